@@ -1,0 +1,1 @@
+export * from "../../builder/src/index.ts";

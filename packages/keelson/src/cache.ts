@@ -1,0 +1,1 @@
+export * from "../../cache/src/index.ts";

@@ -1,0 +1,1 @@
+export * from "../../controlplane/src/index.ts";

@@ -1,0 +1,1 @@
+export * from "../../api/src/kinds.ts";

@@ -1,0 +1,1 @@
+export * from "../../manager/src/index.ts";

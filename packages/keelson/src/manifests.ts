@@ -1,0 +1,1 @@
+export * from "../../manifests/src/index.ts";
