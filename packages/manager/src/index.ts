@@ -1,1 +1,2 @@
-export {};
+export * from "./gate.ts";
+export type * from "./runnable.ts";

@@ -1,0 +1,119 @@
+import type { Kind } from "./kind.ts";
+import type { KubeObject } from "./object.ts";
+
+/** Stands for the operator's own namespace wherever a declaration names one. */
+export const ownNamespace = "$own";
+
+/** A verb as RBAC knows it. */
+export type Verb = "get" | "list" | "watch" | "create" | "update" | "patch" | "delete" | "deletecollection";
+
+/** The right to use one kind. Without a namespace it holds wherever the operator watches. */
+export interface KindPermission {
+  readonly kind: Kind;
+  readonly verbs: readonly (Verb | "bind" | "escalate" | "impersonate" | "use" | "approve" | "sign")[];
+  readonly subresource?: string;
+  readonly names?: readonly string[];
+  readonly namespace?: string;
+}
+
+/** An RBAC rule as Kubernetes spells it. Without a namespace it holds in the whole cluster. */
+export interface RulePermission {
+  readonly apiGroups?: readonly string[];
+  readonly resources?: readonly string[];
+  readonly resourceNames?: readonly string[];
+  readonly nonResourceURLs?: readonly string[];
+  readonly verbs: readonly string[];
+  readonly namespace?: string;
+}
+
+/** Something that an operator may do. RBAC is computed from these. */
+export type Permission = KindPermission | RulePermission;
+
+/** One term of a label selector. */
+export interface LabelRequirement {
+  readonly key: string;
+  /** `In`, `NotIn`, `Exists` or `DoesNotExist`. */
+  readonly operator: string;
+  readonly values?: readonly string[];
+}
+
+/** A label selector as objects hold it. */
+export interface LabelSelector {
+  readonly matchLabels?: Readonly<Record<string, string>>;
+  readonly matchExpressions?: readonly LabelRequirement[];
+}
+
+/** A label selector, as text (`app=web,tier in (a,b)`) or as objects hold it. */
+export type Selector = string | LabelSelector;
+
+/** Which objects of a kind are read, and how. */
+export interface ReadOptions<T extends KubeObject = KubeObject> {
+  /** Only this namespace, which yields a Role. By default, wherever the operator watches. */
+  readonly namespace?: string;
+  /** Only objects with these names, which yields `resourceNames`. */
+  readonly names?: readonly string[];
+  readonly labelSelector?: Selector;
+  readonly fieldSelector?: string;
+  /**
+   * What is kept in memory: whole `objects` (the default); `metadata`, with an object fetched when it is asked for;
+   * or `none`, where every read is live, nothing is watched and only `get` is permitted.
+   */
+  readonly cache?: "objects" | "metadata" | "none";
+  /** The kind may not be served. It then reads as empty, and holds nothing up. */
+  readonly optional?: boolean;
+  /** Trims an object before it is cached. Informers are shared only between users of the same function. */
+  transform?(this: void, object: T): T;
+}
+
+/** A kind that a runnable reads. Every replica keeps it warm, and the rights to read it follow from it. */
+export interface ReadDeclaration<K extends Kind = Kind> extends ReadOptions {
+  readonly kind: K;
+  /** Narrowed further by `--watch-label-selector`. */
+  readonly sharded?: boolean;
+}
+
+/** One entry of a mutating or validating webhook configuration, less its `clientConfig`. */
+export interface WebhookDeclaration {
+  readonly type: "mutating" | "validating";
+  /** The name of the webhook configuration that holds it. */
+  readonly configuration: string;
+  readonly name: string;
+  readonly path: string;
+  readonly rules: readonly {
+    readonly apiGroups: readonly string[];
+    readonly apiVersions: readonly string[];
+    readonly resources: readonly string[];
+    readonly operations: readonly ("CREATE" | "UPDATE" | "DELETE" | "CONNECT")[];
+    readonly scope?: "Namespaced" | "Cluster" | "*";
+  }[];
+  readonly failurePolicy: "Fail" | "Ignore";
+  readonly sideEffects: "None" | "NoneOnDryRun";
+  readonly timeoutSeconds: number;
+  readonly reinvocationPolicy?: "Never" | "IfNeeded";
+  readonly namespaceSelector?: LabelSelector;
+  readonly objectSelector?: LabelSelector;
+  readonly matchConditions?: readonly { readonly name: string; readonly expression: string }[];
+}
+
+/** A kind whose versions this operator converts. */
+export interface ConversionDeclaration {
+  readonly kind: Kind;
+  readonly path: string;
+}
+
+/** A port that the operator listens on. Webhooks are served on the one named `webhook`. */
+export interface PortDeclaration {
+  readonly name: string;
+  readonly port: number;
+  /** The name of a Service to put in front of it. */
+  readonly service?: string;
+}
+
+/** What a runnable needs from the cluster, as plain data. */
+export interface Declarations {
+  readonly reads?: readonly ReadDeclaration[];
+  readonly permissions?: readonly Permission[];
+  readonly webhooks?: readonly WebhookDeclaration[];
+  readonly conversions?: readonly ConversionDeclaration[];
+  readonly ports?: readonly PortDeclaration[];
+}

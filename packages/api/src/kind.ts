@@ -1,0 +1,60 @@
+import type { FieldError, KubeInput, KubeObject } from "./object.ts";
+
+/** Whether a kind's objects live in a namespace. */
+export type Scope = "Namespaced" | "Cluster";
+
+/** What may be written to a kind's status. */
+export interface StatusShape {
+  /** Whether status is written through the `status` subresource. */
+  readonly subresource: boolean;
+  /** The fields that the schema keeps. Absent where it keeps any, or is not known. */
+  readonly fields?: readonly string[];
+  /** Likewise, for an item of `conditions`. */
+  readonly conditionFields?: readonly string[];
+}
+
+/** One version of a kind, as a value that carries the types of its objects. Both types are deeply read-only. */
+export interface Kind<Read extends KubeObject = KubeObject, Write extends KubeInput = KubeInput> {
+  /** Empty for the core group. */
+  readonly group: string;
+  readonly version: string;
+  readonly apiVersion: Read["apiVersion"];
+  readonly kind: Read["kind"];
+  /** The resource's name in URLs and RBAC. */
+  readonly plural: string;
+  readonly scope: Scope;
+  /** Absent for a kind that has no status. */
+  readonly status?: StatusShape;
+  /** True for the kinds in `keelson/kinds`. */
+  readonly builtIn?: boolean;
+  /** What in an object, status aside, does not fit the kind's zod schema, refinements included. */
+  readonly check?: (object: unknown) => readonly FieldError[];
+  /** Never set: it only carries the types. */
+  readonly "~types"?: { readonly read: Read; readonly write: Write };
+}
+
+/** An object of kind `K` as it is read. */
+export type ObjectOf<K extends Kind> = NonNullable<K["~types"]>["read"];
+
+/** An object of kind `K` as it is written. */
+export type InputOf<K extends Kind> = NonNullable<K["~types"]>["write"];
+
+/** A stored object of a kind that is known only at run time. */
+export interface UntypedObject extends KubeObject {
+  readonly [field: string]: unknown;
+}
+
+/** An object to write, of a kind that is known only at run time. */
+export interface UntypedInput extends KubeInput {
+  readonly [field: string]: unknown;
+}
+
+/** A kind that is known only at run time. Declaring one never makes a typed kind compile. */
+export interface DynamicKind extends Kind<UntypedObject, UntypedInput> {
+  readonly dynamic: true;
+}
+
+/** `plural.group`, as kubectl and CRD names spell it. The same for all versions of a kind. */
+export function resourceName(kind: Pick<Kind, "group" | "plural">): string {
+  return kind.group ? `${kind.plural}.${kind.group}` : kind.plural;
+}

@@ -1,0 +1,86 @@
+import type { Kind, KubeObject, ObjectKey, ObjectOf, ReadDeclaration, Selector } from "../../api/src/index.ts";
+
+/** Files objects under keys of the user's choosing. Make one with `defineIndex`. */
+export interface Index<T extends KubeObject = KubeObject> {
+  readonly kind: Kind;
+  keys(this: void, object: T): readonly string[];
+}
+
+/** Which cached objects to list. All terms must hold. */
+export interface Query<T extends KubeObject = KubeObject> {
+  readonly namespace?: string;
+  readonly labelSelector?: Selector;
+  /** The uid in one of the object's owner references. */
+  readonly owner?: string;
+  /** An index, and a key that the object is filed under. */
+  readonly index?: readonly [index: Index<T>, key: string];
+}
+
+/**
+ * One step in an object's history, as the server told it. A new object under an old name is a removal and then an
+ * addition. A removal proves only that the object has left the informer's scope, not that it was deleted.
+ */
+export interface Change<T extends KubeObject = KubeObject> {
+  /** Absent for an addition. */
+  readonly old: T | undefined;
+  /** Absent for a removal. */
+  readonly object: T | undefined;
+  /** `initial` for the first list; `relist` for a later one, where a change may stand for several. */
+  readonly via: "initial" | "watch" | "relist";
+}
+
+/** How an informer is doing. */
+export interface InformerStatus {
+  /** Names the kind and scope, such as `deployments.apps in team-a`. */
+  readonly name: string;
+  readonly kind: Kind;
+  /** `missing` while the kind is not served; `failing` while requests fail for any other cause. */
+  readonly state: "listing" | "watching" | "missing" | "forbidden" | "failing";
+  readonly synced: boolean;
+  readonly objects: number;
+  /** Milliseconds since the server last sent or accepted anything for it. */
+  readonly silentFor: number;
+  /** Why it is not watching, and what to do. */
+  readonly error?: Error;
+}
+
+/** One user's hold on the informers behind a declaration. Objects are deeply frozen. */
+export interface Informer<T extends KubeObject = KubeObject> {
+  readonly kind: Kind;
+  /** Whether the first list is in, or the kind is optional and not served. */
+  readonly synced: boolean;
+  /** Whether the namespaces and names in scope include this key. */
+  covers(key: ObjectKey): boolean;
+  /** From memory, this process's own writes included. */
+  get(key: ObjectKey): T | undefined;
+  /** Likewise, ordered by namespace and name. */
+  list(query?: Query<T>): T[];
+  /** Hears of later changes, in order, after the store shows them. Returns a function that ends it. */
+  subscribe(listener: (change: Change<T>) => void): () => void;
+  /** Resolves once `synced`, however long that takes; rejects only when aborted. Retries at once if it was backing off. */
+  whenSynced(signal: AbortSignal): Promise<void>;
+  /** Likewise, once it holds, and listeners have heard, everything written before this call. */
+  catchUp(signal: AbortSignal): Promise<void>;
+  /** Ends this hold, with its listeners and indexes. An informer stops with its last hold. */
+  release(): void;
+}
+
+/** Reads declared kinds, each in the way that its declaration says. Anything undeclared is an error. */
+export interface Reader {
+  /** Never hangs: it reads live until the informer has synced, and throws if the kind is forbidden or missing. */
+  get<K extends Kind>(kind: K, key: ObjectKey, signal?: AbortSignal): Promise<ObjectOf<K> | undefined>;
+  list<K extends Kind>(kind: K, query?: Query<ObjectOf<K>>, signal?: AbortSignal): Promise<ObjectOf<K>[]>;
+  release(): void;
+}
+
+/** The informers of one cluster, one for each kind and scope. */
+export interface Cache {
+  /** Starts or joins the informers for a declaration. */
+  watch<K extends Kind>(declaration: ReadDeclaration<K>): Informer<ObjectOf<K>>;
+  /** Holds the informers for all of these declarations, and reads through them. */
+  reader(declarations: readonly ReadDeclaration[]): Reader;
+  /** Every running informer. */
+  status(): InformerStatus[];
+  /** `catchUp` for every running informer whose kind is served. */
+  catchUp(signal: AbortSignal): Promise<void>;
+}

@@ -1,0 +1,160 @@
+import type {
+  Duration,
+  DynamicKind,
+  InputOf,
+  Kind,
+  KubeObject,
+  MergePatch,
+  ObjectKey,
+  ObjectOf,
+  Selector,
+  Verb,
+} from "../../api/src/index.ts";
+
+/** Options of every call. */
+export interface CallOptions {
+  readonly signal?: AbortSignal;
+  /** The deadline of the whole call, retries included. */
+  readonly timeout?: Duration;
+}
+
+/** Options of `get`. */
+export interface GetOptions extends CallOptions {
+  /** Fetch only `apiVersion`, `kind` and `metadata`. */
+  readonly metadataOnly?: boolean;
+}
+
+/** Which objects a collection call concerns. */
+export interface CollectionOptions extends CallOptions {
+  /** Every namespace if absent. */
+  readonly namespace?: string;
+  readonly labelSelector?: Selector;
+  readonly fieldSelector?: string;
+}
+
+/** Options of `list` and `pages`. */
+export interface ListOptions extends CollectionOptions, GetOptions {
+  /** Objects in each request. */
+  readonly pageSize?: number;
+}
+
+/** Options of `watch`. */
+export interface WatchOptions extends CollectionOptions, GetOptions {
+  /** Changes after this version are sent. */
+  readonly resourceVersion: string;
+}
+
+/** Options of every write. */
+export interface WriteOptions extends CallOptions {
+  readonly dryRun?: boolean;
+  readonly fieldManager?: string;
+  readonly fieldValidation?: "Ignore" | "Warn" | "Strict";
+  /** Write the object through its `status` subresource. */
+  readonly subresource?: "status";
+}
+
+/** Options of `delete`. */
+export interface DeleteOptions extends CallOptions {
+  readonly dryRun?: boolean;
+  readonly preconditions?: { readonly uid?: string; readonly resourceVersion?: string };
+  readonly propagationPolicy?: "Background" | "Foreground" | "Orphan";
+  readonly gracePeriodSeconds?: number;
+}
+
+/** One operation of a JSON Patch. */
+export type JsonPatchOperation =
+  | { readonly op: "add" | "replace" | "test"; readonly path: string; readonly value: unknown }
+  | { readonly op: "remove"; readonly path: string }
+  | { readonly op: "move" | "copy"; readonly path: string; readonly from: string };
+
+/** A patch, under the name of its type. The fourth type is `apply`. */
+export type Patch<T> =
+  | { readonly merge: MergePatch<T> }
+  | { readonly json: readonly JsonPatchOperation[] }
+  | { readonly strategic: object };
+
+/** Objects from one snapshot, with `apiVersion` and `kind` filled in. */
+export interface ObjectList<T> {
+  readonly items: T[];
+  /** Where a watch of this list starts. */
+  readonly resourceVersion: string;
+}
+
+/** One event of a watch. An ERROR event is thrown as an `ApiError`. */
+export type WatchEvent<T> =
+  | { readonly type: "ADDED" | "MODIFIED" | "DELETED"; readonly object: T }
+  | { readonly type: "BOOKMARK"; readonly resourceVersion: string };
+
+/** A request that is about to be sent. Discovery has none. */
+export interface ApiRequest {
+  readonly verb: Verb;
+  readonly kind: Kind;
+  readonly namespace?: string;
+  /** Also set for a list or watch whose field selector names one object. */
+  readonly name?: string;
+  readonly subresource?: string;
+  readonly dryRun: boolean;
+}
+
+/** A write that may have changed something. Dry runs and refusals are not reported. */
+export type WriteReport = { readonly request: ApiRequest } &
+  /** The reply was the whole object as it is now stored, perhaps terminating. */
+  (
+    | { readonly outcome: "stored"; readonly object: KubeObject }
+    /** The object is gone: by a delete, or because the write removed its last finalizer. */
+    | { readonly outcome: "deleted"; readonly uid: string | undefined }
+    /** The reply was lost or does not show the result, as for scale, eviction and deleteAll. */
+    | { readonly outcome: "unknown" }
+  );
+
+/** What `client.with` changes. All else, the connections included, is shared. */
+export interface ClientOverrides {
+  /** Every write is a dry run. A derived client cannot turn it off. */
+  readonly dryRun?: boolean;
+  readonly fieldManager?: string;
+  readonly impersonate?: { readonly user: string; readonly groups?: readonly string[]; readonly uid?: string };
+  /** Aborts every call, beside the call's own signal and those of the parent clients. */
+  readonly signal?: AbortSignal;
+  /** Runs just before each attempt is sent, after the parent's, and refuses it by throwing. */
+  readonly beforeSend?: (request: ApiRequest) => void;
+  /** Skips the rate limit and uses a connection of its own, as a lease renewal must. */
+  readonly urgent?: boolean;
+}
+
+/** Talks to one API server. A namespaced kind always needs its namespace spelt out. */
+export interface Client {
+  /** The object, or `undefined` if it does not exist. A kind that is not served is an error. */
+  get<K extends Kind>(kind: K, key: ObjectKey, options?: GetOptions): Promise<ObjectOf<K> | undefined>;
+  /** Every matching object, from one consistent snapshot. */
+  list<K extends Kind>(kind: K, options?: ListOptions): Promise<ObjectList<ObjectOf<K>>>;
+  /** The same, a page at a time. Throws `Expired` if the snapshot is compacted away meanwhile. */
+  pages<K extends Kind>(kind: K, options?: ListOptions): AsyncIterable<ObjectList<ObjectOf<K>>>;
+  /** One watch request, with bookmarks. Resolves once the server has accepted it; the stream ends when the server ends it. */
+  watch<K extends Kind>(kind: K, options: WatchOptions): Promise<AsyncIterable<WatchEvent<ObjectOf<K>>>>;
+  create<K extends Kind>(kind: K, object: InputOf<K>, options?: WriteOptions): Promise<ObjectOf<K>>;
+  /** Replaces the object. It must carry a resourceVersion. */
+  update<K extends Kind>(kind: K, object: InputOf<K>, options?: WriteOptions): Promise<ObjectOf<K>>;
+  patch<K extends Kind>(
+    kind: K,
+    key: ObjectKey,
+    patch: Patch<InputOf<K>>,
+    options?: WriteOptions,
+  ): Promise<ObjectOf<K>>;
+  /** Server-side apply. It forces unless `force` is false. */
+  apply<K extends Kind>(
+    kind: K,
+    object: InputOf<K>,
+    options?: WriteOptions & { readonly force?: boolean },
+  ): Promise<ObjectOf<K>>;
+  /** Gives the object if it lingers, terminating, and `undefined` if it is gone or was already. */
+  delete<K extends Kind>(kind: K, key: ObjectKey, options?: DeleteOptions): Promise<ObjectOf<K> | undefined>;
+  deleteAll(kind: Kind, options: CollectionOptions & Omit<DeleteOptions, "preconditions">): Promise<void>;
+  /** Finds a kind through discovery, asking again on a miss. `undefined` means that it is not served. */
+  discover(
+    query: { readonly apiVersion: string } & ({ readonly kind: string } | { readonly plural: string }),
+    options?: CallOptions,
+  ): Promise<DynamicKind | undefined>;
+  with(overrides: ClientOverrides): Client;
+  /** Hears of the writes of every client on this connection, before their callers do. Returns a function that ends it. */
+  onWrite(listener: (report: WriteReport) => void): () => void;
+}

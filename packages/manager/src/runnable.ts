@@ -1,0 +1,118 @@
+import type { Counter, CounterConfiguration, Gauge, GaugeConfiguration } from "prom-client";
+import type { Histogram, HistogramConfiguration, Registry } from "prom-client";
+import type { Clock, Declarations, KubeObject, Logger, Permission, Placement } from "../../api/src/index.ts";
+import type { Cache, Reader } from "../../cache/src/index.ts";
+import type { Client } from "../../client/src/index.ts";
+import type { Gate } from "./gate.ts";
+
+/** What a runnable may know of its operator, with or without a cluster. */
+export interface OperatorInfo extends Placement {
+  readonly name: string;
+  readonly dryRun: boolean;
+  /** The shard's selector, if the operator is one. */
+  readonly watchLabelSelector?: string;
+  readonly webhookPort: number;
+  readonly webhookCertPath?: string;
+}
+
+/** A health check. It fails by throwing, or by not settling in time. */
+export type Check = (signal: AbortSignal) => void | Promise<void>;
+
+/** How a manager runs something. A runnable carries these, and `add` can add to them. */
+export interface RunOptions {
+  /** Whether it runs only on the leader. True unless it says otherwise. */
+  readonly leader?: boolean;
+  /** Further gates to wait for. */
+  readonly when?: readonly Gate[];
+  /** Start it again with backoff when it throws, instead of stopping the manager. */
+  readonly restart?: boolean;
+  /** What it may do with `context.client`, beyond what it declares. */
+  readonly permit?: readonly Permission[];
+}
+
+/** Anything long-lived. It may be run many times, and by several managers, so its state belongs inside `run`. */
+export interface Runnable extends RunOptions {
+  readonly name: string;
+  /** Settles only once its work has stopped. Returning early is fine; throwing stops the manager. */
+  run(context: RunContext): Promise<void>;
+  /** What it needs from the cluster. Called after set-up has finished, or when it is added to a running manager. */
+  declare?(operator: OperatorInfo): Declarations;
+  /** At shutdown it goes on serving until endpoints have drained, as a server behind a Service must. */
+  readonly linger?: boolean;
+  /** Flags of its own, by name without the dashes. Their values are in `context.flags`. */
+  readonly flags?: Readonly<Record<string, { readonly description: string; readonly default?: string }>>;
+  /** Named checks, which count whether or not it is running. */
+  readonly healthz?: Readonly<Record<string, Check>>;
+  readonly readyz?: Readonly<Record<string, Check>>;
+}
+
+/** One manager's metrics. Asking twice for a name gives the same metric. */
+export interface Metrics {
+  readonly registry: Registry;
+  counter<Label extends string>(options: Omit<CounterConfiguration<Label>, "registers">): Counter<Label>;
+  gauge<Label extends string>(options: Omit<GaugeConfiguration<Label>, "registers">): Gauge<Label>;
+  histogram<Label extends string>(options: Omit<HistogramConfiguration<Label>, "registers">): Histogram<Label>;
+  /** Calls `refresh` before each scrape. Returns a function that ends it. */
+  onScrape(refresh: () => void): () => void;
+}
+
+/** Records Kubernetes Events. It never throws and never waits. */
+export interface EventRecorder {
+  normal(regarding: KubeObject, reason: string, message: string): void;
+  warning(regarding: KubeObject, reason: string, message: string): void;
+}
+
+/** The object that `keelson explain` asks about. `kind` is as the user typed it: a kind or plural, in any case. */
+export interface Subject {
+  readonly kind: string;
+  readonly namespace?: string;
+  readonly name: string;
+}
+
+/** A view into a running runnable. */
+export interface Inspector {
+  /** Plain JSON without object contents: a summary, or what it knows of `subject`, if anything. */
+  inspect(subject?: Subject): unknown;
+  /** Whether it has work under way or ready to start. Work that waits for a timer does not count. */
+  busy?(): boolean;
+}
+
+/** The part of a manager that a runnable may use. */
+export interface ManagerHandle {
+  /** After start, what the runnable declares must fit what was declared before. */
+  add(
+    runnable: Runnable | ((context: RunContext) => Promise<void>),
+    options?: RunOptions & { name?: string },
+  ): Runnable;
+  /** Resolves once it has stopped. */
+  remove(runnable: Runnable): Promise<void>;
+  /** Begins an orderly, successful stop. */
+  stop(reason: string): void;
+}
+
+/** What one run of a runnable works with. What it holds of the cache is released when the run ends. */
+export interface RunContext {
+  /** Aborted when it should stop taking work. */
+  readonly signal: AbortSignal;
+  /** Aborted when work under way must end too: after the drain timeout, or at once when the lease is lost. */
+  readonly forceSignal: AbortSignal;
+  /** Its name, after those of the child managers that hold it, joined by `/`. Unique in the process's manager. */
+  readonly name: string;
+  readonly operator: OperatorInfo;
+  /** Refuses what was not declared. For a leader-only runnable it also refuses writes once the lease is in doubt. */
+  readonly client: Client;
+  /** Refuses a watch that was not declared or permitted. */
+  readonly cache: Cache;
+  /** Reads the kinds that it declared. */
+  readonly reader: Omit<Reader, "release">;
+  readonly log: Logger;
+  readonly metrics: Metrics;
+  readonly events: EventRecorder;
+  readonly clock: Clock;
+  readonly flags: Readonly<Record<string, string | undefined>>;
+  readonly manager: ManagerHandle;
+  /** Shows this run to `keelson explain` and to the test harness, until it ends. */
+  expose(inspector: Inspector): void;
+  /** Calls `work` so that an unhandled rejection or exception that comes from it is logged to `log`. */
+  attribute<T>(log: Logger, work: () => T): T;
+}
