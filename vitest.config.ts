@@ -1,0 +1,37 @@
+import { fileURLToPath } from "node:url";
+import { defineConfig } from "vitest/config";
+
+// Operators that tests start as processes then skip compiling what an earlier one has compiled.
+process.env.NODE_COMPILE_CACHE ??= fileURLToPath(new URL("node_modules/.cache/node", import.meta.url));
+
+const long = process.env.KEELSON_LONG === "1";
+const exclude = ["**/node_modules/**", "**/fixtures/**"];
+
+export default defineConfig({
+  test: {
+    projects: [
+      {
+        test: {
+          name: "unit",
+          include: ["packages/*/test/**/*.test.ts", "hack/**/*.test.ts"],
+          exclude: [...exclude, "**/*.cluster.test.ts"],
+          testTimeout: long ? 600_000 : 30_000,
+          maxWorkers: "100%",
+          sequence: { groupOrder: 0 },
+        },
+      },
+      {
+        test: {
+          name: "cluster",
+          include: ["packages/*/test/**/*.cluster.test.ts", "e2e/**/*.test.ts", "examples/*/test/**/*.test.ts"],
+          exclude,
+          globalSetup: ["vitest.setup.ts"],
+          testTimeout: long ? 1_800_000 : 120_000,
+          hookTimeout: 180_000,
+          maxWorkers: 2,
+          sequence: { groupOrder: 1 },
+        },
+      },
+    ],
+  },
+});
