@@ -1,6 +1,10 @@
 export { resolveBinaries, type BinaryName, type BinaryOptions } from "./binaries.ts";
+export { startFaultProxy, type FaultProxy, type FaultRule } from "./fault-proxy.ts";
+export type { Fault, WatchFault } from "./faults.ts";
 export type { KubeconfigOptions, ServiceAccountName, SharedControlPlane } from "./handle.ts";
 export type { KeyPair } from "./pki.ts";
 export { freePort } from "./ports.ts";
+export type { ProxiedRequest, RequestFilter } from "./requests.ts";
+export { startServiceProxy, type ServiceProxy } from "./service-proxy.ts";
 export { sharedControlPlane } from "./shared.ts";
 export { startControlPlane, type ControlPlane, type ControlPlaneOptions } from "./start.ts";

@@ -32,15 +32,15 @@ export function newAuthority(): Promise<KeyPair> {
 }
 
 /** A certificate for servers on loopback. It also serves them as a client certificate, which etcd needs. */
-export function newServingCertificate(authority: KeyPair): Promise<KeyPair> {
+export function newServingCertificate(authority: KeyPair, host = "localhost"): Promise<KeyPair> {
   const altNames = [
-    { type: 2, value: "localhost" },
+    { type: 2, value: host },
     { type: 7, ip: "127.0.0.1" },
     { type: 7, ip: "::1" },
   ];
   return issue(
     authority,
-    [["commonName", "localhost"]],
+    [["commonName", host]],
     [
       { name: "extKeyUsage", serverAuth: true, clientAuth: true },
       { name: "subjectAltName", altNames },
