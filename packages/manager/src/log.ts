@@ -1,0 +1,76 @@
+import pino from "pino";
+import type { Logger } from "pino";
+import { mayHoldSecrets, redact } from "./redact.ts";
+
+/** The levels of `--log-level`, most talkative first. */
+export const logLevels = ["trace", "debug", "info", "warn", "error", "fatal", "silent"] as const;
+
+/** Where log lines go. One that says `isTTY` gets readable lines instead of JSON. */
+export interface LogDestination {
+  write(line: string): unknown;
+  readonly isTTY?: boolean;
+}
+
+/** Options of `createLogger`. */
+export interface LoggerOptions {
+  /** `info` by default. */
+  readonly level?: string;
+  /** Standard error by default. */
+  readonly destination?: LogDestination;
+}
+
+/**
+ * Makes a logger that leaves out Secrets' data and credentials, wherever in a line they are.
+ * Assigning to its `level` changes that of all its children, old and new.
+ */
+export function createLogger({ level = "info", destination }: LoggerOptions = {}): Logger {
+  const sink = destination ?? pino.destination({ dest: 2, sync: true });
+  const readable = (destination ?? process.stderr).isTTY === true;
+  const colour = readable && !destination && process.stderr.hasColors();
+  return pino(
+    {
+      level,
+      base: null,
+      timestamp: pino.stdTimeFunctions.isoTime,
+      formatters: { level: (label) => ({ level: label }) },
+      serializers: { err: pino.stdSerializers.err, error: pino.stdSerializers.err },
+    },
+    {
+      // The finished line is the one place that fields, children's bindings, errors and the message all pass.
+      write(line) {
+        if (!readable && !mayHoldSecrets.test(line)) return void sink.write(line);
+        const entry = redact(JSON.parse(line)) as Record<string, unknown>;
+        sink.write(`${readable ? forTerminal(entry, colour) : JSON.stringify(entry)}\n`);
+      },
+    },
+  );
+}
+
+const colours: Readonly<Record<string, number>> = { info: 32, warn: 33, error: 31, fatal: 31 };
+const grey = 90;
+
+function forTerminal({ time, level, msg = "", ...fields }: Record<string, unknown>, colour: boolean): string {
+  const paint = (code: number, text: string): string => (colour ? `\x1b[${code}m${text}\x1b[0m` : text);
+  const words = [
+    paint(grey, String(time).slice(11, 23)),
+    paint(colours[String(level)] ?? grey, String(level).toUpperCase().padEnd(5)),
+    printable(typeof msg === "string" ? msg : JSON.stringify(msg)),
+  ];
+  const stacks: string[] = [];
+  for (const [key, value] of Object.entries(fields)) {
+    const stack = (value as { stack?: unknown } | null)?.stack;
+    if (typeof stack === "string") stacks.push(`    ${printable(stack)}`);
+    else {
+      const text = typeof value === "string" && /^[^\s"]+$/.test(value) ? value : JSON.stringify(value);
+      words.push(paint(grey, `${printable(key)}=`) + printable(text));
+    }
+  }
+  return [words.join(" "), ...stacks].join("\n");
+}
+
+/** Text from the cluster must not steer the terminal, nor pass for a line of its own. */
+function printable(text: string): string {
+  return text.replace(/\p{Cc}/gu, (char) =>
+    char === "\n" ? "\n    " : `\\x${char.charCodeAt(0).toString(16).padStart(2, "0")}`,
+  );
+}
