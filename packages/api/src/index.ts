@@ -1,6 +1,15 @@
 export * from "./clock.ts";
+export * from "./conditions.ts";
 export * from "./declarations.ts";
+export * from "./duration.ts";
+export * from "./dynamic.ts";
+export * from "./json.ts";
 export * from "./kind.ts";
 export * from "./logger.ts";
+export { isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue } from "./names.ts";
 export * from "./object.ts";
+export * from "./owners.ts";
 export * from "./permissions.ts";
+export * from "./quantity.ts";
+export * from "./rollout.ts";
+export * from "./selector.ts";

@@ -1,0 +1,59 @@
+import { createHash } from "node:crypto";
+import type { Frozen, Mutable } from "./object.ts";
+
+type Fields = Record<string, unknown>;
+
+/** Whether two JSON values are equal. The order of keys does not count, nor does a field that is `undefined`. */
+export function deepEqual(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (typeof a !== "object" || typeof b !== "object" || a === null || b === null) return false;
+  if (Array.isArray(a) || Array.isArray(b)) {
+    if (!Array.isArray(a) || !Array.isArray(b) || a.length !== b.length) return false;
+    return a.every((item, index) => deepEqual(item, b[index]));
+  }
+  let unmatched = 0;
+  for (const key of Object.keys(a)) {
+    const value = (a as Fields)[key];
+    if (value === undefined) continue;
+    if (!Object.hasOwn(b, key) || !deepEqual(value, (b as Fields)[key])) return false;
+    unmatched++;
+  }
+  for (const key of Object.keys(b)) if ((b as Fields)[key] !== undefined) unmatched--;
+  return unmatched === 0;
+}
+
+/** Freezes a JSON value in place. A part that is already frozen is taken to be so at every depth. */
+export function deepFreeze<T>(value: T): Frozen<T> {
+  if (typeof value === "object" && value !== null && !Object.isFrozen(value)) {
+    for (const part of Object.values(Object.freeze(value))) deepFreeze(part);
+  }
+  return value as Frozen<T>;
+}
+
+/** A deep, writable copy of a JSON value. Parts that the original shares are separate in the copy. */
+export function copy<T>(value: T): Mutable<T> {
+  if (typeof value !== "object" || value === null) return value as Mutable<T>;
+  if (Array.isArray(value)) return value.map(copy) as Mutable<T>;
+  // Spreading makes even a `__proto__` key an own field, which is then safe to assign.
+  const result = { ...value } as Fields;
+  for (const key of Object.keys(result)) result[key] = copy(result[key]);
+  return result as Mutable<T>;
+}
+
+/** The SHA-256, in hex, of a value's compact JSON with sorted keys. `undefined` counts as `null`. */
+export function digest(value: unknown): string {
+  return createHash("sha256").update(sortedJson(value)).digest("hex");
+}
+
+// Objects list integer keys first whatever their order, so a replacer for JSON.stringify cannot sort them.
+function sortedJson(value: unknown): string {
+  if (typeof value !== "object" || value === null) return JSON.stringify(value) ?? "null";
+  if (Array.isArray(value)) return `[${Array.from(value, sortedJson).join(",")}]`;
+  const fields = value as Fields;
+  if (typeof fields.toJSON === "function") return sortedJson(fields.toJSON());
+  const keys = Object.keys(fields).filter((key) => fields[key] !== undefined);
+  return `{${keys
+    .sort()
+    .map((key) => `${JSON.stringify(key)}:${sortedJson(fields[key])}`)
+    .join(",")}}`;
+}

@@ -1,0 +1,22 @@
+interface Rollout {
+  readonly kind: "Deployment";
+  readonly metadata: { readonly generation?: number };
+  readonly spec?: { readonly replicas?: number };
+  readonly status?: {
+    readonly observedGeneration?: number;
+    readonly replicas?: number;
+    readonly updatedReplicas?: number;
+    readonly availableReplicas?: number;
+  };
+}
+
+/** Whether a Deployment's current spec is rolled out, as `kubectl rollout status` judges it. */
+export function rolledOut({ metadata, spec, status }: Rollout): boolean {
+  const { observedGeneration = -1, replicas = 0, updatedReplicas = 0, availableReplicas = 0 } = status ?? {};
+  return (
+    observedGeneration >= (metadata.generation ?? 0) &&
+    updatedReplicas >= (spec?.replicas ?? 1) &&
+    replicas <= updatedReplicas &&
+    availableReplicas >= updatedReplicas
+  );
+}
