@@ -28,8 +28,7 @@ export class Daemon {
     this.#child = spawn("/bin/sh", ["-c", TETHER, "sh", program, ...args], {
       detached: true,
       stdio: ["pipe", output, output],
-      // Proxy settings would divert webhook calls, and etcd reads ETCD_* as flags. etcd 3.4 refuses Arm unless told.
-      env: { PATH: process.env.PATH, ...(process.arch === "arm64" && { ETCD_UNSUPPORTED_ARCH: "arm64" }) },
+      env: serverEnvironment(),
     });
     closeSync(output);
     release(this.#child);
@@ -70,6 +69,31 @@ export class Daemon {
     const message = `${this.#name} ${what}. Its log ends:\n${log.split("\n").slice(-12).join("\n")}`;
     return log.includes("address already in use") ? new PortTakenError(message) : new Error(message);
   }
+}
+
+/** A bare environment: proxy settings would divert webhook calls, and etcd reads ETCD_* as flags. */
+export function serverEnvironment(): NodeJS.ProcessEnv {
+  // etcd 3.4 refuses Arm unless it is told.
+  return { PATH: process.env.PATH, ...(process.arch === "arm64" && { ETCD_UNSUPPORTED_ARCH: "arm64" }) };
+}
+
+/** Runs a program to its end, or to this process's, and returns its output. A failure quotes the end of its errors. */
+export function runTethered(
+  program: string,
+  args: readonly string[],
+  env: NodeJS.ProcessEnv,
+  signal?: AbortSignal,
+): Promise<string> {
+  const child = spawn("/bin/sh", ["-c", TETHER, "sh", program, ...args], { detached: true, env, signal });
+  let [output, errors] = ["", ""];
+  child.stdout.on("data", (chunk: Buffer) => (output += chunk.toString()));
+  child.stderr.on("data", (chunk: Buffer) => (errors += chunk.toString()));
+  return new Promise((resolve, reject) => {
+    child.once("error", reject).once("close", (code) => {
+      if (code === 0) resolve(output);
+      else reject(new Error(`${basename(program)} failed: ${errors.trim().split("\n").slice(-4).join(" ")}`));
+    });
+  });
 }
 
 /** Has `directory` removed once this process has ended, however it ends. Returns a function that cancels that. */

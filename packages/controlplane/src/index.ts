@@ -1,4 +1,4 @@
-export { resolveBinaries, type BinaryName, type BinaryOptions } from "./binaries.ts";
+export { resolveBinaries, type BinaryOptions } from "./binaries.ts";
 export { startFaultProxy, type FaultProxy, type FaultRule } from "./fault-proxy.ts";
 export type { Fault, WatchFault } from "./faults.ts";
 export type { KubeconfigOptions, ServiceAccountName, SharedControlPlane } from "./handle.ts";
@@ -7,4 +7,5 @@ export { freePort } from "./ports.ts";
 export type { ProxiedRequest, RequestFilter } from "./requests.ts";
 export { startServiceProxy, type ServiceProxy } from "./service-proxy.ts";
 export { sharedControlPlane } from "./shared.ts";
+export type { BinaryName, DownloadProgress } from "./sources.ts";
 export { startControlPlane, type ControlPlane, type ControlPlaneOptions } from "./start.ts";
