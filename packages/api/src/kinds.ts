@@ -1,0 +1,3 @@
+export * from "./kinds.generated.ts";
+export type * from "./parts.generated.ts";
+export type { JSONSchemaProps, ValidationRule } from "./wire.ts";
