@@ -55,13 +55,16 @@ export async function resolveFor<Name extends BinaryName>(
   let wanted = setting ? parseKubernetesVersion(setting) : undefined;
   const paths: Partial<Record<BinaryName, string>> = {};
 
+  const unknown = names.find((name) => !NAMES.includes(name));
+  if (unknown !== undefined) throw new Error(`${unknown} is not one of ${NAMES.join(", ")}`);
+
   for (const name of NAMES.filter((known) => (names as readonly string[]).includes(known))) {
     const { path, version } = await find(name, wanted, host, options);
     paths[name] = path;
     // The rest must suit the API server. Those of the default's minor version are then still found in the cache.
-    if (name === "kube-apiserver" && version && compareVersions(DEFAULT_KUBERNETES, version.slice(0, 2)) !== 0) {
-      wanted ??= version.slice(0, 2);
-    }
+    const minor = name === "kube-apiserver" ? version?.slice(0, 2) : undefined;
+    if (minor && compareVersions(DEFAULT_KUBERNETES, minor) !== 0) wanted ??= minor;
+    options.signal?.throwIfAborted();
   }
   return paths as Record<Name, string>;
 }
@@ -77,7 +80,7 @@ async function find(
   const suitable = async (directories: string | undefined): Promise<{ path: string; version: Version } | undefined> => {
     for (const path of programsIn(directories, name)) {
       const args = name === "kubectl" ? ["version", "--client"] : ["--version"];
-      const version = await runTethered(path, args, serverEnvironment(), options.signal).then(
+      const version = await runTethered(path, args, serverEnvironment(), AbortSignal.timeout(30_000)).then(
         versionIn,
         () => undefined,
       );
@@ -120,7 +123,9 @@ async function find(
 
 function suits(name: BinaryName, version: Version, wanted: Version | undefined): boolean {
   if (name === "etcd") return compareVersions(version, OLDEST_ETCD) >= 0;
-  return wanted ? compareVersions(version, wanted) === 0 : compareVersions(version, OLDEST_KUBERNETES) >= 0;
+  if (wanted) return compareVersions(version, wanted) === 0;
+  // kubectl supports servers one minor version ahead of it.
+  return compareVersions(version, name === "kubectl" ? [1, DEFAULT_KUBERNETES[1]! - 1] : OLDEST_KUBERNETES) >= 0;
 }
 
 // A program enters the cache by one rename, so whatever is there is whole, and a race has two winners.

@@ -67,18 +67,18 @@ test("KUBEBUILDER_ASSETS comes before the cache, and the cache before PATH", asy
   const downloaded = await resolveFor(host, ["kubectl"]);
   script("path/kubectl", "echo v1.33.0");
   expect(await resolveFor(host, ["kubectl"])).toEqual(downloaded);
-  const kubectl = script("assets/kubectl", "echo v1.31.0");
+  const kubectl = script("assets/kubectl", "echo v1.35.0");
   expect(await resolveFor(host, ["kubectl"])).toEqual({ kubectl });
 });
 
 test("a program on PATH is used only if its version suits", async () => {
   const { host, script } = await machine();
-  const kubectl = script("path/kubectl", "echo Client Version: v1.31.2");
+  const kubectl = script("path/kubectl", "echo Client Version: v1.33.2");
   script("path/etcd", "echo etcd Version: 3.3.25");
   expect(await resolveFor(host, ["kubectl"])).toEqual({ kubectl });
   await expect(resolveFor(host, ["etcd"])).rejects.toThrow("etcd is version 3.3.25");
   host.env.KEELSON_KUBERNETES_VERSION = "1.29";
-  await expect(resolveFor(host, ["kubectl"])).rejects.toThrow(/for Kubernetes 1\.29.*\n.*kubectl is version 1\.31\.2/);
+  await expect(resolveFor(host, ["kubectl"])).rejects.toThrow(/for Kubernetes 1\.29.*\n.*kubectl is version 1\.33\.2/);
 });
 
 test("a missing controller manager is fetched to match the API server that is there", async () => {
