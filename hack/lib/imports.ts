@@ -17,6 +17,8 @@ const ORDER = [
 ];
 /** What a running operator never loads. */
 const TOOLS = ["controlplane", "manifests", "testing", "cli"];
+/** Kept out of their index, so that importing it stays cheap. */
+const SIDE_DOORS = ["packages/api/src/kinds.ts", "packages/api/src/field.ts"];
 const TEST_SUPPORT = "packages/controlplane/test/support.ts";
 
 /** Every module that a TypeScript source names: in imports, re-exports, `import()` calls and import types. */
@@ -53,7 +55,7 @@ export function importProblem(file: string, specifier: string, dependencies: rea
   if (shipped && (targetTop !== "packages" || targetPart !== "src")) return "only packages/*/src is shipped";
   if (targetTop !== "packages" || to === from) return undefined;
 
-  if (targetPart === "src" && target !== `packages/${to}/src/index.ts` && target !== "packages/api/src/kinds.ts") {
+  if (targetPart === "src" && target !== `packages/${to}/src/index.ts` && !SIDE_DOORS.includes(target)) {
     return `import ${to} through its src/index.ts`;
   }
   if (!shipped && (to === "controlplane" || to === "testing")) return undefined;
