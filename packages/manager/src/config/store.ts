@@ -1,0 +1,153 @@
+import { isDeepStrictEqual } from "node:util";
+import type { z } from "zod";
+import { aborted, ownNamespace } from "../../../api/src/index.ts";
+import type { Frozen } from "../../../api/src/index.ts";
+import { ConfigMap, Event } from "../../../api/src/kinds.ts";
+import { gate } from "../gate.ts";
+import type { Gate } from "../gate.ts";
+import type { RunContext, Runnable } from "../runnable.ts";
+import { parseConfigDocument } from "./document.ts";
+import { ConfigError } from "./errors.ts";
+import { resolveConfig } from "./resolve.ts";
+
+/** Options of `configMapStore`. */
+export interface ConfigMapStoreOptions<T> {
+  readonly name: string;
+  /** The operator's own by default. */
+  readonly namespace?: string;
+  /** Describes the ConfigMap's keys, or the document under `key`. */
+  readonly schema: z.ZodType<T>;
+  /** The one key that holds the settings, as a YAML or JSON document. */
+  readonly key?: string;
+  /**
+   * Until there is a first good value: `wait` with the gate shut (the default), `fail` the manager, or use the schema's
+   * `defaults` if the ConfigMap is missing.
+   */
+  readonly startup?: "wait" | "fail" | "defaults";
+  /** Hears of the first value, before the gate opens, and of each different one. What it throws is logged. */
+  onChange?(this: void, current: Frozen<T>, previous: Frozen<T> | undefined): void | Promise<void>;
+}
+
+/** Settings that follow a ConfigMap, on every replica. */
+export interface ConfigMapStore<T> extends Runnable {
+  /** Opens with the first good value, and stays open. */
+  readonly ready: Gate;
+  /** The last good value, frozen. Read it once at the start of a reconcile. Throws before `ready` has opened. */
+  readonly current: Frozen<T>;
+}
+
+/** Follows a ConfigMap. A bad edit or a deletion is reported, and the last good value stays. */
+export function configMapStore<T>(options: ConfigMapStoreOptions<T>): ConfigMapStore<T> {
+  const { name, schema, key, startup = "wait", onChange } = options;
+  const declaration = { kind: ConfigMap, namespace: options.namespace ?? ownNamespace, names: [name] };
+  const title = `config-${[options.namespace, name, key].filter(Boolean).join("-")}`;
+  let loaded: { value: Frozen<T> } | undefined;
+
+  async function parse(source: string, data: Readonly<Record<string, string>> | undefined): Promise<Frozen<T>> {
+    const locate = (): string => source;
+    const text = key === undefined ? undefined : data?.[key];
+    if (!data && (loaded || startup !== "defaults")) throw new ConfigError(`${source} does not exist`);
+    if (data && key !== undefined && text === undefined) throw new ConfigError(`${source} has no key ${key}`);
+    // By a convention of Knative's, a key such as _example is a comment.
+    const value = Object.fromEntries(Object.entries(data ?? {}).filter(([each]) => !each.startsWith("_")));
+    const layer =
+      text === undefined ? { path: [], value, locate } : await parseConfigDocument(text, `${source}, ${key}`);
+    return resolveConfig(schema, [layer]) as Frozen<T>;
+  }
+
+  async function run({ cache, operator, signal, log, events, metrics, expose }: RunContext): Promise<void> {
+    const namespace = declaration.namespace === ownNamespace ? operator.namespace : declaration.namespace;
+    const source = `ConfigMap ${namespace}/${name}`;
+    const labels = { namespace, name, key: key ?? "" };
+    const inUse = metrics.gauge({
+      name: "keelson_config_valid",
+      help: "1 if the settings in use are those in the ConfigMap; 0 if it is invalid or missing.",
+      labelNames: ["namespace", "name", "key"],
+    });
+    let problem: string | undefined;
+
+    async function load(object: ConfigMap | undefined): Promise<void> {
+      let value: Frozen<T>;
+      try {
+        value = await parse(source, object && (object.data ?? {}));
+      } catch (error) {
+        if (!loaded && startup === "fail") throw error;
+        const { message } = error as Error;
+        if (message === problem) return;
+        problem = message;
+        inUse.set(labels, 0);
+        if (object) events.warning(object, "InvalidConfiguration", message);
+        if (!loaded) ready.close(message);
+        return log.error(
+          { problem },
+          loaded ? "Keeping the last good configuration" : "Waiting for a good configuration",
+        );
+      }
+      const previous = loaded;
+      const changed = !previous || !isDeepStrictEqual(previous.value, value);
+      if (changed || problem) log.info({ source }, "Loaded the configuration");
+      problem = undefined;
+      inUse.set(labels, 1);
+      if (changed) {
+        loaded = { value };
+        try {
+          await onChange?.(value, previous?.value);
+        } catch (error) {
+          log.error({ err: error }, "onChange failed; the new configuration is in use");
+        }
+      }
+      if (!signal.aborted) ready.open();
+    }
+
+    const informer = cache.watch(declaration);
+    let stale = true;
+    let busy = false;
+    let wake = (): void => {};
+    expose({ inspect: (subject) => (subject ? undefined : { source, loaded: !!loaded, problem }), busy: () => busy });
+    informer.subscribe(() => {
+      stale = busy = true;
+      wake();
+    });
+    void aborted(signal).then(() => wake());
+    try {
+      await informer.whenSynced(signal);
+      while (!signal.aborted) {
+        busy = stale;
+        stale = false;
+        await (busy ? load(informer.get({ namespace, name })) : new Promise<void>((resolve) => (wake = resolve)));
+      }
+    } catch (error) {
+      if (!signal.aborted) throw error;
+    } finally {
+      informer.release();
+      inUse.remove(labels);
+      ready.close("its store has stopped");
+    }
+  }
+
+  const store: ConfigMapStore<T> = {
+    name: title,
+    leader: false,
+    run,
+    declare({ namespace: own, watchNamespaces }) {
+      const namespace = declaration.namespace === ownNamespace ? own : declaration.namespace;
+      // The manager may record events only where it watches.
+      const watched = watchNamespaces.length === 0 || watchNamespaces.includes(namespace);
+      return {
+        reads: [declaration],
+        permissions: watched ? [] : [{ kind: Event, verbs: ["create", "patch"], namespace }],
+      };
+    },
+    get ready() {
+      return ready;
+    },
+    get current() {
+      if (loaded) return loaded.value;
+      throw new Error(`ConfigMap ${name} has not loaded yet. Add what reads it with { when: [store.ready] }.`);
+    },
+  };
+  // Spreading or logging the store must not throw.
+  Object.defineProperty(store, "current", { enumerable: false });
+  const ready = gate(title, { reason: `ConfigMap ${name} has not been read yet`, keeper: store });
+  return store;
+}
