@@ -1,1 +1,7 @@
-export {};
+export { crdOf, type Crd, type CrdOptions } from "./crd/crd.ts";
+export { install, type InstallOptions } from "./install.ts";
+export { explainAnnotation, shardLabel } from "./labels.ts";
+export { manifestsOf, type Shard } from "./manifests.ts";
+export { nodeFlags } from "./node-flags.ts";
+export type { Manifest, ManifestOptions } from "./options.ts";
+export { toYaml } from "./yaml.ts";

@@ -1,0 +1,84 @@
+import { readFile } from "node:fs/promises";
+import { isDnsLabel } from "../../api/src/index.ts";
+import { loadOperator } from "../../manager/src/index.ts";
+import type { Description, Operator } from "../../manager/src/index.ts";
+import { shardLabel } from "./labels.ts";
+import { manifestsOf } from "./manifests.ts";
+import type { Shard } from "./manifests.ts";
+import { checkOptions } from "./options.ts";
+import type { Manifest, ManifestOptions } from "./options.ts";
+import { servesWebhooks } from "./webhooks.ts";
+import { certificatePath } from "./workload.ts";
+
+/** Options of `operatorManifests`. */
+export interface DeploymentOptions extends Omit<ManifestOptions, "config"> {
+  /** The operator's own choice by default, else `NAME-system`. */
+  readonly namespace?: string;
+  /** The path of a configuration file. Everything is computed for it, and it is mounted. */
+  readonly configFile?: string;
+  /** Values of the label `keelson.dev/shard`. Each gets a Deployment, beside the one for unlabelled objects. */
+  readonly shards?: readonly string[];
+  /** The variables that the operator reads settings from. None by default, as in the generated Deployment. */
+  readonly env?: Readonly<Record<string, string | undefined>>;
+}
+
+/**
+ * Everything that installs an operator, in the order in which to apply it. The operator is set up with the flags that
+ * its Deployment will give it, so the RBAC fits. Leader election and metrics are on unless it turns them off.
+ */
+export async function operatorManifests<Config>(
+  operator: Operator<Config>,
+  options: DeploymentOptions = {},
+): Promise<Manifest[]> {
+  checkOptions(options);
+  const { namespace, configFile, shards = [], env = {}, workload = true } = options;
+  checkShards(shards);
+  const deployed: Operator<Config> = {
+    ...operator,
+    options(config) {
+      const chosen = operator.options?.(config) ?? {};
+      const { leaderElect = true, metricsBindAddress = ":8443" } = chosen;
+      return {
+        ...chosen,
+        namespace: chosen.namespace ?? `${operator.name}-system`,
+        ...(workload && { leaderElect, metricsBindAddress }),
+      };
+    },
+  };
+  const describe = async (args: readonly string[]): Promise<Description> => {
+    const local = [
+      ...(namespace ? [`--namespace=${namespace}`] : []),
+      ...(configFile ? [`--config=${configFile}`] : []),
+    ];
+    return (await loadOperator(deployed, { args: [...local, ...args], env })).describe();
+  };
+
+  const plain = await describe(options.args ?? []);
+  const added = [
+    ...(plain.options.leaderElect ? ["--leader-elect"] : []),
+    ...(plain.options.metricsBindAddress === "0" ? [] : [`--metrics-bind-address=${plain.options.metricsBindAddress}`]),
+    ...(options.certManager && servesWebhooks(plain) ? [`--webhook-cert-path=${certificatePath}`] : []),
+    // POD_NAMESPACE would lose to a namespace that the operator's options choose.
+    ...(namespace && operator.options ? [`--namespace=${namespace}`] : []),
+  ];
+  const common = [...added, ...(options.args ?? [])];
+  const shardOf = async (name: string, term?: string): Promise<Shard> => {
+    const selector = [plain.operator.watchLabelSelector, term].filter(Boolean).join(",");
+    const args = term ? [...common, `--watch-label-selector=${selector}`] : common;
+    return { name, args, description: term || options.certManager ? await describe(args) : plain };
+  };
+  const main = await shardOf("", shards.length > 0 ? `!${shardLabel}` : undefined);
+  const others: Shard[] = [];
+  for (const name of shards.toSorted()) others.push(await shardOf(name, `${shardLabel}=${name}`));
+  const config = configFile ? { fileName: configFile, text: await readFile(configFile, "utf8") } : undefined;
+  return manifestsOf(main.description, { ...options, args: main.args, config, shards: others });
+}
+
+function checkShards(shards: readonly string[]): void {
+  for (const [at, name] of shards.entries()) {
+    if (!isDnsLabel(name)) {
+      throw new RangeError(`${JSON.stringify(name)} cannot name a shard. Use lower-case letters, digits and dashes.`);
+    }
+    if (shards.indexOf(name) < at) throw new RangeError(`The shard ${name} is named twice.`);
+  }
+}

@@ -1,0 +1,72 @@
+import { resourceName } from "../../api/src/index.ts";
+import type { Description } from "../../manager/src/index.ts";
+import { crdOf } from "./crd/crd.ts";
+import { commonLabels } from "./labels.ts";
+import { checkOptions } from "./options.ts";
+import type { Manifest, ManifestOptions } from "./options.ts";
+import { rbacOf } from "./rbac.ts";
+import { certManagerObjects, servesWebhooks, webhookConfigurations, withConversion } from "./webhooks.ts";
+import { configMapOf, deploymentOf, monitoringOf, servicesOf } from "./workload.ts";
+
+/** A further Deployment of the same operator. */
+export interface Shard {
+  readonly name: string;
+  /** The operator as `args` configure it. */
+  readonly description: Description;
+  readonly args: readonly string[];
+}
+
+/** Everything that installs a described operator, in the order in which to apply it. */
+export function manifestsOf(
+  description: Description,
+  options: ManifestOptions & { readonly shards?: readonly Shard[] } = {},
+): Manifest[] {
+  checkOptions(options);
+  const { operator } = description;
+  const { shards = [], workload = true, suffix, replicas = 1 } = options;
+  if (workload && replicas > 1 && !description.options.leaderElect) {
+    throw new RangeError("Several replicas need leader election, which --leader-elect=false turns off.");
+  }
+  const roleName = suffix ? `${operator.name}-${suffix}` : operator.name;
+  const rules = [description, ...shards.map((shard) => shard.description)].flatMap((each) => each.rules);
+  const objects = [
+    ...namespaceOf(description),
+    ...crdsOf(description).map((crd) => withConversion(crd, description, options)),
+    ...rbacOf(operator, rules, roleName),
+    ...(options.certManager && servesWebhooks(description) ? certManagerObjects(description) : []),
+    ...(workload
+      ? [
+          ...configMapOf(description, options),
+          ...servicesOf(description),
+          ...deploymentOf(description, options),
+          ...shards.flatMap(({ name, description, args }) => deploymentOf(description, { ...options, args }, name)),
+        ]
+      : []),
+    ...(options.serviceMonitor ? monitoringOf(description, roleName) : []),
+    // Last, so that a webhook which is not yet served refuses nothing of the above.
+    ...webhookConfigurations(description, options),
+  ];
+  return JSON.parse(JSON.stringify(objects)) as Manifest[];
+}
+
+/** Kubernetes' own namespaces are left out, and only one made for this operator enforces the restricted profile. */
+function namespaceOf({ operator: { name, namespace } }: Description): Manifest[] {
+  if (["default", "kube-system", "kube-public", "kube-node-lease"].includes(namespace)) return [];
+  const labels = { ...commonLabels(name), "pod-security.kubernetes.io/enforce": "restricted" };
+  const metadata = { name: namespace, ...(namespace === `${name}-system` && { labels }) };
+  return [{ apiVersion: "v1", kind: "Namespace", metadata }];
+}
+
+function crdsOf({ installs, webhooks }: Description): Manifest[] {
+  const enforced = webhooks
+    .filter(
+      ({ type, name, path }) => type === "validating" && (name.startsWith("enforce.") || path.startsWith("/enforce-")),
+    )
+    .flatMap(({ rules }) =>
+      rules.map((rule) => resourceName({ group: rule.apiGroups[0]!, plural: rule.resources[0]! })),
+    );
+  const kinds = new Map(installs.map((kind) => [resourceName(kind), kind]));
+  return [...kinds.keys()]
+    .toSorted()
+    .map((name) => crdOf(kinds.get(name)!, { refinementsEnforced: enforced.includes(name) }) as Manifest);
+}

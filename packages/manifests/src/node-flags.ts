@@ -1,0 +1,18 @@
+import { parseQuantity } from "../../api/src/index.ts";
+
+/** The memory limit of an operator's container, unless another is chosen. */
+export const defaultMemory = "256Mi";
+
+/** What Node needs outside its heap, in MiB: code, buffers and the young generation. */
+const overhead = 64;
+
+/**
+ * The flags that Node runs an operator with, in the generated Deployment, the scaffold's image and the benchmarks.
+ * Given the container's memory limit, they also size the heap, so that V8 collects before the kernel kills.
+ */
+export function nodeFlags(memoryLimit?: string): string[] {
+  const flags: string[] = [];
+  if (memoryLimit === undefined) return flags;
+  const limit = parseQuantity(memoryLimit) / 2 ** 20;
+  return [...flags, `--max-old-space-size=${Math.floor(Math.min(limit * 0.75, limit - overhead))}`];
+}

@@ -1,0 +1,57 @@
+import { isDnsLabel, parseQuantity } from "../../api/src/index.ts";
+import type { UntypedInput } from "../../api/src/index.ts";
+
+/** One object of an installation. */
+export interface Manifest extends UntypedInput {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly metadata: NonNullable<UntypedInput["metadata"]> & { readonly name: string };
+}
+
+/** How an operator is installed, beyond what it says of itself. */
+export interface ManifestOptions {
+  /** `NAME:latest` by default. */
+  readonly image?: string;
+  /** For each Deployment; 1 by default. More bring a PodDisruptionBudget. */
+  readonly replicas?: number;
+  /** The container's memory request and limit, from which the heap is sized; `256Mi` by default. */
+  readonly memory?: string;
+  /** Further flags for the operator. */
+  readonly args?: readonly string[];
+  /** A configuration file to mount and to pass as `--config`. */
+  readonly config?: { readonly fileName: string; readonly text: string };
+  /** `https://HOST:PORT`, where the API server reaches webhooks that run outside the cluster. */
+  readonly webhookUrl?: string;
+  /** cert-manager issues the webhooks' certificate. */
+  readonly certManager?: boolean;
+  /** Adds a ServiceMonitor for the Prometheus operator. */
+  readonly serviceMonitor?: boolean;
+  /** False leaves out the Deployment and what serves it, for an operator that runs outside the cluster. */
+  readonly workload?: boolean;
+  /** Ends the names of roles and bindings, so that one cluster can hold several installations. */
+  readonly suffix?: string;
+}
+
+/** Throws for an option that would give manifests which cannot work. */
+export function checkOptions({ image, replicas, memory, webhookUrl, certManager, suffix }: ManifestOptions): void {
+  if (image !== undefined && !/^\w[\w./:@[\]-]*$/.test(image)) {
+    throw new RangeError(`${JSON.stringify(image)} is not an image. Give one such as registry.example.com/app:1.0.`);
+  }
+  if (replicas !== undefined && !(Number.isInteger(replicas) && replicas >= 0 && replicas < 2 ** 31)) {
+    throw new RangeError(`The number of replicas must be a whole number, not ${replicas}.`);
+  }
+  if (memory !== undefined && !(parseQuantity(memory) >= 96 * 2 ** 20)) {
+    throw new RangeError(`A memory limit of ${memory} is too little for Node. Give 96Mi or more.`);
+  }
+  if (suffix !== undefined && !isDnsLabel(suffix)) {
+    throw new RangeError(`${JSON.stringify(suffix)} cannot end a name. Use lower-case letters, digits and dashes.`);
+  }
+  if (webhookUrl === undefined) return;
+  const url = URL.parse(webhookUrl);
+  if (url?.protocol !== "https:" || url.username || url.password || /[?#]/.test(webhookUrl)) {
+    throw new RangeError("The webhook URL must look like https://HOST:PORT, with no user, query or fragment.");
+  }
+  if (certManager) {
+    throw new RangeError("cert-manager's certificate is mounted in the Pod, so it cannot serve a webhook URL.");
+  }
+}

@@ -1,0 +1,109 @@
+import { resourceName } from "../../api/src/index.ts";
+import type { LabelSelector, WebhookDeclaration } from "../../api/src/index.ts";
+import type { Description } from "../../manager/src/index.ts";
+import { commonLabels } from "./labels.ts";
+import type { Manifest, ManifestOptions } from "./options.ts";
+
+/** The name of the Service in front of the webhook port, which is also that of cert-manager's Certificate. */
+export function webhookService({ ports, operator }: Description): string {
+  return ports.find((port) => port.name === "webhook")?.service ?? `${operator.name}-webhook`;
+}
+
+/** The name of the Secret that cert-manager keeps the certificate in. It is not the one that the operator would make. */
+export function issuedSecret(description: Description): string {
+  return `${webhookService(description)}-tls`;
+}
+
+/** Whether the API server calls this operator. */
+export function servesWebhooks({ webhooks, conversions }: Description): boolean {
+  return webhooks.length + conversions.length > 0;
+}
+
+/** The webhook configurations. They never hold a `caBundle`, so applying them again leaves the live one alone. */
+export function webhookConfigurations(description: Description, options: ManifestOptions): Manifest[] {
+  const { operator } = description;
+  return (["mutating", "validating"] as const).flatMap((type) => {
+    const hooks = description.webhooks.filter((hook) => hook.type === type);
+    // Mutators run in the order of their entries, which is the order in which they were declared.
+    return [...Map.groupBy(hooks, (hook) => hook.configuration)].map(([name, entries]) => ({
+      apiVersion: "admissionregistration.k8s.io/v1",
+      kind: type === "mutating" ? "MutatingWebhookConfiguration" : "ValidatingWebhookConfiguration",
+      metadata: {
+        name,
+        labels: commonLabels(operator.name),
+        ...(options.certManager && { annotations: injectCa(description) }),
+      },
+      webhooks: entries.map(({ type, configuration, name, path, ...rest }) => ({
+        name,
+        admissionReviewVersions: ["v1"],
+        clientConfig: clientConfig(description, options, path),
+        ...rest,
+        namespaceSelector: confined(rest, operator.watchNamespaces),
+      })),
+    }));
+  });
+}
+
+/** `crd`, pointed at the operator if that converts its versions. */
+export function withConversion(crd: Manifest, description: Description, options: ManifestOptions): Manifest {
+  const conversion = description.conversions.find(({ kind }) => resourceName(kind) === crd.metadata.name);
+  if (!conversion) return crd;
+  const annotations = options.certManager && { ...crd.metadata.annotations, ...injectCa(description) };
+  const webhook = {
+    conversionReviewVersions: ["v1"],
+    clientConfig: clientConfig(description, options, conversion.path),
+  };
+  return {
+    ...crd,
+    metadata: { ...crd.metadata, ...(annotations && { annotations }) },
+    spec: { ...(crd.spec as object), conversion: { strategy: "Webhook", webhook } },
+  };
+}
+
+/** A CA of the operator's own and a serving certificate from it, so that renewing the latter changes no `caBundle`. */
+export function certManagerObjects(description: Description): Manifest[] {
+  const { name, namespace } = description.operator;
+  const service = webhookService(description);
+  const ca = `${service}-ca`;
+  const object = (kind: string, objectName: string, spec: object): Manifest => ({
+    apiVersion: "cert-manager.io/v1",
+    kind,
+    metadata: { name: objectName, namespace, labels: commonLabels(name) },
+    spec,
+  });
+  return [
+    object("Issuer", `${service}-root`, { selfSigned: {} }),
+    object("Certificate", ca, {
+      isCA: true,
+      commonName: name,
+      secretName: ca,
+      duration: "87600h",
+      privateKey: { rotationPolicy: "Never" },
+      issuerRef: { kind: "Issuer", name: `${service}-root` },
+    }),
+    object("Issuer", ca, { ca: { secretName: ca } }),
+    object("Certificate", service, {
+      secretName: issuedSecret(description),
+      dnsNames: [`${service}.${namespace}.svc`],
+      issuerRef: { kind: "Issuer", name: ca },
+    }),
+  ];
+}
+
+function injectCa(description: Description): Record<string, string> {
+  return { "cert-manager.io/inject-ca-from": `${description.operator.namespace}/${webhookService(description)}` };
+}
+
+function clientConfig(description: Description, { webhookUrl }: ManifestOptions, path: string): object {
+  if (webhookUrl) return { url: new URL(webhookUrl).href.replace(/\/+$/, "") + path };
+  return { service: { name: webhookService(description), namespace: description.operator.namespace, path, port: 443 } };
+}
+
+function confined(
+  { namespaceSelector }: Pick<WebhookDeclaration, "namespaceSelector">,
+  namespaces: readonly string[],
+): LabelSelector | undefined {
+  if (namespaces.length === 0) return namespaceSelector;
+  const watched = { key: "kubernetes.io/metadata.name", operator: "In", values: namespaces.toSorted() };
+  return { ...namespaceSelector, matchExpressions: [...(namespaceSelector?.matchExpressions ?? []), watched] };
+}
