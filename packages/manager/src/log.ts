@@ -58,12 +58,18 @@ function forTerminal({ time, level, msg = "", ...fields }: Record<string, unknow
   ];
   const stacks: string[] = [];
   for (const [key, value] of Object.entries(fields)) {
-    const stack = (value as { stack?: unknown } | null)?.stack;
-    if (typeof stack === "string") stacks.push(`    ${printable(stack)}`);
-    else {
-      const text = typeof value === "string" && /^[^\s"]+$/.test(value) ? value : JSON.stringify(value);
-      words.push(paint(grey, `${printable(key)}=`) + printable(text));
-    }
+    const {
+      stack,
+      type: _type,
+      message: _message,
+      ...details
+    } = (typeof value === "object" ? (value ?? {}) : {}) as Record<string, unknown>;
+    const isError = typeof stack === "string";
+    if (isError) stacks.push(`    ${printable(stack)}`);
+    if (isError && Object.keys(details).length === 0) continue;
+    const text =
+      typeof value === "string" && /^[^\s"]+$/.test(value) ? value : JSON.stringify(isError ? details : value);
+    words.push(paint(grey, `${printable(key)}=`) + printable(text));
   }
   return [words.join(" "), ...stacks].join("\n");
 }

@@ -5,7 +5,7 @@ export const mayHoldSecrets: RegExp =
   /secret|data\\*":|last-applied|token|passw|passphrase|authorization|cookie|bearer|key|eyJ[\w-]{8}|:\/\/[^/\s"]*@|"auth"|credential/i;
 
 const credentialField =
-  /(?:token|password|passwd|passphrase|authorization|cookie|(?:private|api|access|secret|client)[-_]?key(?:[-_]?data)?|client[-_]?secret|last-applied-configuration|\.key)$|^(?:auth|credentials?)$/i;
+  /(?:token|password|passwd|passphrase|authorization|cookie|(?:private|api|access|secret|client)[-_]?key|key[-_]?data|client[-_]?secret|last-applied-configuration|\.key)$|^(?:auth|credentials?)$/i;
 const secretType = /^(?:Opaque$|(?:bootstrap\.)?kubernetes\.io\/|helm\.sh\/)/;
 
 /** Text without private keys, tokens, passwords in URLs, or a Secret that was serialized into it. */

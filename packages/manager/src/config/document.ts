@@ -9,6 +9,13 @@ import type { Path } from "./schema.ts";
 /** The most that a ConfigMap can hold. */
 const largestFile = 1024 * 1024;
 
+/** Causes that the parser's own message would not lead anyone to. */
+const slips: readonly [line: RegExp, cause: string][] = [
+  [/^\s*```/, "take out the Markdown fence"],
+  [/^\s*\/[/*]/, "a comment begins with #"],
+  [/\u00a0/, "this line has a no-break space, as text copied from a web page may"],
+];
+
 /** Reads a YAML or JSON file of settings. */
 export async function readConfigFile(file: string): Promise<Layer> {
   const bytes = await readBytes(file);
@@ -44,21 +51,36 @@ async function readBytes(file: string): Promise<Buffer> {
   return bytes;
 }
 
-/** Parses one YAML or JSON document of settings. Errors name `source` and the line, and quote none of the text. */
+/** Parses one YAML or JSON document of settings. Errors name `source` and the line. */
 export async function parseConfigDocument(text: string, source: string): Promise<Layer> {
   const yaml = await import("yaml");
   const lineCounter = new yaml.LineCounter();
   const at = (offset = 0): string => `${source}:${Math.max(1, lineCounter.linePos(offset).line)}`;
   // yaml's own check for repeated keys takes quadratic time.
   const options = { lineCounter, merge: true, prettyErrors: false, uniqueKeys: false, logLevel: "silent" } as const;
-  const documents: Document[] = yaml.parseAllDocuments(text.replace(/\r\n?/g, "\n"), options);
+  const lines = text.replace(/\r\n?/g, "\n");
+  const documents: Document[] = yaml.parseAllDocuments(lines, options);
   const [error] = documents.flatMap((each) => [...each.errors, ...each.warnings]);
-  if (error) throw new ConfigError(`${at(error.pos[0])}: not valid YAML or JSON: ${error.message.slice(0, 200)}`);
+  if (error) {
+    const line = lines.slice(lineCounter.lineStarts[lineCounter.linePos(error.pos[0]).line - 1]).split("\n", 1)[0]!;
+    const why = slips.find(([pattern]) => pattern.test(line))?.[1] ?? error.message.split(": ")[0]!.slice(0, 200);
+    throw new ConfigError(`${at(error.pos[0])}: not valid YAML or JSON: ${why}`);
+  }
   const [document, another] = documents.filter(({ contents }) => !(yaml.isScalar(contents) && contents.value === null));
   if (another) throw new ConfigError(`${at(another.range?.[0])}: a second document begins here. Give only one`);
   if (!document?.contents) return { path: [], value: {}, locate: () => source };
 
   const keyOf = (key: unknown): string => String(yaml.isScalar(key) ? (key.source ?? key.value) : key);
+  const anchors = new Set<string | undefined>();
+  yaml.visit(document, {
+    Value: (_, node) => void anchors.add(node.anchor),
+    Alias(_, node) {
+      if (anchors.has(node.source)) return;
+      throw new ConfigError(
+        `${at(node.range?.[0])}: text that begins with * needs quotes, unless it is an anchor's name`,
+      );
+    },
+  });
   yaml.visit(document, {
     Map(_, { items }) {
       const seen = new Set<string>();
