@@ -101,8 +101,19 @@ export function createRecorder(options: RecorderOptions): EventRecorder & { clos
       known,
       key,
       existing ?? {
-        ...{ key, topic, object, type, reason, note, first: now, last: now, count: 1 },
-        ...{ written: 0, failures: 0, interval: 0, notBefore: 0 },
+        key,
+        topic,
+        object,
+        type,
+        reason,
+        note,
+        first: now,
+        last: now,
+        count: 1,
+        written: 0,
+        failures: 0,
+        interval: 0,
+        notBefore: 0,
         name: eventName(name, now),
         namespace: namespace || "default",
         regarding: { apiVersion, kind, name, namespace, uid },
@@ -174,7 +185,10 @@ export function createRecorder(options: RecorderOptions): EventRecorder & { clos
     const series = seen.count > 1 ? { count: seen.count, lastObservedTime: microTime(seen.last) } : undefined;
     const patch = (): Promise<unknown> => client.patch(Event, { namespace, name }, { merge: { series } }, call);
     try {
-      if (seen.written > 0) return void (await patch());
+      if (seen.written > 0) {
+        await patch();
+        return;
+      }
     } catch (error) {
       // The server keeps an event for an hour.
       if (!isApiError(error, "NotFound")) throw error;

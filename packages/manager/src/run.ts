@@ -1,4 +1,5 @@
 import { inspect } from "node:util";
+import type { Logger } from "../../api/src/index.ts";
 import { ConfigError, HelpRequested } from "./config/errors.ts";
 import type { Manager } from "./manager.ts";
 import { loadOperator } from "./operator.ts";
@@ -27,7 +28,8 @@ export async function run<Config>(operator: Operator<Config>): Promise<never> {
     const error = thrown instanceof Error ? thrown : new Error(inspect(thrown));
     if (!manager) return void exit(1, process.stderr, redactText(`${what} during set-up: ${error.stack}`));
     failed = true;
-    (manager.attributedLog() ?? manager.log).error({ err: error }, what);
+    const log: Logger = manager.attributedLog() ?? manager.log;
+    log.error({ err: error }, what);
     manager.fail(new Error(`${what}: ${error.message}`));
   };
   process.on("SIGTERM", onSignal).on("SIGINT", onSignal);
@@ -48,8 +50,15 @@ export async function run<Config>(operator: Operator<Config>): Promise<never> {
   try {
     await manager.run(stop.signal);
   } catch (error) {
+    // What keeps a manager from starting is in its surroundings, such as a port or a kubeconfig. A stray is logged already.
+    const started = await manager.started.then(
+      () => true,
+      () => false,
+    );
+    const inCode = started && !failed && !causesOf(error).some((each) => each instanceof ConfigError);
+    const withStack = inCode || isBug(error) || manager.log.isLevelEnabled("debug");
+    manager.log.fatal(withStack ? { err: error } : {}, messageOf(error));
     failed = true;
-    manager.log.fatal(isBug(error) || manager.log.isLevelEnabled("debug") ? { err: error } : {}, messageOf(error));
   }
   // Work that would not stop, or a timer of the user's, must not keep the process alive.
   return exit(failed ? 1 : 0, process.stdout);

@@ -24,8 +24,14 @@ const schema = z.object({
   servers: z.array(z.object({ host: z.string(), port: z.union([z.int(), z.string()]).optional() })).optional(),
 });
 const defaults = {
-  ...{ workers: 2, version: "devel", groups: ["a"], enableGRPCProbe: true, sweep: 30_000, mode: "safe" },
-  ...{ db: { port: 5432 }, limits: { cpu: 1, memory: "1Gi" } },
+  workers: 2,
+  version: "devel",
+  groups: ["a"],
+  enableGRPCProbe: true,
+  sweep: 30_000,
+  mode: "safe",
+  db: { port: 5432 },
+  limits: { cpu: 1, memory: "1Gi" },
 };
 
 type Given = { file?: string | Buffer; args?: string[]; env?: Record<string, string> };
@@ -56,19 +62,36 @@ describe("sources", () => {
     const file = "workers: 3\nversion: file\nmode: fast\nlimits:\n  cpu: 2\n";
     const env = { MY_OP_WORKERS: "4", OPERATOR_VERSION: "env", MY_OP_MODE: "", MY_OP_DB_PORT: "1" };
     expect(await load({ file, env, args: ["-workers", "5"] })).toEqual({
-      ...{ ...defaults, workers: 5, version: "env", mode: "fast" },
-      ...{ db: { port: 1 }, limits: { cpu: 2, memory: "1Gi" } },
+      ...defaults,
+      workers: 5,
+      version: "env",
+      mode: "fast",
+      db: { port: 1 },
+      limits: { cpu: 2, memory: "1Gi" },
     });
   });
 
   test("text becomes what the schema wants", async () => {
     const args = [
-      ...["--valid-api-group-set=x, y", "--valid-api-group-set", "z", "--enable-grpc-probe=false", "--sweep=1m"],
-      ...["--labels=a=b=c,d=", "--limits-cpu", "-0.5", '--servers=[{"host":"h","port":80}]', "--version=007"],
+      "--valid-api-group-set=x, y",
+      "--valid-api-group-set",
+      "z",
+      "--enable-grpc-probe=false",
+      "--sweep=1m",
+      "--labels=a=b=c,d=",
+      "--limits-cpu",
+      "-0.5",
+      '--servers=[{"host":"h","port":80}]',
+      "--version=007",
     ];
     expect(await load({ args })).toMatchObject({
-      ...{ groups: ["x", "y", "z"], enableGRPCProbe: false, sweep: 60_000, labels: { a: "b=c", d: "" } },
-      ...{ limits: { cpu: -0.5 }, servers: [{ host: "h", port: 80 }], version: "007" },
+      groups: ["x", "y", "z"],
+      enableGRPCProbe: false,
+      sweep: 60_000,
+      labels: { a: "b=c", d: "" },
+      limits: { cpu: -0.5 },
+      servers: [{ host: "h", port: 80 }],
+      version: "007",
     });
   });
 
@@ -116,7 +139,9 @@ describe("a file", () => {
     const file =
       "version: 1.10\nlabels: {1.0: true, b: 0123}\nenableGRPCProbe: no\nservers: [{host: a, port: 80}, {host: b, port: '80'}]";
     expect(await load({ file })).toMatchObject({
-      ...{ version: "1.10", labels: { "1.0": "true", b: "0123" }, enableGRPCProbe: false },
+      version: "1.10",
+      labels: { "1.0": "true", b: "0123" },
+      enableGRPCProbe: false,
       servers: [{ port: 80 }, { port: 80 }],
     });
   });
@@ -195,7 +220,10 @@ test("standard flags are read as Go reads them", () => {
   const args =
     "-leader-elect --metrics-secure=F -controllers -foo --watch-namespace a,b --watch-namespace=c --drain-timeout 1m30s";
   expect(new CommandLine({ name: "op" }, args.split(" ")).options).toEqual({
-    ...{ leaderElect: true, metricsSecure: false, controllers: ["-foo"] },
-    ...{ watchNamespaces: ["a", "b", "c"], drainTimeout: 90_000 },
+    leaderElect: true,
+    metricsSecure: false,
+    controllers: ["-foo"],
+    watchNamespaces: ["a", "b", "c"],
+    drainTimeout: 90_000,
   });
 });

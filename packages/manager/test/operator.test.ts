@@ -43,7 +43,11 @@ test("loads with no cluster: given options win over flags, and flags over the op
     options: { explainPort: 2, webhookPort: undefined, lease: { duration: "20s" } },
   });
   expect(manager.describe().options).toMatchObject({
-    ...{ name: "demo", healthProbeBindAddress: ":1", leaderElect: false, webhookPort: 8443, explainPort: 2 },
+    name: "demo",
+    healthProbeBindAddress: ":1",
+    leaderElect: false,
+    webhookPort: 8443,
+    explainPort: 2,
     lease: { name: "abc.example.com", duration: 20_000 },
   });
 });

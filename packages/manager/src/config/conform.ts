@@ -66,7 +66,7 @@ function conformObject(shape: Shape, given: Record<string, unknown>, path: Path,
     const value = Object.hasOwn(given, key) ? given[key] : undefined;
     // Setting one field of an object does not discard the object's default for the others.
     const inherits = value === undefined && isRecord(shape.default) && !shapeOf(field).transformed;
-    return [key, conform(field, inherits ? (shape.default as typeof given)[key] : value, [...path, key], problems)];
+    return [key, conform(field, inherits ? shape.default[key] : value, [...path, key], problems)];
   });
   for (const [key, value] of Object.entries(given)) {
     if (Object.hasOwn(fields, key)) continue;

@@ -31,7 +31,7 @@ export interface Shape {
 }
 
 function definitionOf(schema: z.ZodType): Definition {
-  return schema._zod.def as Definition;
+  return schema._zod.def;
 }
 
 /** Looks through optional, default, transform and the like. */

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { z } from "zod";
 import { aborted, ownNamespace } from "../../../api/src/index.ts";
 import type { Frozen } from "../../../api/src/index.ts";
-import { ConfigMap, Event } from "../../../api/src/kinds.ts";
+import { ConfigMap } from "../../../api/src/kinds.ts";
 import { gate } from "../gate.ts";
 import type { Gate } from "../gate.ts";
 import type { RunContext, Runnable } from "../runnable.ts";
@@ -55,7 +55,8 @@ export function configMapStore<T>(options: ConfigMapStoreOptions<T>): ConfigMapS
     return resolveConfig(schema, [layer]) as Frozen<T>;
   }
 
-  async function run({ cache, operator, signal, log, events, metrics, expose }: RunContext): Promise<void> {
+  async function run(context: RunContext): Promise<void> {
+    const { cache, operator, signal, log, events, metrics } = context;
     const namespace = declaration.namespace === ownNamespace ? operator.namespace : declaration.namespace;
     const source = `ConfigMap ${namespace}/${name}`;
     const labels = { namespace, name, key: key ?? "" };
@@ -103,7 +104,10 @@ export function configMapStore<T>(options: ConfigMapStoreOptions<T>): ConfigMapS
     let stale = true;
     let busy = false;
     let wake = (): void => {};
-    expose({ inspect: (subject) => (subject ? undefined : { source, loaded: !!loaded, problem }), busy: () => busy });
+    context.expose({
+      inspect: (subject) => (subject ? undefined : { source, loaded: !!loaded, problem }),
+      busy: () => busy,
+    });
     informer.subscribe(() => {
       stale = busy = true;
       wake();
@@ -129,15 +133,7 @@ export function configMapStore<T>(options: ConfigMapStoreOptions<T>): ConfigMapS
     name: title,
     leader: false,
     run,
-    declare({ namespace: own, watchNamespaces }) {
-      const namespace = declaration.namespace === ownNamespace ? own : declaration.namespace;
-      // The manager may record events only where it watches.
-      const watched = watchNamespaces.length === 0 || watchNamespaces.includes(namespace);
-      return {
-        reads: [declaration],
-        permissions: watched ? [] : [{ kind: Event, verbs: ["create", "patch"], namespace }],
-      };
-    },
+    declare: () => ({ reads: [declaration] }),
     get ready() {
       return ready;
     },

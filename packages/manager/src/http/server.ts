@@ -8,7 +8,7 @@ import { parseAddress } from "./address.ts";
 export interface Listening {
   readonly port: number;
   /** Ends its connections too. */
-  close(): Promise<void>;
+  close(this: void): Promise<void>;
 }
 
 interface ServerOptions {
@@ -36,7 +36,7 @@ export async function serve(options: ServerOptions, route: (app: FastifyInstance
     schemaController: { compilersFactory: { buildValidator: () => noSchemas, buildSerializer: () => noSchemas } },
   });
   app.setNotFoundHandler((_, reply) => sendText(reply, 404, "404 page not found\n"));
-  route(app as unknown as FastifyInstance);
+  route(app);
   await app.ready();
 
   const { server } = app;
