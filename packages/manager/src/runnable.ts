@@ -39,6 +39,8 @@ export interface Runnable extends RunOptions {
   declare?(operator: OperatorInfo): Declarations;
   /** At shutdown it goes on serving until endpoints have drained, as a server behind a Service must. */
   readonly linger?: boolean;
+  /** Shut while it finds out something that others read. No leader-only runnable starts meanwhile. */
+  readonly known?: Gate;
   /** Flags of its own, by name without the dashes. Their values are in `context.flags`. */
   readonly flags?: Readonly<Record<string, { readonly description: string; readonly default?: string }>>;
   /** Named checks, which count whether or not it is running. */
@@ -79,15 +81,31 @@ export interface Inspector {
 
 /** The part of a manager that a runnable may use. */
 export interface ManagerHandle {
-  /** After start, what the runnable declares must fit what was declared before. */
+  /**
+   * After start, what the runnable declares must fit what was declared before. What a run adds is removed when that
+   * run is told to stop, and not before, even if it has returned.
+   */
   add(
     runnable: Runnable | ((context: RunContext) => Promise<void>),
     options?: RunOptions & { name?: string },
   ): Runnable;
   /** Resolves once it has stopped. */
   remove(runnable: Runnable): Promise<void>;
-  /** Begins an orderly, successful stop. */
+  /** Begins an orderly, successful stop. Inside a child manager it stops only that one. */
   stop(reason: string): void;
+}
+
+/** Which other cluster to use. */
+export interface ClusterOptions {
+  /** The path of a kubeconfig. */
+  readonly kubeconfig?: string;
+  readonly context?: string;
+}
+
+/** Another cluster. Declarations say nothing about it, so only its own RBAC limits what is done there. */
+export interface Cluster {
+  readonly client: Client;
+  readonly cache: Cache;
 }
 
 /** What one run of a runnable works with. What it holds of the cache is released when the run ends. */
@@ -111,6 +129,8 @@ export interface RunContext {
   readonly clock: Clock;
   readonly flags: Readonly<Record<string, string | undefined>>;
   readonly manager: ManagerHandle;
+  /** Connects to another cluster until the run ends. Writes there obey the lease and `--dry-run` too. */
+  connect(options: ClusterOptions): Promise<Cluster>;
   /** Shows this run to `keelson explain` and to the test harness, until it ends. */
   expose(inspector: Inspector): void;
   /** Calls `work` so that an unhandled rejection or exception that comes from it is logged to `log`. */

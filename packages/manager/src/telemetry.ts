@@ -1,0 +1,35 @@
+import type { Inspection } from "./inspection.ts";
+import type { Metrics } from "./runnable.ts";
+
+/** Publishes leadership, gates and watches at each scrape, so that a series ends with what it describes. */
+export function observeManager(
+  metrics: Metrics,
+  lease: string | undefined,
+  read: () => Pick<Inspection, "leading" | "gates" | "watches">,
+): () => void {
+  const gauge = <Label extends string>(name: string, help: string, ...labelNames: Label[]) =>
+    metrics.gauge({ name, help, labelNames });
+  const leader = gauge("leader_election_master_status", "1 while this replica holds the Lease, else 0.", "name");
+  const open = gauge("keelson_gate_open", "1 while a gate is open, else 0.", "gate");
+  const state = gauge("keelson_watch_state", "1 for the state that a watch is in.", "watch", "state");
+  const failing = gauge("keelson_watch_error", "1 while a watch cannot list or watch, else 0.", "watch");
+  const silent = gauge("keelson_watch_silent_seconds", "Time since a watch last heard from the API server.", "watch");
+  const objects = gauge("keelson_watch_objects", "Objects that a watch holds in memory.", "watch");
+
+  return metrics.onScrape(() => {
+    const { leading, gates, watches } = read();
+    for (const each of [open, state, failing, silent, objects]) each.reset();
+    if (lease) leader.set({ name: lease }, Number(leading));
+    // Where several share a name, the worst is written last.
+    for (const gate of gates.toSorted((a, b) => Number(b.open) - Number(a.open))) {
+      open.set({ gate: gate.name }, Number(gate.open));
+    }
+    for (const each of watches.toSorted((a, b) => a.silentFor - b.silentFor)) {
+      const watch = each.name;
+      state.set({ watch, state: each.state }, 1);
+      failing.set({ watch }, Number(each.state === "forbidden" || each.state === "failing"));
+      silent.set({ watch }, each.silentFor / 1000);
+      objects.inc({ watch }, each.objects);
+    }
+  });
+}
