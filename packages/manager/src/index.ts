@@ -18,3 +18,4 @@ export type { LeaseOptions, ManagerOptions, ResolvedOptions } from "./options.ts
 export { periodic } from "./periodic.ts";
 export { remoteCluster, type RemoteCluster } from "./remote.ts";
 export type { Ports } from "./session.ts";
+export { redactText } from "./redact.ts";
