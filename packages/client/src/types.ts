@@ -14,7 +14,7 @@ import type {
 /** Options of every call. */
 export interface CallOptions {
   readonly signal?: AbortSignal;
-  /** The deadline of the whole call, retries included. */
+  /** The deadline of the whole call, retries included: for `pages` of each page, for `watch` until it is accepted. */
   readonly timeout?: Duration;
 }
 
@@ -73,6 +73,28 @@ export type Patch<T> =
   | { readonly json: readonly JsonPatchOperation[] }
   | { readonly strategic: object };
 
+/** What to do with a subresource: at most one of `create`, `update` and `patch`. With none it is read. */
+export interface SubresourceOptions extends Omit<WriteOptions, "subresource"> {
+  readonly create?: object;
+  readonly update?: object;
+  readonly patch?: Patch<unknown>;
+  /** Parameters for the URL, such as a log's `container`. */
+  readonly query?: Readonly<Record<string, string | number | boolean | undefined>>;
+}
+
+/** The `scale` subresource. */
+export interface Scale extends KubeObject {
+  /** `replicas` is absent when it is 0. */
+  readonly spec: { readonly replicas?: number };
+  readonly status: { readonly replicas: number; readonly selector?: string };
+}
+
+/** What a read with `metadataOnly: true` gives. */
+type Metadata<K extends Kind> = Pick<ObjectOf<K>, "apiVersion" | "kind" | "metadata">;
+
+/** Options that ask for metadata only. */
+type MetadataOnly<Options> = Options & { readonly metadataOnly: true };
+
 /** Objects from one snapshot, with `apiVersion` and `kind` filled in. */
 export interface ObjectList<T> {
   readonly items: T[];
@@ -124,12 +146,16 @@ export interface ClientOverrides {
 /** Talks to one API server. A namespaced kind always needs its namespace spelt out. */
 export interface Client {
   /** The object, or `undefined` if it does not exist. A kind that is not served is an error. */
+  get<K extends Kind>(kind: K, key: ObjectKey, options: MetadataOnly<GetOptions>): Promise<Metadata<K> | undefined>;
   get<K extends Kind>(kind: K, key: ObjectKey, options?: GetOptions): Promise<ObjectOf<K> | undefined>;
   /** Every matching object, from one consistent snapshot. */
+  list<K extends Kind>(kind: K, options: MetadataOnly<ListOptions>): Promise<ObjectList<Metadata<K>>>;
   list<K extends Kind>(kind: K, options?: ListOptions): Promise<ObjectList<ObjectOf<K>>>;
   /** The same, a page at a time. Throws `Expired` if the snapshot is compacted away meanwhile. */
+  pages<K extends Kind>(kind: K, options: MetadataOnly<ListOptions>): AsyncIterable<ObjectList<Metadata<K>>>;
   pages<K extends Kind>(kind: K, options?: ListOptions): AsyncIterable<ObjectList<ObjectOf<K>>>;
   /** One watch request, with bookmarks. Resolves once the server has accepted it; the stream ends when the server ends it. */
+  watch<K extends Kind>(kind: K, options: MetadataOnly<WatchOptions>): Promise<AsyncIterable<WatchEvent<Metadata<K>>>>;
   watch<K extends Kind>(kind: K, options: WatchOptions): Promise<AsyncIterable<WatchEvent<ObjectOf<K>>>>;
   create<K extends Kind>(kind: K, object: InputOf<K>, options?: WriteOptions): Promise<ObjectOf<K>>;
   /** Replaces the object. It must carry a resourceVersion. */
@@ -149,6 +175,9 @@ export interface Client {
   /** Gives the object if it lingers, terminating, and `undefined` if it is gone or was already. */
   delete<K extends Kind>(kind: K, key: ObjectKey, options?: DeleteOptions): Promise<ObjectOf<K> | undefined>;
   deleteAll(kind: Kind, options: CollectionOptions & Omit<DeleteOptions, "preconditions">): Promise<void>;
+  /** Reads or writes `scale`, `eviction` or any other subresource. A reply that is not JSON, such as a log, is text. */
+  subresource(kind: Kind, key: ObjectKey, name: "scale", options?: SubresourceOptions): Promise<Scale>;
+  subresource<Reply = unknown>(kind: Kind, key: ObjectKey, name: string, options?: SubresourceOptions): Promise<Reply>;
   /** Finds a kind through discovery, asking again on a miss. `undefined` means that it is not served. */
   discover(
     query: { readonly apiVersion: string } & ({ readonly kind: string } | { readonly plural: string }),

@@ -1,0 +1,119 @@
+import type { KubeConfig } from "@kubernetes/client-node";
+import { parseDuration, systemClock, type Clock, type Duration, type Logger } from "../../api/src/index.ts";
+import { ApiClient, type Shared } from "./client.ts";
+import { Credentials } from "./credentials.ts";
+import { Dialer } from "./dialer.ts";
+import { Discovery } from "./discovery.ts";
+import { headerValue, impersonationHeaders } from "./headers.ts";
+import { loadHttpClient } from "./pool.ts";
+import { isLoopback, proxyFor } from "./proxy.ts";
+import { RateLimiter, type RateLimit } from "./rate-limit.ts";
+import { findTarget, type TargetOptions } from "./target.ts";
+import { Transport, type ResponseInfo } from "./transport.ts";
+import type { Client } from "./types.ts";
+import { Warnings } from "./warnings.ts";
+
+/** Options of `connect`. */
+export interface ConnectOptions extends TargetOptions {
+  /** Default: `keelson`. */
+  readonly userAgent?: string | undefined;
+  /** Default: the user agent, up to its first `/`. */
+  readonly fieldManager?: string | undefined;
+  /** Default: none, which leaves fairness to the server. Watches and urgent clients are exempt. */
+  readonly rateLimit?: RateLimit | undefined;
+  /** The deadline of a call that sets none, and of a credential plugin. Default: 60 s. */
+  readonly timeout?: Duration | undefined;
+  /** The longest that a dead connection goes unnoticed. Default: 35 s. */
+  readonly silenceTimeout?: Duration | undefined;
+  /** Whether to ask for lists in gzip. Default: only from outside the cluster, for a server on another machine. */
+  readonly compression?: boolean | undefined;
+  /** Takes the server's warnings. */
+  readonly log?: Logger | undefined;
+  readonly clock?: Clock | undefined;
+  /** Hears of every attempt, for metrics. */
+  readonly onResponse?: ((response: ResponseInfo) => void) | undefined;
+}
+
+/** A client that owns its sockets. */
+export interface Connection extends Client, AsyncDisposable {
+  /** The API server's URL. */
+  readonly server: string;
+  /** The service account's or the context's namespace, else `default`. */
+  readonly namespace: string;
+  /** Whether it signs in as the pod's service account. */
+  readonly inCluster: boolean;
+  /** When the server was last heard from, by the clock's `now()`. */
+  readonly lastResponseAt: number | undefined;
+  /** The same cluster and credentials, for client-node's exec, logs and port-forward. It loads that library. */
+  kubeConfig(): Promise<KubeConfig>;
+  /** Fails the calls and watches under way, also those of derived clients, and closes the sockets. */
+  close(): Promise<void>;
+}
+
+/** Finds the cluster and reads its credentials' files. Nothing is sent, and no plugin runs, until the first call. */
+export async function connect(options: ConnectOptions = {}): Promise<Connection> {
+  const { env = process.env, clock = systemClock, userAgent = "keelson", log, rateLimit } = options;
+  const timeout = positive(options.timeout ?? 60_000, "timeout");
+  const silence = positive(options.silenceTimeout ?? 35_000, "silenceTimeout");
+  const target = await findTarget(options);
+  const { server } = target;
+  const proxy = proxyFor(target, env);
+  const closing = new AbortController();
+  const credentials = new Credentials(target, { env, clock, timeout, signal: closing.signal }, log);
+  await credentials.readFiles();
+
+  const onListenerError = (err: unknown): void => log?.error({ err }, "A listener of the API client threw");
+  const transport = new Transport({
+    HttpClient: await loadHttpClient(),
+    origin: server.origin,
+    host: server.host,
+    prefix: server.pathname.replace(/\/+$/, ""),
+    userAgent: headerValue(userAgent, "The user agent"),
+    dialer: new Dialer(target, proxy, clock, Math.min(10_000, silence)),
+    limiter: rateLimit && new RateLimiter(rateLimit, clock),
+    warnings: log && new Warnings(log),
+    silence,
+    timeout,
+    clock,
+    credentials,
+    onResponse(response) {
+      try {
+        options.onResponse?.(response);
+      } catch (error) {
+        onListenerError(error);
+      }
+    },
+  });
+  const gzip = options.compression ?? !(target.inCluster || target.disableCompression || isLoopback(server));
+  const shared: Shared = { transport, gzip, discovery: new Discovery(clock), listeners: new Set(), onListenerError };
+  const client: Client = new ApiClient(shared, {
+    dryRun: false,
+    urgent: false,
+    fieldManager: options.fieldManager ?? userAgent.split("/")[0]!,
+    impersonation: target.impersonate ? impersonationHeaders(target.impersonate) : [],
+    signals: [],
+    fences: [],
+  });
+
+  const close = (): Promise<void> => {
+    transport.close();
+    closing.abort();
+    return Promise.resolve();
+  };
+  const connection = Object.assign(client, {
+    server: server.origin + transport.settings.prefix,
+    namespace: target.namespace,
+    inCluster: target.inCluster,
+    lastResponseAt: undefined,
+    kubeConfig: async () => (await import("./client-node.ts")).kubeConfigOf(target, credentials, proxy),
+    close,
+    [Symbol.asyncDispose]: close,
+  });
+  return Object.defineProperty(connection, "lastResponseAt", { get: () => transport.lastResponseAt });
+}
+
+function positive(duration: Duration, name: string): number {
+  const ms = parseDuration(duration);
+  if (!(ms > 0 && ms < 2 ** 31)) throw new RangeError(`${name} must be above 0 and under 24 days, not ${duration}`);
+  return ms;
+}

@@ -1,0 +1,90 @@
+import { once } from "node:events";
+import { connect, isIP, type Socket } from "node:net";
+import { checkServerIdentity, connect as connectTls, createSecureContext, type SecureContext } from "node:tls";
+import type { Clock } from "../../api/src/index.ts";
+import type { Credential } from "./credentials.ts";
+import { addressOf } from "./proxy.ts";
+import type { Target } from "./target.ts";
+import { openTunnel } from "./tunnel.ts";
+
+/** Opens sockets to the API server, through a proxy if there is one. */
+export class Dialer {
+  readonly #target: Target;
+  readonly #proxy: URL | undefined;
+  readonly #clock: Clock;
+  readonly #timeout: number;
+  readonly #sockets = new Set<Socket>();
+  readonly #contexts = new WeakMap<Credential, SecureContext>();
+  #closed = false;
+
+  constructor(target: Target, proxy: URL | undefined, clock: Clock, timeout: number) {
+    this.#target = target;
+    this.#proxy = proxy;
+    this.#clock = clock;
+    this.#timeout = timeout;
+  }
+
+  /** A socket that is ready for HTTP. */
+  async dial(credential: Credential): Promise<Socket> {
+    const { server, serverName, insecure } = this.#target;
+    const proxy = this.#proxy;
+    const first = addressOf(proxy ?? server);
+    let socket = this.#track(connect({ ...first, noDelay: true, keepAlive: true, keepAliveInitialDelay: 30_000 }));
+    const cancel = this.#clock.after(this.#timeout, () => {
+      socket.destroy(new Error(`no connection within ${Math.round(this.#timeout)} ms`));
+    });
+    try {
+      await once(socket, "connect");
+      if (proxy?.protocol === "https:") {
+        socket = this.#track(connectTls({ socket, host: first.host, servername: sniOf(first.host) }));
+        await once(socket, "secureConnect");
+      }
+      if (proxy) await openTunnel(socket, proxy, server);
+      if (server.protocol === "http:") return socket;
+      const name = serverName ?? addressOf(server).host;
+      socket = this.#track(
+        connectTls({
+          socket,
+          servername: sniOf(name),
+          checkServerIdentity: (_host, certificate) => checkServerIdentity(name, certificate),
+          rejectUnauthorized: !insecure,
+          secureContext: this.#contextOf(credential),
+          ALPNProtocols: ["h2", "http/1.1"],
+        }),
+      );
+      await once(socket, "secureConnect");
+      return socket;
+    } catch (error) {
+      socket.destroy();
+      throw error;
+    } finally {
+      cancel();
+    }
+  }
+
+  /** Destroys every socket, open or opening. */
+  close(): void {
+    this.#closed = true;
+    for (const socket of [...this.#sockets].reverse()) socket.destroy(new Error("the client is closed"));
+  }
+
+  #track(socket: Socket): Socket {
+    this.#sockets.add(socket);
+    // Whoever uses the socket hears of its errors too. This covers the moments when nobody does.
+    socket.on("error", () => {}).once("close", () => this.#sockets.delete(socket));
+    if (this.#closed) this.close();
+    return socket;
+  }
+
+  #contextOf(credential: Credential): SecureContext {
+    const { ca, cert, key } = credential;
+    const context =
+      this.#contexts.get(credential) ?? createSecureContext({ ca, cert, key, allowPartialTrustChain: true });
+    this.#contexts.set(credential, context);
+    return context;
+  }
+}
+
+function sniOf(host: string): string | undefined {
+  return isIP(host) ? undefined : host;
+}

@@ -1,0 +1,99 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { isRecord, textOf, tryParse } from "./json.ts";
+
+const [quote, backslash, comma, openBrace, closeBrace, openBracket, closeBracket] = Buffer.from('"\\,{}[]');
+
+/** Sizes in bytes. */
+export interface ListParserLimits {
+  /** A list up to this size is parsed in one go, which is cheapest. */
+  readonly whole: number;
+  /** A larger one is parsed about this much at a time. */
+  readonly slice: number;
+}
+
+/** Parses a list of any size without holding up the event loop. Empties `chunks`. Gives `undefined` for bad JSON. */
+export async function parseList(
+  chunks: Buffer[],
+  limits: ListParserLimits = { whole: 4 * 2 ** 20, slice: 2 ** 19 },
+): Promise<unknown> {
+  if (chunks.reduce((size, chunk) => size + chunk.length, 0) <= limits.whole) return tryParse(textOf(chunks.splice(0)));
+  const scanner = new ListScanner(limits.slice);
+  let sinceTurn = 0;
+  chunks.reverse();
+  for (let chunk = chunks.pop(); chunk; chunk = chunks.pop()) {
+    for (let start = 0; start < chunk.length; start += limits.slice) {
+      const piece = chunk.subarray(start, start + limits.slice);
+      if (!scanner.push(piece)) return undefined;
+      if ((sinceTurn += piece.length) < limits.slice) continue;
+      sinceTurn = 0;
+      await nextTurn();
+    }
+  }
+  return scanner.finish();
+}
+
+/** Finds where the items of a list's one top-level array end, and leaves all real parsing to `JSON.parse`. */
+class ListScanner {
+  readonly #slice: number;
+  readonly #envelope: Buffer[] = [];
+  readonly #items: unknown[] = [];
+  #batch: Buffer[] = [];
+  #batchSize = 0;
+  #depth = 0;
+  #inString = false;
+  /** 1 if the last piece ended with a backslash whose character is still to come. */
+  #skip = 0;
+  #place: "before" | "inside" | "after" = "before";
+
+  constructor(slice: number) {
+    this.#slice = slice;
+  }
+
+  push(piece: Buffer): boolean {
+    let [depth, inString, start, at] = [this.#depth, this.#inString, 0, this.#skip];
+    for (; at < piece.length; at++) {
+      const byte = piece[at];
+      if (inString) {
+        if (byte === backslash) at++;
+        else if (byte === quote) inString = false;
+      } else if (byte === quote) inString = true;
+      else if (byte === openBrace || byte === openBracket) {
+        if (++depth !== 2 || byte !== openBracket) continue;
+        if (this.#place !== "before") return false;
+        this.#place = "inside";
+        this.#envelope.push(Buffer.from(piece.subarray(start, at + 1)));
+        start = at + 1;
+      } else if (byte === closeBrace || byte === closeBracket) {
+        if (--depth !== 1 || this.#place !== "inside") continue;
+        if (!this.#flush(piece.subarray(start, at))) return false;
+        this.#place = "after";
+        start = at;
+      } else if (byte === comma && depth === 2 && this.#place === "inside") {
+        if (this.#batchSize + at - start < this.#slice) continue;
+        if (!this.#flush(piece.subarray(start, at))) return false;
+        start = at + 1;
+      }
+    }
+    [this.#depth, this.#inString, this.#skip] = [depth, inString, at - piece.length];
+    if (this.#place === "inside") {
+      this.#batch.push(piece.subarray(start));
+      this.#batchSize += piece.length - start;
+    } else this.#envelope.push(piece.subarray(start));
+    return true;
+  }
+
+  finish(): unknown {
+    const list = tryParse(textOf(this.#envelope));
+    if (isRecord(list) && Array.isArray(list.items)) list.items = this.#items;
+    return list;
+  }
+
+  #flush(last: Buffer): boolean {
+    const items = tryParse(textOf([Buffer.from("["), ...this.#batch, last, Buffer.from("]")]));
+    this.#batch = [];
+    this.#batchSize = 0;
+    if (!Array.isArray(items)) return false;
+    for (const item of items) this.#items.push(item);
+    return true;
+  }
+}

@@ -1,0 +1,25 @@
+import type { Kind, KubeObject } from "../../api/src/index.ts";
+import { isRecord } from "./json.ts";
+
+/** The `Accept` header for metadata only. An aggregated API may answer with whole objects all the same. */
+export function acceptMetadata(as: "PartialObjectMetadata" | "PartialObjectMetadataList"): string {
+  return `application/json;as=${as};g=meta.k8s.io;v=v1,application/json`;
+}
+
+/** A freshly parsed object under its kind's own name, or `undefined` if it is no object at all. */
+export function asObject(value: unknown, kind: Kind, metadataOnly = false): KubeObject | undefined {
+  if (!isRecord(value) || !isRecord(value.metadata)) return undefined;
+  const object = metadataOnly ? { apiVersion: kind.apiVersion, kind: kind.kind, metadata: value.metadata } : value;
+  object.apiVersion ??= kind.apiVersion;
+  object.kind ??= kind.kind;
+  return object as unknown as KubeObject;
+}
+
+/** Whether the server removes an object in this state, rather than keeping it while it terminates. */
+export function isFinished(object: KubeObject, kind: Kind): boolean {
+  const { deletionTimestamp, deletionGracePeriodSeconds, finalizers } = object.metadata;
+  if (!deletionTimestamp || deletionGracePeriodSeconds || finalizers?.length) return false;
+  // A Namespace has a second list of finalizers.
+  const isNamespace = kind.group === "" && kind.plural === "namespaces";
+  return !(isNamespace && (object as { spec?: { finalizers?: string[] } }).spec?.finalizers?.length);
+}
