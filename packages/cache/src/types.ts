@@ -27,6 +27,8 @@ export interface Change<T extends KubeObject = KubeObject> {
   readonly object: T | undefined;
   /** `initial` for the first list; `relist` for a later one, where a change may stand for several. */
   readonly via: "initial" | "watch" | "relist";
+  /** That of `object`. For a removal, that of the event or list that showed it. */
+  readonly resourceVersion: string;
 }
 
 /** How an informer is doing. */

@@ -1,0 +1,162 @@
+import { setMaxListeners } from "node:events";
+import { resourceName, systemClock } from "../../api/src/index.ts";
+import type { Clock, Kind, Logger, ObjectOf, Placement, ReadDeclaration, Selector } from "../../api/src/index.ts";
+import type { Client } from "../../client/src/index.ts";
+import { Complaints } from "./complaints.ts";
+import { Fetched } from "./fetched.ts";
+import { Hold } from "./hold.ts";
+import { DeclaredReader } from "./reader.ts";
+import { Reflector, type Surroundings } from "./reflector.ts";
+import { scopesOf, type Scope } from "./scope.ts";
+import { Sharing } from "./sharing.ts";
+import { evictFetched, Source } from "./source.ts";
+import type { Cache, Informer, InformerStatus, Reader } from "./types.ts";
+
+/** Options of `createCache`. */
+export interface CacheOptions {
+  readonly client: Client;
+  /** The operator's own namespace, which `ownNamespace` stands for. */
+  readonly namespace: string;
+  /** Where namespaced kinds are watched, unless a declaration names its own. Everywhere if absent or empty. */
+  readonly watchNamespaces?: readonly string[];
+  /** Narrows the declarations that are `sharded`. */
+  readonly watchLabelSelector?: Selector;
+  readonly log?: Logger;
+  readonly clock?: Clock;
+}
+
+/** A cache, as its maker holds it. */
+export interface OwnedCache extends Cache {
+  /** Stops every informer. */
+  close(): void;
+}
+
+/** Makes the cache of one cluster. It sends nothing until something is watched. */
+export function createCache(options: CacheOptions): OwnedCache {
+  return new SharedInformers(options);
+}
+
+interface Running {
+  readonly reflector: Reflector;
+  users: number;
+}
+
+class SharedInformers implements OwnedCache {
+  readonly #surroundings: Surroundings;
+  readonly #placement: Placement;
+  readonly #shard: Selector | undefined;
+  /** By resource, so that a write finds the informers of every version. */
+  readonly #running = new Map<string, Map<string, Running>>();
+  readonly #holds = new Set<Hold>();
+  readonly #fetched = new Fetched();
+  readonly #transforms = new WeakMap<object, number>();
+  readonly #closing = new AbortController();
+  readonly #stopHearing: () => void;
+  #lastTransform = 0;
+
+  constructor({ client, namespace, watchNamespaces = [], watchLabelSelector, log, clock = systemClock }: CacheOptions) {
+    this.#surroundings = { client, clock, log, sharing: new Sharing(clock) };
+    this.#placement = { namespace, watchNamespaces };
+    this.#shard = watchLabelSelector;
+    setMaxListeners(0, this.#closing.signal);
+    this.#stopHearing = client.onWrite((report) => {
+      const running = this.#running.get(resourceName(report.request.kind));
+      if (running) for (const { reflector } of running.values()) reflector.wrote(report);
+    });
+  }
+
+  watch<K extends Kind>(declaration: ReadDeclaration<K>): Informer<ObjectOf<K>> {
+    // A declaration that is read live has no informers, so its hold covers nothing and is always synced.
+    return this.#hold(declaration, declaration.cache === "none" ? [] : this.#scopes(declaration));
+  }
+
+  reader(declarations: readonly ReadDeclaration[]): Reader {
+    const { clock, log } = this.#surroundings;
+    // Every selector is checked before any informer starts.
+    const scoped = declarations.map((declaration) => ({ declaration, scopes: this.#scopes(declaration) }));
+    const client = this.#surroundings.client.with({ signal: this.#closing.signal });
+    const complaints = new Complaints(log, clock);
+    const holds: Hold[] = [];
+    const sources = scoped.flatMap(({ declaration, scopes }) => {
+      const hold = declaration.cache === "none" ? undefined : this.#hold(declaration, scopes);
+      const prefix = scopes[0] ? this.#fetchPrefix(scopes[0]) + this.#transformId(declaration.transform) + " " : "";
+      const tools = { client, clock, complaints, fetched: this.#fetched, prefix };
+      if (hold) holds.push(hold);
+      if (hold && declaration.cache === "metadata") evictFetched(hold, tools);
+      return scopes.map((scope, at) => new Source(declaration, scope, tools, hold, hold?.reflectors[at]));
+    });
+    return new DeclaredReader(sources, () => {
+      for (const hold of holds) hold.release();
+    });
+  }
+
+  status(): InformerStatus[] {
+    return this.#reflectors().map((reflector) => reflector.status());
+  }
+
+  async catchUp(signal: AbortSignal): Promise<void> {
+    await Promise.all(this.#reflectors().map((reflector) => reflector.catchUp(true, signal)));
+  }
+
+  close(): void {
+    this.#closing.abort(new Error("The cache is closed."));
+    this.#stopHearing();
+    for (const hold of this.#holds) hold.release();
+  }
+
+  #scopes(declaration: ReadDeclaration): Scope[] {
+    this.#closing.signal.throwIfAborted();
+    return scopesOf(declaration, this.#placement, this.#shard);
+  }
+
+  #reflectors(): Reflector[] {
+    return [...this.#running.values()].flatMap((running) => [...running.values()].map(({ reflector }) => reflector));
+  }
+
+  #hold({ kind, optional = false }: ReadDeclaration, scopes: readonly Scope[]): Hold {
+    const reflectors = scopes.map((scope) => this.#join(scope));
+    const hold = new Hold(kind, reflectors, optional, () => {
+      this.#holds.delete(hold);
+      for (const scope of scopes) this.#leave(scope);
+    });
+    this.#holds.add(hold);
+    return hold;
+  }
+
+  #join(scope: Scope): Reflector {
+    const [resource, id] = [resourceName(scope.kind), this.#idOf(scope)];
+    const all = this.#running.get(resource) ?? new Map<string, Running>();
+    const running = all.get(id) ?? { reflector: new Reflector(scope, this.#surroundings), users: 0 };
+    this.#running.set(resource, all.set(id, running));
+    running.users++;
+    return running.reflector;
+  }
+
+  #leave(scope: Scope): void {
+    const [resource, id] = [resourceName(scope.kind), this.#idOf(scope)];
+    const all = this.#running.get(resource)!;
+    const running = all.get(id)!;
+    if (--running.users > 0) return;
+    all.delete(id);
+    if (all.size === 0) this.#running.delete(resource);
+    running.reflector.stop();
+    if (scope.metadataOnly) this.#fetched.forgetAll(this.#fetchPrefix(scope));
+    // This also ends the sweep's timer, which would keep the process alive.
+    this.#surroundings.sharing.sweep();
+  }
+
+  #idOf({ kind, namespace, name, labelSelector, fieldSelector, metadataOnly, transform }: Scope): string {
+    const transformId = this.#transformId(transform);
+    return JSON.stringify([kind.version, namespace, name, labelSelector, fieldSelector, metadataOnly, transformId]);
+  }
+
+  #fetchPrefix({ kind, labelSelector, fieldSelector }: Scope): string {
+    return JSON.stringify([kind.apiVersion, kind.plural, labelSelector, fieldSelector]);
+  }
+
+  #transformId(transform: object | undefined): number {
+    if (!transform) return 0;
+    if (!this.#transforms.has(transform)) this.#transforms.set(transform, ++this.#lastTransform);
+    return this.#transforms.get(transform)!;
+  }
+}

@@ -1,0 +1,91 @@
+import { resourceName } from "../../api/src/index.ts";
+import type { Kind, KubeObject, ObjectKey } from "../../api/src/index.ts";
+import { byKey, termsOf } from "./query.ts";
+import type { Reflector } from "./reflector.ts";
+import { covers, storageKey } from "./scope.ts";
+import type { Change, Informer, Query } from "./types.ts";
+
+/** One user's hold on the reflectors behind a declaration. */
+export class Hold implements Informer {
+  readonly kind: Kind;
+  readonly reflectors: readonly Reflector[];
+  readonly #optional: boolean;
+  readonly #onRelease: () => void;
+  readonly #subscriptions = new Set<() => void>();
+  #released = false;
+
+  constructor(kind: Kind, reflectors: readonly Reflector[], optional: boolean, onRelease: () => void) {
+    this.kind = kind;
+    this.reflectors = reflectors;
+    this.#optional = optional;
+    this.#onRelease = onRelease;
+  }
+
+  get synced(): boolean {
+    return this.reflectors.every(({ synced, state }) => synced || (this.#optional && state === "missing"));
+  }
+
+  covers(key: ObjectKey): boolean {
+    return this.reflectors.some(({ scope }) => covers(scope, key));
+  }
+
+  get(key: ObjectKey): KubeObject | undefined {
+    if (this.#released) return undefined;
+    return this.reflectors.find(({ scope }) => covers(scope, key))?.mirror.store.get(storageKey(this.kind, key));
+  }
+
+  list(query: Query = {}): KubeObject[] {
+    return this.collect(this.reflectors, query).sort(byKey);
+  }
+
+  /** The matches in some of its reflectors, in no order. */
+  collect(reflectors: readonly Reflector[], query: Query): KubeObject[] {
+    checkIndex(this.kind, query);
+    const terms = termsOf(query);
+    const found: KubeObject[] = [];
+    if (this.#released) return found;
+    for (const { scope, mirror } of reflectors) {
+      if (scope.namespace && query.namespace && scope.namespace !== query.namespace) continue;
+      const whole = scope.namespace !== undefined || this.kind.scope === "Cluster";
+      mirror.store.collect(whole ? { ...query, namespace: undefined } : query, terms, this, found);
+    }
+    return found;
+  }
+
+  subscribe(listener: (change: Change) => void): () => void {
+    if (this.#released) return () => {};
+    const ends = this.reflectors.map(({ mirror }) => mirror.subscribe(listener));
+    const unsubscribe = (): void => {
+      this.#subscriptions.delete(unsubscribe);
+      for (const end of ends) end();
+    };
+    this.#subscriptions.add(unsubscribe);
+    return unsubscribe;
+  }
+
+  async whenSynced(signal: AbortSignal): Promise<void> {
+    await Promise.all(this.reflectors.map((reflector) => reflector.whenSynced(this.#optional, signal)));
+  }
+
+  async catchUp(signal: AbortSignal): Promise<void> {
+    await Promise.all(this.reflectors.map((reflector) => reflector.catchUp(this.#optional, signal)));
+  }
+
+  release(): void {
+    if (this.#released) return;
+    this.#released = true;
+    for (const unsubscribe of this.#subscriptions) unsubscribe();
+    for (const { mirror } of this.reflectors) mirror.store.indexes.release(this);
+    this.#onRelease();
+  }
+}
+
+/** Refuses a query whose index was defined for another kind. */
+export function checkIndex(kind: Kind, { index }: Query): void {
+  const other = index?.[0].kind;
+  if (!other || (other.apiVersion === kind.apiVersion && other.plural === kind.plural)) return;
+  throw new TypeError(
+    `Cannot list ${resourceName(kind)} (${kind.apiVersion}) by an index of ${resourceName(other)} ` +
+      `(${other.apiVersion}). Use defineIndex(${kind.kind}, …).`,
+  );
+}

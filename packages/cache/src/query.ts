@@ -1,0 +1,54 @@
+import { matchesSelector, parseSelector } from "../../api/src/index.ts";
+import type { Kind, KubeObject, LabelRequirement, ObjectOf } from "../../api/src/index.ts";
+import type { Index, Query } from "./types.ts";
+
+/**
+ * An index of a kind, for `list(kind, { index: [index, key] })`. Define it once, outside any reconcile: it is built
+ * when first used and then kept up to date. An object for which `keys` throws is filed under nothing.
+ */
+export function defineIndex<K extends Kind>(
+  kind: K,
+  keys: (object: ObjectOf<K>) => readonly string[],
+): Index<ObjectOf<K>> {
+  return Object.freeze({ kind, keys });
+}
+
+/** Whether `list(query)` would include this object. */
+export function matchesQuery<T extends KubeObject>(query: Query<T>, object: T): boolean {
+  if (!matchesMetadata(query, termsOf(query), object)) return false;
+  if (!query.index) return true;
+  try {
+    return keysOf(query.index[0], object).includes(query.index[1]);
+  } catch {
+    return false;
+  }
+}
+
+/** The terms of a query's label selector. */
+export function termsOf({ labelSelector }: Pick<Query, "labelSelector">): readonly LabelRequirement[] {
+  return labelSelector === undefined ? [] : parseSelector(labelSelector);
+}
+
+/** Whether an object satisfies all of a query but its index. A cluster-scoped object is in every namespace. */
+export function matchesMetadata(
+  { namespace, owner }: Pick<Query, "namespace" | "owner">,
+  terms: readonly LabelRequirement[],
+  { metadata }: KubeObject,
+): boolean {
+  if (namespace && metadata.namespace && metadata.namespace !== namespace) return false;
+  if (owner !== undefined && !metadata.ownerReferences?.some(({ uid }) => uid === owner)) return false;
+  return terms.length === 0 || matchesSelector(terms, metadata.labels);
+}
+
+/** What a user's index files an object under. Throws if the index does, or gives no array. */
+export function keysOf<T extends KubeObject>(index: Index<T>, object: T): readonly string[] {
+  const keys: unknown = index.keys(object);
+  if (!Array.isArray(keys)) throw new TypeError("An index must return an array of strings.");
+  return keys.slice() as string[];
+}
+
+/** Orders objects by namespace, then name. */
+export function byKey({ metadata: a }: KubeObject, { metadata: b }: KubeObject): number {
+  if (a.namespace !== b.namespace) return (a.namespace ?? "") < (b.namespace ?? "") ? -1 : 1;
+  return a.name < b.name ? -1 : a.name > b.name ? 1 : 0;
+}

@@ -1,0 +1,288 @@
+import { compareVersions, sleep } from "../../api/src/index.ts";
+import type { Clock, KubeObject, Logger } from "../../api/src/index.ts";
+import { isApiError } from "../../client/src/index.ts";
+import type { Client, ObjectList, WriteReport } from "../../client/src/index.ts";
+import { Complaints, diagnose, type Trouble } from "./complaints.ts";
+import { Mirror } from "./mirror.ts";
+import { describeScope, selection, type Scope } from "./scope.ts";
+import type { Sharing } from "./sharing.ts";
+import type { InformerStatus } from "./types.ts";
+import { serverVersion, verify } from "./verify.ts";
+import { backoff, Conditions, unlessAborted } from "./waiting.ts";
+
+const firstPageSize = 500;
+/** A watch that ends sooner than this, having brought nothing, has failed. */
+const shortWatch = 1000;
+/** A healthy watch this long would nearly always have had a bookmark. */
+const longWatch = 120_000;
+/** How long records of writes that no event will clear are kept before the server is asked. */
+const tidyDelay = 10_000;
+
+/** What all informers of a cache have in common. */
+export interface Surroundings {
+  readonly client: Client;
+  readonly clock: Clock;
+  readonly log: Logger | undefined;
+  readonly sharing: Sharing;
+}
+
+/** Keeps a mirror of one scope up to date, by list and watch, until it is stopped. */
+export class Reflector {
+  readonly scope: Scope;
+  readonly mirror: Mirror;
+  readonly client: Client;
+  readonly clock: Clock;
+  readonly conditions = new Conditions();
+  readonly #name: string;
+  readonly #log: Logger | undefined;
+  readonly #complaints: Complaints;
+  #stopped = false;
+  /** Aborts whatever the loop is doing now: a list, a watch or a pause. */
+  #step = new AbortController();
+  #phase: "list" | "watch" | "pause" = "list";
+  #mustList = true;
+  /** The server may have been restored to an earlier state, which a watch would not reveal. */
+  #suspicious = false;
+  #pageSize = firstPageSize;
+  #failures = 0;
+  #trouble: Trouble | undefined;
+  #complained = false;
+  #heardAt: number;
+  /** Moments, as the store counts them: all writes before the first are in, and callers wait for those before the second. */
+  #caughtUpTo = 0;
+  #wanted = 0;
+  #verifying: AbortController | undefined;
+  #cancelTidy: (() => void) | undefined;
+
+  constructor(scope: Scope, { client, clock, log, sharing }: Surroundings) {
+    this.scope = scope;
+    this.client = client;
+    this.clock = clock;
+    this.#name = describeScope(scope);
+    this.#log = log?.child({ watch: this.#name });
+    this.#complaints = new Complaints(this.#log, clock);
+    this.mirror = new Mirror(scope, sharing, this.#complaints);
+    this.#heardAt = clock.monotonic();
+    void this.#run();
+  }
+
+  /** Whether a list is in. */
+  get synced(): boolean {
+    return this.mirror.version !== undefined;
+  }
+
+  /** How it is doing, in a word. */
+  get state(): InformerStatus["state"] {
+    return this.#trouble?.state ?? (this.#mustList ? "listing" : "watching");
+  }
+
+  /** How it is doing. */
+  status(): InformerStatus {
+    return {
+      name: this.#name,
+      kind: this.scope.kind,
+      state: this.state,
+      synced: this.synced,
+      objects: this.mirror.store.told.size,
+      silentFor: this.clock.monotonic() - this.#heardAt,
+      ...(this.#trouble && { error: this.#trouble.error }),
+    };
+  }
+
+  /** Tries again now, if it is backing off. */
+  hurry(): void {
+    if (this.#phase === "pause") this.#step.abort();
+  }
+
+  /** Resolves once it is synced or stopped, or if `optional`, once the kind is found missing. */
+  whenSynced(optional: boolean, signal: AbortSignal): Promise<void> {
+    if (!this.synced) this.hurry();
+    return this.conditions.until(() => this.#usable(optional), signal);
+  }
+
+  /** Likewise, as of a moment after this call. */
+  catchUp(optional: boolean, signal: AbortSignal): Promise<void> {
+    const moment = (this.#wanted = this.mirror.store.now());
+    this.hurry();
+    void this.#verify();
+    return this.conditions.until(() => this.#stopped || (this.#caughtUpTo > moment && this.#usable(optional)), signal);
+  }
+
+  /** Takes in one of this process's writes. */
+  wrote(report: WriteReport): void {
+    this.mirror.wrote(report);
+    if (report.outcome === "stored" && this.state === "missing") this.hurry();
+    if (!this.mirror.store.unsettled) return;
+    this.#cancelTidy ??= this.clock.after(tidyDelay, () => {
+      this.#cancelTidy = undefined;
+      if (!this.mirror.store.unsettled) return;
+      this.#wanted = this.mirror.store.now();
+      void this.#verify();
+    });
+  }
+
+  /** Ends its requests and lets go of its objects. */
+  stop(): void {
+    this.#stopped = true;
+    this.#step.abort();
+    this.#verifying?.abort();
+    this.#cancelTidy?.();
+    this.mirror.store.clear();
+    this.conditions.check();
+  }
+
+  #usable(optional: boolean): boolean {
+    return this.#stopped || this.synced || (optional && this.state === "missing");
+  }
+
+  async #run(): Promise<void> {
+    while (!this.#stopped) {
+      const verb = this.#mustList ? "list" : "watch";
+      const signal = this.#begin(verb);
+      const moment = this.mirror.store.now();
+      try {
+        if (verb === "list") {
+          await this.#list(signal);
+          this.#caughtUp(moment);
+          continue;
+        }
+        await this.#watch(signal);
+      } catch (error) {
+        if (signal.aborted) continue;
+        await this.#failed(verb, error, moment, signal).catch(() => {});
+      }
+      // One quick retry covers a connection that was merely replaced.
+      if (this.#stopped || (this.#failures <= 1 && !this.#trouble)) continue;
+      if (this.state === "missing" && this.#wanted > moment) continue;
+      await sleep(this.clock, backoff(this.#failures), this.#begin("pause"));
+    }
+  }
+
+  #begin(phase: "list" | "watch" | "pause"): AbortSignal {
+    this.#phase = phase;
+    this.#step = new AbortController();
+    if (phase === "list") this.#verifying?.abort();
+    else void this.#verify();
+    return this.#step.signal;
+  }
+
+  async #list(signal: AbortSignal): Promise<void> {
+    await this.mirror.replace(this.#pages(signal), signal);
+    this.#mustList = this.#suspicious = false;
+    this.#pageSize = firstPageSize;
+    // The watch may yet fail, so the count of failures stands.
+    this.#trouble = undefined;
+  }
+
+  async *#pages(signal: AbortSignal): AsyncGenerator<ObjectList<KubeObject>> {
+    const { kind, metadataOnly } = this.scope;
+    const options = { ...selection(this.scope), metadataOnly, pageSize: this.#pageSize, signal };
+    for await (const page of this.client.pages(kind, options)) {
+      this.#heardAt = this.clock.monotonic();
+      yield page;
+    }
+  }
+
+  async #watch(signal: AbortSignal): Promise<void> {
+    const { scope, mirror, clock } = this;
+    if (this.#suspicious && (await this.#wentBack(signal))) return;
+    const resourceVersion = mirror.version!;
+    const options = { ...selection(scope), metadataOnly: scope.metadataOnly, resourceVersion, signal };
+    const events = await this.client.watch(scope.kind, options);
+    const openedAt = (this.#heardAt = clock.monotonic());
+    let heard = false;
+    this.#trouble = undefined;
+    mirror.store.settle(mirror.version);
+    const cancel = clock.after(shortWatch, () => this.#healthy());
+    try {
+      for await (const event of events) {
+        signal.throwIfAborted();
+        if (!heard) this.#healthy();
+        heard = true;
+        this.#heardAt = clock.monotonic();
+        mirror.apply(event);
+        this.conditions.check();
+      }
+    } finally {
+      cancel();
+    }
+    const lasted = clock.monotonic() - openedAt;
+    this.#suspicious = !heard && lasted > longWatch;
+    if (!heard && lasted < shortWatch) throw new Error("the server ended the watch at once.");
+  }
+
+  async #wentBack(signal: AbortSignal): Promise<boolean> {
+    const known = this.mirror.version!;
+    const newest = await serverVersion(this, signal);
+    this.#mustList ||= (compareVersions(newest, known) ?? 0) < 0;
+    this.#suspicious = false;
+    if (this.#mustList) this.#log?.warn("The server is behind the cache, as after a restore; listing again");
+    return this.#mustList;
+  }
+
+  #healthy(): void {
+    this.#failures = 0;
+    if (this.#complained) this.#log?.info("Watching again");
+    this.#complained = false;
+  }
+
+  async #failed(verb: "list" | "watch", error: unknown, moment: number, signal: AbortSignal): Promise<void> {
+    this.#failures++;
+    const expired = isApiError(error) && (error.code === 410 || isApiError(error, "ResourceVersionTooLarge"));
+    if (expired) this.#mustList = true;
+    // Fewer, larger pages may outrun the next compaction.
+    if (expired && verb === "list") this.#pageSize = Math.min(this.#pageSize * 4, 1_000_000);
+    const trouble = diagnose(this.scope, verb, error);
+    if (trouble.state === "failing" && this.#failures === 1) {
+      this.#log?.debug({ err: trouble.error }, "Trying again");
+      return;
+    }
+    this.#suspicious ||= !isApiError(error) ? this.#failures > 2 : error.code >= 500;
+    if (trouble.state === "missing") {
+      this.#mustList = true;
+      this.#verifying?.abort();
+      await this.mirror.replace([], signal);
+    } else if (!this.synced) {
+      // Reads are live meanwhile, and the first list will show these writes.
+      this.mirror.store.settle(undefined, Infinity);
+    }
+    this.#trouble = trouble;
+    const level = ({ missing: "info", forbidden: "error", failing: "warn" } as const)[trouble.state];
+    if (this.#complaints.report(level, trouble.state, trouble.error.message)) this.#complained = true;
+    if (trouble.state === "missing") this.#caughtUp(moment);
+  }
+
+  #caughtUp(moment: number): void {
+    this.#caughtUpTo = Math.max(this.#caughtUpTo, moment);
+    this.conditions.check();
+  }
+
+  /** Serves those who wait to catch up, many with one comparison. While a list is due, that serves them instead. */
+  async #verify(): Promise<void> {
+    const needed = (): boolean => !this.#stopped && !this.#mustList && this.#wanted > this.#caughtUpTo;
+    if (this.#verifying || !needed()) return;
+    const { signal } = (this.#verifying = new AbortController());
+    // Callers of the same turn share the first round.
+    await Promise.resolve();
+    for (let failures = 0; needed() && !signal.aborted;) {
+      const moment = this.mirror.store.now();
+      try {
+        if (await unlessAborted(verify(this, signal), signal)) this.#caughtUp(moment);
+        else this.#relist();
+      } catch (error) {
+        if (signal.aborted) break;
+        // A list of its own finds out what is wrong, and reports it.
+        if (diagnose(this.scope, "list", error).state !== "failing" || ++failures > 3) this.#relist();
+        else await sleep(this.clock, backoff(failures), signal);
+      }
+    }
+    this.#verifying = undefined;
+    void this.#verify();
+  }
+
+  #relist(): void {
+    if (this.#mustList) return;
+    this.#mustList = true;
+    this.#step.abort();
+  }
+}

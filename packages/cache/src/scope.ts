@@ -1,0 +1,123 @@
+import {
+  formatKey,
+  formatSelector,
+  matchesSelector,
+  ownNamespace,
+  parseSelector,
+  resourceName,
+} from "../../api/src/index.ts";
+import type {
+  Access,
+  Kind,
+  KubeObject,
+  LabelRequirement,
+  ObjectKey,
+  Placement,
+  ReadDeclaration,
+  Selector,
+} from "../../api/src/index.ts";
+import type { ListOptions } from "../../client/src/index.ts";
+import { escapeFieldValue, matchesFields } from "./fields.ts";
+
+/** What one list and watch cover, and how their objects are kept. */
+export interface Scope {
+  readonly kind: Kind;
+  readonly namespace: string | undefined;
+  readonly name: string | undefined;
+  /** Canonical text, empty for none. */
+  readonly labelSelector: string;
+  readonly labelTerms: readonly LabelRequirement[];
+  /** Without the term for `name`. Empty for none. */
+  readonly fieldSelector: string;
+  readonly metadataOnly: boolean;
+  readonly transform: ((object: KubeObject) => KubeObject) | undefined;
+}
+
+/** The scopes of a declaration, which never overlap: one for each of its namespaces and names. */
+export function scopesOf(declaration: ReadDeclaration, placement: Placement, shard?: Selector): Scope[] {
+  const { kind, names } = declaration;
+  const selectors = [declaration.labelSelector, declaration.sharded ? shard : undefined];
+  const labelSelector = joinSelectors(selectors);
+  const metadataOnly = declaration.cache === "metadata";
+  const shared = {
+    kind,
+    labelSelector,
+    labelTerms: parseSelector(labelSelector),
+    fieldSelector: declaration.fieldSelector ?? "",
+    metadataOnly,
+    // A transform expects whole objects.
+    transform: metadataOnly ? undefined : declaration.transform,
+  };
+  return namespacesOf(declaration, placement).flatMap((namespace) =>
+    (names ? [...new Set(names)] : [undefined]).map((name) => ({ ...shared, namespace, name })),
+  );
+}
+
+/** The list requests that a declaration's informers make. */
+export function accessOf(declaration: ReadDeclaration, placement: Placement): Access[] {
+  if (declaration.cache === "none") return [];
+  return scopesOf(declaration, placement).map(({ kind, namespace, name }) => ({
+    verb: "list",
+    group: kind.group,
+    resource: kind.plural,
+    namespace,
+    name,
+  }));
+}
+
+function namespacesOf({ kind, namespace }: ReadDeclaration, placement: Placement): (string | undefined)[] {
+  if (kind.scope === "Cluster") return [undefined];
+  if (namespace) return [namespace === ownNamespace ? placement.namespace : namespace];
+  return placement.watchNamespaces.length > 0 ? [...new Set(placement.watchNamespaces)] : [undefined];
+}
+
+/** The canonical text of a selector that holds when all of these do. */
+export function joinSelectors(selectors: readonly (Selector | undefined)[]): string {
+  const texts = selectors.map((selector) => formatSelector(selector ?? ""));
+  return formatSelector(texts.filter(Boolean).join(","));
+}
+
+/** The options that confine a list or watch to a scope. */
+export function selection({ namespace, name, labelSelector, fieldSelector }: Scope): ListOptions {
+  const terms = [name === undefined ? "" : `metadata.name=${escapeFieldValue(name)}`, fieldSelector];
+  return {
+    namespace,
+    labelSelector: labelSelector || undefined,
+    fieldSelector: terms.filter(Boolean).join(",") || undefined,
+  };
+}
+
+/** Whether objects can leave a scope without being deleted. */
+export function isSelective(scope: Scope): boolean {
+  return scope.labelSelector !== "" || scope.fieldSelector !== "";
+}
+
+/** Whether a scope's namespace and name include this key. */
+export function covers({ namespace, name }: Scope, key: ObjectKey): boolean {
+  return (namespace === undefined || namespace === key.namespace) && (name === undefined || name === key.name);
+}
+
+/** Whether a whole object satisfies a scope's selectors, or `undefined` if only the server can say. */
+export function selects(scope: Scope, object: KubeObject): boolean | undefined {
+  if (!matchesSelector(scope.labelTerms, object.metadata.labels)) return false;
+  return scope.fieldSelector === "" || matchesFields(scope.fieldSelector, object);
+}
+
+/** The text under which an object of this kind is stored. A cluster-scoped kind ignores the key's namespace. */
+export function storageKey(kind: Kind, key: ObjectKey): string {
+  return kind.scope === "Cluster" ? key.name : formatKey(key);
+}
+
+/** Names a scope for people, such as `deployments.apps in team-a`. */
+export function describeScope({ kind, namespace, name, labelSelector, fieldSelector, metadataOnly }: Scope): string {
+  const selectors = [labelSelector, fieldSelector].filter(Boolean).join(",");
+  return [
+    resourceName(kind),
+    name !== undefined && `named ${name}`,
+    namespace !== undefined && `in ${namespace}`,
+    selectors && `with ${selectors}`,
+    metadataOnly && "(metadata)",
+  ]
+    .filter(Boolean)
+    .join(" ");
+}

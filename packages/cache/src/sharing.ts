@@ -1,0 +1,222 @@
+import type { Clock, KubeObject } from "../../api/src/index.ts";
+import { appliedFields, keepApplied } from "./applied.ts";
+
+/** A stored object. Its parts are offered to other objects until it is dropped. */
+export interface Held {
+  object: KubeObject;
+  live: boolean;
+}
+
+type Fields = Record<string, unknown>;
+
+const ways = 4;
+const fewestSlots = 1 << 10;
+const mostSlots = 1 << 16;
+const mostHits = 3;
+const sweepDelay = 1000;
+/** V8's JSON parser already shares strings of up to this length. */
+const shortString = 10;
+
+/**
+ * Freezes objects and makes them share equal strings and subtrees.
+ *
+ * An object shares all that it can with its own previous version. Between objects, sharing goes through a table of
+ * bounded size that favours the parts that recur: an exact table would spend more on each object's unique parts than
+ * it saved. Every slot names an object that holds its part, and is cleared soon after that object is dropped.
+ */
+export class Sharing {
+  readonly #clock: Clock;
+  #hashes = new Int32Array(0);
+  /** 0 for an empty slot; otherwise one more than the slot's recent hits. */
+  #ranks = new Uint8Array(0);
+  #parts: unknown[] = [];
+  #holders: (Held | undefined)[] = [];
+  #used = 0;
+  #cancelSweep: (() => void) | undefined;
+  // The state of one walk. `#hash` is the second result of `#walk`.
+  #hash = 0;
+  #holder: Held | undefined;
+  #predecessor: Held | undefined;
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+    this.#resize(fewestSlots);
+  }
+
+  /** How many parts are on offer. */
+  get size(): number {
+    return this.#used;
+  }
+
+  /**
+   * Takes over a JSON object that nothing else refers to, and likewise its applied fields. If it equals `previous`, the
+   * result holds that object.
+   */
+  hold(object: KubeObject, previous?: Held, applied?: object): Held {
+    if (this.#used * 2 > this.#parts.length && this.#parts.length < mostSlots) this.#resize(this.#parts.length * 4);
+    const held: Held = { object, live: true };
+    this.#holder = held;
+    this.#predecessor = previous;
+    if (applied) keepApplied(object, this.#walk(applied, previous && appliedFields(previous.object)) as object);
+    held.object = this.#walk(object, previous?.object) as KubeObject;
+    this.#holder = this.#predecessor = undefined;
+    return held;
+  }
+
+  /** Says that an object is no longer stored. */
+  drop(held: Held | undefined): void {
+    if (!held) return;
+    held.live = false;
+    this.#cancelSweep ??= this.#clock.after(sweepDelay, () => this.sweep());
+  }
+
+  /** Forgets the parts of dropped objects now. */
+  sweep(): void {
+    this.#cancelSweep?.();
+    this.#cancelSweep = undefined;
+    const holders = this.#holders;
+    for (let slot = 0; slot < holders.length; slot++) {
+      if (holders[slot]?.live !== false) continue;
+      holders[slot] = this.#parts[slot] = undefined;
+      this.#ranks[slot] = 0;
+      this.#used--;
+    }
+  }
+
+  #walk(value: unknown, previous: unknown): unknown {
+    if (typeof value === "string") {
+      this.#hash = hashText(value);
+      if (value.length <= shortString) return value;
+      return value === previous ? this.#offer(previous, true) : this.#offer(value, false);
+    }
+    if (typeof value !== "object" || value === null) {
+      this.#hash = typeof value === "number" ? value | 0 : value ? -1 : -2;
+      return value;
+    }
+    return Array.isArray(value) ? this.#walkArray(value, previous) : this.#walkFields(value as Fields, previous);
+  }
+
+  #walkArray(items: unknown[], previous: unknown): unknown {
+    const before = Array.isArray(previous) ? (previous as unknown[]) : undefined;
+    let same = before?.length === items.length;
+    let hash = 7;
+    for (let at = 0; at < items.length; at++) {
+      const old = before !== undefined && at < before.length ? before[at] : undefined;
+      const item = (items[at] = this.#walk(items[at], old));
+      same &&= item === old;
+      hash = mix(hash, this.#hash);
+    }
+    this.#hash = hash;
+    return this.#offer(same ? before : items, same);
+  }
+
+  #walkFields(fields: Fields, previous: unknown): unknown {
+    // Asking an object for a `__proto__` field that it lacks gives its prototype.
+    const before = isFields(previous) && previous !== Object.prototype ? previous : undefined;
+    let same = before !== undefined;
+    let hash = 11;
+    let count = 0;
+    for (const key in fields) {
+      const old = before?.[key];
+      const given = fields[key];
+      const field = this.#walk(given, old);
+      // Equal strings cannot be told apart, so a long one is always stored.
+      if (typeof field === "string" ? field.length > shortString : field !== given) fields[key] = field;
+      same &&= field === old;
+      hash = mix(hash + key.length + (key.charCodeAt(key.length - 1) << 8), this.#hash);
+      count++;
+    }
+    same &&= countFields(before!) === count;
+    this.#hash = hash;
+    return this.#offer(same ? before : fields, same);
+  }
+
+  /** Gives the table's equal of `part`, or enters it. A `settled` part is frozen already, and is never exchanged. */
+  #offer(part: unknown, settled: boolean): unknown {
+    const hash = this.#hash;
+    const ranks = this.#ranks;
+    const first = firstSlot(hash, ranks.length);
+    let victim = first;
+    for (let slot = first; slot < first + ways; slot++) {
+      const rank = ranks[slot]!;
+      if (rank !== 0 && this.#hashes[slot] === hash) {
+        const known = this.#parts[slot];
+        if (known === part || (!settled && sameMembers(part, known))) {
+          if (rank <= mostHits) ranks[slot] = rank + 1;
+          const holder = this.#holders[slot]!;
+          if (!holder.live || holder === this.#predecessor) this.#holders[slot] = this.#holder;
+          return settled ? part : known;
+        }
+      }
+      if (rank < ranks[victim]!) victim = slot;
+    }
+    if (ranks[victim] === 0) this.#used++;
+    else if (ranks[victim]! > 1) for (let slot = first; slot < first + ways; slot++) ranks[slot]!--;
+    ranks[victim] = 1;
+    this.#hashes[victim] = hash;
+    this.#parts[victim] = part;
+    this.#holders[victim] = this.#holder;
+    return settled || typeof part === "string" ? part : Object.freeze(part);
+  }
+
+  #resize(slots: number): void {
+    const [hashes, ranks, parts, holders] = [this.#hashes, this.#ranks, this.#parts, this.#holders];
+    this.#hashes = new Int32Array(slots);
+    this.#ranks = new Uint8Array(slots);
+    this.#parts = Array.from({ length: slots });
+    this.#holders = Array.from({ length: slots });
+    for (let from = 0; from < ranks.length; from++) {
+      if (ranks[from] === 0) continue;
+      // A set of the larger table draws on one set of the smaller, so it has room.
+      let slot = firstSlot(hashes[from]!, slots);
+      while (this.#ranks[slot] !== 0) slot++;
+      this.#hashes[slot] = hashes[from]!;
+      this.#ranks[slot] = ranks[from]!;
+      this.#parts[slot] = parts[from];
+      this.#holders[slot] = holders[from];
+    }
+  }
+}
+
+function firstSlot(hash: number, slots: number): number {
+  return (mix(hash, hash >>> 16) * ways) & (slots - 1);
+}
+
+function mix(hash: number, more: number): number {
+  const product = Math.imul(hash ^ more, 0x9e3779b1);
+  return product ^ (product >>> 15);
+}
+
+/** Reads all of a short text and samples a long one. A collision costs some sharing, never correctness. */
+function hashText(text: string): number {
+  let hash = text.length;
+  const step = 1 + (hash >> 7);
+  for (let at = hash - 1; at >= 0; at -= step) hash = (Math.imul(hash, 31) + text.charCodeAt(at)) | 0;
+  return hash;
+}
+
+function isFields(value: unknown): value is Fields {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function countFields(fields: Fields): number {
+  let count = 0;
+  for (const _ in fields) count++;
+  return count;
+}
+
+/** Whether two arrays, or two objects, have identical members. */
+function sameMembers(a: unknown, b: unknown): boolean {
+  if (Array.isArray(a)) {
+    if (!Array.isArray(b) || a.length !== b.length) return false;
+    for (let at = 0; at < a.length; at++) if (a[at] !== b[at]) return false;
+    return true;
+  }
+  if (!isFields(a) || !isFields(b)) return false;
+  let count = 0;
+  for (const key in a) {
+    if (a[key] !== b[key]) return false;
+    count++;
+  }
+  return countFields(b) === count;
+}

@@ -1,0 +1,175 @@
+import { deepFreeze, formatKey } from "../../api/src/index.ts";
+import type { Clock, KubeObject, ObjectKey, ReadDeclaration } from "../../api/src/index.ts";
+import { isApiError } from "../../client/src/index.ts";
+import type { Client } from "../../client/src/index.ts";
+import { appliedFields, keepApplied } from "./applied.ts";
+import type { Complaints } from "./complaints.ts";
+import type { Fetched } from "./fetched.ts";
+import type { Hold } from "./hold.ts";
+import { matchesQuery } from "./query.ts";
+import type { Reflector } from "./reflector.ts";
+import { joinSelectors, selection, selects, storageKey, type Scope } from "./scope.ts";
+import { trim } from "./trim.ts";
+import type { Query } from "./types.ts";
+import { paced, reached, unlessAborted } from "./waiting.ts";
+
+const concurrentFetches = 8;
+/** How long a list waits for a doubted store to catch up, before it asks the server instead. */
+const catchUpLimit = 2000;
+
+/** What sources need from their cache. */
+export interface SourceTools {
+  /** Its calls end when the cache closes. */
+  readonly client: Client;
+  readonly clock: Clock;
+  readonly complaints: Complaints;
+  readonly fetched: Fetched;
+  /** Sets this source's objects apart in `fetched`. */
+  readonly prefix: string;
+}
+
+/** Reads one scope of one declaration: from memory where that is sure to be right, and otherwise live. */
+export class Source {
+  readonly scope: Scope;
+  readonly declaration: ReadDeclaration;
+  readonly #tools: SourceTools;
+  readonly #hold: Hold | undefined;
+  readonly #reflector: Reflector | undefined;
+
+  constructor(declaration: ReadDeclaration, scope: Scope, tools: SourceTools, hold?: Hold, reflector?: Reflector) {
+    this.declaration = declaration;
+    this.scope = scope;
+    this.#tools = tools;
+    this.#hold = hold;
+    this.#reflector = reflector;
+  }
+
+  /** The object, if it exists and the scope's selectors match it. */
+  get(key: ObjectKey, signal?: AbortSignal): KubeObject | undefined | Promise<KubeObject | undefined> {
+    const stored = storageKey(this.scope.kind, key);
+    const store = this.#usable()?.mirror.store;
+    if (!store || store.inDoubt(stored)) return this.#getLive(key, signal);
+    const object = store.get(stored);
+    return object && this.scope.metadataOnly ? this.#fetch(object, signal) : object;
+  }
+
+  /** The matches, in no order. */
+  async list(query: Query, signal?: AbortSignal): Promise<KubeObject[]> {
+    if (!this.#hold) {
+      const object = await this.#getLive(
+        { namespace: this.scope.namespace ?? query.namespace, name: this.scope.name! },
+        signal,
+      );
+      return object && matchesQuery(query, object) ? [object] : [];
+    }
+    if (this.#usable()?.mirror.store.inDoubt() && !(await this.#catchUp(signal))) return this.#listLive(query, signal);
+    const reflector = this.#usable();
+    if (!reflector) return this.#listLive(query, signal);
+    if (!this.scope.metadataOnly) return this.#hold.collect([reflector], query);
+
+    // An index may look at any part of an object, so it is applied to the whole ones.
+    const wanted = this.#hold.collect([reflector], { ...query, index: undefined });
+    const found: KubeObject[] = [];
+    const work = async (): Promise<void> => {
+      for (let known = wanted.pop(); known; known = wanted.pop()) {
+        const object = await this.#fetch(known, signal);
+        if (object && matchesQuery(query, object)) found.push(object);
+      }
+    };
+    await Promise.all(Array.from({ length: concurrentFetches }, work)).finally(() => (wanted.length = 0));
+    return found;
+  }
+
+  #usable(): Reflector | undefined {
+    const reflector = this.#reflector;
+    if (reflector?.state === "missing") return this.declaration.optional ? reflector : undefined;
+    return reflector?.synced && reflector.state !== "forbidden" ? reflector : undefined;
+  }
+
+  async #catchUp(signal: AbortSignal | undefined): Promise<boolean> {
+    const limit = new AbortController();
+    const cancel = this.#tools.clock.after(catchUpLimit, () => limit.abort());
+    try {
+      await unlessAborted(this.#reflector!.catchUp(this.declaration.optional === true, limit.signal), signal);
+      return true;
+    } catch {
+      signal?.throwIfAborted();
+      return false;
+    } finally {
+      cancel();
+      limit.abort();
+    }
+  }
+
+  #fetch(known: KubeObject, signal: AbortSignal | undefined): Promise<KubeObject | undefined> {
+    const { fetched, prefix } = this.#tools;
+    const { namespace, name } = known.metadata;
+    const id = prefix + formatKey(known.metadata);
+    // Other callers may share the request, so this one's signal must not end it.
+    return unlessAborted(
+      fetched.get(id, known, () => this.#getLive({ namespace, name }, undefined)),
+      signal,
+    );
+  }
+
+  async #getLive(key: ObjectKey, signal: AbortSignal | undefined): Promise<KubeObject | undefined> {
+    const { scope } = this;
+    const { name } = key;
+    const namespace = scope.kind.scope === "Cluster" ? undefined : key.namespace;
+    const object = await this.#tools.client
+      .get(scope.kind, { namespace, name }, { signal })
+      .catch((error: unknown) => this.#excuse(error));
+    if (!object) return undefined;
+    const selected = selects(scope, object);
+    if (selected !== undefined || !this.#hold) return selected === false ? undefined : this.#present(object);
+    return (await this.#listLive({}, signal, { ...scope, namespace, name }))[0];
+  }
+
+  async #listLive(query: Query, signal = new AbortController().signal, scope = this.scope): Promise<KubeObject[]> {
+    const options = selection({
+      ...scope,
+      namespace: scope.kind.scope === "Cluster" ? undefined : (scope.namespace ?? (query.namespace || undefined)),
+      labelSelector: joinSelectors([scope.labelSelector, query.labelSelector]),
+    });
+    const rest = { ...query, labelSelector: undefined };
+    const found: KubeObject[] = [];
+    try {
+      for await (const { items } of this.#tools.client.pages(scope.kind, { ...options, signal })) {
+        await paced(items, signal, (item) => {
+          const object = this.#present(item);
+          if (matchesQuery(rest, object)) found.push(object);
+        });
+      }
+    } catch (error) {
+      return this.#excuse(error) ?? [];
+    }
+    return found;
+  }
+
+  /** An optional kind that is not served reads as empty. */
+  #excuse(error: unknown): undefined {
+    if (this.declaration.optional && isApiError(error, "NotServed")) return undefined;
+    throw error;
+  }
+
+  #present(object: KubeObject): KubeObject {
+    const shape = { kind: this.scope.kind, metadataOnly: false, transform: this.declaration.transform };
+    const message = "A transform threw, so the object is kept whole";
+    const blame = (err: unknown): void =>
+      void this.#tools.complaints.report("error", message, message, { err, object: formatKey(object.metadata) });
+    const trimmed = trim(shape, object, blame);
+    const applied = appliedFields(object);
+    if (applied) keepApplied(trimmed, deepFreeze(applied));
+    return deepFreeze(trimmed);
+  }
+}
+
+/** Drops fetched objects as soon as a hold's metadata shows them to be out of date. */
+export function evictFetched(hold: Hold, { fetched, prefix }: SourceTools): void {
+  hold.subscribe(({ old, object, via }) => {
+    if (!old) return;
+    const current = (version: string): boolean =>
+      object !== undefined && via === "watch" && reached(version, object.metadata.resourceVersion);
+    fetched.forget(prefix + formatKey(old.metadata), current);
+  });
+}
