@@ -36,7 +36,8 @@ export class Discovery {
       this.#versions.set(apiVersion, { kinds, at: this.#clock.monotonic() });
       return kinds.find(matches);
     } catch (error) {
-      if (isApiError(error) && error.code === 404) return void this.forget(apiVersion);
+      this.forget(apiVersion);
+      if (isApiError(error) && error.code === 404) return undefined;
       if (isApiError(error)) error.message = error.message.replace("the API", () => apiVersion);
       throw error;
     }

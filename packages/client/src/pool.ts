@@ -53,13 +53,14 @@ export class Link {
     // HTTP/1.1 has no ping, so there silence is a limit on each request.
     const quiet = this.multiplexed ? 0 : Math.ceil(settings.silence);
     const third = Math.ceil(settings.silence / 3);
+    const h2Options = { pingInterval: third, connectionWindowSize: 2 ** 23, initialWindowSize: options.window };
     this.#client = new settings.HttpClient(settings.origin, {
       connect: (_options, callback) => this.#connect(options.redial, callback),
       headersTimeout: quiet,
       bodyTimeout: quiet,
       keepAliveTimeout: this.multiplexed ? 90_000 : third,
       maxHeaderSize: 2 ** 19,
-      h2Options: { pingInterval: third, connectionWindowSize: 2 ** 23, ...{ initialWindowSize: options.window } },
+      h2Options,
     });
     this.#client.on("drain", () => {
       this.#busy = false;
