@@ -124,7 +124,7 @@ async function readKubeconfig(path: string): Promise<Section | undefined> {
   }
   // PowerShell writes UTF-16.
   const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8";
-  const text = new TextDecoder(encoding).decode(bytes);
+  const text = new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, "\n");
   return new Section(tryParse(text) ?? (await parseYaml(text, path)), path, "the top level");
 }
 

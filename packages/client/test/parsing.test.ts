@@ -72,7 +72,7 @@ contexts: [{name: ${name}, context: {cluster: c, user: u, namespace: ${name}}}]
 users: ${users}`;
   const root = folder({
     empty: "",
-    "1/a": config("a", "null"),
+    "1/a": config("a", "null").replaceAll("\n", "\r"),
     "2/b": config("b", "[{name: u, user: {tokenFile: t}}]"),
   });
   const env = { KUBECONFIG: ["none", "empty", "1/a", "2/b"].map((name) => `${root}/${name}`).join(":") };
