@@ -5,3 +5,4 @@ export { manifestsOf, type Shard } from "./manifests.ts";
 export { nodeFlags } from "./node-flags.ts";
 export type { Manifest, ManifestOptions } from "./options.ts";
 export { toYaml } from "./yaml.ts";
+export { operatorManifests, type DeploymentOptions } from "./deployed.ts";

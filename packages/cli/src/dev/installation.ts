@@ -1,0 +1,105 @@
+import { formatKey } from "../../../api/src/index.ts";
+import type { DynamicKind, UntypedInput, WebhookDeclaration } from "../../../api/src/index.ts";
+import type { Client } from "../../../client/src/index.ts";
+import { install } from "../../../manifests/src/index.ts";
+import type { Manifest } from "../../../manifests/src/index.ts";
+import type { Cluster } from "./cluster.ts";
+
+function idOf({ apiVersion = "", kind, metadata }: UntypedInput): string {
+  return `${apiVersion.replace(/\/?v[^/]*$/, "")} ${kind} ${formatKey({ name: "", ...metadata })}`;
+}
+
+/** Deleting one of these would delete the user's objects with it. */
+function holdsData({ kind }: UntypedInput): boolean {
+  return kind === "CustomResourceDefinition" || kind === "Namespace";
+}
+
+function isWebhookConfiguration({ kind }: Manifest): boolean {
+  return kind.endsWith("WebhookConfiguration");
+}
+
+async function kindOf(client: Client, { apiVersion = "", kind = "" }: UntypedInput): Promise<DynamicKind | undefined> {
+  return client.discover({ apiVersion, kind });
+}
+
+/** Whether the API server calls the operator, for admission or conversion, when an object of `kind` is written. */
+export function callsOperator(manifests: readonly Manifest[], kind?: { group: string; plural: string }): boolean {
+  const covers = (list: readonly string[], value: string): boolean =>
+    list.some((each) => [value, "*", "*/*"].includes(each));
+  return manifests.some((object) => {
+    const spec = object.spec as { conversion?: { strategy?: string } } | undefined;
+    if (spec?.conversion?.strategy === "Webhook")
+      return !kind || object.metadata.name === `${kind.plural}.${kind.group}`;
+    const rules = ((object.webhooks ?? []) as WebhookDeclaration[]).flatMap((hook) => hook.rules);
+    return rules.some((rule) => !kind || (covers(rule.apiGroups, kind.group) && covers(rule.resources, kind.plural)));
+  });
+}
+
+/** What `keelson dev` has put into a cluster. It applies only what has changed, so edits made with kubectl stay. */
+export class Installation {
+  readonly #cluster: Cluster;
+  readonly #signal: AbortSignal;
+  /** The JSON of each object as it was last applied. */
+  readonly #applied = new Map<string, string>();
+  /** The operator's objects that did not exist before, and that can go without loss. */
+  readonly #removable = new Map<string, Manifest>();
+
+  constructor(cluster: Cluster, signal: AbortSignal) {
+    this.#cluster = cluster;
+    this.#signal = signal;
+  }
+
+  /** Installs the operator's manifests and the user's objects. Gives those of the latter that need its webhooks. */
+  async update(manifests: readonly Manifest[], extras: readonly UntypedInput[]): Promise<UntypedInput[]> {
+    const { client } = this.#cluster;
+    await this.removeAllBut(manifests);
+    for (const object of manifests) {
+      if (holdsData(object) || this.#applied.has(idOf(object))) continue;
+      const kind = await kindOf(client, object);
+      if (kind && !(await client.get(kind, object.metadata))) this.#removable.set(idOf(object), object);
+    }
+    // Roles may be in namespaces that only the user's objects make, or that nothing makes.
+    const namespaces = new Set(
+      this.#cluster.kubeconfig ? manifests.flatMap(({ metadata }) => metadata.namespace ?? []) : [],
+    );
+    const foundations = [
+      ...[...namespaces].map((name) => ({ apiVersion: "v1", kind: "Namespace", metadata: { name } })),
+      ...manifests.filter(holdsData),
+      ...extras.filter(holdsData),
+    ];
+    await this.apply([...new Map(foundations.map((object) => [idOf(object), object])).values()]);
+    await this.apply(manifests.filter((object) => !holdsData(object) && !isWebhookConfiguration(object)));
+
+    const [now, later]: UntypedInput[][] = [[], []];
+    for (const object of extras.filter((each) => !holdsData(each))) {
+      const kind = await kindOf(client, object);
+      (kind && callsOperator(manifests, kind) ? later : now)!.push(object);
+    }
+    await this.apply([...now!, ...manifests.filter(isWebhookConfiguration)]);
+    return later!;
+  }
+
+  /** Applies those of `objects` that are new or have changed. */
+  async apply(objects: readonly UntypedInput[]): Promise<void> {
+    const changed = objects.filter((object) => this.#applied.get(idOf(object)) !== JSON.stringify(object));
+    const newCrd = changed.some(
+      (object) => object.kind === "CustomResourceDefinition" && !this.#applied.has(idOf(object)),
+    );
+    await install(this.#cluster.client, changed, { signal: this.#signal });
+    for (const object of changed) this.#applied.set(idOf(object), JSON.stringify(object));
+    if (newCrd) this.#cluster.crdsAdded();
+  }
+
+  /** Deletes the roles, webhook configurations and the like that were made for the operator, but for `kept`. */
+  async removeAllBut(kept: readonly Manifest[]): Promise<void> {
+    const { client } = this.#cluster;
+    const ids = new Set(kept.map(idOf));
+    for (const [id, object] of [...this.#removable].toReversed()) {
+      if (ids.has(id)) continue;
+      const kind = await kindOf(client, object);
+      if (kind) await client.delete(kind, object.metadata, { timeout: "10s" });
+      this.#removable.delete(id);
+      this.#applied.delete(id);
+    }
+  }
+}

@@ -1,0 +1,138 @@
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Deployment } from "../../../api/src/kinds.ts";
+import { readManifests } from "../../../client/src/index.ts";
+import { nodeFlags } from "../../../manifests/src/index.ts";
+import type { Manifest } from "../../../manifests/src/index.ts";
+import { loadManifests } from "../project.ts";
+import type { Cluster } from "./cluster.ts";
+import { fingerprint, nextChange } from "./files.ts";
+import { callsOperator, Installation } from "./installation.ts";
+import { say } from "./progress.ts";
+import { supervise, untilReady } from "./supervisor.ts";
+
+/** What `keelson dev` runs. */
+export interface Settings {
+  readonly directory: string;
+  /** The operator's flags. */
+  readonly args: readonly string[];
+  /** Files and folders of objects to install. */
+  readonly extras: readonly string[];
+  /** Files and folders whose change reloads the operator. */
+  readonly watched: readonly string[];
+  readonly probePort: number;
+  /** Absent where the API server has no way to this machine. */
+  readonly webhookUrl?: string;
+  /** Called when the operator is first ready. */
+  onReady(manifests: readonly Manifest[]): Promise<void>;
+}
+
+/** Keeps an operator running in a cluster, on the code that is on disk. */
+export class Session {
+  readonly #cluster: Cluster;
+  readonly #settings: Settings;
+  readonly #signal: AbortSignal;
+  readonly #installation: Installation;
+  #running?: { readonly stop: AbortController; readonly ended: Promise<unknown> };
+  #wasReady = false;
+
+  constructor(cluster: Cluster, settings: Settings, signal: AbortSignal) {
+    this.#cluster = cluster;
+    this.#settings = settings;
+    this.#signal = signal;
+    this.#installation = new Installation(cluster, signal);
+  }
+
+  /** Runs until the signal, then stops the operator. In a cluster that stays, it removes what it can without loss. */
+  async run(): Promise<void> {
+    const { watched } = this.#settings;
+    try {
+      for (let files = await fingerprint(watched); ; files = await nextChange(watched, files, this.#signal)) {
+        await this.#load().catch((error: Error) => {
+          if (error instanceof Refusal || this.#signal.aborted) throw error;
+          say(error.message);
+          say(this.#running ? "the operator runs on as it was, until you save again" : "waiting for you to save a fix");
+        });
+      }
+    } finally {
+      await this.#stop();
+      if (!this.#cluster.kubeconfig) {
+        await this.#installation.removeAllBut([]);
+        if (this.#wasReady) say("removed the operator's RBAC and webhooks; its namespace, CRDs and objects stay");
+      }
+    }
+  }
+
+  async #load(): Promise<void> {
+    const { directory, args, extras, webhookUrl, probePort } = this.#settings;
+    const began = performance.now();
+    if (this.#running) say("reloading");
+    const manifests = await loadManifests(
+      directory,
+      { args, webhookUrl, workload: false, env: { ...process.env } },
+      this.#signal,
+    );
+    const { name, namespace = "" } = manifests.find(({ kind }) => kind === "ServiceAccount")!.metadata;
+    if (!this.#cluster.kubeconfig) await this.#checkCluster(manifests, { name, namespace });
+    const objects = (await Promise.all(extras.map((path) => readManifests(path)))).flat();
+    const later = await this.#installation.update(manifests, objects);
+    const kubeconfig = await this.#cluster.kubeconfigFor({ name, namespace });
+
+    await this.#stop();
+    const stop = new AbortController();
+    const signal = AbortSignal.any([stop.signal, this.#signal]);
+    const main = join(directory, "src", "main.ts");
+    const command = [...nodeFlags(), main, ...args, `--kubeconfig=${kubeconfig}`, `--namespace=${namespace}`];
+    // A second connection that the operator makes by default must not reach the user's usual cluster either.
+    const operator = supervise(command, { ...process.env, KUBECONFIG: kubeconfig }, signal);
+    const announce = async (): Promise<void> => {
+      await untilReady(probePort, signal);
+      await this.#applyOnceServed(later, signal);
+      say(
+        `${name} is ${this.#wasReady ? "reloaded" : "running"} (${((performance.now() - began) / 1000).toFixed(1)} s)`,
+      );
+      if (!this.#wasReady) await this.#settings.onReady(manifests);
+      this.#wasReady = true;
+    };
+    const announced = announce().catch((error: Error) => signal.aborted || say(error.message));
+    this.#running = { stop, ended: Promise.all([operator, announced]) };
+  }
+
+  /** The API server learns of a new `caBundle` a moment after the operator is ready. */
+  async #applyOnceServed(objects: Parameters<Installation["apply"]>[0], signal: AbortSignal): Promise<void> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await this.#installation.apply(objects);
+      } catch (error) {
+        const { message } = error as Error;
+        if (attempt === 25 || !/failed calling webhook|conversion webhook/.test(message)) return say(message);
+        await sleep(200, undefined, { signal });
+      }
+    }
+  }
+
+  async #checkCluster(manifests: readonly Manifest[], account: { name: string; namespace: string }): Promise<void> {
+    const labelSelector = `app.kubernetes.io/name=${account.name},app.kubernetes.io/component=operator`;
+    const [deployed] = (await this.#cluster.client.list(Deployment, { labelSelector })).items;
+    if (deployed) {
+      const where = `Deployment ${deployed.metadata.namespace}/${deployed.metadata.name}`;
+      throw new Refusal(
+        `${account.name} is deployed in that cluster (${where}), and the two would fight. Uninstall it first.`,
+      );
+    }
+    if (this.#settings.webhookUrl === undefined && callsOperator(manifests)) {
+      throw new Refusal(
+        `${account.name} has webhooks. Say how that cluster reaches this machine: --webhook-url https://HOST:PORT.`,
+      );
+    }
+  }
+
+  async #stop(): Promise<void> {
+    this.#running?.stop.abort();
+    await this.#running?.ended;
+    this.#running = undefined;
+  }
+}
+
+/** A failure that no change to the code can cure. */
+class Refusal extends Error {}

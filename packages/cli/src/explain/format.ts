@@ -1,0 +1,107 @@
+import type { ControllerReport, ObjectReport, RunReport } from "../../../builder/src/index.ts";
+import type { Inspection } from "../../../manager/src/index.ts";
+import { columns } from "../command.ts";
+
+type Runnable = Inspection["runnables"][number];
+
+/** Text from a cluster must not steer the terminal, nor pass for a line of its own. */
+function printable<T>(value: T): T {
+  const clean = (_key: string, each: unknown): unknown =>
+    typeof each === "string" ? each.replace(/\p{Cc}+/gu, " ") : each;
+  return JSON.parse(JSON.stringify(value), clean) as T;
+}
+
+function reportOf<T extends { type: string }>({ report }: Runnable, type: T["type"]): T | undefined {
+  return (report as T | null | undefined)?.type === type ? (report as T) : undefined;
+}
+
+function section(title: string, rows: readonly string[][]): string[] {
+  return rows.length > 0 ? [`${title}\n${columns(rows)}`] : [];
+}
+
+function waitsOf({ waitingFor }: Runnable): string[] {
+  return waitingFor.map(({ gate, reason }) => `waits for ${gate}${reason && ` (${reason})`}`);
+}
+
+function endingOf({ result, reason, message }: RunReport): string {
+  return [result, reason, message].filter(Boolean).join(": ");
+}
+
+/** An operator's runnables, gates, watches, queues and fights. */
+export function formatOperator(answer: Inspection): string {
+  const { operator, state, leading, runnables, gates, watches } = printable(answer);
+  const controllers = runnables.flatMap((runnable) => {
+    const report = reportOf<ControllerReport>(runnable, "controller");
+    return report ? [{ name: runnable.name, ...report }] : [];
+  });
+  const describe = (runnable: Runnable): string[] => {
+    const { name, state, error, report } = runnable;
+    const own = report !== undefined && !reportOf(runnable, "controller") && JSON.stringify(report);
+    return [name, state, [...waitsOf(runnable), error && `last failed: ${error}`, own].filter(Boolean).join("; ")];
+  };
+  return [
+    `${operator} is ${state}, and ${leading ? "leads" : "stands by"}`,
+    ...section("Runnables", runnables.map(describe)),
+    ...section(
+      "Gates",
+      gates.map(({ name, open, reason }) => [name, open ? "open" : "closed", open ? "" : reason]),
+    ),
+    ...section(
+      "Watches",
+      watches.map(({ name, state, objects, error }) => [name, state, `${objects} cached`, error ?? ""]),
+    ),
+    ...section(
+      "Queues",
+      controllers.map(({ name, running, workers, queued, delayed }) => [
+        name,
+        `${running} of ${workers} workers busy`,
+        `${queued} queued`,
+        `${delayed} on a timer`,
+      ]),
+    ),
+    ...section(
+      "Rewritten again and again",
+      controllers.flatMap(({ name, fights }) => fights.map(({ object, fields }) => [name, object, fields.join(", ")])),
+    ),
+    ...section(
+      "Latest runs",
+      controllers.flatMap(({ name, runs }) =>
+        runs.slice(-5).map((run) => [run.startedAt, name, run.key, endingOf(run)]),
+      ),
+    ),
+  ].join("\n\n");
+}
+
+/** What each runnable knows of one object, or `undefined` if none knows it. */
+export function formatObject(answer: Inspection): string | undefined {
+  const known = printable(answer).runnables.filter(({ report }) => report !== undefined && report !== null);
+  const parts = known.map((runnable) => {
+    const report = reportOf<ObjectReport>(runnable, "object");
+    if (!report) return `${runnable.name}\n  ${JSON.stringify(runnable.report)}`;
+    const { key, next, failures, runs } = report;
+    const now = { running: "is running now", queued: "is queued to run" }[next];
+    const outlook = now ?? `runs again ${next === "on a change" ? next : `at ${next}, or on a change`}`;
+    return [
+      `Controller ${runnable.name}: ${key} ${outlook}${failures > 0 ? ` (failures in a row: ${failures})` : ""}`,
+      ...(runs.length > 0 ? runs.toReversed().map(formatRun) : ["No run of it is in memory."]),
+    ].join("\n\n");
+  });
+  return parts.length > 0 ? parts.join("\n\n") : undefined;
+}
+
+function formatRun(run: RunReport): string {
+  const list = (label: string, items: readonly string[]): string[][] =>
+    (items.length > 0 ? items : ["nothing"]).map((item, at) => [at === 0 ? label : "", item]);
+  const rows = [
+    ["because", run.cause],
+    ...list("read", run.reads),
+    ...list("wrote", run.writes),
+    ["ended", endingOf(run)],
+  ];
+  return `Ran at ${run.startedAt}, for ${Math.round(run.seconds * 1000)} ms\n${columns(rows)}`;
+}
+
+/** The runnables that are not running, which may be why an object is unknown. */
+export function formatWaits(answer: Inspection): string[] {
+  return printable(answer).runnables.flatMap((runnable) => waitsOf(runnable).map((wait) => `${runnable.name} ${wait}`));
+}

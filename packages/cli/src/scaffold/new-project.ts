@@ -1,0 +1,91 @@
+import { nodeFlags, toYaml } from "../../../manifests/src/index.ts";
+import type { Dependency, PackageJson } from "./dependency.ts";
+import { render } from "./files.ts";
+import type { NewFiles } from "./files.ts";
+import { camel, kebab, variableFor } from "./names.ts";
+import type { KindNames } from "./names.ts";
+
+/** What a new project is made from. */
+export interface Blueprint extends KindNames {
+  readonly name: string;
+  readonly manager: "npm" | "pnpm";
+  /** The major version of pnpm, or `latest`. */
+  readonly pnpmVersion: string;
+  readonly dependency: Dependency;
+  /** keelson's own package.json, whose tools are known to work with it. */
+  readonly keelson: PackageJson;
+}
+
+/** The files of a new project, but for a vendored tarball. */
+export function projectFiles(blueprint: Blueprint): NewFiles {
+  const { name, Kind, group, version, manager, dependency } = blueprint;
+  const file = kebab(Kind);
+  const values = {
+    name,
+    Kind,
+    group,
+    version,
+    file,
+    manager,
+    scope: "Namespaced",
+    lower: Kind.toLowerCase(),
+    object: variableFor(Kind),
+    identifier: `${camel(file)}Controller`,
+    exec: manager === "npm" ? "npx" : "pnpm",
+  };
+  // pnpm builds a git dependency only at a commit that it is told to trust.
+  const specifier = (manager === "pnpm" && dependency.pinned) || dependency.specifier;
+  const allowBuilds = manager === "pnpm" && dependency.isGit && { [`keelson@${specifier}`]: true };
+  return {
+    "package.json": packageJson(blueprint, specifier),
+    ...(allowBuilds && { "pnpm-workspace.yaml": toYaml([{ allowBuilds }]) }),
+    "tsconfig.json": render("tsconfig.json"),
+    ".gitignore": render("gitignore"),
+    ".dockerignore": render("dockerignore"),
+    Dockerfile: dockerfile(blueprint),
+    "README.md": render("README.md", values),
+    "src/main.ts": render("main.ts"),
+    "src/operator.ts": render("operator.ts", values),
+    [`src/api/${file}.ts`]: render("api.ts", values),
+    [`src/controllers/${file}.ts`]: render("first-controller.ts", values),
+    [`samples/${file}.yaml`]: render("sample.yaml", values),
+    [`test/${file}.controller.test.ts`]: render("first-controller.test.ts", values),
+  };
+}
+
+function packageJson({ name, keelson }: Blueprint, specifier: string): string {
+  const tools = ["@types/node", "oxlint", "typescript"].map((tool) => [
+    tool,
+    keelson.devDependencies?.[tool] ?? "latest",
+  ]);
+  const content = {
+    name,
+    private: true,
+    type: "module",
+    scripts: {
+      dev: "keelson dev",
+      // In one process, so that the test files share a control plane.
+      test: 'node --test --experimental-test-isolation=none "test/**/*.test.ts"',
+      check: "tsc && oxlint --deny-warnings src test",
+    },
+    dependencies: { keelson: specifier },
+    devDependencies: Object.fromEntries(tools) as object,
+    engines: keelson.engines,
+  };
+  return `${JSON.stringify(content, null, 2)}\n`;
+}
+
+function dockerfile({ manager, pnpmVersion, dependency }: Blueprint): string {
+  const steps = [
+    manager === "npm" ? "COPY package.json package-lock.json ./" : "COPY package.json pnpm-*.yaml ./",
+    ...(dependency.vendored ? ["COPY vendor vendor"] : []),
+    manager === "npm" ? "RUN npm ci --omit=dev" : `RUN npx --yes pnpm@${pnpmVersion} install --prod --frozen-lockfile`,
+  ];
+  const flags = nodeFlags().join(" ");
+  return render("Dockerfile", {
+    // The slim image has no git.
+    builder: dependency.isGit ? "node:24" : "node:24-slim",
+    installSteps: steps.join("\n"),
+    nodeOptions: flags && ` NODE_OPTIONS="${flags}"`,
+  });
+}

@@ -1,0 +1,85 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import type { Kind } from "../../../api/src/index.ts";
+import * as builtIns from "../../../api/src/kinds.ts";
+import { suggestion, UsageError } from "../command.ts";
+import { kebab } from "./names.ts";
+
+/** A kind that a project can use. */
+export interface FoundKind {
+  /** The name that it is exported under. */
+  readonly Kind: string;
+  /** The file that defines it. Absent for a built-in kind. */
+  readonly path?: string;
+  readonly clusterScoped: boolean;
+  /** Whether its status has the standard conditions. */
+  readonly hasConditions: boolean;
+  readonly hasSample: boolean;
+}
+
+/** A project's TypeScript files under `src`, read as text: they need not compile, nor their dependencies be installed. */
+export class Sources {
+  readonly #directory: string;
+  readonly #files: ReadonlyMap<string, string>;
+
+  constructor(directory: string) {
+    this.#directory = directory;
+    const entries = readdirSync(join(directory, "src"), { recursive: true, withFileTypes: true });
+    const paths = entries
+      .filter((entry) => entry.isFile() && entry.name.endsWith(".ts"))
+      .map((entry) => join(entry.parentPath, entry.name));
+    this.#files = new Map(paths.toSorted().map((path) => [relative(directory, path), readFileSync(path, "utf8")]));
+  }
+
+  /** The first file that has `pattern`, and the pattern's first group there. */
+  find(pattern: RegExp): { path: string; text: string; value?: string } | undefined {
+    for (const [path, text] of this.#files) {
+      const match = pattern.exec(text);
+      if (match) return { path, text, value: match[1] };
+    }
+    return undefined;
+  }
+
+  /** The kinds that the project defines or has imported. */
+  get kinds(): FoundKind[] {
+    const declaration = /^export const ([A-Z]\w*)\b[^=]*=\s*(defineKind|importedKind)\b/gm;
+    return [...this.#files].flatMap(([path, text]) =>
+      [...text.matchAll(declaration)].map(({ 1: Kind, 2: maker, index }) => {
+        const [definition = ""] = text.slice(index + 1).split(/^export /m);
+        return {
+          Kind: Kind!,
+          path,
+          clusterScoped: /\bscope:\s*["']Cluster/.test(definition),
+          hasConditions: maker === "defineKind" && !/\bkstatus:\s*false/.test(definition),
+          hasSample: existsSync(join(this.#directory, "samples", `${kebab(Kind!)}.yaml`)),
+        };
+      }),
+    );
+  }
+
+  /** One of the project's kinds, or else a built-in one. */
+  kind(name: string): FoundKind {
+    const standard = Object.entries(builtIns as Record<string, Kind>).map(([Kind, { scope }]) => ({
+      Kind,
+      clusterScoped: scope === "Cluster",
+      hasConditions: false,
+      hasSample: false,
+    }));
+    const all = [...this.kinds, ...standard];
+    const found = all.find(({ Kind }) => Kind === name);
+    if (found) return found;
+    const advice =
+      suggestion(
+        name,
+        all.map(({ Kind }) => Kind),
+      ) || " Make it with keelson add api, or keelson import.";
+    throw new UsageError(`${JSON.stringify(name)} is neither a kind under src nor a built-in one.${advice}`);
+  }
+}
+
+/** What the file `from` writes to import `kind`, as it stands between double quotes. */
+export function specifierOf({ path }: Pick<FoundKind, "path">, from: string): string {
+  if (path === undefined) return "keelson/kinds";
+  const way = relative(dirname(from), path);
+  return JSON.stringify(way.startsWith("../") ? way : `./${way}`).slice(1, -1);
+}
