@@ -36,8 +36,7 @@ export interface Plan {
 
 /** Describes the part of a plan that `--controllers` leaves on. */
 export function describe(plan: Plan, options: ResolvedOptions, operator: OperatorInfo): Description {
-  const members = [...switchedOn(plan, options), ...plan.later.filter(({ name }) => !switchedOff(name, options))];
-  const declared = declarationsOf(withDescendants(members), operator);
+  const declared = declarationsOf(unlessOff([...switchedOn(plan, options), ...plan.later], options), operator);
   const permissions = [...declared.permissions, ...plan.permissions, ...ownPermissions(options, declared)];
   const rules = rulesOf({ reads: declared.reads, permissions }, operator);
   const ownPorts = Object.entries({ health: options.healthProbeBindAddress, metrics: options.metricsBindAddress })
@@ -73,6 +72,10 @@ function ownPermissions(options: ResolvedOptions, { reads }: Required<Declaratio
   return own;
 }
 
+function unlessOff(members: readonly Member[], options: ResolvedOptions): Member[] {
+  return withDescendants(members, ({ name }) => !switchedOff(name, options));
+}
+
 /** Whether `--controllers` says `-name`. */
 export function switchedOff(name: string, options: ResolvedOptions): boolean {
   return options.controllers.includes(`-${name}`);
@@ -99,11 +102,11 @@ export function switchedOn({ added, later }: Plan, options: ResolvedOptions): Me
   });
   const needed = new Set<Member>(chosen);
   for (const member of needed) {
-    for (const waiter of withDescendants([member])) {
+    for (const waiter of unlessOff([member], options)) {
       for (const keeper of keepersOf(waiter)) {
         const explicit = added.find(({ runnable }) => runnable === keeper);
         const { name } = explicit ?? keeper;
-        if (switchedOff(name, options) && !switchedOff(waiter.name, options)) {
+        if (switchedOff(name, options)) {
           throw new Error(`--controllers switches off "${name}", but "${waiter.name}" waits for its gate`);
         }
         if (explicit) needed.add(explicit);
@@ -115,7 +118,7 @@ export function switchedOn({ added, later }: Plan, options: ResolvedOptions): Me
 
 /** Throws unless a member that is added after start needs only what the description has. */
 export function assertFits(member: Member, description: Description): void {
-  const wanted = declarationsOf(withDescendants([member]), description.operator);
+  const wanted = declarationsOf(unlessOff([member], description.options), description.operator);
   const right = firstUngranted(description.rules, rulesOf(wanted, description.operator));
   const hook = wanted.webhooks.find(({ path }) => !description.webhooks.some((each) => each.path === path));
   const conversion = wanted.conversions.find(({ path }) => !description.conversions.some((each) => each.path === path));

@@ -42,7 +42,6 @@ export class Elector {
   #seen: Sighting | undefined;
   /** Whether a write of ours may have reached the Lease. */
   #claimed = false;
-  #deciding = true;
   #complaint: string | undefined;
   #running: Promise<void> | undefined;
 
@@ -52,7 +51,7 @@ export class Elector {
 
   /** Whether it has yet to learn who leads. */
   get deciding(): boolean {
-    return this.#deciding && !this.#retired.signal.aborted;
+    return !this.term && this.#heldFor() <= 0 && !this.#retired.signal.aborted;
   }
 
   start(): void {
@@ -81,6 +80,7 @@ export class Elector {
       if (object) this.#see(object);
       else if (old?.metadata.uid === this.#seen?.lease.metadata.uid) this.#seeDeleted();
       if (this.#heldFor() <= 0) this.#wake.abort();
+      else this.#yield();
     });
     const watching = (): boolean => informer.synced && cache.status().every(({ state }) => state === "watching");
     const retired = aborted(this.#retired.signal);
@@ -93,7 +93,6 @@ export class Elector {
           if (!this.#retired.signal.aborted) await Promise.race([workEnded(), retired]);
           continue;
         }
-        this.#deciding = this.#heldFor() <= 0;
         // While the watch shows renewals there is nothing to ask. A silent watch costs one lease duration at most.
         do {
           const left = this.#heldFor();
@@ -115,11 +114,9 @@ export class Elector {
       this.term = undefined;
       const closed = this.#closed.signal.aborted;
       if (!closed) log.warn({ reason: (term.ended.reason as Error).message }, "Lost the lease; stopping leader work");
-      this.#deciding = true;
       this.gate.close(closed ? "the manager has stopped" : "the lease was lost");
     });
     this.term = term;
-    this.#deciding = false;
     log.info({ identity }, "Became the leader");
     this.gate.open();
 
@@ -130,10 +127,14 @@ export class Elector {
       // Half of what is left, so that a request that hangs leaves time for another.
       const renewedAt = await this.#attempt(term.ended, Math.max(term.left / 2, lease.retryPeriod / 2), true);
       if (renewedAt !== undefined) term.extend(renewedAt + lease.renewDeadline);
-      else if (this.#heldFor() > 0) term.end(new Error(`The lease is now held by ${this.#holder()}`));
+      else if (this.#heldFor() > 0) this.#yield();
       next =
         began + (renewedAt === undefined ? Math.min(lease.retryPeriod, lease.renewDeadline / 10) : lease.retryPeriod);
     }
+  }
+
+  #yield(): void {
+    this.term?.end(new Error(`The lease is now held by ${this.#holder()}`));
   }
 
   /** Takes or renews the Lease. Gives the time just before the write was sent, if it succeeded. */
@@ -147,11 +148,13 @@ export class Elector {
         const sentAt = this.#heldFor() > 0 ? undefined : await this.#claim(last.lease, call);
         if (sentAt !== undefined) return sentAt;
       }
+      const before = this.#seen;
       const current = await client.get(Lease, { namespace: lease.namespace, name: lease.name }, call);
-      if (current) this.#see(current, true);
+      // The watch may have shown something newer meanwhile.
+      if (current) this.#see(current, this.#seen === before);
       else this.#seeDeleted();
       this.#complaint = undefined;
-      if (this.#heldFor() <= 0) return await this.#claim(current, call);
+      if (this.#heldFor() <= 0) return await this.#claim(current && this.#seen?.lease, call);
       if (!renewing) this.gate.close(`${this.#holder()} holds the Lease`);
     } catch (error) {
       if (signal.aborted) return undefined;
@@ -231,8 +234,8 @@ export class Elector {
   /** Notes a record. One from the watch may be older than a reply that was already seen. */
   #see(lease: Lease, fresh = false): void {
     const last = this.#seen;
-    if (last && !fresh && compareVersions(lease.metadata.resourceVersion, last.lease.metadata.resourceVersion) !== 1)
-      return;
+    const order = last && compareVersions(lease.metadata.resourceVersion, last.lease.metadata.resourceVersion);
+    if (last && !fresh && (order ?? 0) <= 0) return;
     const same = last && !last.deleted && recordOf(last.lease) === recordOf(lease);
     this.#seen = { lease, at: same ? last.at : this.#options.clock.monotonic() };
     if (!this.term && this.#heldFor() > 0) this.gate.close(`${this.#holder()} holds the Lease`);

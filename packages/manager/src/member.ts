@@ -56,10 +56,10 @@ export function keepersOf(member: Member): Runnable[] {
 }
 
 /** The members, what child managers among them hold, and the keepers of all their gates. */
-export function withDescendants(members: readonly Member[]): Member[] {
-  const all = [...members];
+export function withDescendants(members: readonly Member[], isOn = (_member: Member): boolean => true): Member[] {
+  const all = members.filter(isOn);
   for (const member of all) {
-    all.push(...(membersOf(member.runnable) ?? []));
+    all.push(...(membersOf(member.runnable) ?? []).filter(isOn));
     for (const keeper of keepersOf(member)) {
       if (!all.some(({ runnable }) => runnable === keeper)) all.push(memberOf(keeper));
     }

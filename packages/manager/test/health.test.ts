@@ -1,0 +1,28 @@
+import { expect, test } from "vitest";
+import { ConfigMap } from "../../api/src/kinds.ts";
+import type { InformerStatus } from "../../cache/src/index.ts";
+import { checksOf } from "../src/health.ts";
+import { Manager } from "../src/index.ts";
+
+test.each<[InformerStatus["state"], number, number, boolean]>([
+  ["watching", 200_000, 200_000, false],
+  ["watching", 44_000, 200_000, true],
+  ["watching", 200_000, 5000, true],
+  ["forbidden", 200_000, 200_000, true],
+  ["missing", 200_000, 200_000, true],
+  ["failing", 200_000, 200_000, true],
+])(
+  "a watch that is %s and silent for %d ms, with answers for %d ms, is healthy: %s",
+  (state, silentFor, answering, healthy) => {
+    const sources = {
+      description: new Manager({ name: "op" }).describe(),
+      entries: new Set<never>(),
+      cache: { status: () => [{ name: "configmaps", kind: ConfigMap, state, silentFor, synced: true, objects: 0 }] },
+      stopping: () => false,
+      answeringFor: () => answering,
+    };
+    const check = () => checksOf("healthz", sources, new Map()).get("watches")!(new AbortController().signal);
+    if (healthy) expect(check).not.toThrow();
+    else expect(check).toThrow("the watch of configmaps has been silent");
+  },
+);
