@@ -1,0 +1,226 @@
+import { aborted, formatKey, sleep } from "../../api/src/index.ts";
+import type { Inspector, RunContext, Subject } from "../../manager/src/index.ts";
+import { Backoff } from "./backoff.ts";
+import { Dependencies } from "./dependencies.ts";
+import { Fights } from "./fights.ts";
+import { FoundKinds } from "./found-kinds.ts";
+import { Journal } from "./journal.ts";
+import { Kept } from "./kept.ts";
+import { decodeKey, encodeKey } from "./keys.ts";
+import { controllerMetrics } from "./metrics.ts";
+import { Ownership } from "./ownership.ts";
+import { settingsOf } from "./plan.ts";
+import type { Handler, Plan } from "./plan.ts";
+import { Queue } from "./queue.ts";
+import type { Item, Priority } from "./queue.ts";
+import { Recent } from "./recent.ts";
+import { reconcileKey } from "./reconcile.ts";
+import type { ControllerReport, ObjectReport } from "./report.ts";
+import { Run } from "./run.ts";
+import type { Services, Wake } from "./services.ts";
+import type { Ending } from "./status.ts";
+import type { Source } from "./triggers.ts";
+import { Watches } from "./watches.ts";
+
+/** Writes whose echo is recognised. An echo that comes later than this many writes only costs a run. */
+const writesRemembered = 5000;
+
+/** Runs the controller that a plan describes, until it is told to stop and its runs have ended. */
+export async function runController(plan: Plan, reconcile: Handler, context: RunContext): Promise<void> {
+  await new Controller(plan, reconcile, context).run();
+}
+
+/** Hands keys from the queue to workers. */
+class Controller implements Inspector {
+  readonly #services: Services;
+  readonly #queue: Queue;
+  readonly #backoff: Backoff;
+  readonly #journal = new Journal();
+  readonly #runs = new Map<string, Run>();
+  readonly #working = new Set<Promise<void>>();
+  #started = false;
+  #scheduled = false;
+
+  constructor(plan: Plan, reconcile: Handler, context: RunContext) {
+    const { clock, name } = context;
+    const settings = settingsOf(plan);
+    const ownership = new Ownership(plan, settings.ownership, context.operator);
+    const dependencies = new Dependencies();
+    const wake = (key: string, why: Wake): void => this.#wake(key, why);
+    const watches = new Watches(plan, context, ownership, dependencies, wake);
+    this.#backoff = new Backoff(settings.retry, clock);
+    this.#queue = new Queue(clock, () => {
+      this.#services.metrics.counts.adds++;
+      this.#schedule();
+    });
+    this.#services = {
+      plan,
+      settings,
+      reconcile,
+      context,
+      ownership,
+      dependencies,
+      watches,
+      wake,
+      foundKinds: new FoundKinds(context, watches),
+      kept: new Kept(context.manager),
+      fights: new Fights(clock),
+      metrics: controllerMetrics(context.metrics, { name, workers: settings.workers, queue: this.#queue, clock }),
+      authors: new Recent(writesRemembered),
+      applied: new Recent(writesRemembered),
+      gathered: new Map(),
+    };
+  }
+
+  async run(): Promise<void> {
+    const { plan, context, watches, dependencies, kept, metrics } = this.#services;
+    const force = (): void => this.#runs.forEach((run) => run.abort(context.forceSignal.reason));
+    context.forceSignal.addEventListener("abort", force);
+    context.expose(this);
+    try {
+      await watches.start();
+      for (const key of watches.keysAtStart()) this.#queue.add(key, "start-up", "backlog");
+      this.#started = true;
+      // A source that ignores the signal must not hold up the stop, so none is waited for.
+      for (const source of plan.sources) void this.#follow(source);
+      await Promise.all([this.#resync(), aborted(context.signal)]);
+    } catch (error) {
+      if (!context.signal.aborted) throw error;
+    } finally {
+      await Promise.all(this.#working);
+      context.forceSignal.removeEventListener("abort", force);
+      this.#queue.cancelTimers();
+      dependencies.clear();
+      metrics.close();
+      await kept.close();
+    }
+  }
+
+  busy(): boolean {
+    const { fresh, backlog, running } = this.#queue.counts;
+    return !this.#started || fresh + backlog + running > 0;
+  }
+
+  inspect(subject?: Subject): ControllerReport | ObjectReport | undefined {
+    const { plan, settings, fights, watches, context } = this.#services;
+    if (!subject) {
+      const { fresh, backlog, running, delayed } = this.#queue.counts;
+      const counts = { workers: settings.workers, running, queued: fresh + backlog, delayed };
+      return { type: "controller", ...counts, fights: fights.reports, runs: [...this.#journal.latest] };
+    }
+    const { primary } = plan;
+    const [name, ...group] = subject.kind.toLowerCase().split(".");
+    const matches = primary
+      ? [primary.kind.toLowerCase(), primary.plural].includes(name!) && [primary.group, ""].includes(group.join("."))
+      : subject.kind === plan.name;
+    if (!matches) return undefined;
+    const candidates = [watches.keyOf(subject), encodeKey({ name: subject.name })];
+    const id = candidates.find((key) => this.#journal.runsOf(key).length > 0 || watches.primary?.get(decodeKey(key)));
+    if (id === undefined) return undefined;
+    const state = this.#queue.stateOf(id) ?? "on a change";
+    const next = typeof state === "number" ? new Date(context.clock.now() + state).toISOString() : state;
+    const key = formatKey(decodeKey(id));
+    return { type: "object", key, next, failures: this.#backoff.failures(id), runs: this.#journal.runsOf(id) };
+  }
+
+  #wake(key: string, wake: Wake): void {
+    const { authors } = this.#services;
+    if (wake.write !== undefined) {
+      if (authors.get(wake.write) === key) return;
+      // The echo of a write can arrive before its reply.
+      const heard = this.#runs.get(key)?.heard;
+      if (heard && heard.length < writesRemembered) return void heard.push(wake);
+    }
+    this.#queue.add(key, wake.cause, wake.priority);
+  }
+
+  #addAll(cause: string, priority: Priority): void {
+    for (const key of this.#services.watches.keys()) this.#queue.add(encodeKey(key), cause, priority);
+  }
+
+  /** Runs start from the event loop, so that a backlog of runs that need no I/O cannot keep it from its other work. */
+  #schedule(): void {
+    if (this.#scheduled) return;
+    this.#scheduled = true;
+    setImmediate(() => {
+      this.#scheduled = false;
+      const { context, settings } = this.#services;
+      while (!context.signal.aborted && this.#runs.size < settings.workers) {
+        const item = this.#queue.take();
+        if (!item) return;
+        const work = this.#work(item).finally(() => this.#working.delete(work));
+        this.#working.add(work);
+      }
+    });
+  }
+
+  async #work({ key, cause, priority, since }: Item): Promise<void> {
+    const { context, dependencies, metrics, authors } = this.#services;
+    const run = new Run(this.#services, key);
+    const startedAt = context.clock.now();
+    const began = context.clock.monotonic();
+    this.#runs.set(key, run);
+    metrics.started.set(key, began);
+
+    const ending = await reconcileKey(run, { failures: this.#backoff.failures(key), backlog: priority === "backlog" });
+
+    dependencies.replace(key, run.undos);
+    metrics.started.delete(key);
+    this.#runs.delete(key);
+    if (ending) {
+      const seconds = (context.clock.monotonic() - began) / 1000;
+      const { reads, writes } = run;
+      const when = new Date(startedAt).toISOString();
+      this.#journal.record(key, { key: formatKey(run.key), cause, startedAt: when, seconds, reads, writes, ...ending });
+      metrics.observe((began - since) / 1000, seconds);
+      this.#requeue(run, ending, priority);
+    } else this.#backoff.reset(key);
+    for (const wake of run.heard) if (authors.get(wake.write!) !== key) this.#queue.add(key, wake.cause, wake.priority);
+    this.#queue.done(key);
+    this.#schedule();
+  }
+
+  #requeue({ id, requeueAfter }: Run, { result }: Ending, priority: Priority): void {
+    const { counts } = this.#services.metrics;
+    const failed = result === "failed" || result === "retry";
+    if (failed) this.#queue.addAfter(id, this.#backoff.fail(id), "a retry", priority);
+    else this.#backoff.reset(id);
+    if (requeueAfter !== undefined) this.#queue.addAfter(id, requeueAfter, "requeueAfter", "fresh");
+
+    if (failed || requeueAfter !== undefined) counts.retries++;
+    if (result === "stalled") counts.terminal++;
+    if (result === "failed" || result === "stalled") {
+      counts.errors++;
+      counts.error++;
+    } else if (result === "retry") counts.requeue++;
+    else counts[requeueAfter === undefined ? "success" : "requeue_after"]++;
+  }
+
+  async #resync(): Promise<void> {
+    const { context, settings } = this.#services;
+    for (;;) {
+      await sleep(context.clock, settings.resync * (0.9 + 0.2 * Math.random()), context.signal);
+      if (context.signal.aborted) return;
+      this.#addAll("resync", "backlog");
+    }
+  }
+
+  async #follow(source: Source): Promise<void> {
+    const { context, watches } = this.#services;
+    const { signal, clock, log } = context;
+    for (let failures = 0; !signal.aborted; failures++) {
+      try {
+        for await (const target of source(context)) {
+          if (signal.aborted) break;
+          failures = 0;
+          if (target === "all") this.#addAll("a source", "backlog");
+          else this.#queue.add(watches.keyOf(target), "a source", "fresh");
+        }
+        return;
+      } catch (error) {
+        if (!signal.aborted) log.error({ err: error }, "A source of keys failed, and is started again");
+        await sleep(clock, Math.min(30_000, 100 * 2 ** failures), signal);
+      }
+    }
+  }
+}

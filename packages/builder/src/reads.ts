@@ -1,0 +1,78 @@
+import { formatSelector, matchesSelector, ownNamespace } from "../../api/src/index.ts";
+import type { Kind, KubeObject, ObjectKey } from "../../api/src/index.ts";
+import type { Reader } from "../../cache/src/index.ts";
+import { isApiError } from "../../client/src/index.ts";
+import type { ListQuery } from "./context.ts";
+import { describe } from "./keys.ts";
+import { Stale } from "./outcome.ts";
+import { isSameKind } from "./plan.ts";
+import type { Relation } from "./plan.ts";
+import type { Run } from "./run.ts";
+import type { Target } from "./triggers.ts";
+
+export function relationsTo({ services }: Run, kind: Kind): Relation[] {
+  return services.plan.relations.filter(({ read }) => isSameKind(read.kind, kind));
+}
+
+/** Where a kind is looked for when no namespace is given: where all its declarations point, else beside the key. */
+export function defaultNamespace(run: Run, kind: Kind, relations: readonly Relation[]): string | undefined {
+  if (kind.scope === "Cluster") return undefined;
+  const named = relations[0]?.read.namespace;
+  if (named === undefined || relations.some(({ read }) => read.namespace !== named)) return run.key.namespace;
+  return named === ownNamespace ? run.services.context.operator.namespace : named;
+}
+
+/** Reads an object. The dependency comes first, so that no change can fall between the two. */
+export async function get(run: Run, kind: Kind, target: Target): Promise<KubeObject | undefined> {
+  const relations = relationsTo(run, kind);
+  const reader = readerFor(run, kind, relations);
+  const { namespace = defaultNamespace(run, kind, relations), name } =
+    typeof target === "string" ? { name: target } : target;
+  const key = kind.scope === "Cluster" ? { name } : { namespace, name };
+  run.undos.push(run.services.dependencies.onObject(run.id, kind, key));
+  const object = await reader.get(kind, key, run.callSignal);
+  run.note("reads", object ? describe(kind, key) : `${describe(kind, key)} (absent)`);
+  if (!object) run.doubts.push(() => confirmAbsent(run, kind, key, relations));
+  return object;
+}
+
+export async function list(run: Run, kind: Kind, { allNamespaces, ...terms }: ListQuery = {}): Promise<KubeObject[]> {
+  const relations = relationsTo(run, kind);
+  const reader = readerFor(run, kind, relations);
+  const namespace = allNamespaces ? undefined : (terms.namespace ?? defaultNamespace(run, kind, relations));
+  const query = { ...terms, namespace: kind.scope === "Cluster" ? undefined : namespace };
+  run.undos.push(run.services.dependencies.onList(run.id, kind, query));
+  const objects = await reader.list(kind, query, run.callSignal);
+  const where = query.namespace === undefined ? "" : ` in ${query.namespace}`;
+  const which = query.labelSelector === undefined ? "" : ` with ${formatSelector(query.labelSelector)}`;
+  run.note("reads", `${kind.plural}${where}${which} (${objects.length})`);
+  return objects;
+}
+
+function readerFor(run: Run, kind: Kind, relations: readonly Relation[]): Omit<Reader, "release"> {
+  const { plan, context, foundKinds } = run.services;
+  if (relations.length > 0) return context.reader;
+  if (plan.permits.length === 0 || !("dynamic" in kind)) {
+    throw new Error(`Controller ${plan.name} may not read ${kind.kind}: add .reads(${kind.kind}) to it`);
+  }
+  const { reader, undo } = foundKinds.hold(kind, run.waker(`the watch of ${kind.plural} began`));
+  run.undos.push(undo);
+  return reader;
+}
+
+async function confirmAbsent(run: Run, kind: Kind, key: ObjectKey, relations: readonly Relation[]): Promise<void> {
+  const live = await run.services.context.client.get(kind, key, { metadataOnly: true }).catch((error: unknown) => {
+    if (!isApiError(error, "NotServed")) throw error;
+  });
+  if (!live) return;
+  // What a declaration filters out is absent as far as this controller is concerned.
+  const shard = run.services.context.operator.watchLabelSelector;
+  const { labels } = live.metadata;
+  const inScope = ({ read }: Relation): boolean =>
+    read.fieldSelector === undefined &&
+    matchesSelector(read.labelSelector ?? {}, labels) &&
+    (!read.sharded || matchesSelector(shard ?? {}, labels));
+  if (relations.length === 0 || relations.some(inScope)) {
+    throw new Stale(`${describe(kind, key)} exists, though the cache does not show it yet, so nothing was deleted`);
+  }
+}

@@ -1,0 +1,45 @@
+/** How a run ended. `retry` is a conflict with a newer state, which is tried again without being reported. */
+export type RunResult = "done" | "waiting" | "stalled" | "failed" | "retry";
+
+/** One run of a controller for one key. It names objects and never holds their contents. */
+export interface RunReport {
+  readonly key: string;
+  /** What woke it, such as `ConfigMap web/pages changed`. */
+  readonly cause: string;
+  readonly startedAt: string;
+  readonly seconds: number;
+  readonly reads: readonly string[];
+  readonly writes: readonly string[];
+  readonly result: RunResult;
+  readonly reason?: string;
+  readonly message?: string;
+}
+
+/** An object that a controller keeps rewriting. */
+export interface FightReport {
+  readonly object: string;
+  readonly fields: readonly string[];
+}
+
+/** What a controller knows of one object. */
+export interface ObjectReport {
+  readonly type: "object";
+  readonly key: string;
+  /** `running`, `queued`, `on a change`, or the time at which its timer fires. */
+  readonly next: string;
+  readonly failures: number;
+  /** Oldest first. Empty if they have been pushed out by those of other objects. */
+  readonly runs: readonly RunReport[];
+}
+
+/** A controller's queue and latest runs. */
+export interface ControllerReport {
+  readonly type: "controller";
+  readonly workers: number;
+  readonly running: number;
+  readonly queued: number;
+  readonly delayed: number;
+  readonly fights: readonly FightReport[];
+  /** Oldest first. */
+  readonly runs: readonly RunReport[];
+}

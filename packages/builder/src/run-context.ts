@@ -1,0 +1,229 @@
+import { copy, parseDuration } from "../../api/src/index.ts";
+import type {
+  Clock,
+  Condition,
+  Duration,
+  DynamicKind,
+  Kind,
+  KubeInput,
+  KubeObject,
+  Logger,
+} from "../../api/src/index.ts";
+import type { Client, DeleteOptions } from "../../client/src/index.ts";
+import type { EventRecorder, Gate, OperatorInfo, Runnable } from "../../manager/src/index.ts";
+import { Children } from "./children.ts";
+import type { ListQuery, PermittedContext, WriteVerb } from "./context.ts";
+import { mergePatch } from "./diff.ts";
+import type { Fields } from "./diff.ts";
+import type { KindQuery } from "./found-kinds.ts";
+import { isSameKind } from "./plan.ts";
+import { get, list, relationsTo } from "./reads.ts";
+import type { Run } from "./run.ts";
+import { statusOf } from "./status.ts";
+import type { StatusDraft } from "./status.ts";
+import type { Target } from "./triggers.ts";
+import { create, patch, remove } from "./writes.ts";
+
+/** What the user's function gets. It checks at run time what `Context` checks at compile time. */
+export class ReconcileContext implements Record<Exclude<keyof PermittedContext, "~grants">, unknown> {
+  readonly #run: Run;
+  readonly #children: Children;
+  readonly #status: StatusDraft | undefined;
+  readonly #pending = new Set<Promise<unknown>>();
+  readonly #kept: string[] = [];
+  #snapshots: Map<object, unknown> | undefined;
+  #client: Client | undefined;
+  #ended = false;
+
+  constructor(run: Run, object: KubeObject | undefined, status: StatusDraft | undefined) {
+    this.#run = run;
+    this.#children = new Children(run, run.services.ownership.owner(run.key, object));
+    this.#status = status;
+  }
+
+  /** Closes a context, and waits for the calls that were not awaited. Gives their failures, and what it kept. */
+  static async end(context: ReconcileContext): Promise<{ failures: unknown[]; kept: string[] }> {
+    context.#ended = true;
+    const results = context.#pending.size > 0 ? await Promise.allSettled(context.#pending) : [];
+    return {
+      failures: results.flatMap((each) => (each.status === "rejected" ? [each.reason] : [])),
+      kept: context.#kept,
+    };
+  }
+
+  get signal(): AbortSignal {
+    return this.#run.signal;
+  }
+
+  get log(): Logger {
+    return this.#run.log;
+  }
+
+  get clock(): Clock {
+    return this.#run.services.context.clock;
+  }
+
+  get events(): EventRecorder {
+    return this.#run.services.context.events;
+  }
+
+  get operator(): OperatorInfo {
+    return this.#run.services.context.operator;
+  }
+
+  get status(): Fields {
+    return this.#draft().fields;
+  }
+
+  get client(): Client {
+    this.#checkPermitted("client");
+    const { services, callSignal } = this.#run;
+    return (this.#client ??= services.context.client.with({ signal: callSignal, beforeSend: () => this.#checkOpen() }));
+  }
+
+  get(kind: Kind, key: Target): Promise<KubeObject | undefined> {
+    return this.#track(() => get(this.#run, kind, key));
+  }
+
+  list(kind: Kind, query?: ListQuery): Promise<KubeObject[]> {
+    return this.#track(() => list(this.#run, kind, query));
+  }
+
+  children(kind: Kind): Promise<KubeObject[]> {
+    return this.#track(() => this.#children.list(kind));
+  }
+
+  apply(kind: Kind, object: KubeInput, options?: { readonly adopt?: boolean }): Promise<KubeObject> {
+    return this.#track(() => this.#children.apply(kind, object, options?.adopt === true));
+  }
+
+  prune(kind: Kind): Promise<void> {
+    return this.#track(() => this.#children.prune(kind));
+  }
+
+  create(kind: Kind, object: KubeInput): Promise<KubeObject> {
+    return this.#track(async () => {
+      if (this.#owns(kind)) return this.#children.create(kind, object);
+      this.#checkWrite(kind, "create");
+      const namespace = kind.scope === "Cluster" ? undefined : (object.metadata?.namespace ?? this.#run.key.namespace);
+      return create(this.#run, kind, { ...object, metadata: { ...object.metadata, namespace } });
+    });
+  }
+
+  patch(kind: Kind, object: KubeObject, edit: (draft: Fields) => void): Promise<KubeObject | undefined> {
+    return this.#track(async () => {
+      this.#checkWrite(kind, "patch");
+      return patch(this.#run, kind, object, (current) => changesBy(edit, { ...current }));
+    });
+  }
+
+  patchStatus(kind: Kind, object: KubeObject, edit: (status: Fields) => void): Promise<KubeObject | undefined> {
+    const change = (current: KubeObject): Fields | undefined => {
+      const status = changesBy(edit, statusOf(current));
+      return status && { status };
+    };
+    return this.#track(async () => {
+      this.#checkWrite(kind, "status");
+      return patch(this.#run, kind, object, change, "status");
+    });
+  }
+
+  delete(kind: Kind, object: KubeObject, options?: DeleteOptions): Promise<void> {
+    return this.#track(async () => {
+      if (this.#owns(kind) && !this.#writes(kind, "delete")) return this.#children.delete(kind, object, options);
+      this.#checkWrite(kind, "delete");
+      await remove(this.#run, kind, object, options);
+    });
+  }
+
+  discover(query: KindQuery): Promise<DynamicKind | undefined> {
+    return this.#track(async () => {
+      this.#checkPermitted("discover");
+      const run = this.#run;
+      const name = `${"kind" in query ? query.kind : query.plural} in ${query.apiVersion}`;
+      const { kind, undo } = await run.services.foundKinds.discover(query, run.waker(`${name} came or went`));
+      run.undos.push(undo);
+      run.note("reads", `discovery of ${name}${kind ? "" : " (absent)"}`);
+      return kind;
+    });
+  }
+
+  setCondition(condition: Condition): void {
+    this.#draft().setCondition(condition, this.clock.now());
+  }
+
+  requeueAfter(delay: Duration): void {
+    this.#checkOpen();
+    this.#run.requeueAfter = Math.min(this.#run.requeueAfter ?? Infinity, parseDuration(delay));
+  }
+
+  isOpen(gate: Gate): boolean {
+    this.#checkOpen();
+    this.#run.undos.push(gate.subscribe(this.#run.waker(`gate ${gate.name} changed`)));
+    this.#run.note("reads", `gate ${gate.name} (${gate.isOpen ? "open" : "shut"})`);
+    return gate.isOpen;
+  }
+
+  snapshot<T>(store: { readonly current: T }): T {
+    this.#checkOpen();
+    const snapshots = (this.#snapshots ??= new Map());
+    if (!snapshots.has(store)) snapshots.set(store, store.current);
+    return snapshots.get(store) as T;
+  }
+
+  keep(runnable: Runnable): void {
+    this.#checkOpen();
+    this.#kept.push(runnable.name);
+    // Left pending, so that the run's end waits for it and hears of its failure.
+    const adding = this.#run.services.kept.add(this.#run.id, runnable);
+    adding.catch(() => {});
+    this.#pending.add(adding);
+  }
+
+  /** A call that fails while another is awaited is the run's failure, and never an unhandled rejection. */
+  #track<T>(call: () => Promise<T>): Promise<T> {
+    this.#checkOpen();
+    const promise = call();
+    const settled = (): void => void this.#pending.delete(promise);
+    this.#pending.add(promise);
+    promise.then(settled, settled);
+    return promise;
+  }
+
+  #draft(): StatusDraft {
+    this.#checkOpen();
+    return this.#status ?? this.#refuse("has no status to write: add .reports() to it");
+  }
+
+  #owns(kind: Kind): boolean {
+    return relationsTo(this.#run, kind).some(({ role }) => role === "owns");
+  }
+
+  #writes(kind: Kind, verb: WriteVerb): boolean {
+    return this.#run.services.plan.writes.some((each) => isSameKind(each.kind, kind) && each.verbs.includes(verb));
+  }
+
+  #checkWrite(kind: Kind, verb: WriteVerb): void {
+    if (this.#writes(kind, verb) || ("dynamic" in kind && this.#run.services.plan.permits.length > 0)) return;
+    this.#refuse(`may not write ${kind.kind} that way: add .writes(${kind.kind}, ["${verb}"]) to it`);
+  }
+
+  #checkPermitted(member: string): void {
+    this.#checkOpen();
+    if (this.#run.services.plan.permits.length === 0) this.#refuse(`has no ctx.${member}: add .permit(…) to it`);
+  }
+
+  #checkOpen(): void {
+    if (this.#ended) this.#refuse("used the context of a run that has ended: await every call before returning");
+  }
+
+  #refuse(what: string): never {
+    throw new Error(`Controller ${this.#run.services.plan.name} ${what}`);
+  }
+}
+
+function changesBy(edit: (draft: Fields) => unknown, original: Fields): Fields | undefined {
+  const draft = copy(original);
+  if (edit(draft) instanceof Promise) throw new Error("An edit cannot be async: await what it needs before the patch");
+  return mergePatch(original, draft);
+}

@@ -1,0 +1,73 @@
+import { randomUUID } from "node:crypto";
+import type { Logger, ObjectKey } from "../../api/src/index.ts";
+import type { Undo } from "./dependencies.ts";
+import { decodeKey } from "./keys.ts";
+import type { Services, Wake } from "./services.ts";
+
+const mostNotes = 50;
+
+/** The state of one run of one key. */
+export class Run {
+  readonly services: Services;
+  /** The key as the queue holds it. */
+  readonly id: string;
+  readonly key: ObjectKey;
+  readonly log: Logger;
+  /** Takes back the dependencies that this run has found. */
+  readonly undos: Undo[] = [];
+  readonly reads: string[] = [];
+  readonly writes: string[] = [];
+  /** Changes during the run. Only at its end is it known which of them were its own writes. */
+  readonly heard: Wake[] = [];
+  /** Live reads that must pass before anything is deleted. */
+  readonly doubts: (() => Promise<void>)[] = [];
+  requeueAfter: number | undefined;
+  /** Set while the user's function runs under a timeout. Otherwise the client's own signal is enough. */
+  callSignal: AbortSignal | undefined;
+  #abort: AbortController | undefined;
+  #confirmed: Promise<unknown> | undefined;
+
+  constructor(services: Services, id: string) {
+    const { plan, context } = services;
+    this.services = services;
+    this.id = id;
+    this.key = decodeKey(id);
+    this.log = context.log.child({
+      controller: context.name,
+      controllerGroup: plan.primary?.group,
+      controllerKind: plan.primary?.kind,
+      ...this.key,
+      reconcileID: randomUUID(),
+    });
+  }
+
+  get signal(): AbortSignal {
+    return (this.#abort ??= new AbortController()).signal;
+  }
+
+  abort(reason: unknown): void {
+    (this.#abort ??= new AbortController()).abort(reason);
+  }
+
+  note(list: "reads" | "writes", what: string): void {
+    const notes = this[list];
+    if (notes.length < mostNotes) notes.push(what);
+    else notes[mostNotes] = "and more";
+  }
+
+  /** A function that runs this key again. It holds nothing of the run, so a dependency may keep it. */
+  waker(cause: string): () => void {
+    return wakerOf(this.services, this.id, cause);
+  }
+
+  /** Throws if something that the run took for absent exists after all. */
+  async confirmAbsences(): Promise<void> {
+    const checks = this.doubts.splice(0).map((check) => check());
+    if (checks.length > 0) this.#confirmed = Promise.all([this.#confirmed, ...checks]);
+    await this.#confirmed;
+  }
+}
+
+function wakerOf(services: Services, id: string, cause: string): () => void {
+  return () => services.wake(id, { cause, priority: "fresh" });
+}

@@ -1,0 +1,41 @@
+import type { RunContext } from "../../manager/src/index.ts";
+import type { Dependencies } from "./dependencies.ts";
+import type { Fights } from "./fights.ts";
+import type { FoundKinds } from "./found-kinds.ts";
+import type { Kept } from "./kept.ts";
+import type { ControllerMetrics } from "./metrics.ts";
+import type { Ownership } from "./ownership.ts";
+import type { Handler, Plan, Settings } from "./plan.ts";
+import type { Priority } from "./queue.ts";
+import type { Recent } from "./recent.ts";
+import type { Watches } from "./watches.ts";
+
+/** Why a key should run. */
+export interface Wake {
+  readonly cause: string;
+  readonly priority: Priority;
+  /** Identifies the write behind a change, which does not wake the key that made it. */
+  readonly write?: string;
+}
+
+/** What the runs of one started controller share. */
+export interface Services {
+  readonly plan: Plan;
+  readonly settings: Settings;
+  readonly reconcile: Handler;
+  readonly context: RunContext;
+  readonly ownership: Ownership;
+  readonly watches: Watches;
+  readonly foundKinds: FoundKinds;
+  readonly dependencies: Dependencies;
+  readonly kept: Kept;
+  readonly fights: Fights;
+  readonly metrics: ControllerMetrics;
+  /** The key that made each recent write. */
+  readonly authors: Recent<string>;
+  /** For children whose fields do not show it: what was applied, and the version that came of it. */
+  readonly applied: Recent<string>;
+  /** In a shard, the uid of the object under each key whose children are known to be in the shard too. */
+  readonly gathered: Map<string, string>;
+  wake(key: string, wake: Wake): void;
+}

@@ -1,0 +1,116 @@
+import { copy, deepEqual, findCondition, timestamp } from "../../api/src/index.ts";
+import type { Condition, Kind, KubeObject } from "../../api/src/index.ts";
+import { field, isFields, keysOf } from "./diff.ts";
+import type { Fields } from "./diff.ts";
+import type { RunResult } from "./report.ts";
+
+/** How a run ended. */
+export interface Ending {
+  readonly result: RunResult;
+  readonly reason?: string;
+  readonly message?: string;
+}
+
+const longestMessage = 32_768;
+
+export function statusOf(object: KubeObject): Fields {
+  const status = field(object, "status");
+  return isFields(status) ? status : {};
+}
+
+export function conditionsOf(status: Fields): readonly Condition[] {
+  return Array.isArray(status.conditions) ? (status.conditions as Condition[]) : [];
+}
+
+/** The status that one run is working on. */
+export class StatusDraft {
+  readonly fields: Fields;
+  readonly #kind: Kind;
+  readonly #base: Fields;
+  /** Absent where a status write itself raises the generation, so that it could never be caught up with. */
+  readonly #generation: number | undefined;
+
+  constructor(kind: Kind, object: KubeObject) {
+    this.#kind = kind;
+    this.#base = statusOf(object);
+    this.#generation = kind.status?.subresource ? object.metadata.generation : undefined;
+    this.fields = copy(this.#base);
+  }
+
+  /** The transition time is judged against the stored status, so a flip and its undoing within a run leave it alone. */
+  setCondition({ type, status, reason, message }: Condition, now: number): void {
+    const stored = findCondition(conditionsOf(this.#base), type);
+    const known = this.#kind.status?.conditionFields;
+    const entries = Object.entries({
+      type,
+      status,
+      reason,
+      message: message?.slice(0, longestMessage).toWellFormed(),
+      observedGeneration: this.#generation,
+      lastTransitionTime: (stored?.status === status && stored.lastTransitionTime) || timestamp(now),
+    });
+    // The server drops these, and the next run must not find that a difference.
+    const omitted = (key: string, value: unknown): boolean =>
+      value === undefined || (value === "" && this.#kind.builtIn === true) || known?.includes(key) === false;
+    const condition = Object.fromEntries(entries.filter(([key, value]) => !omitted(key, value)));
+    this.fields.conditions = withCondition(conditionsOf(this.fields), type, condition as unknown as Condition);
+  }
+
+  /** Records how the run ended, in the conditions that kstatus reads. */
+  report(type: string, { result, reason = "Reconciled", message = "" }: Ending, now: number): void {
+    const before = findCondition(conditionsOf(this.#base), type);
+    this.setCondition({ type, status: result === "done" ? "True" : "False", reason, message }, now);
+    for (const [flag, raisedBy] of [
+      ["Reconciling", "waiting"],
+      ["Stalled", "stalled"],
+    ] as const) {
+      const current = findCondition(conditionsOf(this.fields), flag);
+      // Several controllers may report on one object. A flag is the one's whose condition it repeats.
+      const ours = !current || (current.reason === before?.reason && current.message === before?.message);
+      if (!ours || flag === type) continue;
+      if (result === raisedBy) this.setCondition({ type: flag, status: "True", reason, message }, now);
+      else if (current) this.fields.conditions = withCondition(conditionsOf(this.fields), flag, undefined);
+    }
+    if (this.#generation !== undefined && this.#kind.status?.fields?.includes("observedGeneration") !== false) {
+      this.fields.observedGeneration = this.#generation;
+    }
+  }
+
+  /**
+   * This run's changes, laid over the status as it now is. A list that another writer has changed too cannot be merged:
+   * theirs stays, and `onClash` is called.
+   */
+  mergeOnto(current: Fields, onClash: () => void): Fields {
+    const merge = (base: unknown, ours: unknown, theirs: unknown, path: string): unknown => {
+      if (deepEqual(base, theirs)) return ours;
+      if (deepEqual(base, ours) || deepEqual(ours, theirs)) return theirs;
+      if (isFields(ours) && isFields(theirs)) {
+        const keys = keysOf(ours, theirs);
+        return Object.fromEntries(
+          keys.map((key) => [key, merge(field(base, key), field(ours, key), field(theirs, key), `${path}.${key}`)]),
+        );
+      }
+      if (path === ".conditions") return mergeConditions(this.#base, this.fields, current);
+      if (!Array.isArray(theirs)) return ours;
+      onClash();
+      return theirs;
+    };
+    return merge(this.#base, this.fields, current, "") as Fields;
+  }
+}
+
+function mergeConditions(base: Fields, ours: Fields, theirs: Fields): readonly Condition[] {
+  let merged = conditionsOf(theirs);
+  for (const { type } of [...conditionsOf(base), ...conditionsOf(ours)]) {
+    const wanted = findCondition(conditionsOf(ours), type);
+    if (!deepEqual(findCondition(conditionsOf(base), type), wanted)) merged = withCondition(merged, type, wanted);
+  }
+  return merged;
+}
+
+/** Replaces, adds or removes the condition of a type. */
+function withCondition(conditions: readonly Condition[], type: string, condition: Condition | undefined): Condition[] {
+  const at = conditions.findIndex((each) => each.type === type);
+  const added = condition ? [condition] : [];
+  return at < 0 ? [...conditions, ...added] : conditions.toSpliced(at, 1, ...added);
+}

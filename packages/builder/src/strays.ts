@@ -1,0 +1,112 @@
+import { findCondition, ownNamespace } from "../../api/src/index.ts";
+import type { Kind, KubeObject } from "../../api/src/index.ts";
+import { isApiError } from "../../client/src/index.ts";
+import { describe } from "./keys.ts";
+import { waiting } from "./outcome.ts";
+import type { Outcome } from "./outcome.ts";
+import { ownsByLabel } from "./plan.ts";
+import type { Relation } from "./plan.ts";
+import type { Run } from "./run.ts";
+import { conditionsOf, statusOf } from "./status.ts";
+import { patch, removeChild } from "./writes.ts";
+
+// Children that the garbage collector cannot be left with: those without an owner reference, and those whose owner
+// has moved to another shard.
+
+/** Deletes the children of a terminating owner that have no reference to it. Waits while some linger. */
+export async function cleanUp(run: Run, owner: KubeObject): Promise<Outcome | undefined> {
+  const { plan, ownership } = run.services;
+  const doomed = (child: KubeObject): boolean =>
+    ownership.mustCleanUp(child) && ownership.controllerUid(child) === owner.metadata.uid;
+  const lingering: string[] = [];
+  for (const relation of plan.relations.filter((each) => ownsByLabel(plan, each))) {
+    const { kind } = relation.read;
+    for (const child of (await liveChildren(run, relation, owner)).filter(doomed)) {
+      if (!(await removeChild(run, kind, child, doomed))) lingering.push(describe(kind, child.metadata));
+    }
+  }
+  if (lingering.length === 0) return undefined;
+  const more = lingering.length > 1 ? ` and ${lingering.length - 1} more` : "";
+  return waiting("Deleting", `Waiting for ${lingering[0]}${more} to go`);
+}
+
+/**
+ * Deals with cached children that name this key but not the object that it now has, if it has one. A live read tells
+ * whether their owner is gone, or only out of sight.
+ */
+export async function sweep(run: Run, uid: string | undefined): Promise<void> {
+  const { plan, watches, ownership, context } = run.services;
+  const strays = watches.all.flatMap(({ informer, byOwner }) =>
+    (byOwner ? informer.list({ index: [byOwner, run.id] }) : [])
+      .filter((child) => ownership.controllerUid(child) !== uid)
+      .filter((child) => ownership.mustCleanUp(child) || ownership.shardLabels.length > 0)
+      .map((child) => ({ kind: informer.kind, child })),
+  );
+  if (strays.length === 0 || !plan.primary || !watches.primary?.covers(run.key)) return;
+  const owner = await context.client.get(plan.primary, run.key, { metadataOnly: true }).catch(unlessNotServed);
+  const orphaned = (child: KubeObject): boolean =>
+    ownership.mustCleanUp(child) &&
+    ownership.ownerKeyOf(child) === run.id &&
+    ownership.controllerUid(child) !== owner?.metadata.uid;
+  for (const { kind, child } of strays) {
+    if (orphaned(child)) await removeChild(run, kind, child, orphaned);
+    else if (owner) await follow(run, kind, child, owner);
+  }
+}
+
+/** In a shard, brings in the children of an object that may have come from another, before its first run here. */
+export async function gather(run: Run, owner: KubeObject, atStart: boolean): Promise<void> {
+  const { plan, watches, gathered } = run.services;
+  const { uid } = owner.metadata;
+  if (gathered.get(run.id) === uid) return;
+  const type = plan.reports?.type;
+  const neverRan = type !== undefined && !findCondition(conditionsOf(statusOf(owner)), type);
+  const settled =
+    atStart &&
+    watches.all.some(({ informer, byOwner }) => byOwner && informer.list({ index: [byOwner, run.id] }).length > 0);
+  if (!neverRan && !settled) {
+    for (const watch of watches.all.filter(({ role }) => role === "owns")) {
+      const children = await liveChildren(run, watch, owner);
+      for (const child of children) await follow(run, watch.read.kind, child, owner);
+      // One that the other shard relabelled a moment ago may still be on its way.
+      if (children.some(({ metadata }) => !watch.informer.get(metadata))) await watch.informer.catchUp(run.signal);
+    }
+  }
+  gathered.set(run.id, uid);
+}
+
+/** Gives a child its owner's shard labels. */
+async function follow(run: Run, kind: Kind, child: KubeObject, owner: KubeObject): Promise<KubeObject | undefined> {
+  const { ownership } = run.services;
+  return patch(run, kind, child, (current) => {
+    if (ownership.controllerUid(current) !== owner.metadata.uid) return undefined;
+    const labels = ownership.shardLabels
+      .filter((label) => current.metadata.labels?.[label] !== owner.metadata.labels?.[label])
+      .map((label) => [label, owner.metadata.labels?.[label] ?? null]);
+    return labels.length > 0 ? { metadata: { labels: Object.fromEntries(labels) } } : undefined;
+  });
+}
+
+/** Asks the server, in every shard, since a cache's silence is no proof that a child does not exist. */
+async function liveChildren(run: Run, relation: Relation, owner: KubeObject): Promise<KubeObject[]> {
+  const { plan, context, ownership } = run.services;
+  const { kind, namespace, names } = relation.read;
+  const { watchNamespaces } = context.operator;
+  let namespaces: readonly (string | undefined)[] = watchNamespaces.length > 0 ? watchNamespaces : [undefined];
+  if (kind.scope === "Cluster") namespaces = [undefined];
+  else if (namespace !== undefined) namespaces = [namespace === ownNamespace ? context.operator.namespace : namespace];
+  else if (run.key.namespace !== undefined && !ownsByLabel(plan, relation)) namespaces = [run.key.namespace];
+  const labelSelector = { matchLabels: { [ownership.keys.uidLabel]: owner.metadata.uid } };
+  const lists = namespaces.flatMap((each) =>
+    (names ?? [undefined]).map(async (name) => {
+      const fieldSelector = name && `metadata.name=${name.replaceAll(/[\\,=]/g, "\\$&")}`;
+      const options = { namespace: each, labelSelector, fieldSelector };
+      return (await context.client.list(kind, options).catch(unlessNotServed))?.items ?? [];
+    }),
+  );
+  return (await Promise.all(lists)).flat();
+}
+
+function unlessNotServed(error: unknown): undefined {
+  if (!isApiError(error, "NotServed")) throw error;
+}

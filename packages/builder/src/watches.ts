@@ -1,0 +1,154 @@
+import { controllerOf, deepEqual, resourceName } from "../../api/src/index.ts";
+import type { Kind, KubeObject, ObjectKey, ObjectOf } from "../../api/src/index.ts";
+import { defineIndex } from "../../cache/src/index.ts";
+import type { Change, Index, Informer, Query } from "../../cache/src/index.ts";
+import type { RunContext } from "../../manager/src/index.ts";
+import type { Dependencies } from "./dependencies.ts";
+import { decodeKey, describe, encodeKey } from "./keys.ts";
+import type { Ownership } from "./ownership.ts";
+import { isSameKind, ownsByLabel } from "./plan.ts";
+import type { Plan, Relation } from "./plan.ts";
+import type { Wake } from "./services.ts";
+import type { Lookup, Target } from "./triggers.ts";
+
+/** Identifies the write that left an object at this version. */
+export function storedBy(kind: Kind, object: KubeObject): string {
+  return `${resourceName(kind)}@${object.metadata.resourceVersion}`;
+}
+
+/** Identifies the write that deleted an object. */
+export function deletedBy(object: KubeObject): string {
+  return object.metadata.uid;
+}
+
+/** A relation, and the informer behind it. */
+export interface Watch extends Relation {
+  readonly informer: Informer;
+  /** For children that may outlive their owner or its place in this shard: files them under its key. */
+  readonly byOwner?: Index;
+}
+
+/** Turns the changes of a controller's informers into keys to run. */
+export class Watches implements Lookup {
+  readonly all: readonly Watch[];
+  readonly primary: Informer | undefined;
+  readonly #plan: Plan;
+  readonly #context: RunContext;
+  readonly #ownership: Ownership;
+  readonly #dependencies: Dependencies;
+  readonly #wake: (key: string, wake: Wake) => void;
+
+  constructor(
+    plan: Plan,
+    context: RunContext,
+    ownership: Ownership,
+    dependencies: Dependencies,
+    wake: (key: string, wake: Wake) => void,
+  ) {
+    this.#plan = plan;
+    this.#context = context;
+    this.#ownership = ownership;
+    this.#dependencies = dependencies;
+    this.#wake = wake;
+    this.all = plan.relations
+      .filter(({ read }) => read.cache !== "none")
+      .map((relation) => {
+        const mayStray = ownsByLabel(plan, relation) || (relation.role === "owns" && ownership.shardLabels.length > 0);
+        const byOwner = (child: KubeObject): string[] => [ownership.ownerKeyOf(child) ?? []].flat();
+        return {
+          ...relation,
+          informer: context.cache.watch(relation.read),
+          byOwner: mayStray ? defineIndex(relation.read.kind, byOwner) : undefined,
+        };
+      });
+    this.primary = this.all.find(({ role }) => role === "for")?.informer;
+  }
+
+  /** Waits for every first list, then follows changes until the controller's run ends. */
+  async start(): Promise<void> {
+    await Promise.all(this.all.map(({ informer }) => informer.whenSynced(this.#context.signal)));
+    for (const watch of this.all) watch.informer.subscribe((change) => this.hear(watch, change));
+  }
+
+  list<K extends Kind>(kind: K, query?: Query<ObjectOf<K>>): ObjectOf<K>[] {
+    const watches = this.all.filter(({ read }) => isSameKind(read.kind, kind));
+    if (watches.length === 0)
+      throw new Error(`${kind.kind} is not watched: add .reads(${kind.kind}) to the controller`);
+    return watches.flatMap(({ informer }) => informer.list(query));
+  }
+
+  keys(): ObjectKey[] {
+    if (this.primary) return this.primary.list().map(({ metadata }) => metadata);
+    // A mapper that asks for every key has none of its own to add.
+    return [...this.#mappedKeys({ list: (kind, query) => this.list(kind, query), keys: () => [] })].map(decodeKey);
+  }
+
+  /** Every key, and the owners of children that may have been left behind. */
+  keysAtStart(): Set<string> {
+    const keys = new Set(this.keys().map(encodeKey));
+    for (const { informer, byOwner } of this.all) {
+      if (byOwner) for (const child of informer.list()) for (const key of byOwner.keys(child)) keys.add(key);
+    }
+    return keys;
+  }
+
+  /** The queue key for a target that a mapper or a source gave. */
+  keyOf(target: Target, namespace?: string): string {
+    const key = typeof target === "string" ? { namespace, name: target } : target;
+    return encodeKey(this.#plan.primary?.scope === "Cluster" ? { name: key.name } : key);
+  }
+
+  hear(relation: Relation, change: Change): void {
+    const { kind } = relation.read;
+    const { old, object, via } = change;
+    const states = old && object ? [old, object] : [(old ?? object)!];
+    const matters = this.#matters(relation, change);
+    const keys = new Set<string>();
+    for (const state of states) {
+      if (matters) this.#map(relation, state, this, keys);
+      for (const key of this.#dependencies.dependentsOf(kind, state)) keys.add(key);
+    }
+    if (keys.size === 0) return;
+    const last = states.at(-1)!;
+    const wake: Wake = {
+      cause: `${describe(kind, last.metadata)} ${!old ? "appeared" : object ? "changed" : "went"}`,
+      priority: via === "initial" ? "backlog" : "fresh",
+      // A change found by a list may hide others' writes behind ours.
+      write: via !== "watch" ? undefined : object ? storedBy(kind, object) : deletedBy(last),
+    };
+    for (const key of keys) this.#wake(key, wake);
+  }
+
+  #mappedKeys(lookup: Lookup): Set<string> {
+    const keys = new Set(this.#plan.keys.map(encodeKey));
+    for (const watch of this.all) {
+      if (watch.role !== "reads") for (const object of watch.informer.list()) this.#map(watch, object, lookup, keys);
+    }
+    return keys;
+  }
+
+  #map({ role, map, read }: Relation, object: KubeObject, lookup: Lookup, keys: Set<string>): void {
+    if (role === "for") keys.add(encodeKey(object.metadata));
+    const owner = role === "owns" ? this.#ownership.ownerKeyOf(object) : undefined;
+    if (owner !== undefined) keys.add(owner);
+    if (!map) return;
+    try {
+      for (const target of [map(object, lookup) ?? []].flat()) keys.add(this.keyOf(target, object.metadata.namespace));
+    } catch (error) {
+      this.#context.log.error({ err: error }, `The mapper threw for ${describe(read.kind, object.metadata)}`);
+    }
+  }
+
+  #matters({ on, role, read }: Relation, { old, object }: Change): boolean {
+    if (!on || !old || !object || old.metadata.deletionTimestamp !== object.metadata.deletionTimestamp) return true;
+    // The framework's own records are never the predicate's to hide.
+    if (role === "for" && !deepEqual(old.metadata.finalizers, object.metadata.finalizers)) return true;
+    if (role === "owns" && controllerOf(old)?.uid !== controllerOf(object)?.uid) return true;
+    try {
+      return on.some((predicate) => predicate(old, object));
+    } catch (error) {
+      this.#context.log.error({ err: error }, `A predicate threw for ${describe(read.kind, object.metadata)}`);
+      return true;
+    }
+  }
+}

@@ -1,0 +1,115 @@
+import type { Kind, KubeInput, KubeObject } from "../../api/src/index.ts";
+import { isApiError } from "../../client/src/index.ts";
+import type { DeleteOptions, WriteOptions } from "../../client/src/index.ts";
+import type { Fields } from "./diff.ts";
+import { describe } from "./keys.ts";
+import type { Run } from "./run.ts";
+import { deletedBy, storedBy } from "./watches.ts";
+
+/** Tries of one write before its conflict fails the run. */
+export const mostTries = 8;
+
+export function writeOptions({ services, callSignal }: Run): WriteOptions {
+  return { fieldManager: services.ownership.fieldManager, signal: callSignal };
+}
+
+/** Takes note of a write that was guarded by the version of `before`, so that a new version can only be its own. */
+export function wrote(run: Run, verb: string, kind: Kind, before: KubeObject | undefined, after: KubeObject): void {
+  const { authors, fights, context, metrics } = run.services;
+  const object = describe(kind, after.metadata);
+  run.note("writes", `${verb} ${object}`);
+  if (context.operator.dryRun || after.metadata.resourceVersion === before?.metadata.resourceVersion) return;
+  authors.set(storedBy(kind, after), run.id);
+  const fight = fights.wrote(object, before, after);
+  if (!fight) return;
+  const message =
+    `${context.name} keeps rewriting ${fight.fields.join(", ")} of ${object}. ` +
+    "Either another writer changes these too, or they differ on every run: leave them out, or make them stable";
+  metrics.counts.fights++;
+  run.log.warn(fight, message);
+  context.events.warning(after, "WriteFight", message);
+}
+
+/**
+ * Sends the merge patch that `change` gives, if any, guarded by the object's version. After a conflict it asks again
+ * about the live object. Gives `undefined` once the object is gone, or another has its name.
+ */
+export async function patch(
+  run: Run,
+  kind: Kind,
+  object: KubeObject,
+  change: (current: KubeObject) => Fields | undefined,
+  part?: "status",
+): Promise<KubeObject | undefined> {
+  const { client } = run.services.context;
+  const options = { ...writeOptions(run), subresource: kind.status?.subresource ? part : undefined };
+  for (let current = object, tries = 1; ; tries++) {
+    const fields = change(current);
+    if (!fields) return current;
+    const metadata = { ...(fields.metadata as Fields), resourceVersion: current.metadata.resourceVersion };
+    try {
+      const reply = await client.patch(kind, current.metadata, { merge: { ...fields, metadata } }, options);
+      wrote(run, part ? "patch the status of" : "patch", kind, current, reply);
+      return reply;
+    } catch (error) {
+      if (isApiError(error, "NotFound")) return undefined;
+      if (!isApiError(error, "Conflict") || tries === mostTries) throw error;
+    }
+    const live = await client.get(kind, object.metadata, { signal: run.callSignal });
+    if (live?.metadata.uid !== object.metadata.uid) return undefined;
+    current = live;
+  }
+}
+
+export async function create(run: Run, kind: Kind, object: KubeInput): Promise<KubeObject> {
+  const reply = await run.services.context.client.create(kind, object, writeOptions(run));
+  wrote(run, "create", kind, undefined, reply);
+  return reply;
+}
+
+/** Deletes this very object. Says whether it is gone, rather than terminating. */
+export async function remove(run: Run, kind: Kind, object: KubeObject, options?: DeleteOptions): Promise<boolean> {
+  const { context, authors } = run.services;
+  const { uid, deletionTimestamp } = object.metadata;
+  if (deletionTimestamp && options?.gracePeriodSeconds === undefined) return false;
+  await run.confirmAbsences();
+  try {
+    // Background is spelt out because a Job would otherwise leave its Pods behind.
+    const lingering = await context.client.delete(kind, object.metadata, {
+      propagationPolicy: "Background",
+      ...options,
+      preconditions: { ...options?.preconditions, uid },
+      signal: run.callSignal,
+    });
+    run.note("writes", `delete ${describe(kind, object.metadata)}`);
+    if (!lingering) authors.set(deletedBy(object), run.id);
+    return !lingering;
+  } catch (error) {
+    if (isApiError(error, "Conflict") && !options?.preconditions) return true;
+    throw error;
+  }
+}
+
+/**
+ * Deletes a child, guarded by its version, so that one that has been released or taken over since it was cached is
+ * spared. Says whether it is gone or no longer `doomed`.
+ */
+export async function removeChild(
+  run: Run,
+  kind: Kind,
+  child: KubeObject,
+  doomed: (child: KubeObject) => boolean,
+  options?: DeleteOptions,
+): Promise<boolean> {
+  for (let current = child, tries = 1; ; tries++) {
+    const { resourceVersion } = current.metadata;
+    try {
+      return await remove(run, kind, current, { ...options, preconditions: { resourceVersion } });
+    } catch (error) {
+      if (!isApiError(error, "Conflict") || tries === mostTries) throw error;
+    }
+    const live = await run.services.context.client.get(kind, child.metadata, { signal: run.callSignal });
+    if (live?.metadata.uid !== child.metadata.uid || !doomed(live)) return true;
+    current = live;
+  }
+}
