@@ -1,6 +1,8 @@
 export * from "./clock.ts";
 export * from "./conditions.ts";
 export * from "./declarations.ts";
+export * from "./define.ts";
+export type * from "./definition.ts";
 export * from "./duration.ts";
 export * from "./dynamic.ts";
 export * from "./json.ts";

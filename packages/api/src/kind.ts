@@ -1,3 +1,4 @@
+import type { KindDefinition } from "./definition.ts";
 import type { FieldError, KubeInput, KubeObject } from "./object.ts";
 
 /** Whether a kind's objects live in a namespace. */
@@ -29,6 +30,8 @@ export interface Kind<Read extends KubeObject = KubeObject, Write extends KubeIn
   readonly builtIn?: boolean;
   /** What in an object, status aside, does not fit the kind's zod schema, refinements included. */
   readonly check?: (object: unknown) => readonly FieldError[];
+  /** What `crdOf` works from: what `defineKind` was given, or an imported CRD as JSON. */
+  readonly definition?: () => KindDefinition | string;
   /** Never set: it only carries the types. */
   readonly "~types"?: { readonly read: Read; readonly write: Write };
 }

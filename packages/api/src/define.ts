@@ -1,0 +1,85 @@
+import type { z } from "zod";
+import { checkDefinition } from "./definition-errors.ts";
+import type { DefinedKind, KindDefinition, VersionDefinition } from "./definition.ts";
+import type { Kind, StatusShape } from "./kind.ts";
+import { guessPlural } from "./names.ts";
+import type { FieldError } from "./object.ts";
+
+const standardConditionFields = ["type", "status", "reason", "message", "lastTransitionTime", "observedGeneration"];
+const mostErrors = 100;
+
+/**
+ * A custom kind, from zod schemas. Its objects have zod's input type when written and its output type when read.
+ * Throws on a name that Kubernetes would refuse.
+ */
+export function defineKind<const D extends KindDefinition>(definition: D): DefinedKind<D> {
+  checkDefinition(definition);
+  const main = kindOf(definition, definition.version, definition);
+  const versions: Record<string, Kind> = { [definition.version]: main };
+  for (const [name, version] of Object.entries(definition.versions ?? {})) {
+    versions[name] = Object.freeze(kindOf(definition, name, version));
+  }
+  // Not enumerable, because it leads back to `main`, which could then not be logged.
+  return Object.freeze(Object.defineProperty(main, "versions", { value: Object.freeze(versions) })) as DefinedKind<D>;
+}
+
+function kindOf(definition: KindDefinition, name: string, version: VersionDefinition): Kind {
+  const { group, kind, plural = guessPlural(kind), scope = "Namespaced" } = definition;
+  const status = statusShapeOf(version);
+  const fields = Object.entries({ ...(version.spec && { spec: version.spec }), ...version.fields });
+  return {
+    group,
+    version: name,
+    apiVersion: `${group}/${name}`,
+    kind,
+    plural,
+    scope,
+    ...(status && { status }),
+    check: (object) =>
+      fields.flatMap(([field, schema]) => errorsOf(field, schema, (object as Record<string, unknown> | null)?.[field])),
+    definition: () => definition,
+  };
+}
+
+function statusShapeOf({
+  status,
+  kstatus = true,
+  statusSubresource = true,
+}: VersionDefinition): StatusShape | undefined {
+  if (!status && !kstatus) return undefined;
+  const own = status ? keptFields(status) : [];
+  const fields = own && [...new Set([...own, ...(kstatus ? ["conditions", "observedGeneration"] : [])])];
+  const list = status?.shape.conditions && unwrap(status.shape.conditions as z.core.$ZodType);
+  const added = kstatus ? standardConditionFields : undefined;
+  const conditionFields = !list ? added : list.type === "array" ? keptFields(list.element) : undefined;
+  return { subresource: statusSubresource, ...(fields && { fields }), ...(conditionFields && { conditionFields }) };
+}
+
+function unwrap(schema: z.core.$ZodType): z.core.$ZodTypes["_zod"]["def"] {
+  const { def } = (schema as z.core.$ZodTypes)._zod;
+  return "innerType" in def ? unwrap(def.innerType) : def;
+}
+
+/** The fields of an object schema, unless it keeps others too. */
+function keptFields(schema: z.core.$ZodType): string[] | undefined {
+  const def = unwrap(schema);
+  if (def.type !== "object" || (def.catchall && unwrap(def.catchall).type !== "never")) return undefined;
+  return Object.keys(def.shape);
+}
+
+// zod's own messages name what was expected and the type that came, never the value.
+function errorsOf(field: string, schema: z.ZodType, value: unknown): FieldError[] {
+  try {
+    const issues = schema.safeParse(value).error?.issues ?? [];
+    return issues
+      .slice(0, mostErrors)
+      .map(({ path, message }) => ({ field: field + path.map(step).join(""), message }));
+  } catch (error) {
+    const name = error instanceof Error ? error.name : "an exception";
+    return [{ field, message: `a refinement threw ${name}. Refinements must be synchronous and return a verdict` }];
+  }
+}
+
+function step(key: PropertyKey): string {
+  return typeof key === "string" && /^[A-Za-z_$][\w$-]*$/.test(key) ? `.${key}` : `[${String(key)}]`;
+}

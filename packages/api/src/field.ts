@@ -1,0 +1,77 @@
+// Kept out of the index, so that the packages built on `api` do not load zod.
+import { z } from "zod";
+import type { Embeddable } from "./embeddable.generated.ts";
+import { digest } from "./json.ts";
+import type { ValidationRule } from "./wire.ts";
+
+/** Marks a refinement that the generated CRD enforces too. */
+const params = { enforcedByCrd: true };
+
+/** An integer or a string, such as a port's number or name. */
+function intOrString(): z.ZodUnion<[z.ZodInt32, z.ZodString]> {
+  return z.union([z.int32(), z.string()], "expected an integer or a string");
+}
+
+/** A quantity such as `"500m"`, `"1.5Gi"` or `2`. Read it with `parseQuantity` or `compareQuantities`. */
+function quantity(): z.ZodUnion<[z.ZodInt, z.ZodString]> {
+  const message = "expected a quantity such as 500m or 1.5Gi";
+  const syntax = /^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,3})?$/;
+  return z.union([z.int(), z.string().max(64).regex(syntax, message)], message);
+}
+
+/** A Go duration that is not negative, such as `"1h30m"`. Read it with `parseDuration`. */
+function duration(): z.ZodString {
+  const syntax = /^(0|((\d+(\.\d*)?|\.\d+)(ns|us|µs|μs|ms|s|m|h))+)$/;
+  return z.string().max(64).regex(syntax, "expected a duration such as 30s or 1h30m");
+}
+
+/** A built-in type, such as `"PodTemplateSpec"`. The CRD holds its whole schema; zod checks only that it is an object. */
+function embedded<Name extends keyof Embeddable>(name: Name): z.ZodType<Embeddable[Name], Embeddable[Name]> {
+  return z
+    .custom<Embeddable[Name]>((value) => typeof value === "object" && value !== null && !Array.isArray(value), {
+      message: `expected a ${name}`,
+      params,
+    })
+    .meta({ "x-keelson-embedded": name });
+}
+
+/** A whole object of any kind, with its `apiVersion`, `kind` and `metadata`. */
+function resource(): z.ZodObject<{ apiVersion: z.ZodString; kind: z.ZodString }, z.core.$loose> {
+  return z.looseObject({ apiVersion: z.string(), kind: z.string() }).meta({ "x-kubernetes-embedded-resource": true });
+}
+
+/** A list whose items are told apart by `keys`, so that apply merges it item by item. A key must be required or have a default. */
+function listMap<Item extends z.ZodType<object>>(
+  item: Item,
+  ...keys: [keyof z.output<Item> & string, ...(keyof z.output<Item> & string)[]]
+): z.ZodArray<Item> {
+  return z
+    .array(item)
+    .refine((items) => distinct(items.map((each) => keys.map((key) => each[key]))), {
+      message: `two items have the same ${keys.join(" and ")}`,
+      params,
+    })
+    .meta({ "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": keys });
+}
+
+/** A list without repeats, which apply merges item by item. */
+function listSet<Item extends z.ZodType>(item: Item): z.ZodArray<Item> {
+  return z
+    .array(item)
+    .refine(distinct, { message: "two items are the same", params })
+    .meta({ "x-kubernetes-list-type": "set" });
+}
+
+/** `schema` with a CEL rule, which the API server enforces and zod does not. */
+function rule<Schema extends z.ZodType>(schema: Schema, validation: ValidationRule): Schema {
+  const earlier = (schema.meta()?.["x-kubernetes-validations"] ?? []) as ValidationRule[];
+  return schema.meta({ "x-kubernetes-validations": [...earlier, validation] });
+}
+
+function distinct(values: readonly unknown[]): boolean {
+  const texts = values.map((value) => (typeof value === "object" ? digest(value) : JSON.stringify(value)));
+  return new Set(texts).size === values.length;
+}
+
+/** Schemas for what Kubernetes has and zod lacks. */
+export const field = { intOrString, quantity, duration, embedded, resource, listMap, listSet, rule } as const;

@@ -1,0 +1,20 @@
+import type { JSONSchemaProps } from "../../../api/src/kinds.ts";
+import { builtInSchemas } from "./built-in.generated.ts";
+import { refuse } from "./place.ts";
+import type { Node, Place } from "./place.ts";
+
+const quantity: JSONSchemaProps = {
+  "x-kubernetes-int-or-string": true,
+  pattern: String.raw`^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$`,
+};
+
+/** The whole schema of a built-in type. */
+export function embeddedSchema(name: string, place: Place): Node {
+  if (name === "Quantity") return { ...quantity };
+  if (!Object.hasOwn(builtInSchemas, name)) {
+    refuse(place, `embeds ${name}, whose schema is not known`, "Describe it with z.looseObject");
+  }
+  return JSON.parse(builtInSchemas[name]!, (_key, value: { $ref?: string } | null) =>
+    value?.$ref ? embeddedSchema(value.$ref, place) : value,
+  ) as Node;
+}
