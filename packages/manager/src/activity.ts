@@ -13,7 +13,9 @@ export class Activity {
 
   /** A client like this one, whose calls are counted. */
   track(client: Client): Client {
-    const returned = (): void => void this.calls--;
+    const returned = (): void => {
+      this.calls--;
+    };
     const methods = new Map<PropertyKey, unknown>();
     return new Proxy(client, {
       get: (target, key) => {

@@ -5,8 +5,16 @@ import type { ApiRequest, Client } from "../../client/src/index.ts";
 import type { AccessGuard } from "./access.ts";
 import type { Activity } from "./activity.ts";
 import type { ResolvedOptions } from "./options.ts";
-import type { Cluster, ClusterOptions, EventRecorder, Inspector, ManagerHandle } from "./runnable.ts";
-import type { Metrics, OperatorInfo, RunContext } from "./runnable.ts";
+import type {
+  Cluster,
+  ClusterOptions,
+  EventRecorder,
+  Inspector,
+  ManagerHandle,
+  Metrics,
+  OperatorInfo,
+  RunContext,
+} from "./runnable.ts";
 import type { Term } from "./term.ts";
 
 /** What the runs of one manager share. */
@@ -61,7 +69,9 @@ export function createContext(services: Services, parts: RunParts): [RunContext,
     assertLive();
     const taken = take();
     const release = taken.release.bind(taken);
-    taken.release = () => void (holds.delete(taken) && release());
+    taken.release = () => {
+      if (holds.delete(taken)) release();
+    };
     holds.add(taken);
     return taken;
   }
@@ -118,7 +128,9 @@ export function createContext(services: Services, parts: RunParts): [RunContext,
       clusters.push(cluster);
       return { client: bind(cluster.client), cache: cluster.cache };
     },
-    expose: (inspector) => void (ended || parts.inspectors.push(inspector)),
+    expose(inspector) {
+      if (!ended) parts.inspectors.push(inspector);
+    },
     attribute: (to, work) => attribution.run(to, work),
   };
 

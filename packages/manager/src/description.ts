@@ -1,6 +1,13 @@
 import { ownNamespace, rulesOf } from "../../api/src/index.ts";
-import type { ConversionDeclaration, Kind, Permission, PortDeclaration } from "../../api/src/index.ts";
-import type { Declarations, RulePermission, WebhookDeclaration } from "../../api/src/index.ts";
+import type {
+  ConversionDeclaration,
+  Declarations,
+  Kind,
+  Permission,
+  PortDeclaration,
+  RulePermission,
+  WebhookDeclaration,
+} from "../../api/src/index.ts";
 import { Lease } from "../../api/src/kinds.ts";
 import { firstUngranted } from "./access.ts";
 import { eventPermissions } from "./events.ts";

@@ -20,7 +20,7 @@ export interface ElectorOptions {
   readonly clock: Clock;
   readonly log: Logger;
   /** Resolves once no leader-only work is under way. */
-  readonly workEnded: () => Promise<void>;
+  readonly workEnded: () => Promise<unknown>;
 }
 
 /** The last record seen, and when it was first seen. Its own times are never compared with a clock. */

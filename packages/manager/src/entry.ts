@@ -90,7 +90,7 @@ export class Entry {
     this.log = services.log.child({ runnable: this.name });
     const { reads, permissions } = declarationsOf([member], operator);
     this.reads = reads;
-    const rules = rulesOf({ reads, permissions: [...permissions, ...permitted] }, operator);
+    const rules = rulesOf({ reads, permissions: [...permissions, ...permitted, ...inherited(this.scope)] }, operator);
     this.guard = new AccessGuard(this.name, rules, operator);
     this.warmth = new Warmth(services, reads);
   }
@@ -109,6 +109,11 @@ export class Entry {
   within(other: Entry): boolean {
     return this === other || (this.owner?.entry.within(other) ?? false);
   }
+}
+
+/** What a child manager is permitted, its members are. */
+function inherited(scope: Entry | undefined): Permission[] {
+  return scope ? [...scope.member.permit, ...inherited(scope.scope)] : [];
 }
 
 /** The child manager in which `run` adds things. */

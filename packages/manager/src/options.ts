@@ -1,5 +1,12 @@
-import { digest, formatDuration, formatSelector, isDnsLabel, isDnsSubdomain } from "../../api/src/index.ts";
-import { parseDuration, systemClock } from "../../api/src/index.ts";
+import {
+  digest,
+  formatDuration,
+  formatSelector,
+  isDnsLabel,
+  isDnsSubdomain,
+  parseDuration,
+  systemClock,
+} from "../../api/src/index.ts";
 import type { Clock, Duration, Kind } from "../../api/src/index.ts";
 import { inCluster } from "../../client/src/index.ts";
 import { parseAddress } from "./http/address.ts";

@@ -1,5 +1,12 @@
-import type { Counter, CounterConfiguration, Gauge, GaugeConfiguration } from "prom-client";
-import type { Histogram, HistogramConfiguration, Registry } from "prom-client";
+import type {
+  Counter,
+  CounterConfiguration,
+  Gauge,
+  GaugeConfiguration,
+  Histogram,
+  HistogramConfiguration,
+  Registry,
+} from "prom-client";
 import type { Clock, Declarations, KubeObject, Logger, Permission, Placement } from "../../api/src/index.ts";
 import type { Cache, Reader } from "../../cache/src/index.ts";
 import type { Client } from "../../client/src/index.ts";

@@ -105,7 +105,13 @@ export class Session {
       watchNamespaces: options.watchNamespaces,
       watchLabelSelector: options.watchLabelSelector,
     });
-    const events = createRecorder({ client: activity.track(connection), log, clock: host.clock, operator, identity });
+    const events = createRecorder({
+      client: activity.track(connection),
+      log,
+      clock: connectionClock,
+      operator,
+      identity,
+    });
     this.#closers.push(
       () => connection.close(),
       () => cache.close(),
@@ -134,7 +140,7 @@ export class Session {
       const parts = { client, log: leaseLog, clock: connectionClock };
       const leases = createCache({ ...parts, namespace });
       this.#closers.push(() => leases.close());
-      const workEnded = async (): Promise<void> => void (await this.supervisor.leaderWorkEnded());
+      const workEnded = (): Promise<unknown> => this.supervisor.leaderWorkEnded();
       this.#elector = new Elector({ ...parts, lease, identity, cache: leases, workEnded });
     }
     this.supervisor = new Supervisor({
@@ -284,7 +290,7 @@ async function otherCluster(host: Host, where: ClusterOptions): ReturnType<Servi
     client,
     cache,
     async close() {
-      await cache.close();
+      cache.close();
       await client.close();
     },
   };

@@ -1,3 +1,4 @@
+import type { Gauge } from "prom-client";
 import type { Inspection } from "./inspection.ts";
 import type { Metrics } from "./runnable.ts";
 
@@ -7,7 +8,7 @@ export function observeManager(
   lease: string | undefined,
   read: () => Pick<Inspection, "leading" | "gates" | "watches">,
 ): () => void {
-  const gauge = <Label extends string>(name: string, help: string, ...labelNames: Label[]) =>
+  const gauge = <Label extends string>(name: string, help: string, ...labelNames: Label[]): Gauge<Label> =>
     metrics.gauge({ name, help, labelNames });
   const leader = gauge("leader_election_master_status", "1 while this replica holds the Lease, else 0.", "name");
   const open = gauge("keelson_gate_open", "1 while a gate is open, else 0.", "gate");

@@ -109,5 +109,6 @@ test("mistakes in set-up are refused at once", () => {
   expect(() => manager.add({ name: "half" } as Runnable)).toThrow('"half" is not a runnable');
   expect(() => manager.healthz("ping", () => {})).toThrow("already a healthz check");
   expect(() => periodic("p", 0, () => {})).toThrow("above zero");
+  // oxlint-disable-next-line typescript/no-misused-promises -- the mistake under test
   expect(() => childManager("c", async () => {})).toThrow("must not be async");
 });

@@ -210,6 +210,23 @@ test("the client and cache refuse what was not declared, with the line to add, a
   await expect(client.get(ConfigMap, key)).rejects.toThrow("it was removed");
 });
 
+test("a child manager's members have its permissions, and stop only that child", async () => {
+  const { manager, run, settled } = make();
+  const story: string[] = [];
+  const child = childManager("child", (inner) => {
+    inner.add(actor("sibling", story));
+    inner.add(async (context) => {
+      await context.client.get(Secret, { namespace, name: "any" });
+      context.manager.stop("done");
+    });
+  });
+  manager.add(child, { permit: [{ kind: Secret, verbs: ["get"] }] });
+  void run();
+  await settled();
+  expect(story).toEqual(["+child/sibling", "-child/sibling"]);
+  expect(manager.inspect()).toMatchObject({ state: "running", runnables: [] });
+});
+
 test("a runnable added after start must fit what set-up declared", async () => {
   const { manager, run, settled } = make();
   const story: string[] = [];
