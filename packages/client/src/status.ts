@@ -80,7 +80,12 @@ function classify({ code, reason, message, details }: Status, request: ApiReques
 }
 
 function scrub({ code, reason, details }: Status): Status {
-  const causes = details?.causes?.map((cause): StatusCause => ({ reason: cause.reason, field: cause.field }));
+  const causes = details?.causes?.map(({ reason, field, message }): StatusCause => ({
+    reason,
+    field,
+    // Our own words, so that nothing of the server's text gets through.
+    ...(message?.includes("field is immutable") && { message: "field is immutable" }),
+  }));
   const fields = causes?.map((cause) => [cause.field, cause.reason].filter(Boolean).join(": ")).join(", ");
   const message = `${fields ? `${fields}. ` : ""}The server's text is withheld, since it can quote secret data`;
   if (!details) return { code, reason, message };

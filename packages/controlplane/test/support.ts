@@ -8,9 +8,12 @@ import type { SharedControlPlane } from "../src/index.ts";
 
 export { freePort } from "../src/index.ts";
 
-/** The folder of reference data beside the repository, if it is there. hack/test lists the tests skipped without it. */
+/**
+ * The folder of reference data beside the repository, if it is there and KEELSON_NO_SHARED=1 does not hide it.
+ * hack/test lists the tests skipped without it.
+ */
 export const sharedFolder: string | undefined = [fileURLToPath(new URL("../../../../shared", import.meta.url))].find(
-  (path) => existsSync(path),
+  (path) => process.env.KEELSON_NO_SHARED !== "1" && existsSync(path),
 );
 
 /** Polls until `condition` gives something truthy, and returns that. A throw counts as "not yet". */
