@@ -5,3 +5,4 @@ export type { RateLimit } from "./rate-limit.ts";
 export { inCluster } from "./target.ts";
 export type { ResponseInfo } from "./transport.ts";
 export type * from "./types.ts";
+export { parseManifests, readManifests } from "./bundle.ts";

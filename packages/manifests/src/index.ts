@@ -6,3 +6,4 @@ export { nodeFlags } from "./node-flags.ts";
 export type { Manifest, ManifestOptions } from "./options.ts";
 export { toYaml } from "./yaml.ts";
 export { operatorManifests, type DeploymentOptions } from "./deployed.ts";
+export { importCrd, importedHeader, type ImportedModule } from "./import/import.ts";

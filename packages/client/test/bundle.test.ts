@@ -1,0 +1,50 @@
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { parseManifests, readManifests } from "../src/bundle.ts";
+
+const head = "apiVersion: v1\nkind: Thing\n";
+const thing = { apiVersion: "v1", kind: "Thing" };
+
+test("scalars are read as kubectl reads them", () => {
+  const text = `${head}a: [on, "on", No, 0644, 0x1f, 1_000, 1e3, 12:30, 2024-01-02, ~, !!str 1, 1.2.3, -2]\nb: &b {x: 1}\nc: {<<: *b, z: 2}\n`;
+  expect(parseManifests(text, "f")[0]).toEqual({
+    ...thing,
+    a: [true, "on", false, 420, 31, 1000, 1000, "12:30", "2024-01-02", null, "1", "1.2.3", -2],
+    b: { x: 1 },
+    c: { x: 1, z: 2 },
+  });
+});
+
+test("documents, lists and JSON all give their objects", () => {
+  const json = JSON.stringify(thing);
+  for (const text of [
+    `---\n${head}---\n# nothing\n---\n${head}---\n`,
+    `${json}\n${json}\n`,
+    `{"apiVersion":"v1","kind":"List","items":[${json},${json}]}`,
+    `{"apiVersion":"v1","kind":"ThingList","items":[{},{}]}`,
+  ]) {
+    expect(parseManifests(text, "f")).toEqual([thing, thing]);
+  }
+});
+
+test("errors name the file and document, and quote nothing", () => {
+  expect(() => parseManifests(`${head}---\n${head}a: secret\na: 2\n`, "f.yaml")).toThrow(
+    "f.yaml, document 2, line 7: not valid YAML (duplicate key).",
+  );
+  expect(() => parseManifests(`${head}---\na: 1`, "f.yaml")).toThrow("f.yaml, document 2 has no kind");
+  expect(() => parseManifests(`${head}a: &a [*a]`, "f")).toThrow("contains itself");
+  expect(() => parseManifests(" ".repeat(2 ** 25 + 1), "f")).toThrow("larger than 32 MiB");
+});
+
+test("a folder's files are read whatever their encoding and line ends", async () => {
+  const folder = await mkdtemp(join(tmpdir(), "keelson-bundle-"));
+  onTestFinished(() => rm(folder, { recursive: true }));
+  const text = `\uFEFF${head}a: |\n  é\n  b\n`.replaceAll("\n", "\r\n");
+  await writeFile(join(folder, "a.yaml"), text);
+  await writeFile(join(folder, "b.yml"), text, "utf16le");
+  await writeFile(join(folder, "c.yaml"), Buffer.from(text, "utf16le").swap16());
+  await writeFile(join(folder, "README.md"), "not YAML: [");
+  expect(await readManifests(folder)).toEqual(Array.from({ length: 3 }, () => ({ ...thing, a: "é\nb\n" })));
+});
