@@ -1,6 +1,6 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { beforeAll, expect, test } from "vitest";
-import { aborted } from "../../api/src/index.ts";
+import { aborted, systemClock } from "../../api/src/index.ts";
 import { ConfigMap } from "../../api/src/kinds.ts";
 import type { Lease } from "../../api/src/kinds.ts";
 import { sharedControlPlane, startFaultProxy } from "../../controlplane/src/index.ts";
@@ -139,10 +139,13 @@ test("a renewal that hangs or loses its reply, or a deleted Lease, does not cost
 test("no write is sent after the renew deadline, even before any timer has run, and the replica stands again", async () => {
   await using proxy = await startFaultProxy(plane);
   const name = uniqueName();
-  const leader = replica(name, { kubeconfig: proxy.kubeconfig, lease: short });
+  // A pause, as code sees it that runs before the overdue timers do.
+  let paused = 0;
+  const connectionClock = { ...systemClock, monotonic: () => systemClock.monotonic() + paused };
+  const leader = replica(name, { kubeconfig: proxy.kubeconfig, connectionClock });
   await leader.leads();
   const { client, forceSignal } = leader.contexts[0]!;
-  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1600);
+  paused = 10_000;
   expect(forceSignal.aborted).toBe(false);
   await expect(client.create(ConfigMap, { metadata: { namespace, name } })).rejects.toThrow("no longer leads");
   expect(forceSignal.aborted).toBe(true);
