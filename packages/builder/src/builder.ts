@@ -1,5 +1,12 @@
-import type { Kind, KindPermission, KubeObject, ObjectKey, ObjectOf } from "../../api/src/index.ts";
-import type { Permission, ReadOptions } from "../../api/src/index.ts";
+import type {
+  Kind,
+  KindPermission,
+  KubeObject,
+  ObjectKey,
+  ObjectOf,
+  Permission,
+  ReadOptions,
+} from "../../api/src/index.ts";
 import type { Runnable } from "../../manager/src/index.ts";
 import type { Context, Owns, Permits, PermittedContext, Reads, StatusOf, Writes, WriteVerb } from "./context.ts";
 import { runController } from "./controller.ts";

@@ -1,5 +1,14 @@
-import type { Clock, Condition, Duration, DynamicKind, InputOf, Kind } from "../../api/src/index.ts";
-import type { KubeObject, Logger, ObjectOf } from "../../api/src/index.ts";
+import type {
+  Clock,
+  Condition,
+  Duration,
+  DynamicKind,
+  InputOf,
+  Kind,
+  KubeObject,
+  Logger,
+  ObjectOf,
+} from "../../api/src/index.ts";
 import type { Query } from "../../cache/src/index.ts";
 import type { Client, DeleteOptions } from "../../client/src/index.ts";
 import type { EventRecorder, Gate, OperatorInfo, Runnable } from "../../manager/src/index.ts";

@@ -1,6 +1,14 @@
 import { parseDuration } from "../../api/src/index.ts";
-import type { Declarations, Duration, Kind, KindPermission, KubeObject } from "../../api/src/index.ts";
-import type { ObjectKey, Permission, ReadDeclaration } from "../../api/src/index.ts";
+import type {
+  Declarations,
+  Duration,
+  Kind,
+  KindPermission,
+  KubeObject,
+  ObjectKey,
+  Permission,
+  ReadDeclaration,
+} from "../../api/src/index.ts";
 import type { RetryPolicy } from "./backoff.ts";
 import type { WriteVerb } from "./context.ts";
 import type { Predicate } from "./predicates.ts";

@@ -122,8 +122,10 @@ test("an owner that only leaves the selector keeps its children and is not final
     controller("picky")
       .for(Widget, { labelSelector: "mine=yes" })
       .owns(ClusterRole)
-      .finalize(() => void finalized++)
-      .reconcile(async (_widget, ctx) => void (await ctx.apply(ClusterRole, { metadata: { name: t.namespace } }))),
+      .finalize(() => void (finalized += 1))
+      .reconcile(async (_widget, ctx) => {
+        await ctx.apply(ClusterRole, { metadata: { name: t.namespace } });
+      }),
   );
   await t.writes();
   await t.edit(Widget, "w", { metadata: { labels: null } });
@@ -164,7 +166,7 @@ test.each(["both shards up", "the old shard down", "the new shard down"])(
       .for(Widget)
       .owns(ConfigMap)
       .reports("Ready")
-      .finalize(() => void finalized++)
+      .finalize(() => void (finalized += 1))
       .reconcile(async (_widget, ctx) => {
         const children = await ctx.children(ConfigMap);
         if (!children.some(({ metadata }) => metadata.generateName)) {

@@ -36,7 +36,7 @@ const step = fc.oneof(
   fc.record({ do: fc.constant("advance" as const), ms: fc.nat(60) }),
 );
 
-test("a key runs once at a time, never without cause, and again after every change", () => {
+test("a key runs once at a time, never without cause, and again after every change", async () => {
   const property = fc.property(fc.array(step, { maxLength: 200, size: "max" }), (steps) => {
     const { clock, advance, timers } = pausedClock();
     const queue = new Queue(clock, () => {});
@@ -74,7 +74,7 @@ test("a key runs once at a time, never without cause, and again after every chan
     while (owed.size > 0) take();
     expect([queue.take(), timers.size]).toEqual([undefined, 0]);
   });
-  fc.assert(property, { seed: seeded().seed, numRuns: rounds(200, 20_000) });
+  await fc.assert(property, { seed: seeded().seed, numRuns: rounds(200, 20_000) });
 });
 
 test("fresh changes go before the backlog, each in order of arrival", () => {

@@ -174,7 +174,9 @@ test("a dry run stores nothing and comes to rest", async () => {
     .owns(ConfigMap)
     .reports("Ready")
     .finalize(() => {})
-    .reconcile(async (_widget, ctx) => void (await ctx.apply(ConfigMap, { metadata: { name: "m" } })));
+    .reconcile(async (_widget, ctx) => {
+      await ctx.apply(ConfigMap, { metadata: { name: "m" } });
+    });
   await t.start(busy, { dryRun: true });
   expect(t.report("w").runs).toMatchObject([{ result: "done", writes: { length: 3 } }]);
   expect([await t.get(Widget, "w"), await t.get(ConfigMap, "m")]).toEqual([before, undefined]);

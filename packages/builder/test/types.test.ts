@@ -37,7 +37,7 @@ test("only declared kinds and verbs compile", () => {
       // @ts-expect-error A misspelt field.
       await ctx.apply(Service, { spec: { selectr: {} } });
       // @ts-expect-error No permit.
-      void ctx.client;
+      expectTypeOf(ctx.client);
       // @ts-expect-error No reports.
       ctx.status.ready = 1;
     });
@@ -105,7 +105,7 @@ test("mappers, predicates and keys are typed by their kind", () => {
 test("a builder is immutable", () => {
   base.owns(Deployment);
   const operator = { name: "o", namespace: "o", watchNamespaces: [], dryRun: false, webhookPort: 0 };
-  const declared = base.reconcile(() => {}).declare!(operator as never);
+  const declared = base.reconcile(() => {}).declare!(operator);
   expect(declared.reads?.map(({ kind }) => kind.kind)).toEqual(["App"]);
 });
 

@@ -17,7 +17,18 @@ export {
   rolledOut,
   setCondition,
 } from "../../api/src/index.ts";
-export type { Condition, Duration, InputOf, Kind, KubeObject, ObjectKey, ObjectOf } from "../../api/src/index.ts";
+export type {
+  Condition,
+  Duration,
+  InputMeta,
+  InputOf,
+  Kind,
+  NamespacedMeta,
+  ObjectMeta,
+  KubeObject,
+  ObjectKey,
+  ObjectOf,
+} from "../../api/src/index.ts";
 export { isApiError } from "../../client/src/index.ts";
 export { defineIndex } from "../../cache/src/index.ts";
 export {
@@ -45,3 +56,4 @@ export {
   waiting,
 } from "../../builder/src/index.ts";
 export type { Context, ContextOf, Outcome, Owns, Reads, Writes } from "../../builder/src/index.ts";
+export { certificates, deny, webhookServer } from "../../webhook/src/index.ts";
