@@ -10,7 +10,6 @@ import type { InformerStatus } from "./types.ts";
 import { serverVersion, verify } from "./verify.ts";
 import { backoff, Conditions, unlessAborted } from "./waiting.ts";
 
-const firstPageSize = 500;
 /** A watch that ends sooner than this, having brought nothing, has failed. */
 const shortWatch = 1000;
 /** A healthy watch this long would nearly always have had a bookmark. */
@@ -43,7 +42,8 @@ export class Reflector {
   #mustList = true;
   /** The server may have been restored to an earlier state, which a watch would not reveal. */
   #suspicious = false;
-  #pageSize = firstPageSize;
+  /** The client's choice, unless lists have expired. */
+  #pageSize: number | undefined;
   #failures = 0;
   #trouble: Trouble | undefined;
   #complained = false;
@@ -112,13 +112,7 @@ export class Reflector {
   wrote(report: WriteReport): void {
     this.mirror.wrote(report);
     if (report.outcome === "stored" && this.state === "missing") this.hurry();
-    if (!this.mirror.store.unsettled) return;
-    this.#cancelTidy ??= this.clock.after(tidyDelay, () => {
-      this.#cancelTidy = undefined;
-      if (!this.mirror.store.unsettled) return;
-      this.#wanted = this.mirror.store.now();
-      void this.#verify();
-    });
+    this.#tidyLater();
   }
 
   /** Ends its requests and lets go of its objects. */
@@ -129,6 +123,16 @@ export class Reflector {
     this.#cancelTidy?.();
     this.mirror.store.clear();
     this.conditions.check();
+  }
+
+  #tidyLater(): void {
+    if (!this.mirror.store.unsettled) return;
+    this.#cancelTidy ??= this.clock.after(tidyDelay, () => {
+      this.#cancelTidy = undefined;
+      if (!this.mirror.store.unsettled) return;
+      this.#wanted = this.mirror.store.now();
+      void this.#verify();
+    });
   }
 
   #usable(optional: boolean): boolean {
@@ -153,7 +157,8 @@ export class Reflector {
       }
       // One quick retry covers a connection that was merely replaced.
       if (this.#stopped || (this.#failures <= 1 && !this.#trouble)) continue;
-      if (this.state === "missing" && this.#wanted > moment) continue;
+      // Someone began to wait during this attempt, and is owed a fresh one.
+      if (this.#wanted > moment) continue;
       await sleep(this.clock, backoff(this.#failures), this.#begin("pause"));
     }
   }
@@ -169,7 +174,7 @@ export class Reflector {
   async #list(signal: AbortSignal): Promise<void> {
     await this.mirror.replace(this.#pages(signal), signal);
     this.#mustList = this.#suspicious = false;
-    this.#pageSize = firstPageSize;
+    this.#pageSize = undefined;
     // The watch may yet fail, so the count of failures stands.
     this.#trouble = undefined;
   }
@@ -231,13 +236,14 @@ export class Reflector {
     const expired = isApiError(error) && (error.code === 410 || isApiError(error, "ResourceVersionTooLarge"));
     if (expired) this.#mustList = true;
     // Fewer, larger pages may outrun the next compaction.
-    if (expired && verb === "list") this.#pageSize = Math.min(this.#pageSize * 4, 1_000_000);
+    if (expired && verb === "list") this.#pageSize = Math.min((this.#pageSize ?? 500) * 4, 1_000_000);
     const trouble = diagnose(this.scope, verb, error);
     if (trouble.state === "failing" && this.#failures === 1) {
       this.#log?.debug({ err: trouble.error }, "Trying again");
       return;
     }
-    this.#suspicious ||= !isApiError(error) ? this.#failures > 2 : error.code >= 500;
+    // No restore is over within a retry or two.
+    this.#suspicious ||= isApiError(error) ? error.code >= 500 : this.#failures > 2;
     if (trouble.state === "missing") {
       this.#mustList = true;
       this.#verifying?.abort();
@@ -255,6 +261,7 @@ export class Reflector {
   #caughtUp(moment: number): void {
     this.#caughtUpTo = Math.max(this.#caughtUpTo, moment);
     this.conditions.check();
+    this.#tidyLater();
   }
 
   /** Serves those who wait to catch up, many with one comparison. While a list is due, that serves them instead. */
