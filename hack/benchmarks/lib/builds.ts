@@ -1,0 +1,57 @@
+import { execFile } from "node:child_process";
+import { cp, mkdir, readdir, readFile, symlink, writeFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+
+const root = fileURLToPath(new URL("../../..", import.meta.url));
+const run = promisify(execFile);
+
+/** Builds the command in go/NAME, outside the repository, and gives its path. */
+export async function buildGo(name: string): Promise<string> {
+  const binary = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "keelson", "bench", name);
+  console.error(`Building the Go peer "${name}". The first build takes minutes.`);
+  const cwd = join(root, "hack/benchmarks/go");
+  await run("go", ["build", "-buildvcs=false", "-o", binary, `./${name}`], { cwd }).catch((cause: Error) => {
+    const missing = (cause as NodeJS.ErrnoException).code === "ENOENT";
+    throw missing ? new Error("the controller-runtime peers need Go on PATH: https://go.dev/dl/", { cause }) : cause;
+  });
+  return binary;
+}
+
+/**
+ * Lays out a user's project in `directory`: the compiled package in node_modules, beside programs/ and examples/.
+ * Programs import the package's sources, so that they are type-checked; here they import the package instead.
+ */
+export async function stageProject(directory: string): Promise<void> {
+  const installed = join(directory, "node_modules/keelson");
+  await mkdir(installed, { recursive: true });
+  const tsc = ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json", "--outDir", join(installed, "dist")];
+  await run(process.execPath, tsc, { cwd: root });
+  for (const name of await readdir(join(root, "packages"))) {
+    const filter = (path: string): boolean => !path.endsWith(".ts");
+    await cp(join(root, "packages", name, "src"), join(installed, "dist", name, "src"), { recursive: true, filter });
+  }
+  const manifest = await readFile(join(root, "package.json"), "utf8");
+  await writeFile(join(installed, "package.json"), manifest);
+  await writeFile(join(directory, "package.json"), '{ "type": "module" }\n');
+  for (const name of Object.keys((JSON.parse(manifest) as { dependencies: object }).dependencies)) {
+    const link = join(directory, "node_modules", name);
+    await mkdir(dirname(link), { recursive: true });
+    await symlink(join(root, "node_modules", name), link);
+  }
+
+  const filter = (path: string): boolean => !path.endsWith("node_modules");
+  await cp(join(root, "examples"), join(directory, "examples"), { recursive: true, filter });
+  await cp(join(root, "hack/benchmarks/programs"), join(directory, "programs"), { recursive: true });
+  for (const file of await readdir(join(directory, "programs"), { recursive: true })) {
+    if (!file.endsWith(".ts")) continue;
+    const path = join(directory, "programs", file);
+    const source = (await readFile(path, "utf8")).replaceAll(
+      /"(?:\.\.\/)+packages\/keelson\/src\/(\w+)\.ts"/g,
+      (_, entry: string) => (entry === "index" ? '"keelson"' : `"keelson/${entry}"`),
+    );
+    await writeFile(path, source);
+  }
+}

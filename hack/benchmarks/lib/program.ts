@@ -1,0 +1,87 @@
+import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
+import { EventEmitter, once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createInterface } from "node:readline";
+
+/** Linux reports CPU time in these, on every architecture that Node runs on. */
+const ticksPerSecond = 100;
+
+/** A line of JSON that a program printed, with a `report` field that names it. */
+export type Report = Readonly<Record<string, number>>;
+
+/** A system under test. Its CPU and memory are read from outside, so in the same way for every language. */
+export class Program {
+  readonly #child: ChildProcessWithoutNullStreams;
+  readonly #startedAt = performance.now();
+  readonly #reports: (Report & { report: unknown })[] = [];
+  readonly #news = new EventEmitter();
+  readonly #exited: Promise<void>;
+  #output = "";
+  #ended = false;
+
+  constructor(command: string, args: readonly string[], env: NodeJS.ProcessEnv) {
+    const child = (this.#child = spawn(command, args, { env }));
+    const note = (text: string): void => void (this.#output = (this.#output + text).slice(-4000));
+    const kill = (): void => void child.kill("SIGKILL");
+    process.once("exit", kill);
+    child.on("error", (error) => note(error.message));
+    child.stdin.on("error", () => {});
+    child.stderr.setEncoding("utf8").on("data", note);
+    createInterface(child.stdout).on("line", (line) => {
+      if (!line.startsWith("{") || !line.includes('"report":')) return note(`${line}\n`);
+      this.#reports.push(JSON.parse(line) as Report & { report: unknown });
+      this.#news.emit("news");
+    });
+    this.#exited = new Promise((resolve) => {
+      child.once("close", () => {
+        process.off("exit", kill);
+        this.#ended = true;
+        this.#news.emit("news");
+        resolve();
+      });
+    });
+  }
+
+  /** The time since it was started. */
+  get seconds(): number {
+    return (performance.now() - this.#startedAt) / 1000;
+  }
+
+  /** What it has used so far, in all of its threads. */
+  usage(): { cpuSeconds: number; peakRssBytes: number; rssBytes: number } {
+    if (this.#ended) throw this.#failure("has exited");
+    const read = (file: string): string => readFileSync(`/proc/${this.#child.pid}/${file}`, "utf8");
+    const [user, system] = read("stat").split(") ").at(-1)!.split(" ").slice(11, 13);
+    const status = read("status");
+    const bytes = (field: string): number => Number(new RegExp(`${field}:\\s*(\\d+)`).exec(status)![1]) * 1024;
+    const cpuSeconds = (Number(user) + Number(system)) / ticksPerSecond;
+    return { cpuSeconds, peakRssBytes: bytes("VmHWM"), rssBytes: bytes("VmRSS") };
+  }
+
+  /** Waits for its next report of this name. */
+  async report(name: string, timeout = 600_000): Promise<Report> {
+    const signal = AbortSignal.timeout(timeout);
+    for (;;) {
+      const at = this.#reports.findIndex(({ report }) => report === name);
+      if (at >= 0) return this.#reports.splice(at, 1)[0]!;
+      if (this.#ended || signal.aborted) throw this.#failure(`never reported "${name}"`);
+      await once(this.#news, "news", { signal }).catch(() => {});
+    }
+  }
+
+  /** Asks for a report. Every program that serves requests knows `heap`, which collects garbage and gives `heapBytes`. */
+  ask(name: string): Promise<Report> {
+    this.#child.stdin.write(`${name}\n`);
+    return this.report(name);
+  }
+
+  /** Sends a signal, and waits for it to exit. */
+  stop(signal: NodeJS.Signals = "SIGKILL"): Promise<void> {
+    this.#child.kill(signal);
+    return this.#exited;
+  }
+
+  #failure(what: string): Error {
+    return new Error(`${this.#child.spawnargs.join(" ")} ${what}. Its last output:\n${this.#output}`);
+  }
+}
