@@ -1,0 +1,194 @@
+import { copy, deepEqual, systemClock } from "../../api/src/index.ts";
+import { redactText } from "../../manager/src/index.ts";
+import { RequestContext, type Environment } from "./context.ts";
+import { Denial } from "./deny.ts";
+import { diff } from "./diff.ts";
+import type { Hook } from "./hook.ts";
+import { assertWritable, BadRequest, isFields, stringify, type Body, type ExactNumbers, type Fields } from "./json.ts";
+import { hasWrongType } from "./schema.ts";
+import type { AdmissionRequest } from "./types.ts";
+
+/** The `response` of an AdmissionReview. */
+export interface AdmissionResponse {
+  uid: string;
+  allowed: boolean;
+  status?: {
+    code: number;
+    reason: string;
+    message: string;
+    details?: {
+      name: string;
+      group: string;
+      kind: string;
+      causes: { reason: string; field: string; message: string }[];
+    };
+  };
+  warnings?: string[];
+  patchType?: "JSONPatch";
+  patch?: string;
+}
+
+const operations = new Set<unknown>(["CREATE", "UPDATE", "DELETE", "CONNECT"]);
+
+/** Metadata that the server or the garbage collector changes on the way to deleting an object. */
+const housekeeping = new Set(["finalizers", "ownerReferences", "managedFields", "resourceVersion", "generation"]);
+
+/** The `request` of a review of the given type. Throws `BadRequest` for anything else. */
+export function requestOf(review: unknown, apiVersion: string, kind: string): Fields & { uid: string } {
+  if (!isFields(review) || review.kind !== kind) throw new BadRequest(`the body must be of kind ${kind}`);
+  if (review.apiVersion !== apiVersion) throw new BadRequest(`the apiVersion must be ${apiVersion}`);
+  const { request } = review;
+  if (!isFields(request)) throw new BadRequest("request must be an object");
+  if (typeof request.uid !== "string" || !request.uid) throw new BadRequest("request.uid must be a string");
+  return request as Fields & { uid: string };
+}
+
+/** Answers one AdmissionReview by `deadline`, in monotonic time. It throws only `BadRequest`, and never rejects. */
+export function admit(
+  hook: Hook,
+  body: Body,
+  environment: Environment,
+  deadline: number,
+): AdmissionResponse | Promise<AdmissionResponse> {
+  const request = admissionRequestOf(body.value, hook);
+  const { uid, object, oldObject } = request;
+  const mutating = hook.entry.type === "mutating";
+  if (!hook.everyUpdate && request.operation === "UPDATE" && isHousekeeping(oldObject!, object!)) {
+    return { uid, allowed: true };
+  }
+
+  const context = new RequestContext(request, hook, environment);
+  const draft = mutating && object ? (copy(object) as Fields) : undefined;
+  const lacksMetadata = draft !== undefined && hook.kind !== undefined && draft.metadata == null;
+  if (lacksMetadata) draft.metadata = {};
+
+  const fail = (error: unknown): AdmissionResponse =>
+    error instanceof Denial ? withWarnings(denied(request, error), context) : failed(hook, context, environment, error);
+  const finish = (verdict: unknown): AdmissionResponse => {
+    if (verdict instanceof Denial) return fail(verdict);
+    if (verdict !== undefined) {
+      return fail(
+        new Error(`a handler must return nothing or deny(…)${mutating ? ", and edit its draft in place" : ""}`),
+      );
+    }
+    try {
+      if (lacksMetadata && deepEqual(draft.metadata, {})) draft.metadata = object!.metadata;
+      return withWarnings(draft ? patched(uid, object, draft, body.exact) : { uid, allowed: true }, context);
+    } catch (error) {
+      return fail(error);
+    }
+  };
+
+  let verdict: unknown;
+  try {
+    if (mutating && hook.kind && hasWrongType(hook.kind, object)) return { uid, allowed: true };
+    const subject = hook.kind ? (draft ?? object ?? oldObject) : draft ? { ...request, object: draft } : request;
+    verdict = hook.handler(subject, context);
+  } catch (error) {
+    return fail(error);
+  }
+  if (typeof (verdict as Partial<PromiseLike<unknown>> | undefined)?.then !== "function") return finish(verdict);
+
+  return new Promise((resolve) => {
+    let late = false;
+    const cancel = systemClock.after(deadline - systemClock.monotonic(), () => {
+      late = true;
+      const error = new Error("the handler did not answer before the deadline");
+      resolve(fail(error));
+      RequestContext.abort(context, error);
+    });
+    const settle = (answer: (outcome: unknown) => AdmissionResponse) => (outcome: unknown) => {
+      cancel();
+      if (!late) resolve(answer(outcome));
+    };
+    Promise.resolve(verdict).then(settle(finish), settle(fail));
+  });
+}
+
+function admissionRequestOf(review: unknown, hook: Hook): AdmissionRequest {
+  const request = requestOf(review, "admission.k8s.io/v1", "AdmissionReview");
+  const { operation, kind, userInfo } = request;
+  if (!operations.has(operation)) throw new BadRequest("request.operation must be CREATE, UPDATE, DELETE or CONNECT");
+  if (!isFields(kind) || typeof kind.kind !== "string") throw new BadRequest("request.kind must name a kind");
+  if (userInfo == null) request.userInfo = { username: "" };
+  else if (!isFields(userInfo)) throw new BadRequest("request.userInfo must be an object");
+  for (const field of ["name", "namespace"]) {
+    if (typeof (request[field] ?? "") !== "string") throw new BadRequest(`request.${field} must be a string`);
+  }
+  const expect = (field: string, needed: boolean): void => {
+    if (needed || request[field] != null ? !isFields(request[field]) : false) {
+      throw new BadRequest(`request.${field} must be an object`);
+    }
+  };
+  const typed = hook.kind;
+  expect("object", typed !== undefined && operation !== "DELETE");
+  expect("oldObject", typed !== undefined && (operation === "UPDATE" || operation === "DELETE"));
+  if (typed) {
+    if (kind.kind !== typed.kind || (kind.group ?? "") !== typed.group || kind.version !== typed.version) {
+      throw new BadRequest(
+        `this webhook takes only ${typed.apiVersion} ${typed.kind}: check its configuration's rules`,
+      );
+    }
+    const handled: readonly unknown[] = hook.entry.rules[0]!.operations;
+    if (!handled.includes(operation)) {
+      throw new BadRequest(`this webhook takes only ${handled.join(", ")}: check its configuration's rules`);
+    }
+  }
+  return request as unknown as AdmissionRequest;
+}
+
+function isHousekeeping(before: Fields, after: Fields): boolean {
+  const essence = ({ metadata, ...rest }: Fields): unknown[] => [
+    isFields(metadata)
+      ? Object.fromEntries(Object.entries(metadata).filter(([key]) => !housekeeping.has(key)))
+      : metadata,
+    rest,
+  ];
+  return deepEqual(essence(before), essence(after));
+}
+
+function patched(uid: string, object: unknown, draft: Fields, exact: ExactNumbers | undefined): AdmissionResponse {
+  const patch = diff(object, draft);
+  if (patch.length === 0) return { uid, allowed: true };
+  for (const operation of patch) if (operation.op !== "remove") assertWritable(operation.value, operation.path, exact);
+  return { uid, allowed: true, patchType: "JSONPatch", patch: Buffer.from(stringify(patch, exact)).toString("base64") };
+}
+
+/** Field errors take the form of the API server's own, which kubectl lays out from `details`. */
+function denied(request: AdmissionRequest, { message, errors }: Denial): AdmissionResponse {
+  const { uid, name = "" } = request;
+  if (errors.length === 0) return { uid, allowed: false, status: { code: 403, reason: "Forbidden", message } };
+  const { group, kind } = request.kind;
+  const causes = errors.map((error) => ({ reason: "FieldValueInvalid", field: error.field, message: error.message }));
+  const subject = `${group && typeof group === "string" ? `${kind}.${group}` : kind} ${JSON.stringify(name)}`;
+  const details = { name, group, kind, causes };
+  return {
+    uid,
+    allowed: false,
+    status: { code: 422, reason: "Invalid", message: `${subject} is invalid: ${message}`, details },
+  };
+}
+
+function failed(hook: Hook, context: RequestContext, environment: Environment, error: unknown): AdmissionResponse {
+  const { uid } = context.request;
+  environment.onFailure(error);
+  context.log.error({ err: error }, "Webhook failed");
+  const message = `webhook ${hook.entry.name} failed: ${describeError(error)}`;
+  if (hook.entry.failurePolicy === "Fail") {
+    return withWarnings({ uid, allowed: false, status: { code: 500, reason: "InternalError", message } }, context);
+  }
+  context.warn(message);
+  return withWarnings({ uid, allowed: true }, context);
+}
+
+/** What was thrown, as text that may be published. */
+export function describeError(error: unknown): string {
+  if (error instanceof Error) return redactText(error.message);
+  return typeof error === "string" ? error : "it threw something that is not an Error";
+}
+
+function withWarnings(response: AdmissionResponse, context: RequestContext): AdmissionResponse {
+  const warnings = RequestContext.warningsOf(context);
+  if (warnings) response.warnings = [...new Set(warnings)];
+  return response;
+}

@@ -1,0 +1,155 @@
+import { randomUUID } from "node:crypto";
+import { copy, deepFreeze, systemClock } from "../../api/src/index.ts";
+import type { Draft, FieldError, Frozen, Kind, KubeInput, KubeObject, Logger, ObjectOf } from "../../api/src/index.ts";
+import { matchesQuery } from "../../cache/src/index.ts";
+import type { Client } from "../../client/src/index.ts";
+import type { Runnable } from "../../manager/src/index.ts";
+import { admit } from "./admission.ts";
+import type { Environment } from "./context.ts";
+import type { PatchOperation } from "./diff.ts";
+import type { Hook } from "./hook.ts";
+import type { Fields } from "./json.ts";
+import { handlersOf } from "./server.ts";
+import type { AdmissionRequest, Operation, UserInfo } from "./types.ts";
+
+/** One request for `callWebhook`. */
+export interface WebhookCall<K extends Kind> {
+  readonly kind: K;
+  /** Absent for a `DELETE`. It is passed as it is: no schema is checked and no default is filled in. */
+  readonly object?: Frozen<Draft<ObjectOf<K>>>;
+  readonly old?: Frozen<Draft<ObjectOf<K>>>;
+  /** By default it follows from which of `object` and `old` are given. */
+  readonly operation?: Operation;
+  readonly subResource?: string;
+  readonly user?: UserInfo;
+  readonly dryRun?: boolean;
+  /** What `ctx.get` and `ctx.list` find, each with its `apiVersion` and `kind`. */
+  readonly objects?: readonly (KubeInput & { readonly apiVersion: string; readonly kind: string } & Fields)[];
+  /** For a handler that uses `ctx.try` or `ctx.client`. */
+  readonly client?: Client;
+  /** The operator's own namespace. Default: `default`. */
+  readonly operatorNamespace?: string;
+}
+
+/** How a webhook answered. */
+export interface WebhookResult<K extends Kind> {
+  readonly allowed: boolean;
+  /** Why it was denied. */
+  readonly message: string | undefined;
+  readonly errors: readonly FieldError[];
+  readonly warnings: readonly string[];
+  readonly patch: readonly PatchOperation[];
+  /** The object with the patch applied, or the old one of a `DELETE`. */
+  readonly object: ObjectOf<K>;
+}
+
+/**
+ * Calls one admission handler as the server would, with no server and no cluster. `which` is `"mutate"`, `"validate"`
+ * or `"enforce"`, or else a webhook's name or path. Selectors and match conditions are not applied.
+ */
+export async function callWebhook<K extends Kind>(
+  server: Runnable,
+  which: "mutate" | "validate" | "enforce" | (string & {}),
+  call: WebhookCall<K>,
+): Promise<WebhookResult<K>> {
+  const { hooks, grants } = handlersOf(server);
+  const request = requestFor(call);
+  const hook = hookFor(hooks, which, call.kind, request.operation);
+  const stored = deepFreeze(copy(call.objects ?? [])) as unknown as readonly KubeObject[];
+  const of = <T extends Kind>(kind: T): ObjectOf<T>[] =>
+    stored.filter((object) => object.apiVersion === kind.apiVersion && object.kind === kind.kind);
+  const environment: Environment = {
+    grants,
+    namespace: call.operatorNamespace ?? "default",
+    reader: {
+      get: async (kind, { namespace, name }) =>
+        of(kind).find(({ metadata }) => metadata.name === name && metadata.namespace === namespace),
+      list: async (kind, query = {}) => of(kind).filter((object) => matchesQuery(query, object)),
+    },
+    get client(): Client {
+      if (!call.client) throw new Error("This handler needs an API server. Give callWebhook a client.");
+      return call.client;
+    },
+    log: silent(),
+    onFailure: () => {},
+  };
+
+  const review = JSON.stringify({ apiVersion: "admission.k8s.io/v1", kind: "AdmissionReview", request });
+  const deadline = systemClock.monotonic() + hook.entry.timeoutSeconds * 1000;
+  const response = await admit(hook, { value: JSON.parse(review) }, environment, deadline);
+  const patch = JSON.parse(Buffer.from(response.patch ?? "", "base64").toString() || "[]") as PatchOperation[];
+  const object = copy(request.object ?? request.oldObject) as Fields;
+  for (const operation of patch) apply(object, operation);
+  return {
+    allowed: response.allowed,
+    message: response.status?.message,
+    errors: (response.status?.details?.causes ?? []).map(({ field, message }) => ({ field, message })),
+    warnings: response.warnings ?? [],
+    patch,
+    object: object as unknown as ObjectOf<K>,
+  };
+}
+
+/** Converts one object between two versions as the server would, with no server and no cluster. */
+export function callConversion<From extends Kind, To extends Kind>(
+  server: Runnable,
+  from: From,
+  to: To,
+  object: Frozen<Draft<ObjectOf<From>>>,
+): ObjectOf<To> {
+  const converted = handlersOf(server).converter.convert(whole(from, object)!, to.apiVersion);
+  return JSON.parse(JSON.stringify(converted)) as ObjectOf<To>;
+}
+
+function whole(kind: Kind, object: unknown): Fields | null {
+  return object ? { apiVersion: kind.apiVersion, kind: kind.kind, metadata: {}, ...object } : null;
+}
+
+function requestFor<K extends Kind>(call: WebhookCall<K>): AdmissionRequest {
+  const { group, version, kind, plural, scope } = call.kind;
+  const [object, oldObject] = [whole(call.kind, call.object), whole(call.kind, call.old)];
+  const metadata = (object ?? oldObject)?.metadata as KubeInput["metadata"];
+  if (!metadata) throw new Error("callWebhook needs an object, an old one, or both");
+  return {
+    uid: randomUUID(),
+    kind: { group, version, kind },
+    resource: { group, version, resource: plural },
+    subResource: call.subResource,
+    name: metadata.name,
+    namespace: scope === "Cluster" ? undefined : (metadata.namespace ?? "default"),
+    operation: call.operation ?? (!object ? "DELETE" : oldObject ? "UPDATE" : "CREATE"),
+    userInfo: call.user ?? { username: "test" },
+    object,
+    oldObject,
+    dryRun: call.dryRun ?? false,
+  };
+}
+
+function hookFor(hooks: readonly Hook[], which: string, kind: Kind, operation: Operation): Hook {
+  const found = hooks.filter(({ entry, kind: own, method }) =>
+    which === method
+      ? own?.apiVersion === kind.apiVersion && own.kind === kind.kind && entry.rules[0]!.operations.includes(operation)
+      : which === entry.name || which === entry.path,
+  );
+  if (found.length === 1) return found[0]!;
+  const paths = (found.length > 0 ? found : hooks).map(({ entry }) => entry.path).join(", ");
+  const count = found.length > 0 ? "More than one" : "No";
+  throw new Error(
+    `${count} webhook matches "${which}" for a ${operation} of ${kind.kind}. Name one by its path: ${paths}`,
+  );
+}
+
+function apply(root: Fields, operation: PatchOperation): void {
+  const steps = operation.path.split("/").map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
+  const last = steps.pop()!;
+  const parent = steps.slice(1).reduce((value, step) => value[step] as Fields, root);
+  const values = operation.op === "remove" ? [] : [copy(operation.value)];
+  if (Array.isArray(parent)) parent.splice(Number(last), operation.op === "add" ? 0 : 1, ...values);
+  else if (operation.op === "remove") delete parent[last];
+  else Object.defineProperty(parent, last, { value: values[0], enumerable: true, writable: true, configurable: true });
+}
+
+function silent(): Logger {
+  const drop = (): void => {};
+  return { debug: drop, info: drop, warn: drop, error: drop, child: silent };
+}

@@ -1,0 +1,143 @@
+import { isIP } from "node:net";
+import { formatDuration, isDnsSubdomain, ownNamespace, parseDuration } from "../../../api/src/index.ts";
+import type { Declarations, Duration } from "../../../api/src/index.ts";
+import { Secret } from "../../../api/src/kinds.ts";
+import { gate } from "../../../manager/src/index.ts";
+import type { Gate, KeyPair, OperatorInfo, RunContext, Runnable } from "../../../manager/src/index.ts";
+import { followFiles } from "./files.ts";
+import { Holder } from "./holder.ts";
+import { Keeper, type Plan } from "./keeper.ts";
+import type { Policy } from "./rotation.ts";
+import { targetsOf } from "./targets.ts";
+
+/** Options of `certificates`. None applies under `--webhook-cert-path`. */
+export interface CertificatesOptions {
+  /** The Secret, in the operator's namespace, that holds the keys. Default: `OPERATOR-webhook-cert`. */
+  readonly secret?: string;
+  /** DNS names and IP addresses to cover beside those that the webhook configurations and CRDs name. */
+  readonly hosts?: readonly string[];
+  /** How long a serving certificate lasts. It is renewed when a third is left. Default: 90 days. */
+  readonly lifetime?: Duration;
+  /** Likewise for a certificate authority. Default: 5 years. */
+  readonly caLifetime?: Duration;
+  /** How long a new authority is in every `caBundle` before it is used. Default: 10 minutes. */
+  readonly settleTime?: Duration;
+}
+
+/** Keeps a serving certificate in memory on every replica, and makes the API server trust it. */
+export interface Certificates extends Runnable {
+  /** Opens once the certificate covers every host and every `caBundle` is set, and stays open while it is valid. */
+  readonly ready: Gate;
+}
+
+/** What a webhook server needs of its certificates. */
+export interface CertificateSource {
+  /** Takes on the webhook configurations and CRDs that a server declares. */
+  serve(declare: (operator: OperatorInfo) => Declarations): void;
+  current(): KeyPair;
+  subscribe(listener: (pair: KeyPair) => void): () => void;
+}
+
+const day = 86_400_000;
+
+/** Makes the certificates for a `webhookServer`: its own, or those in `--webhook-cert-path` if that is given. */
+export function certificates(options: CertificatesOptions = {}): Certificates {
+  return new Provider(options);
+}
+
+/** The server's side of what `certificates` made. */
+export function sourceOf(certs: Certificates): CertificateSource {
+  if (!(certs instanceof Provider)) throw new Error("webhookServer needs {certs}, made by certificates()");
+  return certs;
+}
+
+class Provider implements Certificates, CertificateSource {
+  readonly name = "certificates";
+  readonly leader = false;
+  readonly ready = gate("certificates", { reason: "no certificate is loaded yet", keeper: this });
+  readonly #holder = new Holder(this.ready);
+  readonly #servers: ((operator: OperatorInfo) => Declarations)[] = [];
+  readonly #options: CertificatesOptions;
+  readonly #policy: Policy;
+
+  constructor(options: CertificatesOptions) {
+    if (options.secret !== undefined && !isDnsSubdomain(options.secret)) {
+      throw new Error(`certificates: secret must be a DNS subdomain, not ${JSON.stringify(options.secret)}`);
+    }
+    for (const host of options.hosts ?? []) {
+      if (isIP(host) || isDnsSubdomain(host)) continue;
+      throw new Error(`certificates: ${JSON.stringify(host)} is neither a lower-case DNS name nor an IP address`);
+    }
+    this.#options = options;
+    this.#policy = policyOf(options);
+  }
+
+  serve(declare: (operator: OperatorInfo) => Declarations): void {
+    this.#servers.push(declare);
+  }
+
+  current(): KeyPair {
+    if (!this.#holder.pair) throw new Error("No webhook certificate is loaded. Wait for certs.ready.");
+    return this.#holder.pair;
+  }
+
+  subscribe(listener: (pair: KeyPair) => void): () => void {
+    return this.#holder.subscribe(listener);
+  }
+
+  declare(operator: OperatorInfo): Declarations {
+    if (operator.webhookCertPath) return {};
+    const { secret, targets, reads } = this.#planFor(operator);
+    return {
+      reads,
+      permissions: [
+        { kind: Secret, namespace: ownNamespace, names: [secret.name], verbs: ["create", "patch"] },
+        ...targets.map((target) => ({ ...target, verbs: ["patch" as const] })),
+      ],
+    };
+  }
+
+  // Callers check a certificate against real time, so nothing here follows `context.clock`, which tests advance.
+  async run(context: RunContext): Promise<void> {
+    const { operator } = context;
+    try {
+      if (operator.webhookCertPath) await followFiles(operator.webhookCertPath, this.#holder, context);
+      else await new Keeper(this.#planFor(operator), this.#holder, context).run();
+    } finally {
+      this.#holder.clear();
+    }
+  }
+
+  #planFor(operator: OperatorInfo): Plan {
+    const { namespace } = operator;
+    const { secret: name = `${operator.name}-webhook-cert`, hosts = [] } = this.#options;
+    const servers = this.#servers.map((declare) => declare(operator));
+    const targets = targetsOf(servers);
+    const services = servers.flatMap(({ ports = [] }) => ports.flatMap(({ service }) => service ?? []));
+    return {
+      policy: this.#policy,
+      secret: { namespace, name },
+      targets,
+      reads: [{ kind: Secret, namespace: ownNamespace, names: [name] }, ...targets],
+      hosts,
+      fallbackHosts: (services.length > 0 ? services : [`${operator.name}-webhook`]).map(
+        (each) => `${each}.${namespace}.svc`,
+      ),
+    };
+  }
+}
+
+function policyOf(options: CertificatesOptions): Policy {
+  const caLifetime = parseDuration(options.caLifetime ?? 5 * 365 * day);
+  const lifetime = parseDuration(options.lifetime ?? Math.min(90 * day, caLifetime));
+  const settleTime = parseDuration(options.settleTime ?? Math.min(600_000, caLifetime / 12));
+  // X.509 counts in whole seconds.
+  if (lifetime < 3000) throw new Error(`certificates: lifetime must be at least 3s, not ${formatDuration(lifetime)}`);
+  if (caLifetime < lifetime) throw new Error("certificates: caLifetime must be at least as long as lifetime");
+  if (settleTime < 0 || settleTime > caLifetime / 6) {
+    throw new Error(
+      "certificates: settleTime must be between 0 and a sixth of caLifetime, to end before the old CA does",
+    );
+  }
+  return { lifetime, caLifetime, settleTime };
+}

@@ -1,0 +1,76 @@
+import { X509Certificate } from "node:crypto";
+import { watch, type FSWatcher } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { sleep, systemClock } from "../../../api/src/index.ts";
+import type { KeyPair, RunContext } from "../../../manager/src/index.ts";
+import { Alarm } from "./alarm.ts";
+import type { Holder } from "./holder.ts";
+import { problemWith } from "./pem.ts";
+
+/** Serves `tls.crt` and `tls.key` from a directory, following their changes, until the run is stopped. */
+export async function followFiles(directory: string, holder: Holder, context: RunContext): Promise<void> {
+  const { signal, log, metrics } = context;
+  const reads = metrics.counter({
+    name: "certwatcher_read_certificate_total",
+    help: "Reads of the certificate files.",
+  });
+  const errors = metrics.counter({
+    name: "certwatcher_read_certificate_errors_total",
+    help: "Reads of the certificate files that gave no usable pair.",
+  });
+  const alarm = new Alarm();
+  let reported: string | undefined;
+
+  while (!signal.aborted) {
+    // Watched afresh each time, since the directory itself may appear late or be replaced.
+    const watcher = watchDirectory(directory, () => alarm.ring());
+    let found = await readPair(directory, holder.pair);
+    // The two reads may have fallen on either side of a swap.
+    if (typeof found === "string") {
+      await sleep(systemClock, 50, signal);
+      found = await readPair(directory, holder.pair);
+    }
+    reads.inc();
+    if (typeof found === "string") {
+      errors.inc();
+      const problem = `cannot use tls.crt and tls.key in ${directory}: ${found}`;
+      holder.explain(problem);
+      if (problem !== reported) {
+        log.error({ problem }, holder.pair ? "Keeping the last good certificate" : "Waiting for a certificate");
+      }
+      reported = problem;
+    } else {
+      reported = undefined;
+      if (holder.load(found)) log.info({ directory }, "Loaded the certificate");
+      holder.open();
+    }
+    await alarm.sleep(reported ? 1000 : 10_000, signal);
+    watcher?.close();
+    await sleep(systemClock, 20, signal);
+  }
+}
+
+async function readPair(directory: string, current: KeyPair | undefined): Promise<KeyPair | string> {
+  try {
+    const read = (name: string): Promise<string> => readFile(join(directory, name), "utf8");
+    const [cert, key] = await Promise.all([read("tls.crt"), read("tls.key")]);
+    const now = systemClock.now();
+    const problem = problemWith({ cert, key }, now);
+    if (problem) return problem;
+    const { validFrom } = new X509Certificate(cert);
+    const early = Date.parse(validFrom) > now && current && current.cert !== cert && !problemWith(current, now);
+    return early ? `the certificate is not valid until ${validFrom}` : { cert, key };
+  } catch (error) {
+    return (error as Error).message;
+  }
+}
+
+/** Where a watch cannot be had, polling is enough. */
+function watchDirectory(directory: string, changed: () => void): FSWatcher | undefined {
+  try {
+    return watch(directory, changed).on("error", () => {});
+  } catch {
+    return undefined;
+  }
+}

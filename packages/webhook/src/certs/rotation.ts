@@ -1,0 +1,89 @@
+import { issueCertificate, type KeyPair } from "../../../manager/src/index.ts";
+import { certificatesIn, expiryOf, vouchesFor } from "./pem.ts";
+import type { State } from "./state.ts";
+
+/** How long things last, in milliseconds. */
+export interface Policy {
+  readonly lifetime: number;
+  readonly caLifetime: number;
+  readonly settleTime: number;
+}
+
+/** What a step of the rotation goes by. */
+export interface Situation {
+  readonly policy: Policy;
+  readonly name: string;
+  /** The names that this replica wants covered. */
+  readonly hosts: readonly string[];
+  /** Whether every `caBundle` holds an authority. */
+  trusts(authority: KeyPair): boolean;
+  readonly now: number;
+}
+
+/** A certificate is valid from this long before it is made, for callers whose clocks run behind. */
+const backdate = 3_600_000;
+/** Names that nobody asks for any more are kept until there are this many. */
+const maxHosts = 100;
+
+/** The state that should follow `state`, which is `state` itself when nothing is due. */
+export async function advance(state: State, situation: Situation): Promise<State> {
+  const { policy, name, now } = situation;
+  const alive = (pair: KeyPair | undefined): KeyPair | undefined => (pair && expiryOf(pair) > now ? pair : undefined);
+  const authorities = state.authorities.filter((authority) => expiryOf(authority) > now);
+  let [leaf, signer, next] = [alive(state.leaf), alive(state.signer), alive(state.next)];
+  let switchAt = next && state.switchAt;
+  if (!authorities.some((authority) => leaf && vouchesFor(authority, leaf))) leaf = undefined;
+
+  const missing = situation.hosts.filter((host) => !state.hosts.includes(host));
+  if (!next && (!signer || now >= dueAt(signer, policy.caLifetime))) {
+    const validity = { notBefore: now - backdate, notAfter: now + policy.caLifetime };
+    next = await issueCertificate({ commonName: `${name} webhook CA`, ca: true, ...validity });
+    authorities.push(...certificatesIn(next.cert));
+  } else if (next && switchAt === undefined && situation.trusts(next)) {
+    switchAt = now + policy.settleTime;
+  }
+
+  // With no signer and no certificate that works, there is no traffic for a wait to protect.
+  const stranded = !signer && (!leaf || missing.length === situation.hosts.length);
+  if (next && (stranded || (switchAt !== undefined && now >= switchAt))) {
+    [signer, next, switchAt, leaf] = [next, undefined, undefined, undefined];
+  }
+
+  let { hosts } = state;
+  if (signer && (!leaf || missing.length > 0 || now >= renewalOf(leaf, signer, policy))) {
+    // Another version of the operator may still need the names that this one does not.
+    const others = state.hosts.filter((host) => !situation.hosts.includes(host));
+    hosts = [...situation.hosts, ...others.slice(0, maxHosts)];
+    const validity = { notBefore: now - backdate, notAfter: Math.min(now + policy.lifetime, expiryOf(signer)) };
+    leaf = await issueCertificate({ commonName: name, hosts, issuer: signer, ...validity });
+  }
+
+  const unchanged =
+    leaf === state.leaf &&
+    signer === state.signer &&
+    next === state.next &&
+    switchAt === state.switchAt &&
+    authorities.length === state.authorities.length;
+  return unchanged ? state : { authorities, leaf, hosts, signer, next, switchAt };
+}
+
+/** When `advance` next has something to do, or a certificate in the state expires. */
+export function nextStep(state: State, policy: Policy): number {
+  const { leaf, signer, next } = state;
+  return Math.min(
+    ...state.authorities.map(expiryOf),
+    state.switchAt ?? Infinity,
+    leaf ? (signer ? renewalOf(leaf, signer, policy) : expiryOf(leaf)) : Infinity,
+    signer && !next ? dueAt(signer, policy.caLifetime) : Infinity,
+  );
+}
+
+/** A certificate is renewed when a third of a lifetime is left. */
+export function dueAt(pair: KeyPair, lifetime: number): number {
+  return expiryOf(pair) - lifetime / 3;
+}
+
+/** No certificate outlives its authority, so one that ends with it gains nothing from a renewal. */
+function renewalOf(leaf: KeyPair, signer: KeyPair, policy: Policy): number {
+  return expiryOf(leaf) < expiryOf(signer) ? dueAt(leaf, policy.lifetime) : expiryOf(leaf);
+}

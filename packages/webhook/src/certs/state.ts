@@ -1,0 +1,113 @@
+import type { X509Certificate } from "node:crypto";
+import { digest } from "../../../api/src/index.ts";
+import type { KeyPair } from "../../../manager/src/index.ts";
+import { isFields } from "../json.ts";
+import { certificatesIn, covers, pairFor, problemWith, vouchesFor } from "./pem.ts";
+
+/** The version of the Secret's layout. A replica never rewrites a later one. */
+export const format = 1;
+
+/** What the replicas agree on through the Secret. */
+export interface State {
+  /** Every authority that callers must trust. */
+  readonly authorities: readonly X509Certificate[];
+  /** The serving certificate, which one of the authorities vouches for. */
+  readonly leaf?: KeyPair;
+  /** What it is good for. */
+  readonly hosts: readonly string[];
+  /** The authority that signs serving certificates. */
+  readonly signer?: KeyPair;
+  /** The authority that will, once callers have had time to trust it. */
+  readonly next?: KeyPair;
+  /** When it takes over. Set once every `caBundle` holds it. */
+  readonly switchAt?: number;
+}
+
+/** A Secret's `data`. */
+export type Data = Readonly<Record<string, string | undefined>>;
+
+/** What a Secret holds, and who wrote it: this format, a later one, another tool, or nobody knows. */
+export interface Decoded {
+  readonly origin: "intact" | "later" | "foreign" | "damaged";
+  readonly state: State;
+}
+
+const keys = ["tls.crt", "tls.key", "ca.crt", "ca.key", "next-ca.key"] as const;
+
+/** The authorities as one PEM text. */
+export function bundleOf(state: State): string {
+  return state.authorities.map((authority) => authority.toString()).join("");
+}
+
+/** The data that holds a state. A key that must be absent is `undefined`. */
+export function encode(state: State): Data {
+  const texts = [state.leaf?.cert, state.leaf?.key, bundleOf(state), state.signer?.key, state.next?.key];
+  const data = Object.fromEntries(keys.map((key, index) => [key, texts[index] && toBase64(texts[index])]));
+  const switchAt = state.switchAt === undefined ? undefined : new Date(state.switchAt).toISOString();
+  const record = { format, hosts: state.hosts, switchAt };
+  return { ...data, "state.json": toBase64(JSON.stringify({ ...record, checksum: checksumOf(data, record) })) };
+}
+
+/**
+ * Reads a Secret's data. From any but an intact one it saves what it can, looking for lost authorities among those
+ * that callers already trust.
+ */
+export function decode(
+  data: Data,
+  trusted: readonly X509Certificate[],
+  wanted: readonly string[],
+  now: number,
+): Decoded {
+  const text = (key: string): string => Buffer.from(data[key] ?? "", "base64").toString();
+  const { checksum, ...record } = recordIn(text("state.json"));
+  const authorities = certificatesIn(text("ca.crt"));
+  const pair = { cert: text("tls.crt"), key: text("tls.key") };
+
+  if (record.format === format && checksum === checksumOf(data, record)) {
+    const { hosts, switchAt } = record as { hosts: string[]; switchAt?: string };
+    const state = {
+      authorities,
+      leaf: pair,
+      hosts,
+      signer: pairFor(text("ca.key"), authorities),
+      next: pairFor(text("next-ca.key"), authorities),
+      switchAt: switchAt === undefined ? undefined : Date.parse(switchAt),
+    };
+    return { origin: "intact", state };
+  }
+
+  const later = typeof record.format === "number" && record.format > format;
+  const signer = pairFor(text("ca.key"), [...authorities, ...trusted]);
+  let leaf = problemWith(pair, now) ? undefined : pair;
+  if (leaf && !authorities.some((authority) => vouchesFor(authority, pair))) {
+    const selfSigned = certificatesIn(pair.cert).filter((link) => link.verify(link.publicKey));
+    const anchor = [...trusted, ...selfSigned].find((authority) => vouchesFor(authority, pair));
+    if (anchor) authorities.push(anchor);
+    else leaf = undefined;
+  }
+  if (signer && !authorities.some((authority) => authority.toString() === signer.cert)) {
+    authorities.push(...certificatesIn(signer.cert));
+  }
+  const hosts = wanted.filter((host) => leaf && covers(leaf, host));
+  const origin = later ? "later" : leaf && data["state.json"] === undefined ? "foreign" : "damaged";
+  // Another tool's authority is trusted, but its key is not ours to sign with.
+  return { origin, state: { authorities, leaf, hosts, signer: origin === "damaged" ? signer : undefined } };
+}
+
+function recordIn(text: string): Record<string, unknown> {
+  try {
+    const record: unknown = JSON.parse(text);
+    return isFields(record) ? record : {};
+  } catch {
+    return {};
+  }
+}
+
+function checksumOf(data: Data, record: object): string {
+  return digest([keys.map((key) => data[key] ?? ""), record]);
+}
+
+/** Text as a Secret or a `caBundle` holds it. */
+export function toBase64(text: string): string {
+  return Buffer.from(text).toString("base64");
+}

@@ -1,0 +1,85 @@
+import { resourceName } from "../../../api/src/index.ts";
+import type { Declarations, Kind } from "../../../api/src/index.ts";
+import {
+  CustomResourceDefinition,
+  MutatingWebhookConfiguration,
+  ValidatingWebhookConfiguration,
+} from "../../../api/src/kinds.ts";
+import type { Client, JsonPatchOperation } from "../../../client/src/index.ts";
+
+/** Webhook configurations or CRDs, of one kind, whose `caBundle`s are ours to keep. */
+export interface Targets {
+  readonly kind: Kind;
+  readonly names: readonly string[];
+}
+
+/** One of them as it was read. */
+export interface Target {
+  readonly kind: Kind;
+  readonly name: string;
+  /** Absent if it does not exist. */
+  readonly resourceVersion: string | undefined;
+  readonly callers: readonly { readonly pointer: string; readonly host: string; readonly caBundle: string }[];
+}
+
+interface ClientConfig {
+  readonly url?: string;
+  readonly service?: { readonly name: string; readonly namespace: string };
+  readonly caBundle?: string;
+}
+
+interface Holder {
+  readonly metadata: { readonly resourceVersion: string };
+  readonly webhooks?: readonly { readonly clientConfig: ClientConfig }[];
+  readonly spec?: { readonly conversion?: { readonly webhook?: { readonly clientConfig?: ClientConfig } } };
+}
+
+/** The objects that point the API server at some webhook servers. */
+export function targetsOf(servers: readonly Declarations[]): Targets[] {
+  const configurations = (type: string): string[] =>
+    servers.flatMap(({ webhooks = [] }) =>
+      webhooks.filter((each) => each.type === type).map((each) => each.configuration),
+    );
+  const crds = servers.flatMap(({ conversions = [] }) => conversions.map(({ kind }) => resourceName(kind)));
+  const all: Targets[] = [
+    { kind: MutatingWebhookConfiguration, names: configurations("mutating") },
+    { kind: ValidatingWebhookConfiguration, names: configurations("validating") },
+    { kind: CustomResourceDefinition, names: crds },
+  ];
+  return all.filter(({ names }) => names.length > 0).map(({ kind, names }) => ({ kind, names: [...new Set(names)] }));
+}
+
+/** Reads them from the API server. */
+export function readTargets(client: Client, targets: readonly Targets[]): Promise<Target[]> {
+  const read = async (kind: Kind, name: string): Promise<Target> => {
+    const object: Holder | undefined = await client.get(kind, { name });
+    const configs = [
+      ...(object?.webhooks ?? []).map(({ clientConfig }, index) => [`/webhooks/${index}`, clientConfig] as const),
+      ["/spec/conversion/webhook", object?.spec?.conversion?.webhook?.clientConfig] as const,
+    ];
+    const callers = configs.flatMap(([parent, config]) =>
+      config
+        ? [{ pointer: `${parent}/clientConfig/caBundle`, host: hostOf(config), caBundle: config.caBundle ?? "" }]
+        : [],
+    );
+    return { kind, name, resourceVersion: object?.metadata.resourceVersion, callers };
+  };
+  return Promise.all(targets.flatMap(({ kind, names }) => names.map((name) => read(kind, name))));
+}
+
+/** Sets every `caBundle` of a target that differs, unless the target has changed since it was read. */
+export async function inject(client: Client, target: Target, caBundle: string): Promise<boolean> {
+  const json = target.callers
+    .filter((caller) => caller.caBundle !== caBundle)
+    .map(({ pointer }): JsonPatchOperation => ({ op: "add", path: pointer, value: caBundle }));
+  if (json.length === 0) return false;
+  // Unlike a failed `test`, a stale resourceVersion is answered with a conflict.
+  json.push({ op: "replace", path: "/metadata/resourceVersion", value: target.resourceVersion });
+  await client.patch(target.kind, { name: target.name }, { json });
+  return true;
+}
+
+function hostOf({ service, url }: ClientConfig): string {
+  if (service) return `${service.name}.${service.namespace}.svc`;
+  return new URL(url!).hostname.replace(/^\[(.*)\]$/, "$1");
+}

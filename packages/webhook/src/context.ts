@@ -1,0 +1,149 @@
+import { ownNamespace, resourceName } from "../../api/src/index.ts";
+import type { Kind, Logger, ObjectKey, ReadDeclaration } from "../../api/src/index.ts";
+import type { Reader } from "../../cache/src/index.ts";
+import type { Client } from "../../client/src/index.ts";
+import type { Hook } from "./hook.ts";
+import type { AdmissionContext, AdmissionRequest, DryRuns, Operation, Tried, TryVerb, UserInfo } from "./types.ts";
+
+/** What a server's handlers may do. */
+export interface Grants {
+  readonly reads: readonly ReadDeclaration[];
+  readonly tries: readonly Tried[];
+  readonly permitted: boolean;
+}
+
+/** What all requests to one server share. */
+export interface Environment {
+  readonly grants: Grants;
+  /** The operator's own. */
+  readonly namespace: string;
+  readonly reader: Omit<Reader, "release">;
+  readonly client: Client;
+  readonly log: Logger;
+  /** Hears of each handler that threw or overran. */
+  onFailure(error: unknown): void;
+}
+
+type AnyContext = AdmissionContext<Kind, Tried>;
+
+/** One request's context. Its members are getters, so that a handler pays only for what it uses. */
+export class RequestContext implements AnyContext {
+  readonly request: AdmissionRequest;
+  readonly #hook: Hook;
+  readonly #environment: Environment;
+  #warnings: string[] | undefined;
+  #controller: AbortController | undefined;
+  #log: Logger | undefined;
+
+  constructor(request: AdmissionRequest, hook: Hook, environment: Environment) {
+    this.request = request;
+    this.#hook = hook;
+    this.#environment = environment;
+  }
+
+  /** The warnings that a handler has given. */
+  static warningsOf(context: RequestContext): string[] | undefined {
+    return context.#warnings;
+  }
+
+  /** Tells a handler that its time is up. */
+  static abort(context: RequestContext, reason: Error): void {
+    (context.#controller ??= new AbortController()).abort(reason);
+  }
+
+  get operation(): Operation {
+    return this.request.operation;
+  }
+
+  get old(): unknown {
+    return this.request.oldObject ?? undefined;
+  }
+
+  get namespace(): string | undefined {
+    // A request for a Namespace carries that Namespace's own name here.
+    return this.#hook.kind?.scope === "Cluster" ? undefined : this.request.namespace || undefined;
+  }
+
+  get user(): UserInfo {
+    return this.request.userInfo;
+  }
+
+  get dryRun(): boolean {
+    return this.request.dryRun === true;
+  }
+
+  get signal(): AbortSignal {
+    return (this.#controller ??= new AbortController()).signal;
+  }
+
+  get log(): Logger {
+    const { uid, operation, namespace, name } = this.request;
+    const webhook = this.#hook.entry.name;
+    return (this.#log ??= this.#environment.log.child({ webhook, requestID: uid, operation, namespace, name }));
+  }
+
+  get warn(): AnyContext["warn"] {
+    // A warning travels in an HTTP header, and the API server drops one that holds a control character.
+    return (message) => void (this.#warnings ??= []).push(message.replaceAll(/\p{Cc}+/gu, " "));
+  }
+
+  get get(): AnyContext["get"] {
+    return async (kind, key) => this.#environment.reader.get(kind, this.#keyOf(kind, key), this.signal);
+  }
+
+  get list(): AnyContext["list"] {
+    return async (kind, { allNamespaces, ...query } = {}) => {
+      const namespace = this.#namespaceFor(kind, query.namespace);
+      return this.#environment.reader.list(
+        kind,
+        { ...query, namespace: allNamespaces ? undefined : namespace },
+        this.signal,
+      );
+    };
+  }
+
+  get try(): DryRuns<Tried> {
+    const client = (kind: Kind, verb: TryVerb): Client => {
+      if (!this.#environment.grants.tries.some(([each, may]) => may === verb && sameResource(each, kind))) {
+        throw new Error(`This write is not declared. Add .tries(${kind.kind}, ["${verb}"]) to the webhook server.`);
+      }
+      return this.#environment.client.with({ dryRun: true, signal: this.signal });
+    };
+    return {
+      create: async (kind, object) => client(kind, "create").create(kind, object),
+      apply: async (kind, object) => client(kind, "apply").apply(kind, object),
+      patch: async (kind, key, merge) => client(kind, "patch").patch(kind, key, { merge }),
+      delete: async (kind, key) => void (await client(kind, "delete").delete(kind, key)),
+    };
+  }
+
+  get client(): Client {
+    if (!this.#environment.grants.permitted) {
+      throw new Error("The plain client is closed. Add .permits(rule) to the webhook server for what it needs.");
+    }
+    return this.#environment.client.with({ signal: this.signal, ...(this.dryRun && { dryRun: true }) });
+  }
+
+  /** Where to look for a declared kind. */
+  #namespaceFor(kind: Kind, given: string | undefined): string | undefined {
+    const reads = this.#environment.grants.reads.filter((read) => sameResource(read.kind, kind));
+    if (reads.length === 0) {
+      throw new Error(`Reading ${resourceName(kind)} is not declared. Add .reads(${kind.kind}) to the webhook server.`);
+    }
+    if (kind.scope === "Cluster") return undefined;
+    const declared = reads.every((read) => read.namespace === reads[0]!.namespace) ? reads[0]!.namespace : undefined;
+    const namespace = given ?? declared ?? this.namespace;
+    return namespace === ownNamespace ? this.#environment.namespace : namespace;
+  }
+
+  #keyOf(kind: Kind, key: string | ObjectKey): ObjectKey {
+    const { name, namespace: given } = typeof key === "string" ? { name: key, namespace: undefined } : key;
+    const namespace = this.#namespaceFor(kind, given);
+    if (namespace || kind.scope === "Cluster") return { name, namespace };
+    throw new Error(`The request has no namespace, so ${kind.kind} ${name} needs {namespace, name}.`);
+  }
+}
+
+function sameResource(a: Kind, b: Kind): boolean {
+  return a.plural === b.plural && a.group === b.group;
+}

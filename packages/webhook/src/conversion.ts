@@ -1,0 +1,109 @@
+import { copy, formatKey, resourceName } from "../../api/src/index.ts";
+import type { Kind, ObjectKey } from "../../api/src/index.ts";
+import { describeError, requestOf } from "./admission.ts";
+import { assertWritable, BadRequest, isFields, stringify, type Body, type ExactNumbers, type Fields } from "./json.ts";
+import { keepUnknownFields } from "./schema.ts";
+
+type Step = (object: Fields) => unknown;
+
+/** A version other than the hub. */
+export interface Spoke {
+  readonly kind: Kind;
+  readonly toHub: Step;
+  readonly fromHub: Step;
+}
+
+/** The kinds that one server converts. */
+export class Converter {
+  readonly #kinds = new Map<string, { readonly hub: Kind; readonly spokes: Map<string, Spoke> }>();
+
+  /** The hub version of each kind. */
+  get hubs(): Kind[] {
+    return Array.from(this.#kinds.values(), ({ hub }) => hub);
+  }
+
+  add(hub: Kind, spoke: Spoke): void {
+    const key = `${hub.group}/${hub.kind}`;
+    const known = this.#kinds.get(key) ?? { hub, spokes: new Map<string, Spoke>() };
+    const refuse = (problem: string): never => {
+      throw new Error(`Cannot convert ${resourceName(hub)}: ${problem}`);
+    };
+    if (resourceName(spoke.kind) !== resourceName(hub) || spoke.kind.version === hub.version) {
+      refuse(`${spoke.kind.apiVersion} ${spoke.kind.kind} is not another version of it`);
+    }
+    if (known.hub.version !== hub.version) refuse(`its hub is already ${known.hub.version}, and comes first`);
+    if (known.spokes.has(spoke.kind.apiVersion)) refuse(`${spoke.kind.version} already has a conversion`);
+    known.spokes.set(spoke.kind.apiVersion, spoke);
+    this.#kinds.set(key, known);
+  }
+
+  /** One object in another version. */
+  convert(object: Fields, apiVersion: string, exact?: ExactNumbers): Fields {
+    const from = object.apiVersion as string;
+    if (from === apiVersion) return object;
+    const known = this.#kinds.get(`${from.split("/")[0]}/${object.kind as string}`);
+    if (!known) throw new Error("no conversion is declared for this kind");
+    const { hub, spokes } = known;
+    const spoke = (version: string): Spoke => {
+      const found = spokes.get(version);
+      if (!found) throw new Error(`no conversion is declared between ${version} and ${hub.apiVersion}`);
+      return found;
+    };
+    let result = object;
+    if (from !== hub.apiVersion) result = step(result, spoke(from).kind, hub, spoke(from).toHub);
+    if (apiVersion !== hub.apiVersion) result = step(result, hub, spoke(apiVersion).kind, spoke(apiVersion).fromHub);
+    assertWritable(result, "", exact);
+    return result;
+  }
+
+  /** The JSON `response` to a ConversionReview. It throws only `BadRequest`. */
+  async review({ value, exact }: Body, deadline: number, onFailure: (error: Error) => void): Promise<string> {
+    const { uid, desiredAPIVersion, objects } = requestOf(value, "apiextensions.k8s.io/v1", "ConversionReview");
+    if (typeof desiredAPIVersion !== "string") throw new BadRequest("request.desiredAPIVersion must be a string");
+    if (!Array.isArray(objects) || !objects.every(isObject)) {
+      throw new BadRequest("request.objects must be a list of objects, each with apiVersion, kind and metadata");
+    }
+    const converted: string[] = [];
+    let rested = performance.now();
+    for (const object of objects) {
+      try {
+        // One review can hold a whole list, and probes and admission must go on meanwhile.
+        if (performance.now() - rested > 20) {
+          await new Promise(setImmediate);
+          rested = performance.now();
+          if (rested > deadline) throw new Error("the deadline passed");
+        }
+        converted.push(stringify(this.convert(object, desiredAPIVersion, exact), exact));
+      } catch (cause) {
+        const subject = `${object.apiVersion} ${object.kind} ${formatKey(object.metadata)}`;
+        const message = `cannot convert ${subject} to ${desiredAPIVersion}: ${describeError(cause)}`;
+        onFailure(new Error(message, { cause }));
+        return JSON.stringify({ uid, result: { status: "Failure", message } });
+      }
+    }
+    return `{"uid":${JSON.stringify(uid)},"result":{"status":"Success"},"convertedObjects":[${converted.join(",")}]}`;
+  }
+}
+
+function isObject(value: unknown): value is Fields & { apiVersion: string; kind: string; metadata: ObjectKey } {
+  if (!isFields(value) || typeof value.apiVersion !== "string" || typeof value.kind !== "string") return false;
+  const { metadata } = value;
+  return (
+    isFields(metadata) && typeof (metadata.name ?? "") === "string" && typeof (metadata.namespace ?? "") === "string"
+  );
+}
+
+function step(object: Fields, from: Kind, to: Kind, convert: Step): Fields {
+  const returned = convert(copy(object));
+  if (!isFields(returned) || returned instanceof Promise) {
+    throw new Error("a conversion must return the converted object, and cannot be async");
+  }
+  const metadata = { ...(object.metadata as Fields) };
+  if (isFields(returned.metadata)) {
+    for (const field of ["labels", "annotations"]) {
+      if (Object.hasOwn(returned.metadata, field)) metadata[field] = returned.metadata[field];
+    }
+  }
+  const result = { status: object.status, ...returned, apiVersion: to.apiVersion, kind: to.kind, metadata };
+  return keepUnknownFields(from, object, result);
+}

@@ -1,0 +1,258 @@
+import { once } from "node:events";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { createServer, type Server } from "node:https";
+import { Server as NetServer, type AddressInfo, type Socket } from "node:net";
+import type { SecureContextOptions, TLSSocket } from "node:tls";
+import { parseDuration, sleep, systemClock } from "../../api/src/index.ts";
+import type { Logger } from "../../api/src/index.ts";
+import type { KeyPair } from "../../manager/src/index.ts";
+import { BadRequest } from "./json.ts";
+
+/** What answers on one path. */
+export interface Route {
+  readonly maxBytes: number;
+  /** How long the caller waits, in milliseconds, unless the request names a shorter time. */
+  readonly timeout: number;
+  /** The JSON to send back by `deadline`, in monotonic time. */
+  answer(body: Buffer, deadline: number): string | Promise<string>;
+  began(): void;
+  /** `code` is 0 if the caller left first. */
+  ended(code: number, seconds: number): void;
+}
+
+/** Which callers are let in. */
+export interface ClientCertificates {
+  /** The authorities, as PEM, one of which must have signed the caller's certificate. */
+  readonly ca: string;
+  /** The common names that are accepted. Default: any. */
+  readonly names?: readonly string[];
+}
+
+/**
+ * The API server does not repeat a call that it sent just as we closed the connection. It drops its idle connections,
+ * used or not, after 90 s, so we wait longer.
+ */
+const idleTimeout = 120_000;
+/** What all unfinished bodies may hold together. Past it, the oldest is refused. */
+const maxBufferedBytes = 320 * 2 ** 20;
+
+interface Exchange {
+  readonly route: Route;
+  readonly request: IncomingMessage;
+  readonly response: ServerResponse;
+  readonly start: number;
+  readonly deadline: number;
+  readonly chunks: Buffer[];
+  size: number;
+}
+
+/** The HTTPS side of a webhook server. It speaks HTTP/1.1, which is all that the API server uses behind a Service. */
+export class Listener {
+  readonly #server: Server;
+  readonly #routes: ReadonlyMap<string, Route>;
+  readonly #clients: ClientCertificates | undefined;
+  readonly #log: Logger;
+  readonly #sockets = new Set<Socket>();
+  /** Requests whose bodies are still arriving, oldest first. */
+  readonly #receiving = new Set<Exchange>();
+  #buffered = 0;
+  #inFlight = 0;
+  #lastAnswer = -Infinity;
+  #closing = false;
+  #sweeper: NodeJS.Timeout | undefined;
+  #lastQuery = { text: "", timeout: Infinity };
+
+  constructor(routes: ReadonlyMap<string, Route>, pair: KeyPair, log: Logger, clients?: ClientCertificates) {
+    this.#routes = routes;
+    this.#clients = clients;
+    this.#log = log;
+    this.#server = createServer(
+      {
+        ...this.#secureOptions(pair),
+        requestCert: clients !== undefined,
+        handshakeTimeout: 10_000,
+        keepAliveTimeout: idleTimeout,
+        headersTimeout: idleTimeout,
+        requestTimeout: idleTimeout,
+      },
+      (request, response) => this.#receive(request, response),
+    );
+    this.#server.on("connection", (socket: Socket) => {
+      this.#sockets.add(socket);
+      socket.once("close", () => this.#sockets.delete(socket));
+    });
+    this.#server.on("tlsClientError", (error) => log.debug({ err: error }, "TLS handshake failed"));
+  }
+
+  /** How many requests are being received or answered. */
+  get inFlight(): number {
+    return this.#inFlight;
+  }
+
+  /** Listens on every address, and gives the port. */
+  async listen(port: number): Promise<number> {
+    try {
+      await once(this.#server.listen(port), "listening");
+    } catch (cause) {
+      const problem = (cause as Error).message;
+      throw new Error(`Cannot serve webhooks on port ${port} (${problem}). Choose another with --webhook-port.`, {
+        cause,
+      });
+    }
+    this.#server.on("error", (error) => this.#log.error({ err: error }, "Cannot accept a connection"));
+    this.#sweeper = setInterval(() => this.#sweep(), 100);
+    return (this.#server.address() as AddressInfo).port;
+  }
+
+  /** Serves new connections with another certificate. */
+  use(pair: KeyPair): void {
+    this.#server.setSecureContext(this.#secureOptions(pair));
+  }
+
+  /**
+   * Stops without failing a call: each further answer asks the caller to close its connection, and idle connections are
+   * closed only once no call has come for a moment. `force` cuts that short.
+   */
+  async close(force: AbortSignal): Promise<void> {
+    this.#closing = true;
+    const quiet = (): boolean => this.#inFlight === 0 && performance.now() - this.#lastAnswer > 500;
+    // `close` on an HTTP server would also drop the idle connections at once.
+    const closed = new Promise((resolve) => NetServer.prototype.close.call(this.#server, resolve));
+    while (this.#sockets.size > 0 && !quiet() && !force.aborted) await sleep(systemClock, 20, force);
+    for (const socket of this.#sockets) socket.destroy();
+    clearInterval(this.#sweeper);
+    await closed;
+    this.#server.close();
+  }
+
+  #secureOptions({ cert, key }: KeyPair): SecureContextOptions {
+    return { cert, key, ca: this.#clients?.ca, minVersion: "TLSv1.2" };
+  }
+
+  #receive(request: IncomingMessage, response: ServerResponse): void {
+    const url = request.url!;
+    const mark = url.indexOf("?");
+    const route = this.#routes.get(mark < 0 ? url : url.slice(0, mark));
+    if (!this.#admits(request)) return this.#refuse(request, response, 403, "this client certificate is not accepted");
+    if (!route) return this.#refuse(request, response, 404, "no webhook is served at this path");
+
+    const start = performance.now();
+    const timeout = Math.min(route.timeout, mark < 0 ? Infinity : this.#timeoutIn(url.slice(mark + 1)));
+    // The caller's clock started first, and the answer has to travel.
+    const deadline = start + timeout - Math.min(timeout / 4, 1000);
+    const exchange: Exchange = { route, request, response, start, deadline, chunks: [], size: 0 };
+    this.#inFlight++;
+    route.began();
+
+    if (request.method !== "POST") {
+      response.setHeader("allow", "POST");
+      return this.#end(exchange, 405, "the method must be POST");
+    }
+    if (!/^application\/json\s*(;|$)/i.test(request.headers["content-type"] ?? "")) {
+      return this.#end(exchange, 415, "the content type must be application/json");
+    }
+    if (Number(request.headers["content-length"]) > route.maxBytes) return this.#end(exchange, 413, tooLarge(route));
+
+    this.#receiving.add(exchange);
+    request.on("data", (chunk: Buffer) => this.#buffer(exchange, chunk));
+    request.on("end", () => this.#answer(exchange));
+    request.on("error", () => this.#abandon(exchange, 0, ""));
+  }
+
+  #admits(request: IncomingMessage): boolean {
+    const names = this.#clients?.names;
+    if (!names) return true;
+    const subject = (request.socket as TLSSocket).getPeerX509Certificate()?.subject ?? "";
+    return subject.split("\n").some((part) => part.startsWith("CN=") && names.includes(part.slice(3)));
+  }
+
+  #timeoutIn(query: string): number {
+    if (query !== this.#lastQuery.text) {
+      let timeout = Infinity;
+      try {
+        timeout = parseDuration(new URLSearchParams(query).get("timeout") ?? "");
+      } catch {
+        // The route's own timeout holds.
+      }
+      this.#lastQuery = { text: query, timeout: timeout > 0 ? timeout : Infinity };
+    }
+    return this.#lastQuery.timeout;
+  }
+
+  #buffer(exchange: Exchange, chunk: Buffer): void {
+    if (!this.#receiving.has(exchange)) return;
+    exchange.chunks.push(chunk);
+    exchange.size += chunk.length;
+    this.#buffered += chunk.length;
+    if (exchange.size > exchange.route.maxBytes) this.#abandon(exchange, 413, tooLarge(exchange.route));
+    if (this.#buffered <= maxBufferedBytes) return;
+    for (const oldest of this.#receiving) {
+      if (this.#buffered > maxBufferedBytes) this.#abandon(oldest, 429, "too many large bodies are arriving at once");
+    }
+  }
+
+  #sweep(): void {
+    const now = performance.now();
+    for (const exchange of this.#receiving) {
+      if (now > exchange.deadline) this.#abandon(exchange, 408, "the body did not arrive before the deadline");
+    }
+  }
+
+  /** Stops receiving a body, and gives its chunks unless that had already happened. */
+  #take(exchange: Exchange): Buffer[] | undefined {
+    if (!this.#receiving.delete(exchange)) return undefined;
+    this.#buffered -= exchange.size;
+    return exchange.chunks.splice(0);
+  }
+
+  #abandon(exchange: Exchange, code: number, message: string): void {
+    if (this.#take(exchange)) this.#end(exchange, code, message);
+  }
+
+  #answer(exchange: Exchange): void {
+    const chunks = this.#take(exchange);
+    if (!chunks) return;
+    try {
+      const answer = exchange.route.answer(chunks.length === 1 ? chunks[0]! : Buffer.concat(chunks), exchange.deadline);
+      if (typeof answer === "string") return this.#end(exchange, 200, answer);
+      answer.then(
+        (text) => this.#end(exchange, 200, text),
+        (error: unknown) => this.#fail(exchange, error),
+      );
+    } catch (error) {
+      this.#fail(exchange, error);
+    }
+  }
+
+  #fail(exchange: Exchange, error: unknown): void {
+    if (error instanceof BadRequest) return this.#end(exchange, error.code, error.message);
+    this.#log.error({ err: error }, "Cannot answer a review");
+    this.#end(exchange, 500, "the review could not be answered: see the operator's log");
+  }
+
+  #end({ route, request, response, start }: Exchange, code: number, text: string): void {
+    if (code === 200) this.#send(response, code, text);
+    else if (code !== 0) this.#refuse(request, response, code, text);
+    this.#inFlight--;
+    this.#lastAnswer = performance.now();
+    route.ended(code, (this.#lastAnswer - start) / 1000);
+  }
+
+  /** Answers with a Status, whose message the API server passes on. */
+  #refuse(request: IncomingMessage, response: ServerResponse, code: number, message: string): void {
+    this.#log.debug({ code, problem: message }, "Refused a request");
+    this.#send(response, code, JSON.stringify({ apiVersion: "v1", kind: "Status", status: "Failure", code, message }));
+    // Closing on a caller that is still sending would lose the answer, so the rest is discarded for a moment.
+    if (!request.complete) setTimeout(() => request.complete || request.socket.destroy(), 2000).unref();
+  }
+
+  #send(response: ServerResponse, code: number, text: string): void {
+    const headers = ["content-type", "application/json", "content-length", `${Buffer.byteLength(text)}`];
+    if (this.#closing) headers.push("connection", "close");
+    response.writeHead(code, headers).end(text);
+  }
+}
+
+function tooLarge(route: Route): string {
+  return `the body is larger than ${route.maxBytes / 2 ** 20} MiB`;
+}

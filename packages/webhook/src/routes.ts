@@ -1,0 +1,97 @@
+import type { RunContext } from "../../manager/src/index.ts";
+import { admit, type AdmissionResponse } from "./admission.ts";
+import type { Environment, Grants } from "./context.ts";
+import type { Converter } from "./conversion.ts";
+import type { Hook } from "./hook.ts";
+import { parseBody } from "./json.ts";
+import type { Route } from "./listener.ts";
+
+/** Where every kind is converted. */
+export const conversionPath = "/convert";
+
+/**
+ * The API server takes objects of 3 MiB, and stores ones of 1.5 MiB. A review holds one of each, and JSON can spend six
+ * bytes on one of theirs.
+ */
+const maxAdmissionBytes = 32 * 2 ** 20;
+/** A conversion can be asked for a whole list. */
+const maxConversionBytes = 256 * 2 ** 20;
+
+/** What a server's builder calls have collected. */
+export interface Handlers {
+  readonly hooks: readonly Hook[];
+  readonly converter: Converter;
+  readonly grants: Grants;
+}
+
+/** The route for each path, counted under controller-runtime's metric names. */
+export function routesOf({ hooks, converter, grants }: Handlers, context: RunContext): Map<string, Route> {
+  const { metrics, log } = context;
+  const requests = metrics.counter({
+    name: "controller_runtime_webhook_requests_total",
+    help: "Webhook requests, by path and HTTP status.",
+    labelNames: ["webhook", "code"],
+  });
+  const latency = metrics.histogram({
+    name: "controller_runtime_webhook_latency_seconds",
+    help: "How long webhook requests took.",
+    labelNames: ["webhook"],
+    buckets: [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10],
+  });
+  const inFlight = metrics.gauge({
+    name: "controller_runtime_webhook_requests_in_flight",
+    help: "Webhook requests under way.",
+    labelNames: ["webhook"],
+  });
+  const panics = metrics.counter({
+    name: "controller_runtime_webhook_panics_total",
+    help: "Admission handlers that threw or overran.",
+  });
+  const conversionPanics = metrics.counter({
+    name: "controller_runtime_conversion_webhook_panics_total",
+    help: "Conversions that failed.",
+  });
+
+  const routes = new Map<string, Route>();
+  const add = (webhook: string, maxBytes: number, timeout: number, answer: Route["answer"]): void => {
+    const labels = { webhook };
+    for (const code of [200, 500]) requests.inc({ webhook, code }, 0);
+    inFlight.inc(labels, 0);
+    routes.set(webhook, {
+      maxBytes,
+      timeout,
+      answer,
+      began: () => inFlight.inc(labels, 1),
+      ended(code, seconds) {
+        inFlight.dec(labels, 1);
+        if (code === 0) return;
+        requests.inc({ webhook, code }, 1);
+        latency.observe(labels, seconds);
+      },
+    });
+  };
+
+  const { reader, client, operator } = context;
+  const onFailure = (): void => panics.inc();
+  const environment: Environment = { grants, namespace: operator.namespace, reader, client, log, onFailure };
+  for (const hook of hooks) {
+    add(hook.entry.path, maxAdmissionBytes, hook.entry.timeoutSeconds * 1000, (bytes, deadline) => {
+      const response = admit(hook, parseBody(bytes), environment, deadline);
+      return response instanceof Promise ? response.then(admissionReview) : admissionReview(response);
+    });
+  }
+  if (converter.hubs.length > 0) {
+    add(conversionPath, maxConversionBytes, 30_000, async (bytes, deadline) => {
+      const response = await converter.review(parseBody(bytes), deadline, (error) => {
+        conversionPanics.inc();
+        log.error({ err: error }, "Conversion failed");
+      });
+      return `{"apiVersion":"apiextensions.k8s.io/v1","kind":"ConversionReview","response":${response}}`;
+    });
+  }
+  return routes;
+}
+
+function admissionReview(response: AdmissionResponse): string {
+  return `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":${JSON.stringify(response)}}`;
+}

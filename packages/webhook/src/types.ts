@@ -1,0 +1,170 @@
+import type {
+  Draft,
+  Duration,
+  InputOf,
+  Kind,
+  Logger,
+  MergePatch,
+  ObjectKey,
+  ObjectMeta,
+  ObjectOf,
+  Selector,
+  WebhookDeclaration,
+} from "../../api/src/index.ts";
+import type { Query } from "../../cache/src/index.ts";
+import type { Client } from "../../client/src/index.ts";
+import type { Denial } from "./deny.ts";
+
+/** What a request does. A patch or an apply arrives as `CREATE` or `UPDATE`. */
+export type Operation = "CREATE" | "UPDATE" | "DELETE" | "CONNECT";
+
+/** Who made a request. */
+export interface UserInfo {
+  readonly username: string;
+  readonly uid?: string;
+  readonly groups?: readonly string[];
+  readonly extra?: Readonly<Record<string, readonly string[]>>;
+}
+
+/** The `request` of an AdmissionReview, as it was sent. */
+export interface AdmissionRequest {
+  readonly uid: string;
+  readonly kind: { readonly group: string; readonly version: string; readonly kind: string };
+  readonly resource: { readonly group: string; readonly version: string; readonly resource: string };
+  readonly subResource?: string;
+  readonly requestKind?: AdmissionRequest["kind"];
+  readonly requestResource?: AdmissionRequest["resource"];
+  readonly requestSubResource?: string;
+  /** Absent in a mutating `CREATE` under `generateName`. */
+  readonly name?: string;
+  readonly namespace?: string;
+  readonly operation: Operation;
+  readonly userInfo: UserInfo;
+  readonly object?: Readonly<Record<string, unknown>> | null;
+  readonly oldObject?: Readonly<Record<string, unknown>> | null;
+  readonly dryRun?: boolean;
+  readonly options?: Readonly<Record<string, unknown>> | null;
+}
+
+/** Nothing, to allow the request, or `deny(…)`. */
+export type Verdict = void | Denial | Promise<void | Denial>;
+
+/** What `mutate` edits. The schema has not been checked yet, so only `metadata` is sure to be there. */
+export type DraftOf<K extends Kind> = Draft<ObjectOf<K>> & { metadata: Draft<ObjectMeta> };
+
+/** The writes that a handler can try. */
+export type TryVerb = "create" | "patch" | "apply" | "delete";
+
+/** A kind and a verb that a server has declared with `tries`. */
+export type Tried = readonly [Kind, TryVerb];
+
+type TriedKind<T extends Tried, V extends TryVerb> = T extends readonly [infer K extends Kind, infer Verbs]
+  ? V extends Verbs
+    ? K
+    : never
+  : never;
+
+/** Writes as dry runs: the API server checks each in full and stores nothing. A refusal throws an `ApiError`. */
+export interface DryRuns<T extends Tried> {
+  create<K extends TriedKind<T, "create">>(this: void, kind: K, object: InputOf<K>): Promise<ObjectOf<K>>;
+  apply<K extends TriedKind<T, "apply">>(this: void, kind: K, object: InputOf<K>): Promise<ObjectOf<K>>;
+  /** A merge patch. */
+  patch<K extends TriedKind<T, "patch">>(
+    this: void,
+    kind: K,
+    key: ObjectKey,
+    patch: MergePatch<InputOf<K>>,
+  ): Promise<ObjectOf<K>>;
+  delete(this: void, kind: TriedKind<T, "delete">, key: ObjectKey): Promise<void>;
+}
+
+/** What every handler gets. `R` is the kinds that it may read, and `T` the writes that it may try. */
+export interface AdmissionContext<R extends Kind = never, T extends Tried = never> {
+  readonly request: AdmissionRequest;
+  readonly operation: Operation;
+  /** The request's namespace, which the object's metadata may lack. Absent for a cluster-scoped object. */
+  readonly namespace: string | undefined;
+  readonly user: UserInfo;
+  /** Whether the request is a dry run, and so must have no side effects. */
+  readonly dryRun: boolean;
+  /** Aborted when the deadline passes. */
+  readonly signal: AbortSignal;
+  readonly log: Logger;
+  /** Shows a warning to whoever made the request, whether or not it is allowed. */
+  warn(this: void, message: string): void;
+  /** Reads a declared kind. A bare name is looked up in the declaration's namespace, or else in the request's. */
+  get<K extends R>(this: void, kind: K, key: string | ObjectKey): Promise<ObjectOf<K> | undefined>;
+  /** Lists a declared kind, in the namespace where `get` would look unless the query says otherwise. */
+  list<K extends R>(
+    this: void,
+    kind: K,
+    query?: Query<ObjectOf<K>> & { readonly allNamespaces?: boolean },
+  ): Promise<ObjectOf<K>[]>;
+  readonly try: DryRuns<T>;
+  /** Never set: it keeps a context from standing in for one that declares more. */
+  readonly "~declared"?: (reads: R, tries: T) => void;
+}
+
+/** What `permits` adds to a handler's context. */
+export interface WithClient {
+  /** The plain client, for what was permitted. It ends with the request, and only dry-runs in a dry run. */
+  readonly client: Client;
+}
+
+/** The operation and the stored object. Testing `operation` narrows `old`. */
+export type OperationOn<K extends Kind, O extends Operation> = O extends "CREATE"
+  ? { readonly operation: O; readonly old: undefined }
+  : { readonly operation: O; readonly old: ObjectOf<K> };
+
+/** When the API server calls a webhook, and what it does if the call fails. */
+export interface WebhookOptions {
+  /** Three or more DNS labels. Default: such as `validate.site.v1.demo.keelson.dev`. */
+  readonly name?: string;
+  /** Default: kubebuilder's, such as `/validate-demo-keelson-dev-v1-site`. */
+  readonly path?: string;
+  /** Default: `Fail`. Under `Ignore` a handler that throws or overruns gives a warning rather than a denial. */
+  readonly failurePolicy?: "Fail" | "Ignore";
+  /** Whole seconds, from 1 to 30. Default: 10 s. */
+  readonly timeout?: Duration;
+  /** Default: `None`. */
+  readonly sideEffects?: "None" | "NoneOnDryRun";
+  readonly namespaceSelector?: Selector;
+  readonly objectSelector?: Selector;
+  /** CEL expressions, all of which must hold. */
+  readonly matchConditions?: WebhookDeclaration["matchConditions"];
+  /** On a built-in kind, cover `kube-system` and the operator's own namespace too. */
+  readonly everyNamespace?: boolean;
+}
+
+/** Options of `validate`. */
+export interface ValidateOptions<O extends Operation = "CREATE" | "UPDATE" | "DELETE"> extends WebhookOptions {
+  /** Default: `CREATE` and `UPDATE`. */
+  readonly operations?: readonly O[];
+  /** Also see updates that change only finalizers, owner references or `managedFields`. */
+  readonly everyUpdate?: boolean;
+}
+
+/** Options of `mutate`. */
+export interface MutateOptions<O extends Operation = "CREATE" | "UPDATE"> extends ValidateOptions<O> {
+  /** `IfNeeded` calls it again when a later webhook has changed the object. Default: `Never`. */
+  readonly reinvocationPolicy?: "Never" | "IfNeeded";
+}
+
+/** Options of `raw`. */
+export interface RawOptions extends WebhookOptions, Pick<MutateOptions, "reinvocationPolicy"> {
+  readonly type: "mutating" | "validating";
+  readonly name: string;
+  readonly path: string;
+  readonly rules: WebhookDeclaration["rules"];
+}
+
+/** What a conversion returns. `status` is kept as it was if left out, and so is all metadata. */
+export type Converted<K extends Kind> = Omit<InputOf<K>, "apiVersion" | "kind" | "metadata"> & {
+  readonly metadata?: Pick<ObjectMeta, "labels" | "annotations">;
+};
+
+/** How one version of a kind becomes the hub version, and back. Both get a copy that they may keep parts of. */
+export interface Conversion<Hub extends Kind, Spoke extends Kind> {
+  toHub(this: void, object: ObjectOf<Spoke>): Converted<Hub>;
+  fromHub(this: void, object: ObjectOf<Hub>): Converted<Spoke>;
+}
