@@ -13,6 +13,7 @@ const commands: Record<string, { summary: string; load(): Promise<{ command: Com
     summary: "Print or write the YAML that installs the operator",
     load: () => import("./commands/manifests.ts"),
   },
+  import: { summary: "Turn CRDs into typed kinds", load: () => import("./commands/import.ts") },
   explain: { summary: "Ask a running operator what it did, and why", load: () => import("./commands/explain.ts") },
 };
 

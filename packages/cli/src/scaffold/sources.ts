@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import type { Kind } from "../../../api/src/index.ts";
 import * as builtIns from "../../../api/src/kinds.ts";
+import { importedHeader } from "../../../manifests/src/index.ts";
 import { suggestion, UsageError } from "../command.ts";
 import { kebab } from "./names.ts";
 
@@ -42,9 +43,10 @@ export class Sources {
 
   /** The kinds that the project defines or has imported. */
   get kinds(): FoundKind[] {
-    const declaration = /^export const ([A-Z]\w*)\b[^=]*=\s*(defineKind|importedKind)\b/gm;
+    const defined = /^export const (\w+)\b[^=]*=\s*(defineKind)\b/gm;
+    const imported = /^export const (\w+) = (\{)/gm;
     return [...this.#files].flatMap(([path, text]) =>
-      [...text.matchAll(declaration)].map(({ 1: Kind, 2: maker, index }) => {
+      [...text.matchAll(text.startsWith(importedHeader) ? imported : defined)].map(({ 1: Kind, 2: maker, index }) => {
         const [definition = ""] = text.slice(index + 1).split(/^export /m);
         return {
           Kind: Kind!,
