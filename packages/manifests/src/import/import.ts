@@ -35,7 +35,7 @@ export function importCrd(object: KubeInput): ImportedModule {
     const envelope = (mark: string, meta: string): Record<string, string> => ({
       apiVersion: `apiVersion${mark}: "${apiVersion}"`,
       kind: `kind${mark}: "${names.kind}"`,
-      metadata: `metadata${mark}: $.${meta}`,
+      metadata: `metadata${mark}: ${meta}`,
     });
     // A write outside the status subresource ignores the status, so it is never demanded.
     const required = schema.required?.filter((field) => field !== "status" || !version.subresources?.status);
@@ -47,10 +47,10 @@ export function importCrd(object: KubeInput): ImportedModule {
     );
     const id = local(version);
     return `type ${name}${id} = {
-${membersOf(root, "read", "  ", envelope("", scope === "Cluster" ? "ObjectMeta" : "NamespacedMeta"))}};
+${membersOf(root, "read", "  ", envelope("", scope === "Cluster" ? "$_Meta" : "$_Meta & { readonly namespace: string }"))}};
 
 type ${name}${id}$Input = {
-${membersOf(root, "write", "  ", envelope("?", "InputMeta"))}};
+${membersOf(root, "write", "  ", envelope("?", "$_InputMeta"))}};
 
 const ${id}$: $.Kind<${name}${id}, ${name}${id}$Input> = {
 ${fields.join("")}  definition: () => $crd,
@@ -60,6 +60,9 @@ ${fields.join("")}  definition: () => $crd,
   const doc = docComment(main.schema?.openAPIV3Schema?.description ?? `${names.kind} of ${group}.`, "");
   const source = `${importedHeader}
 import type * as $ from "keelson";
+
+type $_Meta = $.KubeObject["metadata"];
+type $_InputMeta = $.InputOf<$.Kind>["metadata"] & { readonly creationTimestamp?: string | null };
 
 ${sections.join("\n")}
 ${doc}export type ${name} = ${name}${local(main)};

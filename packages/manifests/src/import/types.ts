@@ -68,7 +68,7 @@ function presentTypeOf(schema: JSONSchemaProps, side: Side, indent: string): str
       return /^\w+$/.test(item) ? `readonly ${item}[]` : `readonly (${item})[]`;
     }
     case "object": {
-      const envelope = { apiVersion: "apiVersion: string", kind: "kind: string", metadata: "metadata?: $.InputMeta" };
+      const envelope = { apiVersion: "apiVersion: string", kind: "kind: string", metadata: "metadata?: $_InputMeta" };
       const members = membersOf(schema, side, `${indent}  `, schema["x-kubernetes-embedded-resource"] ? envelope : {});
       return members ? `{\n${members}${indent}}` : "{ readonly [key: string]: never }";
     }
