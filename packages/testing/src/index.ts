@@ -1,1 +1,7 @@
-export {};
+export { callConversion, callWebhook, type WebhookCall, type WebhookResult } from "../../webhook/src/index.ts";
+export type { TestClock } from "./clock.ts";
+export type { Installable } from "./crds.ts";
+export { startOperator } from "./harness.ts";
+export { markJobComplete, markJobFailed, markPodReady, markRolledOut, runKubelet } from "./kubelet.ts";
+export type { WaitOptions } from "./poll.ts";
+export type * from "./types.ts";

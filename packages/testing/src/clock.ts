@@ -1,0 +1,66 @@
+import { parseDuration, systemClock } from "../../api/src/index.ts";
+import type { Clock, Duration } from "../../api/src/index.ts";
+
+/** A clock that runs with real time, and can also jump ahead. */
+export interface TestClock extends Clock {
+  /** Jumps ahead and fires each timer that falls due, once, in order. Await `settled()` for the work that they start. */
+  advance(by: Duration): void;
+}
+
+interface Timer {
+  readonly dueAt: number;
+  readonly callback: () => void;
+  disarm?: () => void;
+}
+
+/** The harness's `TestClock`. */
+export class JumpingClock implements TestClock {
+  readonly #timers = new Set<Timer>();
+  #offset = 0;
+
+  now(): number {
+    return systemClock.now() + this.#offset;
+  }
+
+  monotonic(): number {
+    return systemClock.monotonic() + this.#offset;
+  }
+
+  after(ms: number, callback: () => void): () => void {
+    const timer: Timer = { dueAt: this.monotonic() + ms, callback };
+    this.#timers.add(timer);
+    this.#arm(timer);
+    return () => this.#drop(timer);
+  }
+
+  advance(by: Duration): void {
+    const ms = parseDuration(by);
+    if (ms < 0) throw new RangeError(`A clock cannot go back, so it cannot advance by ${by}`);
+    this.#offset += ms;
+    for (const timer of [...this.#timers].toSorted((a, b) => a.dueAt - b.dueAt)) {
+      if (!this.#timers.has(timer)) continue;
+      if (timer.dueAt <= this.monotonic()) this.#fire(timer);
+      else this.#arm(timer);
+    }
+  }
+
+  /** The milliseconds until the next timer fires, or `Infinity`. */
+  get untilNext(): number {
+    return [...this.#timers].reduce((first, { dueAt }) => Math.min(first, dueAt), Infinity) - this.monotonic();
+  }
+
+  #arm(timer: Timer): void {
+    timer.disarm?.();
+    timer.disarm = systemClock.after(timer.dueAt - this.monotonic(), () => this.#fire(timer));
+  }
+
+  #fire(timer: Timer): void {
+    this.#drop(timer);
+    timer.callback();
+  }
+
+  #drop(timer: Timer): void {
+    timer.disarm?.();
+    this.#timers.delete(timer);
+  }
+}

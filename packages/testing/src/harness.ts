@@ -1,0 +1,306 @@
+import { randomBytes } from "node:crypto";
+import { copyFile, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { formatDuration, parseDuration, rolledOut } from "../../api/src/index.ts";
+import type { KubeObject } from "../../api/src/index.ts";
+import { CoreEvent, Deployment, Event, Lease } from "../../api/src/kinds.ts";
+import { connect } from "../../client/src/index.ts";
+import type { Client, Connection, WriteReport } from "../../client/src/index.ts";
+import { sharedControlPlane, startFaultProxy } from "../../controlplane/src/index.ts";
+import type { FaultProxy, SharedControlPlane } from "../../controlplane/src/index.ts";
+import type { Manager, Operator } from "../../manager/src/index.ts";
+import { install } from "../../manifests/src/index.ts";
+import { JumpingClock } from "./clock.ts";
+import { objectsOf } from "./crds.ts";
+import type { Installable } from "./crds.ts";
+import { describeObjects, describeOperator } from "./diagnosis.ts";
+import { Installation } from "./installation.ts";
+import { runKubelet } from "./kubelet.ts";
+import { is, Leftovers } from "./leftovers.ts";
+import { loadForTest } from "./load.ts";
+import type { Surroundings } from "./load.ts";
+import { Objects } from "./objects.ts";
+import { defaultTimeout } from "./poll.ts";
+import type { WaitOptions } from "./poll.ts";
+import { LocalReplica } from "./replica.ts";
+import type { Harness, HarnessOptions, LaunchOptions, LogEntry, Replica, Write } from "./types.ts";
+
+/** `settled` waits for timers this near, which are retries after a conflict, but only so many times. */
+const imminent = { ms: 50, times: 8 };
+
+/**
+ * Starts an operator on a real control plane, under its generated RBAC, with its webhooks live. By default it has a
+ * fresh namespace and watches only that, so any number of tests can run at once.
+ */
+export async function startOperator<Config>(
+  operator: Operator<Config>,
+  options: HarnessOptions = {},
+): Promise<Harness> {
+  const harness = await TestHarness.open(operator as Operator<unknown>, options);
+  try {
+    await harness.prepare();
+    if (options.start !== false) await harness.operator.start();
+    return harness;
+  } catch (error) {
+    await harness.stop().catch(() => {});
+    throw error;
+  }
+}
+
+/** A few characters that no other test has. */
+export function uniqueSuffix(): string {
+  return randomBytes(4).toString("hex");
+}
+
+interface Parts {
+  readonly operator: Operator<unknown>;
+  readonly options: HarnessOptions;
+  readonly plane: SharedControlPlane;
+  /** The test's connection, and one for what is to outlive the test. */
+  readonly connections: readonly [Connection, Connection];
+  readonly client: Client;
+  readonly directory: string;
+  readonly proxy: FaultProxy | undefined;
+  readonly suffix: string;
+}
+
+/** The `Harness`, with the further parts that `explore` uses. */
+export class TestHarness extends Objects implements Harness {
+  readonly controlPlane: SharedControlPlane;
+  readonly operator: LocalReplica;
+  readonly clock: JumpingClock = new JumpingClock();
+  readonly writes: Write[] = [];
+  readonly logs: LogEntry[] = [];
+  readonly leftovers: Leftovers = new Leftovers();
+  /** Whatever this gives is awaited before the operator counts as settled. */
+  interlude: (() => Promise<void> | undefined) | undefined;
+  readonly #parts: Parts;
+  readonly #surroundings: Surroundings;
+  readonly #replicas: LocalReplica[] = [];
+  readonly #ending = new AbortController();
+  #installation: Installation | undefined;
+  #kubelet: Promise<void> | undefined;
+  #stopped: Promise<void> | undefined;
+
+  /** Connects, and installs nothing yet. `wrap` may change the test's client. */
+  static async open(
+    operator: Operator<unknown>,
+    options: HarnessOptions,
+    wrap = (client: Client): Client => client,
+  ): Promise<TestHarness> {
+    if (typeof operator?.setup !== "function") {
+      throw new TypeError("This is not an operator. Make one with defineOperator({ name, setup }).");
+    }
+    const plane = options.controlPlane ?? (await sharedControlPlane());
+    const dial = (): Promise<Connection> =>
+      connect({ kubeconfig: plane.kubeconfig, env: {}, userAgent: "keelson-test" });
+    const connections = [await dial(), await dial()] as const;
+    const directory = await mkdtemp(join(tmpdir(), "keelson-test-"));
+    const proxy = options.proxy ? await startFaultProxy(plane) : undefined;
+    const client = wrap(connections[0]);
+    return new TestHarness({ operator, options, plane, connections, client, directory, proxy, suffix: uniqueSuffix() });
+  }
+
+  private constructor(parts: Parts) {
+    super(parts.client, parts.options.namespace ?? `test-${parts.suffix}`);
+    const { directory } = (this.#parts = parts);
+    const { namespace, clock, logs } = this;
+    this.controlPlane = parts.plane;
+    this.#surroundings = { namespace, directory, kubeconfig: join(directory, "kubeconfig"), clock, logs };
+    this.operator = this.#newReplica();
+    parts.connections[0].onWrite((report) => this.leftovers.note(report));
+  }
+
+  get proxy(): FaultProxy {
+    if (!this.#parts.proxy) throw new Error("There is no fault proxy. Pass { proxy: true } to startOperator.");
+    return this.#parts.proxy;
+  }
+
+  /** Installs everything, and runs the `before` hook. */
+  async prepare(): Promise<void> {
+    const { operator, options, plane, connections, directory, proxy, suffix } = this.#parts;
+    const { client, namespace } = this;
+    await writeFile(join(directory, "tls.crt"), plane.servingCertificate.cert);
+    await writeFile(join(directory, "tls.key"), plane.servingCertificate.key, { mode: 0o600 });
+    const description = (await loadForTest(operator, options, this.#surroundings)).describe();
+    const site = {
+      plane,
+      client,
+      admin: connections[1],
+      namespace,
+      suffix,
+      ownCertificates: !!options.ownCertificates,
+    };
+    const installation = (this.#installation = new Installation(site, await objectsOf(options.install ?? [])));
+    await installation.prepare(description);
+    if (options.garbageCollection) await installation.collectGarbage();
+
+    const written = await plane.writeKubeconfig({ serviceAccount: description.operator, url: proxy?.url });
+    await copyFile(written, this.#surroundings.kubeconfig);
+    await rm(written);
+    if (options.kubelet) this.#kubelet = runKubelet(client, this.#ending.signal, this.#watched);
+    await options.before?.(this);
+  }
+
+  async install(...items: readonly Installable[]): Promise<void> {
+    const fieldManager = `keelson-${this.#parts.suffix}`;
+    await install(this.client, await objectsOf(items), { namespace: this.namespace, fieldManager });
+  }
+
+  async eventually<T>(check: () => T | Promise<T>, options?: WaitOptions): Promise<Exclude<T, false>> {
+    const ms = this.#timeout(options);
+    const deadline = performance.now() + ms;
+    for (let pause = 5; ; pause = Math.min(pause * 1.5, 200)) {
+      const read: KubeObject[] = [];
+      let cause: unknown;
+      try {
+        const result = await this.recording(read, check);
+        if (result !== false) return result as Exclude<T, false>;
+      } catch (error) {
+        cause = error;
+      }
+      if (performance.now() > deadline || this.#ending.signal.aborted) {
+        const last = cause === undefined ? `${String(check)} gave false` : messageOf(cause);
+        throw this.explain(`Still not so after ${formatDuration(ms)}: ${last}${describeObjects(read)}`, cause);
+      }
+      await sleep(pause);
+    }
+  }
+
+  async settled(options?: WaitOptions): Promise<void> {
+    const ms = this.#timeout(options);
+    const signal = AbortSignal.any([AbortSignal.timeout(ms), this.#ending.signal]);
+    try {
+      for (let waits = 0; ;) {
+        await this.interlude?.();
+        const before = this.writes.length;
+        const rolling = this.#kubelet !== undefined && (await this.#rolling());
+        const running = this.#replicas.filter(({ state }) => state === "running");
+        const still = await Promise.all(running.map((replica) => settle(replica, signal)));
+        const interlude = this.interlude?.();
+        if (interlude) continue;
+        await Promise.all(this.#replicas.filter(({ state }) => state === "failed").map(({ exited }) => exited));
+        const { untilNext } = this.clock;
+        if (untilNext <= imminent.ms && waits++ < imminent.times) await sleep(Math.max(0, untilNext) + 1);
+        else if (rolling) await sleep(20, undefined, { signal });
+        else if (still.every(Boolean) && (this.writes.length === before || (running.length < 2 && !this.#kubelet)))
+          return;
+        signal.throwIfAborted();
+      }
+    } catch (error) {
+      if (!signal.aborted) throw this.explain(`The operator failed: ${messageOf(error)}`, error);
+      throw this.explain(`The operator has not settled after ${formatDuration(ms)}`);
+    }
+  }
+
+  async writesDuring(action: () => unknown): Promise<Write[]> {
+    await this.settled();
+    const from = this.writes.length;
+    await action();
+    await this.settled();
+    return this.writes.slice(from);
+  }
+
+  async addReplica(options?: LaunchOptions): Promise<Replica> {
+    const replica = this.#newReplica();
+    await replica.start(options);
+    return replica;
+  }
+
+  stop(): Promise<void> {
+    return (this.#stopped ??= this.#close());
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.stop();
+  }
+
+  /** An error that also tells what the operator has been doing. */
+  explain(message: string, cause?: unknown): Error {
+    const inspections = this.#replicas.filter(({ begun }) => begun).map(({ manager }) => manager.inspect());
+    return new Error(message + describeOperator(inspections, this.logs), cause === undefined ? {} : { cause });
+  }
+
+  get #watched(): { namespace?: string } {
+    return this.#parts.options.clusterWide ? {} : { namespace: this.namespace };
+  }
+
+  #timeout(options: WaitOptions | undefined): number {
+    return parseDuration(options?.timeout ?? this.#parts.options.timeout ?? defaultTimeout);
+  }
+
+  /** Other tests' Deployments are not waited for. */
+  async #rolling(): Promise<boolean> {
+    const namespaces = new Set([this.namespace, ...this.leftovers.namespaces]);
+    const { items } = await this.client.list(Deployment, this.#watched);
+    return items.some((each) => namespaces.has(each.metadata.namespace) && !each.spec.paused && !rolledOut(each));
+  }
+
+  #newReplica(): LocalReplica {
+    const { operator, options } = this.#parts;
+    const replica = new LocalReplica({
+      load: async (launch) => {
+        if (this.#stopped) throw new Error("The harness has stopped");
+        const manager = await loadForTest(operator, { ...options, ...launch }, this.#surroundings);
+        await this.#installation!.admit(manager.describe());
+        manager.onWrite((report) => this.#record(manager, report));
+        return manager;
+      },
+      route: async (port) => {
+        const { service } = this.#installation!;
+        service?.add(port);
+        if (options.ownCertificates) await this.#installation!.caughtUp();
+        return () => service?.remove(port);
+      },
+      settled: () => this.settled(),
+      explain: (message, cause) => this.explain(message, cause),
+    });
+    this.#replicas.push(replica);
+    return replica;
+  }
+
+  #record(manager: Manager, report: WriteReport): void {
+    this.leftovers.note(report);
+    const { verb, kind, namespace, subresource } = report.request;
+    const object = report.outcome === "stored" ? report.object : undefined;
+    const name = object?.metadata.name ?? report.request.name;
+    if (is(kind, Event) || is(kind, CoreEvent)) return;
+    if (is(kind, Lease) && name === manager.describe().options.lease.name) return;
+    this.writes.push({ verb, kind: kind.kind, namespace, name, subresource, object });
+  }
+
+  async #close(): Promise<void> {
+    const { connections, directory, proxy } = this.#parts;
+    const failures: unknown[] = [];
+    const attempt = async (...steps: (Promise<unknown> | undefined)[]): Promise<void> => {
+      for (const step of await Promise.allSettled(steps)) if (step.status === "rejected") failures.push(step.reason);
+    };
+    this.#ending.abort();
+    proxy?.heal();
+    // First, so that nothing meets a webhook that has stopped.
+    await attempt(this.#installation?.withdraw());
+    await attempt(this.#kubelet, ...this.#replicas.map((replica) => replica.stop()));
+    await attempt(this.leftovers.remove(connections[1]), this.#installation?.service?.close(), proxy?.close());
+    await attempt(rm(directory, { recursive: true, force: true }), ...connections.map((each) => each.close()));
+    if (failures.length > 0) throw failures[0];
+  }
+}
+
+/** Whether a replica settled; if not, it has stopped. */
+async function settle({ manager, exited }: Replica, signal: AbortSignal): Promise<boolean> {
+  try {
+    await manager.settled(signal);
+    return true;
+  } catch {
+    signal.throwIfAborted();
+    await exited.catch(() => {});
+    return false;
+  }
+}
+
+/** An error's message, or whatever else was thrown, as text. */
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,158 @@
+import { deepEqual } from "../../api/src/index.ts";
+import { Namespace, ServiceAccount } from "../../api/src/kinds.ts";
+import type { Client } from "../../client/src/index.ts";
+import { startServiceProxy } from "../../controlplane/src/index.ts";
+import type { ServiceProxy, SharedControlPlane } from "../../controlplane/src/index.ts";
+import type { Description } from "../../manager/src/index.ts";
+import { install, manifestsOf } from "../../manifests/src/index.ts";
+import type { Manifest } from "../../manifests/src/index.ts";
+import { admissionCaughtUp, configurationKind } from "./admission.ts";
+import { dropConversion, ensureCollected, ensureCrds, isCrd } from "./crds.ts";
+import { ignoring, poll } from "./poll.ts";
+
+/** What an installation is made with. */
+export interface Site {
+  readonly plane: SharedControlPlane;
+  /** What this client creates is removed after the test. */
+  readonly client: Client;
+  /** What this one creates stays. */
+  readonly admin: Client;
+  readonly namespace: string;
+  /** Sets this installation's cluster-scoped objects apart from those of others. */
+  readonly suffix: string;
+  readonly ownCertificates: boolean;
+}
+
+/** An operator's CRDs, RBAC and webhook configurations, as one test has them. */
+export class Installation {
+  /** Stands in for the Service in front of the replicas' webhooks. */
+  service: ServiceProxy | undefined;
+  readonly #site: Site;
+  /** The test's own objects. Each takes the place of a generated one of its kind and name. */
+  readonly #given: readonly Manifest[];
+  #crds: readonly Manifest[] = [];
+  #rbac: readonly Manifest[] = [];
+  #configurations: readonly Manifest[] = [];
+  #converted: readonly string[] = [];
+
+  constructor(site: Site, given: readonly Manifest[]) {
+    this.#site = site;
+    this.#given = given;
+  }
+
+  /** Installs all but the webhook configurations, which would refuse writes until the operator runs. */
+  async prepare(description: Description): Promise<void> {
+    const { admin, client, namespace, suffix } = this.#site;
+    await Promise.all([this.#ensureNamespace(namespace), this.#openService(description)]);
+    const generated = this.#generate(description);
+    this.#crds = [...generated, ...this.#given].filter(isCrd);
+    this.#converted = generated.filter((each) => isCrd(each) && converts(each)).map(({ metadata }) => metadata.name);
+    await ensureCrds(admin, this.#crds);
+    const rest = this.#given.filter((each) => !isCrd(each));
+    // Namespaces first, since roles may be meant for them.
+    await install(client, rest.filter(isNamespace), { fieldManager: `keelson-${suffix}` });
+    await this.#grant(generated);
+    await install(
+      client,
+      rest.filter((each) => !isNamespace(each)),
+      { namespace, fieldManager: `keelson-${suffix}` },
+    );
+  }
+
+  /** Has the garbage collector know the CRDs. */
+  collectGarbage(): Promise<void> {
+    const names = this.#crds.map(({ metadata }) => metadata.name);
+    return ensureCollected(this.#site.plane, this.#site.admin, names);
+  }
+
+  /** Brings RBAC and webhook configurations in line with a replica that is about to start. */
+  async admit(description: Description): Promise<void> {
+    await this.#openService(description);
+    const generated = this.#generate(description);
+    await this.#grant(generated);
+    const configurations = generated.filter(configurationKind);
+    if (deepEqual(configurations, this.#configurations)) return;
+    await this.#removeConfigurations();
+    this.#configurations = configurations;
+    await Promise.all(configurations.map((each) => this.#site.admin.apply(configurationKind(each)!, each)));
+    if (!this.#site.ownCertificates) await this.caughtUp();
+  }
+
+  /** Resolves once the API server acts on the webhook configurations as they are now. */
+  caughtUp(): Promise<void> {
+    return admissionCaughtUp(this.#site.admin, [...this.#configurations, ...this.#given]);
+  }
+
+  /** Stops the API server from calling the operator. */
+  async withdraw(): Promise<void> {
+    const { admin } = this.#site;
+    this.#configurations = [...this.#configurations, ...this.#given.filter(configurationKind)];
+    await Promise.all([this.#removeConfigurations(), ...this.#converted.map((name) => dropConversion(admin, name))]);
+    await this.caughtUp();
+  }
+
+  async #removeConfigurations(): Promise<void> {
+    const { admin } = this.#site;
+    await Promise.all(this.#configurations.map((each) => admin.delete(configurationKind(each)!, each.metadata)));
+  }
+
+  async #openService({ webhooks, conversions }: Description): Promise<void> {
+    if (webhooks.length + conversions.length > 0) this.service ??= await startServiceProxy({ backends: [] });
+  }
+
+  #generate(description: Description): Manifest[] {
+    const { plane, suffix, ownCertificates } = this.#site;
+    const webhookUrl = this.service && `https://127.0.0.1:${this.service.port}`;
+    const replaced = ({ kind, metadata }: Manifest): boolean =>
+      this.#given.some((each) => each.kind === kind && each.metadata?.name === metadata.name);
+    const objects = manifestsOf(description, { workload: false, suffix, webhookUrl });
+    const kept = objects.filter((each) => !isNamespace(each) && !replaced(each));
+    if (ownCertificates) return kept;
+    // The operator then leaves the configurations alone, so they can have any name.
+    const caBundle = btoa(plane.ca);
+    for (const object of kept as Caller[]) {
+      const callers = [...(object.webhooks ?? []), object.spec?.conversion?.webhook];
+      for (const caller of callers) if (caller) caller.clientConfig.caBundle = caBundle;
+      if (object.webhooks) object.metadata.name += `-${suffix}`;
+    }
+    return kept;
+  }
+
+  async #grant(generated: readonly Manifest[]): Promise<void> {
+    const { client } = this.#site;
+    const rbac = generated.filter((each) => !isCrd(each) && !configurationKind(each));
+    if (deepEqual(rbac, this.#rbac)) return;
+    const namespaces = new Set(rbac.flatMap(({ metadata }) => metadata.namespace ?? []));
+    namespaces.delete(this.#site.namespace);
+    await Promise.all([...namespaces].map((name) => this.#ensureNamespace(name)));
+    await install(client, rbac);
+    this.#rbac = rbac;
+  }
+
+  async #ensureNamespace(name: string): Promise<void> {
+    const { client } = this.#site;
+    await poll(`namespace ${name} has finished terminating`, async () => {
+      if (await ignoring(["AlreadyExists"], client.create(Namespace, { metadata: { name } }))) {
+        // No Pod is admitted without this account, and its controller may be slow to make it.
+        const account = { metadata: { namespace: name, name: "default" } };
+        await ignoring(["AlreadyExists"], client.create(ServiceAccount, account));
+        return true;
+      }
+      return (await client.get(Namespace, { name }))?.status?.phase === "Active";
+    });
+  }
+}
+
+interface Caller {
+  metadata: { name: string };
+  webhooks?: { clientConfig: { caBundle?: string } }[];
+  spec?: { conversion?: { webhook?: { clientConfig: { caBundle?: string } } } };
+}
+
+function converts(crd: Manifest): boolean {
+  return (crd as Caller).spec?.conversion?.webhook !== undefined;
+}
+
+function isNamespace({ kind }: Manifest): boolean {
+  return kind === Namespace.kind;
+}

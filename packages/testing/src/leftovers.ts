@@ -1,0 +1,106 @@
+import { resourceName } from "../../api/src/index.ts";
+import type { Kind, KubeObject, ObjectMeta } from "../../api/src/index.ts";
+import { CustomResourceDefinition, Event, Namespace, Pod, ReplicaSet, ServiceAccount } from "../../api/src/kinds.ts";
+import type { Client, WriteReport } from "../../client/src/index.ts";
+import { ignoring, poll } from "./poll.ts";
+
+const gone = ["NotFound", "NotServed", "NamespaceNotFound", "Conflict"] as const;
+const atOnce = { propagationPolicy: "Background", gracePeriodSeconds: 0 } as const;
+
+/** Remembers what a test and its operator create, in order to remove it. */
+export class Leftovers {
+  readonly #kinds = new Map<string, Kind>();
+  readonly #objects = new Map<string, { readonly kind: Kind; readonly metadata: ObjectMeta }>();
+  readonly #since = Math.floor(Date.now() / 1000) * 1000;
+
+  /** The kinds that have been written. */
+  get kinds(): Kind[] {
+    return [...this.#kinds.values()];
+  }
+
+  /** The namespaces that were created. */
+  get namespaces(): string[] {
+    return [...this.#objects.values()].filter(({ kind }) => is(kind, Namespace)).map(({ metadata }) => metadata.name);
+  }
+
+  /** Takes in a write. */
+  note(report: WriteReport): void {
+    const { kind, verb, subresource } = report.request;
+    if (subresource === undefined || subresource === "status") this.#kinds.set(resourceName(kind), kind);
+    if (report.outcome !== "stored" || subresource !== undefined) return;
+    if (verb === "create" || this.#isFirstApply(report.object)) this.add(kind, report.object.metadata);
+  }
+
+  /** Has an object removed with the rest. */
+  add(kind: Kind, metadata: ObjectMeta): void {
+    this.#objects.set(metadata.uid, { kind, metadata });
+  }
+
+  /** Removes it all, finalizers or not, and resolves once the names are free again. */
+  async remove(client: Client): Promise<void> {
+    const namespaces = new Set(this.namespaces);
+    const objects = [...this.#objects.values()].filter(
+      ({ kind, metadata }) => !is(kind, Namespace) && !namespaces.has(metadata.namespace ?? ""),
+    );
+    const byOthers = [Event, ReplicaSet, Pod, ServiceAccount].filter((kind) => !this.#kinds.has(resourceName(kind)));
+    const inside = [...this.kinds, ...byOthers].filter(({ scope }) => scope === "Namespaced");
+    const isCrd = ({ kind }: { kind: Kind }): boolean => is(kind, CustomResourceDefinition);
+    await Promise.all([
+      ...[...namespaces].map((name) => removeNamespace(client, name, inside)),
+      ...objects.filter((each) => !isCrd(each)).map(({ kind, metadata }) => removeObject(client, kind, metadata)),
+    ]);
+    for (const { kind, metadata } of objects.filter(isCrd)) {
+      await ignoring(gone, client.delete(kind, metadata, { preconditions: { uid: metadata.uid } }));
+      await poll(`the CRD ${metadata.name} is gone`, async () => {
+        return (await client.get(kind, metadata, { metadataOnly: true }))?.metadata.uid !== metadata.uid;
+      });
+    }
+    this.#objects.clear();
+  }
+
+  /** The reply to an apply does not say whether it created the object, but a new object has had no other writer. */
+  #isFirstApply({ metadata }: KubeObject): boolean {
+    const { managedFields = [], creationTimestamp } = metadata;
+    const onlyApplied = managedFields.length <= 1 && managedFields.every(({ operation }) => operation === "Apply");
+    return onlyApplied && Date.parse(creationTimestamp) >= this.#since;
+  }
+}
+
+/** Whether two kinds are the same resource, in any version. */
+export function is(kind: Pick<Kind, "group" | "plural">, other: Kind): boolean {
+  return kind.group === other.group && kind.plural === other.plural;
+}
+
+async function removeObject(client: Client, kind: Kind, metadata: ObjectMeta): Promise<void> {
+  const options = { ...atOnce, preconditions: { uid: metadata.uid } };
+  if (await ignoring(gone, client.delete(kind, metadata, options))) await release(client, kind, metadata);
+}
+
+async function release(client: Client, kind: Kind, metadata: ObjectMeta): Promise<void> {
+  await ignoring(gone, client.patch(kind, metadata, { merge: { metadata: { finalizers: null } } }));
+}
+
+/** The namespace controller would take over five seconds, and would wait for ever for the operator's finalizers. */
+async function removeNamespace(client: Client, name: string, kinds: readonly Kind[]): Promise<void> {
+  // A terminating namespace takes no new objects, such as a ReplicaSet's next Pod.
+  const terminating = await ignoring(["Conflict"], client.delete(Namespace, { name }));
+  if (!(terminating ?? (await client.get(Namespace, { name })))) return;
+  await Promise.all(
+    kinds.map(async (kind) => {
+      const list = (): Promise<{ items: KubeObject[] } | undefined> =>
+        ignoring(gone, client.list(kind, { namespace: name, metadataOnly: true }));
+      const held = (await list())?.items ?? [];
+      if (held.length === 0) return;
+      await ignoring(gone, client.deleteAll(kind, { namespace: name, ...atOnce }));
+      const finalized = held.filter(({ metadata }) => metadata.finalizers?.length);
+      await Promise.all(finalized.map(({ metadata }) => release(client, kind, metadata)));
+    }),
+  );
+  await poll(`namespace ${name} is gone`, async () => {
+    const live = await client.get(Namespace, { name });
+    if (!live?.metadata.deletionTimestamp) return true;
+    const update = { ...live, metadata: { ...live.metadata, finalizers: [] }, spec: { finalizers: [] } };
+    await ignoring(gone, client.subresource(Namespace, { name }, "finalize", { update }));
+    return !(await client.get(Namespace, { name }));
+  });
+}

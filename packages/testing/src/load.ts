@@ -1,0 +1,51 @@
+import { randomUUID } from "node:crypto";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { Clock } from "../../api/src/index.ts";
+import { freePort } from "../../controlplane/src/index.ts";
+import { loadOperator } from "../../manager/src/index.ts";
+import type { Manager, ManagerOptions, Operator } from "../../manager/src/index.ts";
+import type { HarnessOptions, LogEntry } from "./types.ts";
+
+/** Where a test runs an operator. */
+export interface Surroundings {
+  readonly namespace: string;
+  /** Holds `tls.crt` and `tls.key`, and takes configuration files. */
+  readonly directory: string;
+  /** Need not exist until the operator runs. */
+  readonly kubeconfig: string;
+  readonly clock: Clock;
+  readonly logs: LogEntry[];
+}
+
+/** Loads an operator with the harness's choices in place of its own. Flags and the test's options win over both. */
+export async function loadForTest(
+  operator: Operator<unknown>,
+  { args = [], env = {}, config, options, clusterWide, ownCertificates }: HarnessOptions,
+  { namespace, directory, kubeconfig, clock, logs }: Surroundings,
+): Promise<Manager> {
+  const configFile = config && join(directory, `config-${randomUUID()}.json`);
+  if (configFile) await writeFile(configFile, JSON.stringify(config));
+  const chosen: Partial<ManagerOptions> = {
+    namespace,
+    kubeconfig,
+    context: undefined,
+    clock,
+    healthProbeBindAddress: "127.0.0.1:0",
+    metricsBindAddress: "0",
+    explainPort: 0,
+    webhookPort: await freePort(),
+    shutdownDelay: 0,
+    logDestination: { write: (line) => logs.push(JSON.parse(line) as LogEntry) },
+    ...(!ownCertificates && { webhookCertPath: directory }),
+  };
+  const placed: Operator<unknown> = {
+    ...operator,
+    options(settings) {
+      const own = operator.options?.(settings) ?? {};
+      const confined = !clusterWide && !own.watchNamespaces?.length;
+      return { ...own, ...chosen, ...(confined && { watchNamespaces: [namespace] }) };
+    },
+  };
+  return loadOperator(placed, { args: [...(configFile ? [`--config=${configFile}`] : []), ...args], env, options });
+}
