@@ -43,16 +43,17 @@ test.each([
   ],
   ["quantity", "0 1 9 . - e E m Ki G i", api.parseQuantity, (text: string) => api.sumQuantities([text])],
   ["selector", "a b/c 1 = != ! , ( ) \tin\t \tnotin\t >", api.parseSelector, api.formatSelector],
-])("any text is a %s that survives printing, or a clear error", (_, tokens, parse, print) => {
+])("any text is a %s that survives printing, or a clear error", async (_, tokens, parse, print) => {
   const texts = fc.array(fc.constantFrom(...tokens.split(" ")), { maxLength: 7 }).map((parts) => parts.join(""));
   const property = fc.property(texts, (text) => {
     let value;
     try {
       value = parse(text);
     } catch (error) {
-      return void expect(error).toBeInstanceOf(RangeError);
+      expect(error).toBeInstanceOf(RangeError);
+      return;
     }
     if (print(text).length <= 128) expect(parse(print(text))).toEqual(value);
   });
-  fc.assert(property, { seed: seeded().seed, numRuns: 2000 });
+  await fc.assert(property, { seed: seeded().seed, numRuns: 2000 });
 });

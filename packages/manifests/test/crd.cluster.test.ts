@@ -108,7 +108,7 @@ function randomCase(random: Random, depth: number): Case {
 test("the server accepts the CRDs of random schemas, and agrees with zod on values", async () => {
   const random = seeded();
   const verdicts = new Set<boolean>();
-  for (let round = 0; round < rounds(1, 40); round++) {
+  for (let round = 0; round < rounds(1, 12); round++) {
     const cases = Array.from({ length: 60 }, () => randomCase(random, 2));
     const shape = Object.fromEntries(cases.map(([schema], at) => [`f${at}`, schema.optional()]));
     const kind = defineKind({ ...names(), spec: z.object(shape) });

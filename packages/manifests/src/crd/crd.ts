@@ -1,7 +1,11 @@
 import { copy } from "../../../api/src/index.ts";
 import type { InputOf, Kind, KindDefinition, PrinterColumn, VersionDefinition } from "../../../api/src/index.ts";
-import type { CustomResourceDefinition, CustomResourceDefinitionVersion } from "../../../api/src/kinds.ts";
-import type { CustomResourceDefinitionSpec, JSONSchemaProps } from "../../../api/src/kinds.ts";
+import type {
+  CustomResourceDefinition,
+  CustomResourceDefinitionSpec,
+  CustomResourceDefinitionVersion,
+  JSONSchemaProps,
+} from "../../../api/src/kinds.ts";
 import { refuse } from "./place.ts";
 import type { Node, Place } from "./place.ts";
 import { objectOf } from "./schema.ts";
