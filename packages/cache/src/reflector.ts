@@ -181,7 +181,7 @@ export class Reflector {
 
   async *#pages(signal: AbortSignal): AsyncGenerator<ObjectList<KubeObject>> {
     const { kind, metadataOnly } = this.scope;
-    const options = { ...selection(this.scope), metadataOnly, pageSize: this.#pageSize, signal };
+    const options = { ...selection(this.scope), metadataOnly, lean: true, pageSize: this.#pageSize, signal };
     for await (const page of this.client.pages(kind, options)) {
       this.#heardAt = this.clock.monotonic();
       yield page;

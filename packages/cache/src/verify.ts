@@ -7,7 +7,7 @@ import { paced, reached, type Conditions } from "./waiting.ts";
 
 /** Up to this many objects, listing them all costs about as much as asking for the version alone. */
 const smallStore = 200;
-const pageSize = 2000;
+const pageSize = 1000;
 /** A watch that owes changes and brings none for this long is given up on. */
 const patience = 3000;
 
@@ -54,7 +54,8 @@ export async function verify(subject: Subject, signal: AbortSignal): Promise<boo
   }
   const listed = new Map<string, string>();
   let version = "";
-  for await (const page of client.pages(scope.kind, { ...selection(scope), metadataOnly: true, pageSize, signal })) {
+  const options = { ...selection(scope), metadataOnly: true, lean: true, pageSize, signal };
+  for await (const page of client.pages(scope.kind, options)) {
     version = page.resourceVersion;
     if (!follows(version, start)) return false;
     if (reached(mirror.version, version)) return confirm(version);

@@ -233,6 +233,7 @@ export class ApiClient implements T.Client {
     const client = signal ? (this.with({ signal }) as ApiClient) : this;
     yield* pagesOf({
       request,
+      lean: options.lean,
       pageSize,
       metadataOnly,
       unlimited,

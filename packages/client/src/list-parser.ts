@@ -15,8 +15,10 @@ export interface ListParserLimits {
 export async function parseList(
   chunks: Buffer[],
   limits: ListParserLimits = { whole: 4 * 2 ** 20, slice: 2 ** 19 },
+  parseWhole: (text: string) => unknown = tryParse,
 ): Promise<unknown> {
-  if (chunks.reduce((size, chunk) => size + chunk.length, 0) <= limits.whole) return tryParse(textOf(chunks.splice(0)));
+  if (chunks.reduce((size, chunk) => size + chunk.length, 0) <= limits.whole)
+    return parseWhole(textOf(chunks.splice(0)));
   const scanner = new ListScanner(limits.slice);
   let sinceTurn = 0;
   chunks.reverse();

@@ -1,8 +1,9 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { KubeObject } from "../../api/src/index.ts";
 import { unreadable } from "./errors.ts";
-import { isRecord } from "./json.ts";
+import { isRecord, tryParse } from "./json.ts";
 import { parseList } from "./list-parser.ts";
+import { parseLeanList } from "./managed-fields.ts";
 import { asObject } from "./objects.ts";
 import type { Query } from "./paths.ts";
 import type { Reply } from "./transport.ts";
@@ -11,10 +12,10 @@ import type { ApiRequest, ListOptions, ObjectList } from "./types.ts";
 const defaultPageSize = 500;
 
 /** Unless the caller chose a size, pages of large objects shrink to about this many bytes. */
-const comfortablePage = 4 * 2 ** 20;
+const comfortablePage = 1.5 * 2 ** 20;
 
 /** How to read the pages of one list. */
-export interface Paging extends Pick<ListOptions, "pageSize" | "metadataOnly"> {
+export interface Paging extends Pick<ListOptions, "pageSize" | "metadataOnly" | "lean"> {
   readonly request: ApiRequest;
   /** Ask for everything in one reply, which no compaction can interrupt. */
   readonly unlimited?: boolean;
@@ -62,10 +63,10 @@ interface Page extends ObjectList<KubeObject> {
   readonly bytes: number;
 }
 
-async function readPage(reply: Reply, { request, metadataOnly }: Paging): Promise<Page> {
+async function readPage(reply: Reply, { request, metadataOnly, lean }: Paging): Promise<Page> {
   const chunks = reply.headers["content-encoding"] === "gzip" ? await gunzip(reply.chunks.splice(0)) : reply.chunks;
   const bytes = chunks?.reduce((size, chunk) => size + chunk.length, 0) ?? 0;
-  const list = chunks && (await parseList(chunks));
+  const list = chunks && (await parseList(chunks, undefined, lean ? parseLeanList : tryParse));
   // Taking something else for an empty list would look as if everything had been deleted.
   if (!isRecord(list) || !isRecord(list.metadata) || !(Array.isArray(list.items) || list.items === null)) {
     throw unreadable(request, "the reply is not a list in JSON");

@@ -36,6 +36,8 @@ export interface CollectionOptions extends CallOptions {
 export interface ListOptions extends CollectionOptions, GetOptions {
   /** Objects in each request. */
   readonly pageSize?: number;
+  /** Lets `managedFields` come back empty for objects that nobody has applied, which saves time and memory. */
+  readonly lean?: boolean;
 }
 
 /** Options of `watch`. */
