@@ -1,4 +1,6 @@
 import type {
+  Declarations,
+  ConditionSet,
   Kind,
   KindPermission,
   KubeObject,
@@ -23,9 +25,18 @@ export interface WatchOptions<T extends KubeObject = KubeObject> extends ReadOpt
   readonly on?: readonly Predicate<T>[];
 }
 
+/** Which objects of a kind a controller is for. */
+export interface ForOptions<T extends KubeObject = KubeObject> extends Omit<WatchOptions<T>, "cache"> {
+  /**
+   * Reconciles only the objects for which this holds. Unlike a selector it is checked in the process, so controllers
+   * with different filters share one watch. An object that stops passing keeps its children, and is still finalized.
+   */
+  where?(this: void, object: T): boolean;
+}
+
 /** Which children of a kind are watched, and where they may be. */
 export interface OwnsOptions<T extends KubeObject = KubeObject> extends WatchOptions<T> {
-  /** Children may be outside their owner's namespace, where a finalizer cleans them up. `namespace` implies it. */
+  /** Children may be in any namespace, so they get no owner reference and a finalizer deletes them. `namespace` implies it. */
   readonly crossNamespace?: boolean;
 }
 
@@ -45,6 +56,9 @@ type Reconcile<For extends Kind | undefined, Grants extends string, Status> = (
 export interface ControllerBuilder<For extends Kind | undefined, Grants extends string, Status> {
   /** Never set: it only carries the type. */
   readonly "~context"?: ContextFor<Grants, Status>;
+  readonly name: string;
+  /** What the chain needs from the cluster so far. It lets `manager.permit` take a builder. */
+  declare(): Declarations;
   /** Children to `apply`, `create`, `prune` and `delete`. A change to one runs its owner. */
   owns<K extends Kind>(
     kinds: K | readonly K[],
@@ -71,8 +85,11 @@ export interface ControllerBuilder<For extends Kind | undefined, Grants extends 
   ): ControllerBuilder<For, Grants | Writes<K, V>, Status>;
   /** Declares any other right, and opens `ctx.client` and `ctx.discover`. */
   permit(...permissions: readonly Permission[]): ControllerBuilder<For, Grants | Permits, Status>;
-  /** Writes `ctx.status`; given a condition type, also each run's outcome and `observedGeneration`. */
-  reports(type?: string): ControllerBuilder<For, Grants, For extends Kind ? StatusOf<For> : never>;
+  /**
+   * Writes `ctx.status`; given a condition type, also each run's outcome and `observedGeneration`. Given a condition
+   * set, a run that returns nothing reports the summary of the conditions in it.
+   */
+  reports(condition?: string | ConditionSet): ControllerBuilder<For, Grants, For extends Kind ? StatusOf<For> : never>;
   /** Cleans up before an object goes. Its finalizer is removed once this returns nothing. It may run more than once. */
   finalize(finalize: Reconcile<For, Grants, Status>): ControllerBuilder<For, Grants, Status>;
   /** Ends the chain with the function that makes the world match an object. */
@@ -84,10 +101,7 @@ type NoStatus = "add .reports() to the controller";
 /** The first step of a chain: what the controller is keyed by. */
 export interface ControllerStart {
   /** One run for each object of a kind. */
-  for<K extends Kind>(
-    kind: K,
-    options?: NoInfer<Omit<WatchOptions<ObjectOf<K>>, "cache">>,
-  ): ControllerBuilder<K, Reads<K>, NoStatus>;
+  for<K extends Kind>(kind: K, options?: NoInfer<ForOptions<ObjectOf<K>>>): ControllerBuilder<K, Reads<K>, NoStatus>;
   /** One run for each key, whether or not an object has it: those given here, and those that `watches` yields. */
   forKeys(keys?: readonly ObjectKey[]): ControllerBuilder<undefined, never, never>;
 }
@@ -103,7 +117,8 @@ export function controller(name: string, options: ControllerOptions = {}): Contr
   const plan: Plan = { name, options, keys: [], relations: [], sources: [], writes: [], permits: [] };
   // The interfaces above add up the types; the chain itself only collects data.
   return {
-    for: (kind: Kind, watch?: WatchOptions) => new Chain({ ...plan, primary: kind }).relate("for", kind, watch),
+    for: (kind: Kind, { where, ...watch }: ForOptions = {}) =>
+      new Chain({ ...plan, primary: kind, where }).relate("for", kind, watch),
     forKeys: (keys: readonly ObjectKey[] = []) => new Chain({ ...plan, keys }),
   } as unknown as ControllerStart;
 }
@@ -113,6 +128,14 @@ class Chain {
 
   constructor(plan: Plan) {
     this.#plan = plan;
+  }
+
+  get name(): string {
+    return this.#plan.name;
+  }
+
+  declare(): Declarations {
+    return declarationsOf(this.#plan);
   }
 
   relate(role: Relation["role"], kinds: Kind | readonly Kind[], options: OwnsOptions = {}, map?: Mapper): Chain {
@@ -144,13 +167,14 @@ class Chain {
     return this.#with({ permits: [...this.#plan.permits, ...permissions] });
   }
 
-  reports(type?: string): Chain {
+  reports(condition?: string | ConditionSet): Chain {
+    const [type, set] = typeof condition === "object" ? [condition.top, condition] : [condition];
     const { kind, status } = this.#primary("reports");
     if (!status) this.#refuse(`${kind} has no status to report in; remove .reports(), or give the kind a status`);
     if (type !== undefined && status.fields?.includes("conditions") === false) {
       this.#refuse(`the status of ${kind} has no conditions; call .reports() without a type`);
     }
-    return this.#with({ reports: { type } });
+    return this.#with({ reports: { type, set } });
   }
 
   finalize(finalize: Handler): Chain {
@@ -168,7 +192,7 @@ class Chain {
     }
     return {
       name: plan.name,
-      declare: () => declarationsOf(plan),
+      declare: () => this.declare(),
       run: (context) => runController(plan, reconcile, context),
     };
   }

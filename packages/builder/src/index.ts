@@ -1,5 +1,12 @@
 export { controller } from "./builder.ts";
-export type { ContextOf, ControllerBuilder, ControllerStart, OwnsOptions, WatchOptions } from "./builder.ts";
+export type {
+  ContextOf,
+  ControllerBuilder,
+  ControllerStart,
+  ForOptions,
+  OwnsOptions,
+  WatchOptions,
+} from "./builder.ts";
 export type { Context, Editable, ListQuery, Owns, Permits, PermittedContext } from "./context.ts";
 export type { Reads, StatusOf, Writes, WriteVerb } from "./context.ts";
 export { stalled, waiting } from "./outcome.ts";

@@ -1,5 +1,6 @@
 import { parseDuration } from "../../api/src/index.ts";
 import type {
+  ConditionSet,
   Declarations,
   Duration,
   Kind,
@@ -72,12 +73,14 @@ export interface Plan {
   readonly options: ControllerOptions;
   /** Absent for a controller that is keyed by something other than one object. */
   readonly primary?: Kind;
+  /** Which objects of the primary kind are reconciled. All, if absent. */
+  readonly where?: (object: KubeObject) => boolean;
   readonly keys: readonly ObjectKey[];
   readonly relations: readonly Relation[];
   readonly sources: readonly Source[];
   readonly writes: readonly WriteDeclaration[];
   readonly permits: readonly Permission[];
-  readonly reports?: { readonly type: string | undefined };
+  readonly reports?: { readonly type: string | undefined; readonly set?: ConditionSet };
   readonly finalize?: Handler;
 }
 

@@ -49,7 +49,11 @@ async function reconcileObject(
   cached: KubeObject,
   attempt: Attempt,
 ): Promise<Ending | undefined> {
-  const { plan, ownership, reconcile, context } = run.services;
+  const { plan, ownership, reconcile, context, kept } = run.services;
+  if (plan.where && !plan.where(cached)) {
+    await kept.retain(run.id, []);
+    return undefined;
+  }
   const object = await setFinalizer(run, kind, cached, needsFinalizer(plan));
   if (!object || object.metadata.deletionTimestamp) return undefined;
   if (ownership.shardLabels.length > 0) await gather(run, object, attempt.backlog);
@@ -95,8 +99,9 @@ async function withStatus(
 
   // An object that has been cleaned up is about to go, and is not "ready".
   const finalized = ending.result === "done" && object.metadata.deletionTimestamp !== undefined;
-  const type = plan.reports?.type;
-  if (type !== undefined && ending.result !== "retry" && !finalized) draft.report(type, ending, context.clock.now());
+  const { type, set } = plan.reports ?? {};
+  if (type !== undefined && ending.result !== "retry" && !finalized)
+    draft.report(type, ending, context.clock.now(), set);
   const clash = run.waker("another writer changed the same list in the status");
   await patch(
     run,

@@ -78,7 +78,7 @@ export class Watches implements Lookup {
   }
 
   keys(): ObjectKey[] {
-    if (this.primary) return this.primary.list().map(({ metadata }) => metadata);
+    if (this.primary) return this.primary.list().flatMap((each) => (this.#concerns(each) ? [each.metadata] : []));
     // A mapper that asks for every key has none of its own to add.
     return [...this.#mappedKeys({ list: (kind, query) => this.list(kind, query), keys: () => [] })].map(decodeKey);
   }
@@ -128,14 +128,31 @@ export class Watches implements Lookup {
   }
 
   #map({ role, map, read }: Relation, object: KubeObject, lookup: Lookup, keys: Set<string>): void {
-    if (role === "for") keys.add(encodeKey(object.metadata));
+    if (role === "for" && this.#concerns(object)) keys.add(encodeKey(object.metadata));
     const owner = role === "owns" ? this.#ownership.ownerKeyOf(object) : undefined;
-    if (owner !== undefined) keys.add(owner);
+    if (owner !== undefined) this.#offer(owner, keys);
     if (!map) return;
     try {
-      for (const target of [map(object, lookup) ?? []].flat()) keys.add(this.keyOf(target, object.metadata.namespace));
+      for (const target of [map(object, lookup) ?? []].flat())
+        this.#offer(this.keyOf(target, object.metadata.namespace), keys);
     } catch (error) {
       this.#context.log.error({ err: error }, `The mapper threw for ${describe(read.kind, object.metadata)}`);
+    }
+  }
+
+  /** Adds a key, unless it is that of an object which `where` leaves out. */
+  #offer(key: string, keys: Set<string>): void {
+    const object = this.#plan.where && this.primary?.get(decodeKey(key));
+    if (!object || this.#concerns(object)) keys.add(key);
+  }
+
+  /** Whether an object is worth a run. One that is being deleted may have a finalizer from when it passed `where`. */
+  #concerns(object: KubeObject): boolean {
+    try {
+      return object.metadata.deletionTimestamp !== undefined || (this.#plan.where?.(object) ?? true);
+    } catch {
+      // The run asks again, and reports the error as its own.
+      return true;
     }
   }
 
@@ -143,6 +160,7 @@ export class Watches implements Lookup {
     if (!on || !old || !object || old.metadata.deletionTimestamp !== object.metadata.deletionTimestamp) return true;
     // The framework's own records are never the predicate's to hide.
     if (role === "for" && !deepEqual(old.metadata.finalizers, object.metadata.finalizers)) return true;
+    if (role === "for" && this.#concerns(old) !== this.#concerns(object)) return true;
     if (role === "owns" && controllerOf(old)?.uid !== controllerOf(object)?.uid) return true;
     try {
       return on.some((predicate) => predicate(old, object));
