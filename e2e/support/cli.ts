@@ -39,11 +39,8 @@ export interface Running extends AsyncDisposable {
 }
 
 /** Starts `node ARGS` in a process group of its own, as a shell would. */
-export function startNode(
-  args: readonly string[],
-  { node = process.execPath, ...options }: SpawnOptionsWithoutStdio & { node?: string } = {},
-): Running {
-  const child = spawn(node, args, { ...options, detached: true, stdio: ["ignore", "pipe", "pipe"] });
+export function startNode(args: readonly string[], options: SpawnOptionsWithoutStdio = {}): Running {
+  const child = spawn(process.execPath, args, { ...options, detached: true, stdio: ["ignore", "pipe", "pipe"] });
   const closed = once(child, "close") as Promise<[number | null]>;
   let [output, read, ended] = ["", 0, false];
   let wake = (): void => {};

@@ -95,6 +95,10 @@ export const command = defineCommand({
             say(`try this in another terminal:\n\n${lines.map((line) => `  ${line}\n`).join("")}`);
           },
         };
+        const standIns = flags.kubelet ? await import("../../../testing/src/index.ts") : undefined;
+        standIns
+          ?.runKubelet(cluster.client, signal)
+          .catch((error: Error) => say(`the kubelet's stand-in failed: ${error.message}`));
         await new Session(cluster, settings, signal).run();
       } finally {
         await cluster.close();

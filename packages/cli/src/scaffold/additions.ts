@@ -17,10 +17,9 @@ export interface Addition {
   readonly byHand?: boolean;
 }
 
-/** What a test's template needs to make an object of a kind. The namespace is fresh, so its name is free too. */
-function testValues(kind: Pick<FoundKind, "Kind" | "path" | "clusterScoped">): Record<string, string> {
-  const metadata = kind.clusterScoped ? "{ name: namespace }" : '{ namespace, name: "sample" }';
-  return { Kind: kind.Kind, file: kebab(kind.Kind), from: specifierOf(kind, "test/a.ts"), metadata };
+/** What a test's template needs to import a kind and find its sample. */
+function testValues(kind: Pick<FoundKind, "Kind" | "path">): Record<string, string> {
+  return { Kind: kind.Kind, file: kebab(kind.Kind), from: specifierOf(kind, "test/a.ts") };
 }
 
 function checkRunnableName(sources: Sources, what: string, name: string, advice: string): void {
@@ -46,7 +45,7 @@ export function newApi(
   const file = kebab(Kind);
   const path = `src/api/${file}.ts`;
   const values = {
-    ...testValues({ Kind, path, clusterScoped }),
+    ...testValues({ Kind, path }),
     group,
     version,
     scope: clusterScoped ? "Cluster" : "Namespaced",

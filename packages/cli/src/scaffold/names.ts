@@ -10,7 +10,7 @@ export interface KindNames {
 }
 
 /** What the generated files import, and what JavaScript does not let a module shadow. */
-const takenKinds = ["ConfigMap", "InputOf", "WebhookServer", "Infinity", "NaN"];
+const takenKinds = ["ConfigMap", "WebhookServer", "Infinity", "NaN"];
 
 const reserved = new Set(
   `arguments await break case catch class const continue ctx debugger default delete do else enum eval export extends

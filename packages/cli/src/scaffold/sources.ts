@@ -1,6 +1,5 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import type { Kind } from "../../../api/src/index.ts";
 import * as builtIns from "../../../api/src/kinds.ts";
 import { importedHeader } from "../../../manifests/src/index.ts";
 import { suggestion, UsageError } from "../command.ts";
@@ -12,7 +11,6 @@ export interface FoundKind {
   readonly Kind: string;
   /** The file that defines it. Absent for a built-in kind. */
   readonly path?: string;
-  readonly clusterScoped: boolean;
   /** Whether its status has the standard conditions. */
   readonly hasConditions: boolean;
   readonly hasSample: boolean;
@@ -51,7 +49,6 @@ export class Sources {
         return {
           Kind: Kind!,
           path,
-          clusterScoped: /\bscope:\s*["']Cluster/.test(definition),
           hasConditions: maker === "defineKind" && !/\bkstatus:\s*false/.test(definition),
           hasSample: existsSync(join(this.#directory, "samples", `${kebab(Kind!)}.yaml`)),
         };
@@ -61,9 +58,8 @@ export class Sources {
 
   /** One of the project's kinds, or else a built-in one. */
   kind(name: string): FoundKind {
-    const standard = Object.entries(builtIns as Record<string, Kind>).map(([Kind, { scope }]) => ({
+    const standard = Object.keys(builtIns).map((Kind) => ({
       Kind,
-      clusterScoped: scope === "Cluster",
       hasConditions: false,
       hasSample: false,
     }));
