@@ -61,3 +61,8 @@ export interface DynamicKind extends Kind<UntypedObject, UntypedInput> {
 export function resourceName(kind: Pick<Kind, "group" | "plural">): string {
   return kind.group ? `${kind.plural}.${kind.group}` : kind.plural;
 }
+
+/** Whether an object is of this kind and version. */
+export function isKind<K extends Kind>(object: KubeObject, kind: K): object is ObjectOf<K> {
+  return object.kind === kind.kind && object.apiVersion === kind.apiVersion;
+}

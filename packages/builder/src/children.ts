@@ -96,21 +96,15 @@ export class Children {
     if (kind.scope === "Namespaced" && namespace === undefined) {
       throw new Error(`${kind.kind} ${name ?? generateName} needs metadata.namespace, since its owner has none`);
     }
-    if (!ownership.canRefer(this.#owner, namespace) && !relations.some((each) => ownsByLabel(plan, each))) {
+    const byLabel = relations.some((each) => ownsByLabel(plan, each));
+    if (!byLabel && plan.primary?.scope === "Namespaced" && namespace !== this.#owner.key.namespace) {
       throw new Error(
         `${kind.kind} ${namespace}/${name ?? generateName} is outside its owner's namespace. ` +
           `Say .owns(${kind.kind}, { crossNamespace: true }), so that a finalizer cleans it up`,
       );
     }
-    return ownership.mark(this.#owner, {
-      name,
-      generateName,
-      namespace,
-      labels,
-      annotations,
-      finalizers,
-      ownerReferences,
-    });
+    const metadata = { name, generateName, namespace, labels, annotations, finalizers, ownerReferences };
+    return ownership.mark(this.#owner, metadata, byLabel);
   }
 
   /** Marks a child as kept by this run. */

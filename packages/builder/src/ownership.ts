@@ -36,19 +36,14 @@ export class Ownership {
     return { key, object, uid: object?.metadata.uid ?? digest([this.fieldManager, encodeKey(key)]).slice(0, 32) };
   }
 
-  /** Whether a child in this namespace, or in none, can have a reference to its owner. */
-  canRefer({ key, object }: Owner, namespace: string | undefined): boolean {
-    return object !== undefined && (key.namespace === undefined || key.namespace === namespace);
-  }
-
   /** A child's metadata with its owner recorded. */
-  mark(owner: Owner, metadata: InputMeta): InputMeta {
+  mark(owner: Owner, metadata: InputMeta, byLabel: boolean): InputMeta {
     const labels: Record<string, string> = { ...metadata.labels, [this.keys.uidLabel]: owner.uid };
     for (const label of this.shardLabels) {
       const value = owner.object?.metadata.labels?.[label];
       if (value !== undefined) labels[label] = value;
     }
-    if (owner.object && this.canRefer(owner, metadata.namespace)) {
+    if (owner.object && !byLabel) {
       const others = (metadata.ownerReferences ?? []).filter(({ uid }) => uid !== owner.uid);
       return { ...metadata, labels, ownerReferences: [ownerReference(owner.object, { controller: true }), ...others] };
     }

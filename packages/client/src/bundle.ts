@@ -4,7 +4,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import type * as Yaml from "yaml";
-import type { UntypedInput } from "../../api/src/index.ts";
+import type { InputOf, Kind, KubeInput, UntypedInput } from "../../api/src/index.ts";
 
 const largestFile = 32 * 2 ** 20;
 
@@ -24,7 +24,33 @@ export function parseManifests(text: string, source: string): Manifest[] {
 }
 
 /** The objects in a file of up to 32 MiB, or in the `.yaml`, `.yml` and `.json` files directly in a folder, by name. */
-export async function readManifests(path: string): Promise<Manifest[]> {
+export function readManifests(path: string): Promise<Manifest[]>;
+/** The same, where every object must be a named one of `kind` that fits its schema. */
+export function readManifests<K extends Kind>(
+  path: string,
+  kind: K,
+): Promise<(InputOf<K> & { readonly metadata: { readonly name: string } })[]>;
+export async function readManifests(path: string, kind?: Kind): Promise<KubeInput[]> {
+  const objects = await readPath(path);
+  for (const [at, object] of objects.entries()) {
+    const problem = kind && problemWith(object, kind);
+    if (problem) throw new Error(`${path}, object ${at + 1} (${object.metadata?.name ?? "unnamed"}): ${problem}.`);
+  }
+  return objects;
+}
+
+function problemWith(object: Manifest, kind: Kind): string | undefined {
+  if (object.apiVersion !== kind.apiVersion || object.kind !== kind.kind) {
+    return `expected ${kind.apiVersion} ${kind.kind}, not ${object.apiVersion} ${object.kind}`;
+  }
+  if (!object.metadata?.name) return "it needs metadata.name";
+  return kind
+    .check?.(object)
+    .map(({ field, message }) => `${field}: ${message}`)
+    .join("; ");
+}
+
+async function readPath(path: string): Promise<Manifest[]> {
   if (!(await stat(path)).isDirectory()) return readFile(path);
   const files: Manifest[][] = [];
   for (const name of (await readdir(path)).sort()) {

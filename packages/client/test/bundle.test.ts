@@ -2,6 +2,8 @@ import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { z } from "zod";
+import { defineKind } from "../../api/src/index.ts";
 import { parseManifests, readManifests } from "../src/bundle.ts";
 
 const head = "apiVersion: v1\nkind: Thing\n";
@@ -47,4 +49,17 @@ test("a folder's files are read whatever their encoding and line ends", async ()
   await writeFile(join(folder, "c.yaml"), Buffer.from(text, "utf16le").swap16());
   await writeFile(join(folder, "README.md"), "not YAML: [");
   expect(await readManifests(folder)).toEqual(Array.from({ length: 3 }, () => ({ ...thing, a: "é\nb\n" })));
+});
+
+test("a bundle of one kind is typed, and an object that does not fit is named", async () => {
+  const folder = await mkdtemp(join(tmpdir(), "keelson-bundle-"));
+  onTestFinished(() => rm(folder, { recursive: true }));
+  const Box = defineKind({ group: "example.com", version: "v1", kind: "Box", spec: z.object({ size: z.int() }) });
+  const read = async (rest: string) => {
+    await writeFile(join(folder, "boxes.yaml"), `apiVersion: example.com/v1\n${rest}`);
+    return readManifests(folder, Box);
+  };
+  expect((await read("kind: Box\nmetadata: {name: a}\nspec: {size: 1}"))[0]?.spec.size).toBe(1);
+  await expect(read("kind: Box\nmetadata: {name: a}\nspec: {size: big}")).rejects.toThrow("object 1 (a): spec.size");
+  await expect(read("kind: Bag")).rejects.toThrow("expected example.com/v1 Box, not example.com/v1 Bag");
 });

@@ -9,6 +9,7 @@ export {
   dynamicKind,
   findCondition,
   formatKey,
+  isKind,
   matchesSelector,
   ownerReference,
   ownNamespace,

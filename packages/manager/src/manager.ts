@@ -71,12 +71,16 @@ export class Manager implements ManagerHandle {
     added.splice(0, added.length, ...added.filter((member) => member.runnable !== runnable));
   }
 
-  /** Declares rights for every runnable to use, or, given a runnable, all that it will need when it is added later. */
-  permit(...permissions: readonly (Permission | Runnable)[]): void {
+  /**
+   * Declares rights for every runnable to use. Given a runnable, or a controller's builder, it declares all that this
+   * will need when it is added later.
+   */
+  permit(...permissions: readonly (Permission | Runnable | Required<Pick<Runnable, "name" | "declare">>)[]): void {
     if (this.#state !== "new") throw new Error("RBAC is computed from set-up, so call manager.permit before it runs");
     for (const each of permissions) {
       if ("verbs" in each) this.#plan.permissions.push(each);
-      else this.#plan.later.push(memberOf(each));
+      else if ("run" in each) this.#plan.later.push(memberOf(each));
+      else this.#plan.later.push(memberOf({ name: each.name, declare: (on) => each.declare(on), run: async () => {} }));
     }
   }
 
