@@ -1,6 +1,8 @@
-import { readdir, readFile, writeFile } from "node:fs/promises";
+import { cp, readdir, readFile, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { setStage } from "./demo/stage.ts";
+import { tour } from "./demo/tour.ts";
 import { install, pack, repository, type Project } from "./support/install.ts";
 
 const manifest = JSON.parse(await readFile(join(repository, "package.json"), "utf8"));
@@ -30,6 +32,17 @@ describe.each(["tarball", "git"] as const)("installed with npm from a %s", (sour
     expect((await project.run(join(project.directory, "node_modules/.bin/keelson"), "--help")).stdout).toContain(
       "manifests",
     );
+  });
+
+  test("a copy of the site operator runs on it", async () => {
+    const { directory } = project;
+    await cp(join(repository, "examples/site/src"), join(directory, "src"), { recursive: true });
+    const stage = await setStage({ directory, keelson: join(directory, "node_modules/.bin/keelson") });
+    onTestFinished(() => stage.close());
+    const seen = new Map<string, string>();
+    for await (const [topic, sight] of tour(stage, directory)) if (seen.set(topic, sight).has("drift")) break;
+    expect(seen.get("denied")).toContain("pin a tag or digest");
+    expect(seen.get("ready")).toContain("readyReplicas 1");
   });
 
   test("the declarations type-check, and carry real types", async () => {
