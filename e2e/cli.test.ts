@@ -47,6 +47,11 @@ test.concurrent.each([
   [["add", "controller", "Deploymnet", "--dir", restless], 2, "Did you mean Deployment?"],
   [["add", "runnable", "2nd", "--dir", restless], 2, "cannot name a runnable"],
   [["dev", restless, "--apply", join(scratch, "absent")], 1, "There is no"],
+  [
+    ["dev", restless, "--kubeconfig", plane.kubeconfig, "--", "--explain-port=0", "--mood=calm", "--mod=1"],
+    2,
+    "--mood",
+  ],
   [["explain", "site"], 2, "KIND/NAME"],
   [["import", join(restless, "src/main.ts"), "--out", join(scratch, "unmade")], 1, "main.ts"],
   [["init", join(scratch, "unmade/My_Shop")], 2, "Try --name my-shop"],

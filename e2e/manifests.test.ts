@@ -115,8 +115,15 @@ test("watched namespaces confine the RBAC and the webhooks, for the given config
   const config = join(scratch, "secrets.json");
   await writeFile(config, '{"secrets": true}');
   const { all, container } = await manifests(
-    ...["--watch-namespace=b,a", "--namespace=default", "--webhook-url=https://127.0.0.1:9443/", "--config", config],
-    ...["--", "--greeting", "$(HOME) costs $5", "--metrics-bind-address=0"],
+    "--watch-namespace=b,a",
+    "--namespace=default",
+    "--webhook-url=https://127.0.0.1:9443/",
+    "--config",
+    config,
+    "--",
+    "--greeting",
+    "$(HOME) costs $5",
+    "--metrics-bind-address=0",
   );
   const resources = (role: any) => role.rules.flatMap((rule: any) => rule.resources);
   expect(all("Namespace")).toEqual([]);
@@ -200,7 +207,8 @@ test.concurrent.each([
   [["--", "--greting=hi"], "--greeting"],
 ])("%j is refused", async (args, message) => {
   const { code, stdout, stderr } = await keelson("manifests", shop, ...args);
-  expect({ code, stdout }).toEqual({ code: 1, stdout: "" });
+  expect(code).toBeGreaterThan(0);
+  expect(stdout).toBe("");
   expect(stderr).toContain(message);
   expect(stderr).not.toMatch(/^\s+at /m);
 });

@@ -40,7 +40,7 @@ export interface Command<F extends Flags = Flags> {
 
 /** Infers the types of a command's flags. */
 export function defineCommand<const F extends Flags>(command: Command<F>): Command {
-  return command as unknown as Command;
+  return command;
 }
 
 /** Reads a command line, or finds that it asks for help. */

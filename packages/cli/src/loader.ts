@@ -11,7 +11,8 @@ async function load({ file, options }: LoadRequest): Promise<Manifest[]> {
   try {
     library = createRequire(file).resolve("keelson/manifests");
   } catch {
-    throw new Error(`keelson is not installed in ${dirname(dirname(file))}. Run npm install there.`);
+    const message = `keelson is not installed in ${dirname(dirname(file))}. Run npm install there.`;
+    throw Object.assign(new Error(message), { exitCode: 2 });
   }
   const { default: operator } = (await import(pathToFileURL(file).href)) as { default?: Operator };
   if (typeof operator?.setup !== "function") {
@@ -44,7 +45,8 @@ enableCompileCache();
 process.once("disconnect", () => process.exit(1));
 process.once("message", (request: LoadRequest) => {
   const reply = (message: LoadReply): void => void process.send!(message);
-  const fail = (error: unknown): void => reply({ error: describe(error, request) });
+  const fail = (error: unknown): void =>
+    reply({ error: describe(error, request), usage: (error as { exitCode?: number } | null)?.exitCode === 2 });
   process.on("uncaughtException", fail);
   // From here on only the project's own work keeps this process alive, so an await that can never end is noticed.
   process.channel?.unref();

@@ -2,15 +2,16 @@ import { fork } from "node:child_process";
 import { existsSync } from "node:fs";
 import { extname, join, resolve } from "node:path";
 import type { DeploymentOptions, Manifest } from "../../manifests/src/index.ts";
+import { UsageError } from "./command.ts";
 
-/** What the loader is asked: the manifests of the operator as it is deployed, or as `args` run it on this machine. */
+/** What the loader is asked for. */
 export interface LoadRequest {
   readonly file: string;
   readonly options: DeploymentOptions;
 }
 
-/** What the loader answers. */
-export type LoadReply = { readonly manifests: Manifest[] } | { readonly error: string };
+/** What the loader answers. `usage` marks a mistake in how it was called, rather than in the code. */
+export type LoadReply = { readonly manifests: Manifest[] } | { readonly error: string; readonly usage: boolean };
 
 /** The path of a project's `src/operator.ts`, which must exist. */
 export function operatorFile(directory: string): string {
@@ -38,7 +39,7 @@ export function loadManifests(
     );
     child.once("message", (reply: LoadReply) => {
       child.kill("SIGKILL");
-      if ("error" in reply) reject(new Error(reply.error));
+      if ("error" in reply) reject(reply.usage ? new UsageError(reply.error) : new Error(reply.error));
       else resolve(reply.manifests);
     });
     child.send(request);

@@ -21,8 +21,8 @@ const accesses = [undefined, "a", "b"].flatMap((namespace) =>
   ),
 );
 
-test("merged rules grant exactly what was declared, whatever its order", () => {
-  fc.assert(
+test("merged rules grant exactly what was declared, whatever its order", async () => {
+  await fc.assert(
     fc.property(fc.array(rule, { maxLength: 5 }), (rules) => {
       const merged = mergeRules(rules);
       expect(accesses.filter((access) => allows(merged, access) !== allows(rules, access))).toEqual([]);

@@ -3,9 +3,9 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { toYaml } from "../src/yaml.ts";
 
-test("any text survives, as a key and as a value, in both versions of YAML", () => {
+test("any text survives, as a key and as a value, in both versions of YAML", async () => {
   const unit = fc.constantFrom(..."aonNy01ex_.-:#'\"\\,()=<~ \n\n\t\r\u0085\u2028é😀".split(/(?:)/u));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.string({ unit, maxLength: 8 }), (text) => {
       const object = { data: { [text]: text }, list: [text, { text }] };
       expect(parse(toYaml([object]), { version: "1.2" })).toEqual(object);

@@ -4,6 +4,7 @@ import { Deployment } from "../../../api/src/kinds.ts";
 import { readManifests } from "../../../client/src/index.ts";
 import { nodeFlags } from "../../../manifests/src/index.ts";
 import type { Manifest } from "../../../manifests/src/index.ts";
+import { UsageError } from "../command.ts";
 import { loadManifests } from "../project.ts";
 import type { Cluster } from "./cluster.ts";
 import { fingerprint, nextChange } from "./files.ts";
@@ -49,7 +50,8 @@ export class Session {
     try {
       for (let files = await fingerprint(watched); ; files = await nextChange(watched, files, this.#signal)) {
         await this.#load().catch((error: Error) => {
-          if (error instanceof Refusal || this.#signal.aborted) throw error;
+          const neverStarted = error instanceof UsageError && !this.#running;
+          if (error instanceof Refusal || neverStarted || this.#signal.aborted) throw error;
           say(error.message);
           say(this.#running ? "the operator runs on as it was, until you save again" : "waiting for you to save a fix");
         });
