@@ -11,6 +11,9 @@ export type KindQuery = Parameters<Client["discover"]>[0];
 
 const rediscoverMs = 5000;
 
+/** How long one miss answers every key. Without it, a burst of runs would each ask the server. */
+const missSharedMs = 1000;
+
 interface Held {
   readonly informer: Informer;
   readonly reader: Reader;
@@ -30,6 +33,7 @@ export class FoundKinds {
   readonly #watches: Watches;
   readonly #held = new Map<string, Held>();
   readonly #sought = new Set<Sought>();
+  readonly #missedAt = new Map<string, number>();
   #polling = false;
 
   constructor(context: RunContext, watches: Watches) {
@@ -56,7 +60,11 @@ export class FoundKinds {
 
   /** Looks a kind up, and calls `changed` when the answer is no longer true. */
   async discover(query: KindQuery, changed: () => void): Promise<{ kind: DynamicKind | undefined; undo: Undo }> {
-    const kind = await this.#context.client.discover(query);
+    const { client, clock } = this.#context;
+    const id = JSON.stringify(query);
+    const justMissed = clock.monotonic() - (this.#missedAt.get(id) ?? -Infinity) < missSharedMs;
+    const kind = justMissed ? undefined : await client.discover(query);
+    if (!kind && !justMissed) this.#missedAt.set(id, clock.monotonic());
     const sought = { query, served: kind !== undefined, changed };
     this.#sought.add(sought);
     if (!this.#polling) void this.#poll();
@@ -89,9 +97,11 @@ export class FoundKinds {
     this.#polling = true;
     while (this.#sought.size > 0 && !signal.aborted) {
       await sleep(clock, rediscoverMs, signal);
-      for (const askers of Map.groupBy(this.#sought, ({ query }) => JSON.stringify(query)).values()) {
+      this.#missedAt.clear();
+      for (const [id, askers] of Map.groupBy(this.#sought, ({ query }) => JSON.stringify(query))) {
         try {
           const served = (await client.discover(askers[0]!.query, { signal })) !== undefined;
+          if (served) this.#missedAt.delete(id);
           for (const asker of askers) if (asker.served !== served) asker.changed();
         } catch (error) {
           log.debug({ err: error }, "Discovery failed, and is tried again");

@@ -1,5 +1,5 @@
 import { copy, deepEqual, findCondition, timestamp } from "../../api/src/index.ts";
-import type { Condition, Kind, KubeObject } from "../../api/src/index.ts";
+import type { Condition, ConditionSet, Kind, KubeObject } from "../../api/src/index.ts";
 import { field, isFields, keysOf } from "./diff.ts";
 import type { Fields } from "./diff.ts";
 import type { RunResult } from "./report.ts";
@@ -12,6 +12,9 @@ export interface Ending {
 }
 
 const longestMessage = 32_768;
+
+/** What is written to a condition of a kind whose schema is not known. Many schemas lack `observedGeneration`. */
+const commonFields = ["type", "status", "reason", "message", "lastTransitionTime"];
 
 export function statusOf(object: KubeObject): Fields {
   const status = field(object, "status");
@@ -40,7 +43,7 @@ export class StatusDraft {
   /** The transition time is judged against the stored status, so a flip and its undoing within a run leave it alone. */
   setCondition({ type, status, reason, message }: Condition, now: number): void {
     const stored = findCondition(conditionsOf(this.#base), type);
-    const known = this.#kind.status?.conditionFields;
+    const known = this.#kind.status?.conditionFields ?? ("dynamic" in this.#kind ? commonFields : undefined);
     const entries = Object.entries({
       type,
       status,
@@ -57,9 +60,15 @@ export class StatusDraft {
   }
 
   /** Records how the run ended, in the conditions that kstatus reads. */
-  report(type: string, { result, reason = "Reconciled", message = "" }: Ending, now: number): void {
+  report(type: string, { result, reason = "Reconciled", message = "" }: Ending, now: number, set?: ConditionSet): void {
     const before = findCondition(conditionsOf(this.#base), type);
-    this.setCondition({ type, status: result === "done" ? "True" : "False", reason, message }, now);
+    for (const condition of set?.summarize(conditionsOf(this.fields), now) ?? []) {
+      if (condition.type === type || !findCondition(conditionsOf(this.fields), condition.type)) {
+        this.setCondition(condition, now);
+      }
+    }
+    if (result !== "done") this.setCondition({ type, status: "False", reason, message }, now);
+    else if (!set) this.setCondition({ type, status: "True", reason, message }, now);
     for (const [flag, raisedBy] of [
       ["Reconciling", "waiting"],
       ["Stalled", "stalled"],
@@ -71,6 +80,7 @@ export class StatusDraft {
       if (result === raisedBy) this.setCondition({ type: flag, status: "True", reason, message }, now);
       else if (current) this.fields.conditions = withCondition(conditionsOf(this.fields), flag, undefined);
     }
+    if (set) this.fields.conditions = conditionsOf(this.fields).toSorted((a, b) => (a.type < b.type ? -1 : 1));
     if (this.#generation !== undefined && this.#kind.status?.fields?.includes("observedGeneration") !== false) {
       this.fields.observedGeneration = this.#generation;
     }

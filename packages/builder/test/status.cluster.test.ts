@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
+import { conditionSet } from "../../api/src/index.ts";
 import { CoreEvent } from "../../api/src/kinds.ts";
 import { until } from "../../controlplane/test/support.ts";
 import { controller, generationChanged, stalled, waiting } from "../src/index.ts";
-import { pause, rig, Widget } from "./rig.ts";
+import { installCrd, newKind, pause, rig, Widget } from "./rig.ts";
 
 const slowRetries = { retry: { initial: "1h", max: "1h" } };
 
@@ -196,4 +197,48 @@ test("a field that is new on every run is reported", async () => {
       }),
   );
   expect(t.summary().fights).toEqual([{ object: `Widget ${t.namespace}/w`, fields: ["status.value"] }]);
+});
+
+test("a condition set is summed up when the run returns nothing, and gives way to a failure", async () => {
+  const t = await rig();
+  await t.widget("w");
+  await t.start(
+    controller("parts", slowRetries)
+      .for(Widget)
+      .reports(conditionSet("Ready", ["Routed", "Built"]))
+      .reconcile(({ spec }, ctx) => {
+        for (const type of spec.names ?? []) ctx.setCondition({ type, status: "True", reason: "Fine", message: "" });
+        if (spec.value === "throw") throw new Error("boom");
+      }),
+  );
+  const after = async (spec: object) => {
+    const { metadata } = await t.edit(Widget, "w", { spec });
+    await t.settled();
+    const { conditions, observedGeneration } = (await t.get(Widget, "w"))!.status!;
+    expect(observedGeneration).toBe(metadata.generation);
+    return conditions!.map(({ type, status }) => `${type} ${status}`).join(", ");
+  };
+  expect(await after({ names: ["Routed"] })).toBe("Built Unknown, Ready Unknown, Routed True");
+  expect(await after({ names: ["Routed", "Built"] })).toBe("Built True, Ready True, Routed True");
+  await t.writes();
+  await t.edit(Widget, "w", { metadata: { labels: { poke: "1" } } });
+  expect(await t.writes()).toEqual([]);
+  expect(await after({ value: "throw" })).toBe("Built True, Ready False, Routed True");
+});
+
+test("a condition on a kind found at run time has only the fields that schemas commonly keep", async () => {
+  const t = await rig();
+  const unknown = newKind();
+  await installCrd(t.admin, unknown);
+  const Found = await until(() => t.admin.discover({ apiVersion: unknown.apiVersion, plural: unknown.plural }));
+  await t.create(Found, "a");
+  await t.start(
+    controller("found")
+      .for(Found)
+      .reports()
+      .reconcile((_object, ctx) => ctx.setCondition({ type: "Valid", status: "True" })),
+  );
+  expect((await t.get(Found, "a"))!.status).toEqual({
+    conditions: [{ type: "Valid", status: "True", lastTransitionTime: expect.any(String) }],
+  });
 });

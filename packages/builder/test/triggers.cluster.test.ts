@@ -237,3 +237,17 @@ test("a kept runnable runs while some object asks for it", async () => {
   expect(await after(t.widget("b", { names: ["shared"] }))).toEqual(["shared"]);
   expect(await after(t.stop())).toEqual([]);
 });
+
+test("keys that look for the same missing kind share one request", async () => {
+  const t = await rig();
+  const { apiVersion, group, plural } = newKind();
+  for (const name of ["a", "b", "c"]) await t.widget(name);
+  const found: unknown[] = [];
+  const seeker = controller("seeker", { workers: 1 })
+    .for(Widget)
+    .permit({ apiGroups: [group], resources: ["*"], verbs: ["get"] })
+    .reconcile(async (_widget, ctx) => void found.push(await ctx.discover({ apiVersion, plural })));
+  await t.start(seeker, { clock: { now: Date.now, monotonic: () => 0, after: () => () => {} } });
+  expect(found).toEqual([undefined, undefined, undefined]);
+  expect(t.proxy.requests.filter(({ path }) => path.includes(group))).toHaveLength(1);
+});
