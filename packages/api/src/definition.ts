@@ -143,6 +143,7 @@ type KindOf<D extends KindDefinition, Version extends string, V> = Kind<
 
 /** What `defineKind` gives: the main version, with every version under `versions`. */
 export type DefinedKind<D extends KindDefinition> = KindOf<D, D["version"], D> & {
+  readonly check: NonNullable<Kind["check"]>;
   readonly versions: { readonly [Version in D["version"]]: KindOf<D, Version, D> } & (D extends {
     versions: infer Others;
   }

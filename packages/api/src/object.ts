@@ -1,5 +1,9 @@
-/** `T`, read-only at every depth. */
-export type Frozen<T> = T extends object ? { readonly [P in keyof T]: Frozen<T[P]> } : T;
+/** `T`, read-only at every depth. Functions stay as they are. */
+export type Frozen<T> = T extends (...args: never[]) => unknown
+  ? T
+  : T extends object
+    ? { readonly [P in keyof T]: Frozen<T[P]> }
+    : T;
 
 /** `T`, writable at every depth. */
 export type Mutable<T> = T extends object ? { -readonly [P in keyof T]: Mutable<T[P]> } : T;
@@ -8,10 +12,13 @@ export type Mutable<T> = T extends object ? { -readonly [P in keyof T]: Mutable<
 export type Draft<T> = T extends readonly (infer Item)[]
   ? Draft<Item>[]
   : T extends object
-    ? string extends keyof T
+    ? IsRecord<T> extends true
       ? { -readonly [P in keyof T]: Draft<T[P]> }
       : { -readonly [P in keyof T]?: Draft<T[P]> }
     : T;
+
+/** Whether `T` is a map of values of one type, rather than named fields with or without room for unknown ones. */
+type IsRecord<T> = string extends keyof T ? (unknown extends T[keyof T] ? false : true) : false;
 
 /** A JSON merge patch of `T`: `null` removes a field, and an array is replaced whole. */
 export type MergePatch<T> = T extends readonly unknown[]
