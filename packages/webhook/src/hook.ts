@@ -35,7 +35,8 @@ export function kindHook(
   }
   const rules = [{ apiGroups: [kind.group], apiVersions: [kind.version], resources: [kind.plural], operations }];
   const hook = rawHook({ ...options, type, name, path, rules }, handler);
-  return { ...hook, method, kind, everyUpdate: options.everyUpdate ?? false };
+  const entry = method === "enforce" ? { ...hook.entry, enforces: [kind] } : hook.entry;
+  return { ...hook, entry, method, kind, everyUpdate: options.everyUpdate ?? false };
 }
 
 /** The webhook for any rules. */
