@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
 import { createServer } from "node:net";
-import { delimiter, join } from "node:path";
-import { freePort, resolveBinaries } from "../../../controlplane/src/index.ts";
+import { join } from "node:path";
+import { freePort } from "../../../controlplane/src/index.ts";
 import type { Manifest } from "../../../manifests/src/index.ts";
 import { defineCommand, shellWord, UsageError } from "../command.ts";
 import { localCluster, namedCluster } from "../dev/cluster.ts";
-import { progressReporter, say } from "../dev/progress.ts";
+import { commandsToTry } from "../dev/hints.ts";
+import { say } from "../dev/progress.ts";
 import { Session } from "../dev/session.ts";
 import { defaultExplainPort } from "../explain/ask.ts";
 import { operatorFile } from "../project.ts";
@@ -69,8 +70,13 @@ export const command = defineCommand({
       const cluster = await (named
         ? namedCluster({ kubeconfig, context })
         : localCluster(flags["kubernetes-version"], signal));
+      // Scripts act on this line, so it waits for the operator, unless that keeps a person waiting too long.
+      const exports = cluster.kubeconfig ? [`export KUBECONFIG=${shellWord(cluster.kubeconfig)}`] : [];
+      const late = setTimeout(() => {
+        say(`the operator is not ready yet; keelson explain --port ${explainPort} may say why`);
+        for (const line of exports) console.log(line);
+      }, 15_000);
       try {
-        if (cluster.kubeconfig) console.log(`export KUBECONFIG=${shellWord(cluster.kubeconfig)}`);
         const settings = {
           directory,
           args,
@@ -79,20 +85,11 @@ export const command = defineCommand({
           watched: [join(directory, "src"), ...watched.slice(1)],
           webhookUrl: flags["webhook-url"] ?? (named ? undefined : `https://127.0.0.1:${webhookPort}`),
           async onReady(manifests: readonly Manifest[]) {
-            const explain = `npx keelson explain${Number(explainPort) === defaultExplainPort ? "" : ` --port ${explainPort}`}`;
-            const target = cluster.kubeconfig ? [`export KUBECONFIG=${shellWord(cluster.kubeconfig)}`] : [];
-            const kubectl = [
-              await findKubectl(signal),
-              ...Object.entries({ kubeconfig, context }).flatMap(([flag, value]) =>
-                value ? [`--${flag}`, value] : [],
-              ),
-            ];
-            const lines = [
-              ...target,
-              `${kubectl.map(shellWord).join(" ")} ${somethingToTry(directory, manifests)}`,
-              explain,
-            ];
-            say(`try this in another terminal:\n\n${lines.map((line) => `  ${line}\n`).join("")}`);
+            clearTimeout(late);
+            const surroundings = { directory, explainPort: Number(explainPort), cluster: { kubeconfig, context } };
+            const commands = await commandsToTry(surroundings, manifests, signal);
+            say("try this in another terminal:");
+            console.log([...exports, ...commands].join("\n"));
           },
         };
         const standIns = flags.kubelet ? await import("../../../testing/src/index.ts") : undefined;
@@ -101,6 +98,7 @@ export const command = defineCommand({
           .catch((error: Error) => say(`the kubelet's stand-in failed: ${error.message}`));
         await new Session(cluster, settings, signal).run();
       } finally {
+        clearTimeout(late);
         await cluster.close();
       }
     });
@@ -144,20 +142,4 @@ function isFree(port: number): Promise<boolean> {
     const server = createServer().once("error", () => resolve(false));
     server.listen(port, "127.0.0.1", () => server.close(() => resolve(true)));
   });
-}
-
-/** How the user can call kubectl, which is fetched if they have none. */
-async function findKubectl(signal: AbortSignal): Promise<string> {
-  const { kubectl } = await resolveBinaries(["kubectl"], { signal, onProgress: progressReporter() }).catch(() => ({
-    kubectl: "",
-  }));
-  const onPath = (process.env.PATH ?? "").split(delimiter).some((entry) => existsSync(join(entry, "kubectl")));
-  return kubectl && !onPath ? kubectl : "kubectl";
-}
-
-function somethingToTry(directory: string, manifests: readonly Manifest[]): string {
-  const samples = join(directory, "samples");
-  if (existsSync(samples)) return `apply -f ${shellWord(samples)}`;
-  const crd = manifests.find(({ kind }) => kind === "CustomResourceDefinition");
-  return `get ${crd?.metadata.name ?? "events"} --all-namespaces`;
 }
