@@ -1,3 +1,4 @@
+import { format } from "node:util";
 import { compareVersions, deepEqual, deepFreeze } from "../../api/src/index.ts";
 import type { Kind, KubeObject } from "../../api/src/index.ts";
 import { isApiError } from "../../client/src/index.ts";
@@ -154,7 +155,7 @@ function endingOf(outcome: Outcome | undefined): Ending {
 function failure(run: Run, object: KubeObject | undefined, error: unknown, { failures }: Attempt): Ending {
   const { context, metrics } = run.services;
   if (error instanceof Blocked) return error.outcome;
-  const message = error instanceof Error ? error.message : String(error);
+  const message = error instanceof Error ? error.message : format("%s", error);
   const stale = error instanceof Stale || isApiError(error, "Conflict") || isApiError(error, "AlreadyExists");
   if (context.forceSignal.aborted || (stale && failures < quietRetries)) {
     run.log.debug({ err: error }, "The run was cut short");

@@ -73,6 +73,7 @@ export async function connect(options: ConnectOptions = {}): Promise<Connection>
     limiter: rateLimit && new RateLimiter(rateLimit, clock),
     warnings: log && new Warnings(log),
     silence,
+    direct: target.inCluster,
     timeout,
     clock,
     credentials,

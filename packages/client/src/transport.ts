@@ -24,6 +24,8 @@ export interface ResponseInfo {
 
 /** What a transport is made from. */
 export interface TransportSettings extends PoolSettings {
+  /** Whether the connections are known to end at the API server itself. */
+  readonly direct: boolean;
   readonly host: string;
   /** Put before every path. */
   readonly prefix: string;

@@ -41,12 +41,12 @@ export class Watch implements Stream, AsyncIterableIterator<WatchEvent<KubeObjec
   }
 
   prepare(call: Call, link: Link, path: string): string {
-    const { silence } = this.#transport.settings;
-    // Without pings, the only sign of life that a quiet watch can be made to give is its end.
-    const seconds = link.multiplexed ? 300 + Math.random() * 300 : (silence * 0.7) / 1000;
+    const { silence, direct } = this.#transport.settings;
+    // Without pings, or where a proxy may answer them, the only sign of life that a quiet watch can give is its end.
+    const seconds = link.multiplexed && direct ? 300 + Math.random() * 300 : (silence * 0.7) / 1000;
     const timeoutSeconds = Math.max(1, Math.floor(seconds));
     this.#call = call;
-    this.#lifetime = timeoutSeconds * 1000 + silence;
+    this.#lifetime = timeoutSeconds * 1000 + silence / 2;
     return withQuery(path, { timeoutSeconds });
   }
 

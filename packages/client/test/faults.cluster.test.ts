@@ -76,6 +76,13 @@ test("a silent HTTP/2 connection is noticed and replaced", async () => {
   expect(await read).toBeUndefined();
 });
 
+test("a watch is given up on when a proxy answers pings but forwards nothing", async () => {
+  const { proxy, watch } = await setup({ silenceTimeout: "2s" });
+  proxy.holdWatches();
+  expect((await failure(Array.fromAsync(await watch()))).name).toBe("ConnectionError");
+  expect(proxy.requests[0]?.httpVersion).toBe("2.0");
+});
+
 test("a silent HTTP/1.1 watch is noticed", async () => {
   const port = await listen(createServer((_, response) => response.flushHeaders()));
   await using client = await connect({
