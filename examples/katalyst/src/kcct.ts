@@ -1,4 +1,4 @@
-import { controller, digest } from "keelson";
+import { childManager, controller, digest } from "keelson";
 import type { Runnable } from "keelson";
 import { KatalystCustomConfig } from "./kinds.ts";
 import type { Count } from "./metrics.ts";
@@ -39,7 +39,7 @@ export function kcctController(registry: TargetRegistry, count: Count): Runnable
         if (record(ctx, object, verdict)) count(type, verdict.reason);
       }),
   );
-  return { ...types, name: "kcct" };
+  return childManager("kcct", (child) => child.add(types));
 }
 
 function judge(target: Target, all: readonly Target[], kccs: readonly KatalystCustomConfig[]): Verdict {

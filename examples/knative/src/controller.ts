@@ -14,8 +14,12 @@ export function stageController(settings: Settings): Runnable {
     .watches(Pod, byLabel(revisionLabel), { labelSelector: revisionUidLabel }) // the server sends no other Pods
     .reports(conditionSet("Ready", [stageReady]))
     .reconcile(async ({ metadata: { name } }, ctx) => {
-      const snapshot = Object.entries(settings).map(([title, store]) => [title, ctx.snapshot<object>(store)]);
-      ctx.log.debug(Object.fromEntries(snapshot), "Reconciling with these settings");
+      const snapshot = {
+        autoscaler: ctx.snapshot(settings.autoscaler),
+        defaults: ctx.snapshot(settings.defaults),
+        features: ctx.snapshot(settings.features),
+      };
+      ctx.log.debug(snapshot, "Reconciling with these settings");
 
       const notReady = (message: string): void =>
         ctx.setCondition({ type: stageReady, status: "Unknown", reason: "PodAutoscalerStageNotReady", message });

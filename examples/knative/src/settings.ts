@@ -1,5 +1,6 @@
 import { configMapStore, parseDuration, z } from "keelson";
 import type { Manager, Runnable } from "keelson";
+import type { ConfigMapStore } from "keelson/manager";
 
 const autoscaler = z
   .looseObject({
@@ -39,16 +40,20 @@ const logging = z.looseObject({
   "loglevel.autoscaler": z.enum(["debug", "info", "warn", "error", "fatal"]).optional(),
 });
 
+export type Settings = {
+  readonly autoscaler: ConfigMapStore<z.output<typeof autoscaler>>;
+  readonly defaults: ConfigMapStore<z.output<typeof defaults>>;
+  readonly features: ConfigMapStore<z.output<typeof features>>;
+};
+
 /** Knative's three ConfigMaps, which must all be good at start-up. */
-export function settingsStores() {
+export function settingsStores(): Settings {
   return {
     autoscaler: configMapStore({ name: "config-autoscaler", schema: autoscaler, startup: "fail" }),
     defaults: configMapStore({ name: "config-defaults", schema: defaults, startup: "fail" }),
     features: configMapStore({ name: "config-features", schema: features, startup: "fail" }),
   };
 }
-
-export type Settings = ReturnType<typeof settingsStores>;
 
 /** Makes the log's level follow `config-logging`. Where that names none, `--log-level` holds. */
 export function liveLogLevel(log: Manager["log"]): Runnable {
