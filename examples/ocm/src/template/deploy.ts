@@ -39,6 +39,6 @@ export function deploy(addOn: string): Runnable {
       const applied = findCondition(work?.status?.conditions, "Applied");
       if (!applied) return;
       const reason = applied.status === "True" ? "AddonManifestApplied" : "AddonManifestAppliedFailed";
-      ctx.setCondition({ type: "ManifestApplied", status: applied.status, reason, message: applied.message });
+      ctx.setCondition({ type: "ManifestApplied", status: applied.status, reason, message: applied.message ?? "" });
     });
 }
