@@ -89,6 +89,8 @@ export interface WebhookDeclaration {
   readonly failurePolicy: "Fail" | "Ignore";
   readonly sideEffects: "None" | "NoneOnDryRun";
   readonly timeoutSeconds: number;
+  /** Kinds whose `check` this webhook enforces, so that their CRDs may leave refinements out. */
+  readonly enforces?: readonly Kind[];
   readonly reinvocationPolicy?: "Never" | "IfNeeded";
   readonly namespaceSelector?: LabelSelector;
   readonly objectSelector?: LabelSelector;

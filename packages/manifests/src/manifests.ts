@@ -58,13 +58,7 @@ function namespaceOf({ operator: { name, namespace } }: Description): Manifest[]
 }
 
 function crdsOf({ installs, webhooks }: Description): Manifest[] {
-  const enforced = webhooks
-    .filter(
-      ({ type, name, path }) => type === "validating" && (name.startsWith("enforce.") || path.startsWith("/enforce-")),
-    )
-    .flatMap(({ rules }) =>
-      rules.map((rule) => resourceName({ group: rule.apiGroups[0]!, plural: rule.resources[0]! })),
-    );
+  const enforced = webhooks.flatMap(({ enforces = [] }) => enforces.map(resourceName));
   const kinds = new Map(installs.map((kind) => [resourceName(kind), kind]));
   return [...kinds.keys()]
     .toSorted()

@@ -33,7 +33,7 @@ export function webhookConfigurations(description: Description, options: Manifes
         labels: commonLabels(operator.name),
         ...(options.certManager && { annotations: injectCa(description) }),
       },
-      webhooks: entries.map(({ type, configuration, name, path, ...rest }) => ({
+      webhooks: entries.map(({ type, configuration, enforces, name, path, ...rest }) => ({
         name,
         admissionReviewVersions: ["v1"],
         clientConfig: clientConfig(description, options, path),
