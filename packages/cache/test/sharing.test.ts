@@ -10,7 +10,7 @@ const fresh = (value: unknown) => JSON.parse(JSON.stringify(value));
 const frozen = (value: unknown): boolean =>
   typeof value !== "object" || value === null || (Object.isFrozen(value) && Object.values(value).every(frozen));
 
-test("any series of JSON values comes back equal and deeply frozen, whatever its keys", () => {
+test("any series of JSON values comes back equal and deeply frozen, whatever its keys", async () => {
   const { value } = fc.letrec((tie) => ({
     value: fc.oneof(
       { maxDepth: 3 },
@@ -24,7 +24,7 @@ test("any series of JSON values comes back equal and deeply frozen, whatever its
     ),
   }));
   const sharing = new Sharing(systemClock);
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(value, { maxLength: 8 }), (specs) => {
       let previous: Held | undefined;
       for (const spec of specs) {

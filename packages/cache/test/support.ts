@@ -77,7 +77,7 @@ export function widgets(plane: SharedControlPlane) {
   return {
     Widget: kindOf("v1"),
     WidgetV2: kindOf("v2"),
-    async install() {
+    install: async () => {
       await until(() => plane.request("POST", path, { metadata: { name: `widgets.${group}` }, spec }));
       await until(() => plane.request("GET", `/apis/${group}/v1/widgets`));
     },
