@@ -1,14 +1,10 @@
-import { randomBytes } from "node:crypto";
-import { copyFile, mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { copyFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { formatDuration, parseDuration, rolledOut } from "../../api/src/index.ts";
 import type { KubeObject } from "../../api/src/index.ts";
 import { CoreEvent, Deployment, Event, Lease } from "../../api/src/kinds.ts";
-import { connect } from "../../client/src/index.ts";
-import type { Client, Connection, WriteReport } from "../../client/src/index.ts";
-import { sharedControlPlane, startFaultProxy } from "../../controlplane/src/index.ts";
+import type { Client, WriteReport } from "../../client/src/index.ts";
 import type { FaultProxy, SharedControlPlane } from "../../controlplane/src/index.ts";
 import type { Manager, Operator } from "../../manager/src/index.ts";
 import { install } from "../../manifests/src/index.ts";
@@ -22,6 +18,8 @@ import { is, Leftovers } from "./leftovers.ts";
 import { loadForTest } from "./load.ts";
 import type { Surroundings } from "./load.ts";
 import { Objects } from "./objects.ts";
+import { openParts } from "./parts.ts";
+import type { Parts } from "./parts.ts";
 import { defaultTimeout } from "./poll.ts";
 import type { WaitOptions } from "./poll.ts";
 import { LocalReplica } from "./replica.ts";
@@ -38,7 +36,7 @@ export async function startOperator<Config>(
   operator: Operator<Config>,
   options: HarnessOptions = {},
 ): Promise<Harness> {
-  const harness = await TestHarness.open(operator as Operator<unknown>, options);
+  const harness = new TestHarness(await openParts(operator as Operator<unknown>, options));
   try {
     await harness.prepare();
     if (options.start !== false) await harness.operator.start();
@@ -49,23 +47,6 @@ export async function startOperator<Config>(
   }
 }
 
-/** A few characters that no other test has. */
-export function uniqueSuffix(): string {
-  return randomBytes(4).toString("hex");
-}
-
-interface Parts {
-  readonly operator: Operator<unknown>;
-  readonly options: HarnessOptions;
-  readonly plane: SharedControlPlane;
-  /** The test's connection, and one for what is to outlive the test. */
-  readonly connections: readonly [Connection, Connection];
-  readonly client: Client;
-  readonly directory: string;
-  readonly proxy: FaultProxy | undefined;
-  readonly suffix: string;
-}
-
 /** The `Harness`, with the further parts that `explore` uses. */
 export class TestHarness extends Objects implements Harness {
   readonly controlPlane: SharedControlPlane;
@@ -74,8 +55,6 @@ export class TestHarness extends Objects implements Harness {
   readonly writes: Write[] = [];
   readonly logs: LogEntry[] = [];
   readonly leftovers: Leftovers = new Leftovers();
-  /** Whatever this gives is awaited before the operator counts as settled. */
-  interlude: (() => Promise<void> | undefined) | undefined;
   readonly #parts: Parts;
   readonly #surroundings: Surroundings;
   readonly #replicas: LocalReplica[] = [];
@@ -84,33 +63,14 @@ export class TestHarness extends Objects implements Harness {
   #kubelet: Promise<void> | undefined;
   #stopped: Promise<void> | undefined;
 
-  /** Connects, and installs nothing yet. `wrap` may change the test's client. */
-  static async open(
-    operator: Operator<unknown>,
-    options: HarnessOptions,
-    wrap = (client: Client): Client => client,
-  ): Promise<TestHarness> {
-    if (typeof operator?.setup !== "function") {
-      throw new TypeError("This is not an operator. Make one with defineOperator({ name, setup }).");
-    }
-    const plane = options.controlPlane ?? (await sharedControlPlane());
-    const dial = (): Promise<Connection> =>
-      connect({ kubeconfig: plane.kubeconfig, env: {}, userAgent: "keelson-test" });
-    const connections = [await dial(), await dial()] as const;
-    const directory = await mkdtemp(join(tmpdir(), "keelson-test-"));
-    const proxy = options.proxy ? await startFaultProxy(plane) : undefined;
-    const client = wrap(connections[0]);
-    return new TestHarness({ operator, options, plane, connections, client, directory, proxy, suffix: uniqueSuffix() });
-  }
-
-  private constructor(parts: Parts) {
-    super(parts.client, parts.options.namespace ?? `test-${parts.suffix}`);
+  constructor(parts: Parts, client: Client = parts.connections[0]) {
+    super(client, parts.options.namespace ?? `test-${parts.suffix}`);
     const { directory } = (this.#parts = parts);
     const { namespace, clock, logs } = this;
     this.controlPlane = parts.plane;
     this.#surroundings = { namespace, directory, kubeconfig: join(directory, "kubeconfig"), clock, logs };
     this.operator = this.#newReplica();
-    parts.connections[0].onWrite((report) => this.leftovers.note(report));
+    parts.connections[0].onWrite((report) => this.wrote(report));
   }
 
   get proxy(): FaultProxy {
@@ -121,14 +81,15 @@ export class TestHarness extends Objects implements Harness {
   /** Installs everything, and runs the `before` hook. */
   async prepare(): Promise<void> {
     const { operator, options, plane, connections, directory, proxy, suffix } = this.#parts;
-    const { client, namespace } = this;
+    const [client, admin] = connections;
+    const { namespace } = this;
     await writeFile(join(directory, "tls.crt"), plane.servingCertificate.cert);
     await writeFile(join(directory, "tls.key"), plane.servingCertificate.key, { mode: 0o600 });
     const description = (await loadForTest(operator, options, this.#surroundings)).describe();
     const site = {
       plane,
       client,
-      admin: connections[1],
+      admin,
       namespace,
       suffix,
       ownCertificates: !!options.ownCertificates,
@@ -174,13 +135,12 @@ export class TestHarness extends Objects implements Harness {
     const signal = AbortSignal.any([AbortSignal.timeout(ms), this.#ending.signal]);
     try {
       for (let waits = 0; ;) {
-        await this.interlude?.();
+        await this.operator.recovery;
         const before = this.writes.length;
         const rolling = this.#kubelet !== undefined && (await this.#rolling());
         const running = this.#replicas.filter(({ state }) => state === "running");
         const still = await Promise.all(running.map((replica) => settle(replica, signal)));
-        const interlude = this.interlude?.();
-        if (interlude) continue;
+        if (this.operator.recovery) continue;
         await Promise.all(this.#replicas.filter(({ state }) => state === "failed").map(({ exited }) => exited));
         const { untilNext } = this.clock;
         if (untilNext <= imminent.ms && waits++ < imminent.times) await sleep(Math.max(0, untilNext) + 1);
@@ -223,6 +183,11 @@ export class TestHarness extends Objects implements Harness {
     return new Error(message + describeOperator(inspections, this.logs), cause === undefined ? {} : { cause });
   }
 
+  /** Hears of each write of the test or the operator. */
+  protected wrote(report: WriteReport): void {
+    this.leftovers.note(report);
+  }
+
   get #watched(): { namespace?: string } {
     return this.#parts.options.clusterWide ? {} : { namespace: this.namespace };
   }
@@ -234,7 +199,7 @@ export class TestHarness extends Objects implements Harness {
   /** Other tests' Deployments are not waited for. */
   async #rolling(): Promise<boolean> {
     const namespaces = new Set([this.namespace, ...this.leftovers.namespaces]);
-    const { items } = await this.client.list(Deployment, this.#watched);
+    const { items } = await this.#parts.connections[0].list(Deployment, this.#watched);
     return items.some((each) => namespaces.has(each.metadata.namespace) && !each.spec.paused && !rolledOut(each));
   }
 
@@ -262,7 +227,7 @@ export class TestHarness extends Objects implements Harness {
   }
 
   #record(manager: Manager, report: WriteReport): void {
-    this.leftovers.note(report);
+    this.wrote(report);
     const { verb, kind, namespace, subresource } = report.request;
     const object = report.outcome === "stored" ? report.object : undefined;
     const name = object?.metadata.name ?? report.request.name;
@@ -272,7 +237,7 @@ export class TestHarness extends Objects implements Harness {
   }
 
   async #close(): Promise<void> {
-    const { connections, directory, proxy } = this.#parts;
+    const { operator, connections, directory, proxy } = this.#parts;
     const failures: unknown[] = [];
     const attempt = async (...steps: (Promise<unknown> | undefined)[]): Promise<void> => {
       for (const step of await Promise.allSettled(steps)) if (step.status === "rejected") failures.push(step.reason);
@@ -282,6 +247,7 @@ export class TestHarness extends Objects implements Harness {
     // First, so that nothing meets a webhook that has stopped.
     await attempt(this.#installation?.withdraw());
     await attempt(this.#kubelet, ...this.#replicas.map((replica) => replica.stop()));
+    await attempt(this.leftovers.recover(connections[1], operator.name));
     await attempt(this.leftovers.remove(connections[1]), this.#installation?.service?.close(), proxy?.close());
     await attempt(rm(directory, { recursive: true, force: true }), ...connections.map((each) => each.close()));
     if (failures.length > 0) throw failures[0];

@@ -1,7 +1,7 @@
 import { resourceName } from "../../api/src/index.ts";
 import type { Kind, KubeObject, ObjectMeta } from "../../api/src/index.ts";
 import { CustomResourceDefinition, Event, Namespace, Pod, ReplicaSet, ServiceAccount } from "../../api/src/kinds.ts";
-import type { Client, WriteReport } from "../../client/src/index.ts";
+import type { ApiRequest, Client, WriteReport } from "../../client/src/index.ts";
 import { ignoring, poll } from "./poll.ts";
 
 const gone = ["NotFound", "NotServed", "NamespaceNotFound", "Conflict"] as const;
@@ -11,6 +11,8 @@ const atOnce = { propagationPolicy: "Background", gracePeriodSeconds: 0 } as con
 export class Leftovers {
   readonly #kinds = new Map<string, Kind>();
   readonly #objects = new Map<string, { readonly kind: Kind; readonly metadata: ObjectMeta }>();
+  /** Writes whose reply was lost. */
+  readonly #doubtful: ApiRequest[] = [];
   readonly #since = Math.floor(Date.now() / 1000) * 1000;
 
   /** The kinds that have been written. */
@@ -27,6 +29,9 @@ export class Leftovers {
   note(report: WriteReport): void {
     const { kind, verb, subresource } = report.request;
     if (subresource === undefined || subresource === "status") this.#kinds.set(resourceName(kind), kind);
+    if (report.outcome === "unknown" && subresource === undefined && (verb === "create" || verb === "patch")) {
+      this.#doubtful.push(report.request);
+    }
     if (report.outcome !== "stored" || subresource !== undefined) return;
     if (verb === "create" || this.#isFirstApply(report.object)) this.add(kind, report.object.metadata);
   }
@@ -34,6 +39,24 @@ export class Leftovers {
   /** Has an object removed with the rest. */
   add(kind: Kind, metadata: ObjectMeta): void {
     this.#objects.set(metadata.uid, { kind, metadata });
+  }
+
+  /** Whether the test or the operator created this object. */
+  has({ uid }: ObjectMeta): boolean {
+    return this.#objects.has(uid);
+  }
+
+  /** Finds the objects that the operator created without hearing the reply. */
+  async recover(client: Client, operator: string): Promise<void> {
+    const ours = ({ managedFields = [], creationTimestamp }: ObjectMeta): boolean =>
+      Date.parse(creationTimestamp) >= this.#since &&
+      managedFields.some(({ manager }) => manager?.split("/")[0] === operator);
+    for (const { kind, namespace, name } of this.#doubtful.splice(0)) {
+      if (namespace !== undefined && this.namespaces.includes(namespace)) continue;
+      const fieldSelector = name ? `metadata.name=${name}` : undefined;
+      const found = await ignoring(gone, client.list(kind, { namespace, fieldSelector, metadataOnly: true }));
+      for (const { metadata } of found?.items ?? []) if (ours(metadata)) this.add(kind, metadata);
+    }
   }
 
   /** Removes it all, finalizers or not, and resolves once the names are free again. */
@@ -80,27 +103,29 @@ async function release(client: Client, kind: Kind, metadata: ObjectMeta): Promis
   await ignoring(gone, client.patch(kind, metadata, { merge: { metadata: { finalizers: null } } }));
 }
 
-/** The namespace controller would take over five seconds, and would wait for ever for the operator's finalizers. */
+/**
+ * The namespace controller would take over five seconds, and wait for ever for the operator's finalizers. It goes by
+ * name, so once it has begun it would also empty a successor; it leaves alone a namespace that lacks its finalizer.
+ */
 async function removeNamespace(client: Client, name: string, kinds: readonly Kind[]): Promise<void> {
-  // A terminating namespace takes no new objects, such as a ReplicaSet's next Pod.
-  const terminating = await ignoring(["Conflict"], client.delete(Namespace, { name }));
-  if (!(terminating ?? (await client.get(Namespace, { name })))) return;
-  await Promise.all(
-    kinds.map(async (kind) => {
-      const list = (): Promise<{ items: KubeObject[] } | undefined> =>
-        ignoring(gone, client.list(kind, { namespace: name, metadataOnly: true }));
-      const held = (await list())?.items ?? [];
-      if (held.length === 0) return;
-      await ignoring(gone, client.deleteAll(kind, { namespace: name, ...atOnce }));
-      const finalized = held.filter(({ metadata }) => metadata.finalizers?.length);
-      await Promise.all(finalized.map(({ metadata }) => release(client, kind, metadata)));
-    }),
-  );
+  const live = await client.get(Namespace, { name });
+  if (!live) return;
+  if (!live.metadata.deletionTimestamp) {
+    const metadata = { ...live.metadata, resourceVersion: undefined, finalizers: [] };
+    await client.subresource(Namespace, { name }, "finalize", {
+      update: { ...live, metadata, spec: { finalizers: [] } },
+    });
+    // A terminating namespace takes no new objects, such as a ReplicaSet's next Pod.
+    await client.delete(Namespace, { name });
+  } else if (live.metadata.finalizers?.length) await release(client, Namespace, live.metadata);
+  await Promise.all(kinds.map((kind) => empty(client, kind, name)));
   await poll(`namespace ${name} is gone`, async () => {
-    const live = await client.get(Namespace, { name });
-    if (!live?.metadata.deletionTimestamp) return true;
-    const update = { ...live, metadata: { ...live.metadata, finalizers: [] }, spec: { finalizers: [] } };
-    await ignoring(gone, client.subresource(Namespace, { name }, "finalize", { update }));
-    return !(await client.get(Namespace, { name }));
+    await ignoring(gone, client.delete(Namespace, { name }, { preconditions: { uid: live.metadata.uid } }));
+    return (await client.get(Namespace, { name }))?.metadata.uid !== live.metadata.uid;
   });
+}
+
+async function empty(client: Client, kind: Kind, namespace: string): Promise<void> {
+  const { items = [] } = (await ignoring(gone, client.list(kind, { namespace, metadataOnly: true }))) ?? {};
+  await Promise.all(items.map(({ metadata }) => removeObject(client, kind, metadata)));
 }

@@ -17,10 +17,13 @@ export interface Launcher {
 
 interface Life {
   readonly manager: Manager;
+  readonly options: LaunchOptions;
   readonly exited: Promise<void>;
   state: Replica["state"];
   ports?: Ports;
   unroute?: () => void;
+  /** Who is ending it, unless it ends by itself. */
+  endedBy?: "test" | "crash";
 }
 
 /** A start resolves after this long even if the operator is still busy, as it may be for good. */
@@ -28,6 +31,10 @@ const longestBacklog = 10_000;
 
 /** A replica that runs in this process. */
 export class LocalReplica implements Replica {
+  /** Set from a crash until it runs again. */
+  recovery: Promise<void> | undefined;
+  /** How many more failures count as crashes, as a kubelet would start it again. */
+  lives = 0;
   readonly #launcher: Launcher;
   #life: Life | undefined;
   #launching: Promise<unknown> | undefined;
@@ -39,6 +46,11 @@ export class LocalReplica implements Replica {
   /** Whether it has ever been started. */
   get begun(): boolean {
     return this.#life !== undefined;
+  }
+
+  /** What its latest start was given. */
+  get launchedWith(): LaunchOptions {
+    return this.#current.options;
   }
 
   get state(): Replica["state"] {
@@ -96,12 +108,29 @@ export class LocalReplica implements Replica {
   }
 
   async stop(): Promise<void> {
-    await this.#launching?.catch(() => {});
+    await Promise.allSettled([this.#launching, this.recovery]);
     const life = this.#life;
     if (life?.state !== "running") return;
-    life.unroute?.();
-    life.manager.stop("the test stops it");
-    await life.exited;
+    life.endedBy = "test";
+    await end(life);
+  }
+
+  /** Ends it once `dying` has resolved, whatever it makes of that, then calls `dead` and starts it again. */
+  crash(dying: Promise<void>, dead: () => void): void {
+    const life = this.#current;
+    const again = life.endedBy === undefined;
+    life.endedBy = "crash";
+    const recover = async (): Promise<void> => {
+      await dying;
+      await end(life);
+      dead();
+      if (again) await this.launch(life.options);
+    };
+    const recovery = recover().finally(() => {
+      if (this.recovery === recovery) this.recovery = undefined;
+    });
+    recovery.catch(() => {});
+    this.recovery = recovery;
   }
 
   async restart(options?: LaunchOptions): Promise<void> {
@@ -116,20 +145,27 @@ export class LocalReplica implements Replica {
 
   async #run(options: LaunchOptions): Promise<Life> {
     const manager = await this.#launcher.load(options);
-    const end = (state: Replica["state"]): void => {
+    const ended = (state: Replica["state"]): void => {
       life.state = state;
       life.unroute?.();
     };
     const exited = manager.run().then(
-      () => end("stopped"),
+      () => ended("stopped"),
       (error: unknown) => {
-        end("failed");
-        throw error;
+        if (!life.endedBy && this.lives-- > 0) this.crash(Promise.resolve(), () => {});
+        ended(life.endedBy === "crash" ? "stopped" : "failed");
+        if (life.state === "failed") throw error;
       },
     );
     // `settled` and `eventually` report it to a test that does not ask.
     exited.catch(() => {});
-    const life: Life = { manager, exited, state: "running" };
+    const life: Life = { manager, options, exited, state: "running" };
     return (this.#life = life);
   }
+}
+
+function end(life: Life): Promise<void> {
+  life.unroute?.();
+  life.manager.stop("the test stops it");
+  return life.exited;
 }

@@ -1,0 +1,219 @@
+import { createHmac, randomBytes } from "node:crypto";
+import type { KubeObject } from "../../../api/src/index.ts";
+import type { ExploreOptions } from "./types.ts";
+
+/** How a run ended. */
+export interface EndState {
+  readonly objects: readonly KubeObject[];
+  /** What the option `state` gave. */
+  readonly outside: unknown;
+  /** The names that the run wrote, by kind, those of objects that have gone included. */
+  readonly names: ReadonlyMap<string, ReadonlySet<string>>;
+  /** The prefix of each such name that the server generated. */
+  readonly generated: ReadonlyMap<string, string>;
+}
+
+/** One way in which two end states differ. */
+export interface Difference {
+  /** Such as `Site blog: status.readyReplicas`, or just the object if their number differs. */
+  readonly place: string;
+  readonly text: string;
+  /** Whether it is in the number of objects. */
+  readonly inNumber: boolean;
+}
+
+/** Objects whose names are the same but for what is random, with the sorted values that they have at each path. */
+interface Group {
+  count: number;
+  readonly values: Map<string, string[]>;
+}
+
+type Groups = Map<string, Group>;
+
+const times = /\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)?/g;
+const uids = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/g;
+/** What the server keeps for itself. */
+const bookkeeping = /^(?:apiVersion$|kind$|metadata\.(?:name$|namespace$|managedFields|resourceVersion|generation))/;
+/** What tells of an object's history or was allotted to it, and so may differ between any two runs. */
+const incidental = /(?:[rR]esourceVersion|\["keelson\.dev\/applied-digest"\])$|^metadata\.(?:uid|creationTimestamp)$/;
+const incidentalOf: Readonly<Record<string, RegExp>> = {
+  Deployment: /^status\.conditions|\["deployment\.kubernetes\.io\/revision"\]$/,
+  Service: /^spec\.(?:clusterIP|healthCheckNodePort)|\.nodePort$/,
+};
+
+/** Compares end states with those of clean runs, leaving out whatever differs among these. */
+export class Baseline {
+  readonly #clean: EndState[] = [];
+  readonly #namespace: string;
+  readonly #ignore: NonNullable<ExploreOptions["ignore"]>;
+  /** Secrets' values are compared by a keyed digest, so that a failure gives no help in guessing them. */
+  readonly #key = randomBytes(16);
+  /** For each kind that has random names, the names that are not. */
+  #fixedNames = new Map<string, Set<string>>();
+  #expected: Groups = new Map();
+  #noise = new Set<string>();
+
+  constructor(namespace: string, ignore: ExploreOptions["ignore"] = []) {
+    this.#namespace = namespace;
+    this.#ignore = ignore;
+  }
+
+  /** How many clean runs it has learnt from. */
+  get size(): number {
+    return this.#clean.length;
+  }
+
+  /** Learns from a clean run. Gives the differences that cannot be put down to chance: those in the number of objects. */
+  learn(state: EndState): Difference[] {
+    this.#clean.push(state);
+    this.#fixedNames = fixedNames(this.#clean);
+    const [first, ...rest] = this.#clean.map((each) => this.#groups(each, true));
+    const differences = rest.flatMap((each) => this.#compare(first!, each, "in another"));
+    this.#expected = first!;
+    this.#noise = new Set(differences.map(({ place }) => place));
+    return differences.filter(({ inNumber }) => inNumber);
+  }
+
+  /** How a state differs from the clean ones. */
+  differences(state: EndState): Difference[] {
+    const all = this.#compare(this.#expected, this.#groups(state, true), "without the fault");
+    return all.filter(({ place }) => !this.#noise.has(place));
+  }
+
+  /** Every change from one moment of a run to another, times included. */
+  changes(before: EndState, after: EndState): Difference[] {
+    return this.#compare(this.#groups(before, false), this.#groups(after, false), "before");
+  }
+
+  #compare(expected: Groups, actual: Groups, when: string): Difference[] {
+    const differences = union(expected, actual).flatMap((name): Difference[] => {
+      const [want, got] = [expected.get(name), actual.get(name)];
+      if (!want || !got || want.count !== got.count) {
+        return [{ place: name, text: `${name}: ${amount(got)}, but ${amount(want)} ${when}`, inNumber: true }];
+      }
+      return union(want.values, got.values).flatMap((path) => {
+        const [was, is] = [want, got].map(({ values }) => values.get(path)?.join(", ") ?? "absent") as [string, string];
+        const place = path ? `${name}: ${path}` : name;
+        const [shownWas, shownIs] = excerpts(was, is);
+        return was === is ? [] : { place, text: `${place} is ${shownIs}, but ${shownWas} ${when}`, inNumber: false };
+      });
+    });
+    const ignored = (place: string): boolean =>
+      this.#ignore.some((each) => (typeof each === "string" ? place.startsWith(each) : place.search(each) >= 0));
+    return differences.filter(({ place }) => !ignored(place));
+  }
+
+  /** With `across`, for comparing across runs, whatever is bound to differ between them is made the same. */
+  #groups(state: EndState, across: boolean): Groups {
+    const groups: Groups = new Map();
+    const plain = across ? this.#scrubber(state) : (text: string): string => text;
+    const add = (name: string, value: unknown, object?: KubeObject): void => {
+      const group = groups.get(name) ?? { count: 0, values: new Map<string, string[]>() };
+      groups.set(name, group);
+      group.count++;
+      for (const [path, leaf] of leaves(value, "", plain)) {
+        const text = object ? this.#valueOf(object, path, leaf, across) : JSON.stringify(leaf);
+        if (text === undefined) continue;
+        if (group.values.has(path)) group.values.get(path)!.push(text);
+        else group.values.set(path, [text]);
+      }
+    };
+    for (const object of state.objects) {
+      const { namespace = this.#namespace, name } = object.metadata;
+      add(`${object.kind} ${plain(namespace === this.#namespace ? name : `${namespace}/${name}`)}`, object, object);
+    }
+    add("state", state.outside);
+    for (const { values } of groups.values()) for (const each of values.values()) each.sort();
+    return groups;
+  }
+
+  #valueOf({ kind, metadata }: KubeObject, path: string, leaf: unknown, across: boolean): string | undefined {
+    if (bookkeeping.test(path)) return undefined;
+    if (across && (incidental.test(path) || incidentalOf[kind]?.test(path))) return undefined;
+    if (across && path.endsWith("bservedGeneration") && metadata.generation !== undefined) {
+      return leaf === metadata.generation ? "current" : "out of date";
+    }
+    const text = JSON.stringify(leaf);
+    if (kind !== "Secret" || !/^data|last-applied-configuration/.test(path)) return text;
+    return `(hidden ${createHmac("sha256", this.#key).update(text).digest("hex").slice(0, 8)})`;
+  }
+
+  /** Replaces times, uids and random names wherever they stand in a text. */
+  #scrubber(state: EndState): (text: string) => string {
+    const random = new Map([...generatedNames(state)].map(([name, prefix]) => [name, `${prefix}*`]));
+    for (const [kind, names] of chosenNames(state)) {
+      const fixed = this.#fixedNames.get(kind);
+      for (const name of names) if (fixed && !fixed.has(name)) random.set(name, "*");
+    }
+    const longestFirst = [...random.keys()].toSorted((a, b) => b.length - a.length);
+    const escaped = longestFirst.map((name) => name.replace(/[^\w-]/g, "\\$&"));
+    const names = random.size > 0 && new RegExp(`(?<![a-z\\d])(?:${escaped.join("|")})(?![a-z\\d])`, "g");
+    return (text) =>
+      (names ? text.replace(names, (name) => random.get(name)!) : text).replace(times, "(time)").replace(uids, "(uid)");
+  }
+}
+
+function generatedNames({ objects, generated }: EndState): Map<string, string> {
+  const live = objects.flatMap(({ metadata: { name, generateName } }) =>
+    generateName ? [[name, generateName] as const] : [],
+  );
+  return new Map([...generated, ...live]);
+}
+
+/** The names that the server did not generate, by kind. */
+function chosenNames(state: EndState): Map<string, Set<string>> {
+  const generated = generatedNames(state);
+  const all = [
+    ...[...state.names].flatMap(([kind, names]) => [...names].map((name) => ({ kind, name }))),
+    ...state.objects.map(({ kind, metadata: { name } }) => ({ kind, name })),
+  ].filter(({ name }) => !generated.has(name));
+  return new Map(
+    [...Map.groupBy(all, ({ kind }) => kind)].map(([kind, same]) => [kind, new Set(same.map(({ name }) => name))]),
+  );
+}
+
+/** A kind has random names if each of two clean runs has one that the other lacks. */
+function fixedNames(states: readonly EndState[]): Map<string, Set<string>> {
+  const runs = states.map(chosenNames);
+  const fixed = new Map<string, Set<string>>();
+  for (const [kind, names] of runs[0] ?? []) {
+    const common = new Set([...names].filter((name) => runs.every((run) => run.get(kind)?.has(name))));
+    if (runs.filter((run) => (run.get(kind)?.size ?? 0) > common.size).length > 1) fixed.set(kind, common);
+  }
+  return fixed;
+}
+
+/** Every plain value and its path. The order of a list is left out; its items go by their type or name, if any. */
+function* leaves(value: unknown, path: string, plain: (text: string) => string): Generator<[string, unknown]> {
+  if (Array.isArray(value)) {
+    for (const item of value as unknown[]) {
+      const { type, name } = (item ?? {}) as Record<string, unknown>;
+      const label = [name, type].find((each) => typeof each === "string");
+      yield* leaves(item, `${path}[${label === undefined ? "" : plain(label)}]`, plain);
+    }
+  } else if (typeof value === "object" && value !== null) {
+    for (const [key, field] of Object.entries(value)) {
+      const step =
+        /^[a-z_]\w*$/i.test(key) && plain(key) === key ? `${path && "."}${key}` : `[${JSON.stringify(plain(key))}]`;
+      if (key !== "managedFields") yield* leaves(field, path + step, plain);
+    }
+  } else yield [path, typeof value === "string" ? plain(value) : value];
+}
+
+function union(a: ReadonlyMap<string, unknown>, b: ReadonlyMap<string, unknown>): string[] {
+  return [...new Set([...a.keys(), ...b.keys()])].toSorted();
+}
+
+function amount(group: Group | undefined): string {
+  return group ? String(group.count) : "none";
+}
+
+/** Two long texts, cut to the part where they begin to differ. */
+function excerpts(a: string, b: string): [string, string] {
+  let same = 0;
+  while (a !== b && a[same] === b[same]) same++;
+  const from = same > 80 ? same - 30 : 0;
+  const cut = (text: string): string =>
+    `${from ? "…" : ""}${text.slice(from, from + 120)}${text.length > from + 120 ? "…" : ""}`;
+  return [cut(a), cut(b)];
+}

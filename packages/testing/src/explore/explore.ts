@@ -1,0 +1,72 @@
+import { parseDuration } from "../../../api/src/index.ts";
+import type { Operator } from "../../../manager/src/index.ts";
+import { Explorer } from "./explorer.ts";
+import { parseFault, shuffled } from "./points.ts";
+import type { Exploration, ExploreOptions, Scenario } from "./types.ts";
+
+const progressEvery = 5000;
+
+/**
+ * Runs a scenario cleanly, then once for each fault that it has a place for: a crash before and after each of the
+ * operator's writes, a lost reply, a stale cache, a missed state, downtime. Rejects with an `ExplorationError` at the
+ * first run that ends in another state than the clean ones, or if the operator does not come to rest.
+ */
+export async function explore<Config>(
+  operator: Operator<Config>,
+  scenario: Scenario,
+  options: ExploreOptions = {},
+): Promise<Exploration> {
+  const { only, sample = Infinity, seed = Number(process.env.KEELSON_SEED || 0) } = options;
+  if (typeof scenario !== "function")
+    throw new TypeError("explore needs a scenario: a function that takes the harness");
+  if (!(sample >= 0)) throw new RangeError(`The sample must be a number of faults, not ${sample}`);
+  if (!Number.isFinite(seed)) throw new RangeError("The seed, or KEELSON_SEED, must be a number");
+  if (typeof only === "string") parseFault(only);
+  const deadline = performance.now() + (options.budget === undefined ? Infinity : parseDuration(options.budget));
+
+  const explorer = new Explorer(operator as Operator<unknown>, scenario, options);
+  const faults = await explorer.survey();
+  if (faults.length === 0)
+    throw new Error("Neither the scenario nor the operator wrote anything, so there is nothing to explore");
+  const wanted = typeof only === "string" ? [only] : faults.filter((fault) => only?.(fault) ?? true);
+  const partial = sample < wanted.length || options.budget !== undefined;
+  const chosen = partial ? shuffled(wanted, seed).slice(0, sample) : wanted;
+
+  const passed: string[] = [];
+  const missed: string[] = [];
+  const summary = (): Exploration => ({
+    passed: [...passed],
+    missed: [...missed],
+    untried: faults.filter((fault) => !passed.includes(fault) && !missed.includes(fault)),
+  });
+  const show = options.onProgress ?? printer(operator.name, chosen.length);
+  show(summary());
+  for (const fault of chosen) {
+    if (performance.now() > deadline) break;
+    ((await explorer.try(fault)) ? passed : missed).push(fault);
+    show(summary());
+  }
+  if (typeof only === "string" && missed.length > 0) {
+    throw new Error(`The fault "${only}" did not happen. This scenario has a place for:\n  ${faults.join("\n  ")}`);
+  }
+  if (!options.onProgress && passed.length + missed.length < chosen.length) {
+    process.stderr.write(`${line(operator.name, chosen.length, summary())}; the budget is spent\n`);
+  }
+  return summary();
+}
+
+function printer(operator: string, chosen: number): (progress: Exploration) => void {
+  let last = -Infinity;
+  return (progress) => {
+    const done = progress.passed.length + progress.missed.length === chosen;
+    if (!done && performance.now() - last < progressEvery) return;
+    last = performance.now();
+    process.stderr.write(`${line(operator, chosen, progress)}\n`);
+  };
+}
+
+function line(operator: string, chosen: number, { passed, missed, untried }: Exploration): string {
+  const all = passed.length + missed.length + untried.length;
+  const notes = [missed.length > 0 && `, ${missed.length} did not happen`, chosen < all && ` (chosen from ${all})`];
+  return `explore ${operator}: ${passed.length} of ${chosen} faults passed${notes.filter(Boolean).join("")}`;
+}

@@ -1,0 +1,240 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Deployment } from "../../../api/src/kinds.ts";
+import type { Operator } from "../../../manager/src/index.ts";
+import { section } from "../diagnosis.ts";
+import { messageOf } from "../harness.ts";
+import { openParts, uniqueSuffix } from "../parts.ts";
+import { poll } from "../poll.ts";
+import { Baseline } from "./compare.ts";
+import type { Difference, EndState } from "./compare.ts";
+import type { Footprint } from "./footprint.ts";
+import { faultsOf, Naming, parseFault } from "./points.ts";
+import type { Trace } from "./points.ts";
+import { Run } from "./run.ts";
+import type { Plan } from "./saboteur.ts";
+import { ExplorationError } from "./types.ts";
+import type { ExploreOptions, Scenario } from "./types.ts";
+
+/** Two clean runs show most of what is random. Before a value is blamed on a fault, more are asked. */
+const cleanRuns = { first: 2, most: 6 };
+/** How long a clean run's objects must stay as they are. */
+const stillFor = 200;
+/** A run that ends differently gets these jumps of the clock, ten minutes in all, for periodic work to mend it. */
+const jumps = [1000, 4000, 10_000, 45_000, 240_000, 300_000];
+/** The Deployment controller may be this far behind. */
+const longestLag = 15_000;
+const mostLines = 20;
+
+/** Runs a scenario with and without faults, and judges how each run ends. */
+export class Explorer {
+  readonly #operator: Operator<unknown>;
+  readonly #scenario: Scenario;
+  readonly #options: ExploreOptions;
+  /** Every run has the same names, so that they compare equal. */
+  readonly #suffix = uniqueSuffix();
+  readonly #baseline: Baseline;
+  /** The most keys that were still failing at the end of a clean run. */
+  #failing = 0;
+  #footprint: Footprint | undefined;
+  #naming = new Naming([]);
+
+  constructor(operator: Operator<unknown>, scenario: Scenario, options: ExploreOptions) {
+    this.#operator = operator;
+    this.#scenario = scenario;
+    this.#options = { ...options, namespace: options.namespace ?? `test-${this.#suffix}` };
+    this.#baseline = new Baseline(this.#options.namespace!, options.ignore);
+  }
+
+  /** Makes the clean runs, and gives the faults that they have a place for. */
+  async survey(): Promise<string[]> {
+    const traces: Trace[] = [];
+    while (traces.length < cleanRuns.first) traces.push(await this.#runClean());
+    this.#naming = new Naming(traces);
+    return faultsOf(traces, this.#naming);
+  }
+
+  /** Runs the scenario with a fault. Says whether that happened, and throws if the operator did not get over it. */
+  async try(fault: string): Promise<boolean> {
+    const fail = (what: string, details: { differences?: string[]; cause?: unknown }, more = ""): Error => {
+      const replay = `Replay it by giving explore the option  only: ${JSON.stringify(fault)}`;
+      return new ExplorationError(`With the fault "${fault}", ${what}\n\n${replay}${more}`, { fault, ...details });
+    };
+    const ending = await this.#with({ fault: parseFault(fault), naming: this.#naming }, async (run) => {
+      try {
+        await run.play(this.#scenario, this.#options.start !== false);
+      } catch (cause) {
+        if (run.misled) return undefined;
+        if (!run.saboteur.struck) throw withoutFault(cause);
+        throw fail(`the scenario failed: ${messageOf(cause)}`, { cause });
+      }
+      if (run.misled || !run.saboteur.struck) return undefined;
+      const story = run.explain("").message;
+      const states = await this.#mended(run);
+      const { failing } = run;
+      if (states.length === 0 && failing.size > this.#failing) {
+        const lines = [...failing].map(([key, message]) => `${key}: ${message}`);
+        throw fail(`the operator does not come to rest.${section("Still failing", lines)}`, {}, story);
+      }
+      return { states, story };
+    });
+    if (!ending) return false;
+
+    let found = this.#lasting(ending.states);
+    while (found.length > 0 && !found.some(({ inNumber }) => inNumber) && this.#baseline.size < cleanRuns.most) {
+      await this.#runClean();
+      found = this.#lasting(ending.states);
+    }
+    if (found.length === 0) return true;
+    throw fail(`the operator ends differently.${listOf(found)}`, { differences: textsOf(found) }, ending.story);
+  }
+
+  async #with<T>(plan: Plan | undefined, work: (run: Run) => Promise<T>): Promise<T> {
+    const options = { ...this.#options.options, leaderElect: false, drainTimeout: 0 };
+    const run = new Run(
+      await openParts(this.#operator, { ...this.#options, options, proxy: true }, this.#suffix),
+      plan,
+    );
+    let result: T;
+    try {
+      await run.prepare();
+      result = await work(run);
+    } catch (error) {
+      await run.stop().catch(() => {});
+      throw error;
+    }
+    await run.stop();
+    return result;
+  }
+
+  #runClean(): Promise<Trace> {
+    return this.#with(undefined, async (run) => {
+      await run.play(this.#scenario, this.#options.start !== false).catch((cause: unknown) => {
+        throw withoutFault(cause);
+      });
+      const { writes, steps, watched } = run.saboteur.trace;
+      const trace = { writes: [...writes], steps, watched };
+      const state = await this.#still(run);
+      this.#footprint ??= run.footprint;
+      this.#failing = Math.max(this.#failing, run.failing.size);
+      const unsteady = this.#baseline.learn(state);
+      if (unsteady.length > 0) {
+        const advice = "Either the operator has a race, or the scenario ends before the work does.";
+        throw new ExplorationError(`Two runs without a fault end differently. ${advice}${listOf(unsteady)}`, {
+          differences: textsOf(unsteady),
+        });
+      }
+      // Having ended the same, the other runs would do the same after a restart.
+      if (this.#baseline.size === 1 && run.operator.state === "running") await this.#assertRest(run, state);
+      return trace;
+    });
+  }
+
+  /** Throws if running every object again changes something, twice over. Once may be a late answer to Kubernetes. */
+  async #assertRest(run: Run, state: EndState): Promise<void> {
+    let changes: Difference[] = [];
+    for (let round = 0; round < 2; round++) {
+      // Timestamps count in seconds.
+      await sleep(1001 - (Date.now() % 1000));
+      const from = run.writes.length;
+      await run.operator.restart(run.operator.launchedWith);
+      if (run.writes.length === from && this.#options.state === undefined) return;
+      const after = await this.#still(run);
+      changes = this.#baseline.changes(state, after);
+      if (changes.length === 0) return;
+      state = after;
+    }
+    const what = "The operator does not come to rest: each restart changes something, with no fault and no new input.";
+    throw new ExplorationError(run.explain(what + listOf(changes)).message, { differences: textsOf(changes) });
+  }
+
+  async #read(run: Run): Promise<EndState> {
+    const { footprint, leftovers, admin } = run;
+    await leftovers.recover(admin, this.#operator.name);
+    const objects = await footprint.read(admin, leftovers, this.#footprint);
+    const outside = snapshotOf(await this.#options.state?.(run));
+    return { objects, outside, names: new Map(footprint.names), generated: new Map(footprint.generated) };
+  }
+
+  /** The state, once neither the operator nor Kubernetes' own controllers change it any more. */
+  async #still(run: Run): Promise<EndState> {
+    let state = await this.#read(run);
+    let changes: Difference[] = [];
+    const still = async (): Promise<boolean> => {
+      const before = state;
+      await sleep(stillFor);
+      await run.settled();
+      state = await this.#read(run);
+      changes = this.#baseline.changes(before, state);
+      return changes.length === 0 && !lagging(state);
+    };
+    await poll("the objects stop changing", still, { timeout: this.#options.timeout ?? longestLag }).catch(
+      (cause: unknown) => {
+        const what = `The operator does not come to rest, with no fault. ${messageOf(cause)}${listOf(changes)}`;
+        throw new ExplorationError(run.explain(what).message, { differences: textsOf(changes) });
+      },
+    );
+    return state;
+  }
+
+  /** Nothing if the run ends as the clean ones do, given time. Else its state before and after that time. */
+  async #mended(run: Run): Promise<EndState[]> {
+    const deadline = performance.now() + longestLag;
+    const pending = [...jumps];
+    let first: EndState | undefined;
+    for (;;) {
+      const state = await this.#read(run);
+      const differences = this.#baseline.differences(state);
+      if (differences.length === 0) return [];
+      const behind = lagging(state) || differences.some(({ place }) => /^Deployment .*: status/.test(place));
+      if (behind && performance.now() < deadline) await sleep(100);
+      else {
+        first ??= state;
+        const jump = pending.shift();
+        if (jump === undefined) return [first, state];
+        run.clock.advance(jump);
+      }
+      await run.settled();
+    }
+  }
+
+  /** The differences that were there from first to last, or failing those, at first. */
+  #lasting(states: readonly EndState[]): Difference[] {
+    const [first = [], last = []] = states.map((state) => this.#baseline.differences(state));
+    const both = first.filter(({ place }) => last.some((each) => each.place === place));
+    return both.length > 0 || last.length === 0 ? both : first;
+  }
+}
+
+/** Whether the Deployment controller has yet to see a spec. */
+function lagging({ objects }: EndState): boolean {
+  return objects.some((object) => {
+    const { apiVersion, kind, metadata, status } = object as Deployment;
+    const isDeployment = apiVersion === "apps/v1" && kind === "Deployment";
+    return isDeployment && (status?.observedGeneration ?? 0) < (metadata.generation ?? 0);
+  });
+}
+
+/** A copy as JSON, which would turn a Map or a Set into `{}` and so hide every difference. */
+function snapshotOf(value: unknown): unknown {
+  const spell = (_key: string, each: unknown): unknown => {
+    if (each instanceof Map) return Object.fromEntries(each as Map<string, unknown>);
+    return each instanceof Set ? [...(each as Set<unknown>)] : each;
+  };
+  return JSON.parse(JSON.stringify(value ?? null, spell));
+}
+
+function withoutFault(cause: unknown): Error {
+  return new ExplorationError(`The scenario failed with no fault: ${messageOf(cause)}`, { cause });
+}
+
+function textsOf(differences: readonly Difference[]): string[] {
+  return differences.map(({ text }) => text);
+}
+
+function listOf(differences: readonly Difference[]): string {
+  const more = differences.length - mostLines;
+  return section("Differences", [
+    ...textsOf(differences).slice(0, mostLines),
+    ...(more > 0 ? [`… and ${more} more`] : []),
+  ]);
+}

@@ -1,0 +1,129 @@
+import { digest } from "../../../api/src/index.ts";
+
+/** One write, by the operator or the scenario. */
+export interface Action {
+  readonly verb: string;
+  /** `plural.group`. */
+  readonly resource: string;
+  readonly subresource?: string | undefined;
+  /** Empty for the test's own namespace, and for none. */
+  readonly namespace: string;
+  /** Empty for a generated name, and for a whole collection. */
+  readonly name: string;
+  /** Whether it is known to have been refused. */
+  refused(): boolean;
+}
+
+/** A write by the scenario. */
+export interface Step extends Action {
+  /** The resources that were written from this step until the next. */
+  readonly touched: Set<string>;
+  /** Whether the scenario looked at the outcome before its next step. */
+  observed: boolean;
+}
+
+/** What happened in one run. */
+export interface Trace {
+  readonly writes: Action[];
+  readonly steps: Step[];
+  readonly watched: Set<string>;
+}
+
+/** The sorts of fault. All but `stale` name a write or a step after these words. */
+export const sorts = [
+  "crash before",
+  "crash after",
+  "lost reply to",
+  "down during",
+  "unseen state after",
+  "stale",
+] as const;
+
+/** A fault's name, taken apart. */
+export interface Fault {
+  readonly sort: (typeof sorts)[number];
+  /** The write or step. A `stale` fault without one lasts the whole scenario. */
+  readonly target: string | undefined;
+  /** What is stale. */
+  readonly resource?: string;
+}
+
+/** Reads a fault's name. */
+export function parseFault(name: string): Fault {
+  const stale = /^stale (\S+) (?:throughout|from (.+ #\d+))$/.exec(name);
+  if (stale) return { sort: "stale", resource: stale[1], target: stale[2] };
+  const sort = sorts.find((each) => each !== "stale" && name.startsWith(`${each} `));
+  if (sort && / #\d+$/.test(name)) return { sort, target: name.slice(sort.length + 1) };
+  throw new RangeError(`${JSON.stringify(name)} names no fault. Copy the name from a failure of explore.`);
+}
+
+/**
+ * Names writes so that they can be found in another run. Workers reorder writes to different objects, so a write is
+ * counted only among those of its verb and object. Names that differ between clean runs become `*`.
+ */
+export class Naming {
+  readonly #stable: ReadonlySet<string>;
+
+  constructor(traces: readonly Trace[]) {
+    const [first = [], ...rest] = traces.map(({ writes, steps }) =>
+      [...writes, ...steps].flatMap(({ namespace, name }) => [namespace, name]),
+    );
+    const others = rest.map((names) => new Set(names));
+    this.#stable = new Set(first.filter((name) => name !== "" && others.every((names) => names.has(name))));
+  }
+
+  /** The name of the last of these actions. */
+  ofLast(actions: readonly Action[]): string {
+    const signature = this.#signature(actions.at(-1)!);
+    const earlier = actions.slice(0, -1).filter((each) => !each.refused() && this.#signature(each) === signature);
+    return `${signature} #${earlier.length + 1}`;
+  }
+
+  /** The actions that were not refused, by name. */
+  all<T extends Action>(actions: readonly T[]): Map<string, T> {
+    const alike = Map.groupBy(
+      actions.filter((each) => !each.refused()),
+      (each) => this.#signature(each),
+    );
+    return new Map(
+      [...alike].flatMap(([signature, same]) => same.map((each, at) => [`${signature} #${at + 1}`, each])),
+    );
+  }
+
+  #signature({ verb, resource, subresource, namespace, name }: Action): string {
+    const shown = (text: string): string => (this.#stable.has(text) ? text : "*");
+    return `${verb} ${resource}${subresource ? `/${subresource}` : ""} ${namespace && `${shown(namespace)}/`}${shown(name)}`;
+  }
+}
+
+/** The faults that every one of these clean runs has a place for, in an order that does not depend on timing. */
+export function faultsOf(traces: readonly Trace[], naming: Naming): string[] {
+  const [first = [], ...rest] = traces.map(({ writes, steps, watched }) => {
+    const last = steps.findLast((step) => !step.refused());
+    return new Set([
+      ...[...naming.all(writes).keys()].flatMap((write) => sorts.slice(0, 3).map((sort) => `${sort} ${write}`)),
+      ...[...naming.all(steps)].flatMap(([name, step]) => [
+        `down during ${name}`,
+        ...(step.observed || step === last ? [] : [`unseen state after ${name}`]),
+        ...[...step.touched].filter((each) => watched.has(each)).map((each) => `stale ${each} from ${name}`),
+      ]),
+      ...(last ? [...watched].map((resource) => `stale ${resource} throughout`) : []),
+    ]);
+  });
+  const rank = (name: string): number => sorts.indexOf(parseFault(name).sort);
+  const { compare } = new Intl.Collator("en", { numeric: true });
+  return [...first]
+    .filter((name) => rest.every((each) => each.has(name)))
+    .toSorted((a, b) => rank(a) - rank(b) || compare(a, b));
+}
+
+/** A seeded order that takes the sorts in turn, so that any beginning of it is a fair sample. */
+export function shuffled(faults: readonly string[], seed: number): string[] {
+  const keyed = faults
+    .map((name) => ({ name, key: digest([seed, name]) }))
+    .toSorted((a, b) => (a.key < b.key ? -1 : 1));
+  return [...Map.groupBy(keyed, ({ name }) => parseFault(name).sort).values()]
+    .flatMap((same) => same.map(({ name }, turn) => ({ name, turn })))
+    .toSorted((a, b) => a.turn - b.turn)
+    .map(({ name }) => name);
+}

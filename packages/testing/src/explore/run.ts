@@ -1,0 +1,202 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { resourceName } from "../../../api/src/index.ts";
+import type { Kind } from "../../../api/src/index.ts";
+import type { Client, WriteReport } from "../../../client/src/index.ts";
+import { controllersOf } from "../diagnosis.ts";
+import { messageOf, TestHarness } from "../harness.ts";
+import type { Parts } from "../parts.ts";
+import { ignoring } from "../poll.ts";
+import type { WaitOptions } from "../poll.ts";
+import type { Replica, Write } from "../types.ts";
+import { Footprint } from "./footprint.ts";
+import type { Step } from "./points.ts";
+import { Saboteur } from "./saboteur.ts";
+import type { Plan } from "./saboteur.ts";
+import { watchedClient } from "./watched-client.ts";
+import type { Watcher, WriteCall } from "./watched-client.ts";
+
+/** An operator that has sent nothing for `ms` has done what it will with stale data. One that goes on is cut short. */
+const quiet = { ms: 40, atMost: 2000 };
+/** The longest backoff that is jumped over, and how many times. */
+const retries = { ms: 60_000, times: 5 };
+
+/**
+ * One run of a scenario: a harness that puts a fault in the operator's way.
+ *
+ * While events are held back `settled` cannot mean what it says, so it returns once the operator is quiet, in debt. The
+ * scenario may go on writing; as soon as it looks at anything the events are delivered and the debt is paid.
+ */
+export class Run extends TestHarness {
+  readonly saboteur: Saboteur;
+  readonly footprint: Footprint = new Footprint();
+  /** Sees the cluster without the scenario being said to look. */
+  readonly admin: Client;
+  /** Whether the scenario took the operator for settled, in a way that could not be made good. */
+  misled = false;
+  #playing = false;
+  #inDebt = false;
+  #retried = false;
+  #paying: Promise<void> | undefined;
+  #lastKind: Kind | undefined;
+  readonly #watcher: Watcher = {
+    read: (send) => this.#observe().then(send),
+    write: (call, send) => (this.#playing ? this.#step(call, send) : send()),
+  };
+
+  constructor(parts: Parts, plan: Plan | undefined) {
+    super(
+      parts,
+      watchedClient(parts.connections[0], () => this.#watcher),
+    );
+    this.admin = parts.connections[1];
+    this.saboteur = new Saboteur(this.proxy, this.operator, this.namespace, plan);
+    const advance = this.clock.advance.bind(this.clock);
+    this.clock.advance = (by) => {
+      this.misled ||= this.#inDebt;
+      this.#noteObserved();
+      advance(by);
+    };
+  }
+
+  /** Starts the operator, plays the scenario, and lets the operator finish undisturbed. */
+  async play(scenario: (run: Run) => unknown, start: boolean): Promise<void> {
+    this.footprint.clear();
+    if (start) await this.operator.start();
+    this.#playing = true;
+    try {
+      await scenario(this);
+    } catch (error) {
+      // It must have looked at something other than the cluster.
+      this.misled ||= this.#inDebt;
+      throw error;
+    } finally {
+      this.#playing = false;
+    }
+    await this.#catchUp();
+    await this.settled();
+    this.saboteur.disarm();
+    await this.#retry();
+  }
+
+  /** The keys whose latest run failed, with the error. */
+  get failing(): Map<string, string> {
+    const reports = this.operator.state === "running" ? controllersOf(this.operator.manager.inspect()) : [];
+    const failing = new Map<string, string>();
+    for (const [controller, { runs, delayed }] of reports) {
+      for (const { key, result, message = "" } of delayed > 0 ? runs : []) {
+        if (result === "failed" || result === "retry") failing.set(`${controller} ${key}`, message);
+        else failing.delete(`${controller} ${key}`);
+      }
+    }
+    return failing;
+  }
+
+  override async settled(options?: WaitOptions): Promise<void> {
+    if (this.saboteur.holding) {
+      this.#inDebt = true;
+      return this.#quiet();
+    }
+    await super.settled(options);
+    this.#inDebt = false;
+    if (!this.saboteur.struck || this.#retried) return;
+    this.#retried = true;
+    await this.#retry();
+  }
+
+  override async eventually<T>(check: () => T | Promise<T>, options?: WaitOptions): Promise<Exclude<T, false>> {
+    await this.#observe();
+    return super.eventually(check, options);
+  }
+
+  override async writesDuring(action: () => unknown): Promise<Write[]> {
+    await this.#observe();
+    return super.writesDuring(async () => {
+      await action();
+      await this.#observe();
+    });
+  }
+
+  override addReplica(): Promise<Replica> {
+    return Promise.reject(new Error("explore runs one replica. Test a second one with startOperator."));
+  }
+
+  protected override wrote(report: WriteReport): void {
+    super.wrote(report);
+    this.footprint.note(report);
+  }
+
+  async #step({ verb, kind, key, subresource }: WriteCall, send: () => Promise<unknown>): Promise<unknown> {
+    await this.#paying;
+    await this.operator.recovery;
+    let refused = false;
+    const resource = resourceName(kind);
+    const namespace = key.namespace === this.namespace ? "" : (key.namespace ?? "");
+    const action = { verb, resource, subresource, namespace, name: key.name ?? "", refused: () => refused };
+    const step: Step = { ...action, touched: new Set([resource]), observed: false };
+    this.saboteur.beforeStep(step);
+    for (let tries = 1; ; tries++) {
+      try {
+        const reply = await send();
+        this.#lastKind = kind;
+        this.saboteur.afterStep();
+        return reply;
+      } catch (error) {
+        // The step may need what the operator has not done yet, or a webhook that has just crashed.
+        const crashed =
+          this.saboteur.struck && tries < 5 && /failed calling webhook|conversion webhook/.test(messageOf(error));
+        refused = !crashed && !this.#inDebt;
+        await this.#observe();
+        if (refused) throw error;
+      }
+    }
+  }
+
+  async #observe(): Promise<void> {
+    if (!this.#playing) return;
+    this.#noteObserved();
+    await this.#catchUp();
+  }
+
+  #noteObserved(): void {
+    const step = this.saboteur.trace.steps.at(-1);
+    if (step && this.#playing) step.observed = true;
+  }
+
+  #catchUp(): Promise<void> {
+    const pay = async (): Promise<void> => {
+      if (this.saboteur.holding && !this.#inDebt) await this.#quiet();
+      this.saboteur.release();
+      await this.operator.recovery;
+      if (this.#inDebt) await this.settled();
+    };
+    return (this.#paying ??= pay().finally(() => (this.#paying = undefined)));
+  }
+
+  async #quiet(): Promise<void> {
+    const kind = this.#lastKind;
+    // The server answers this once its watches have the last step, which on a busy machine is most of the wait.
+    const options = { namespace: kind?.scope === "Namespaced" ? this.namespace : undefined, metadataOnly: true };
+    if (kind) await ignoring(["NotServed", "MethodNotAllowed"], this.admin.list(kind, options));
+    const { requests } = this.proxy;
+    const working = (): boolean =>
+      requests.some(({ watch, endTime }) => !watch && endTime === undefined) ||
+      controllersOf(this.operator.manager.inspect()).some(([, { running, queued }]) => running + queued > 0);
+    // Counted in turns of the event loop, so that a stalled process does not pass for a quiet one.
+    const deadline = performance.now() + quiet.atMost;
+    for (let calm = 0; calm < quiet.ms && performance.now() < deadline && this.operator.begun;) {
+      const before = requests.length;
+      await sleep(5);
+      calm = requests.length === before && !working() ? calm + 5 : 0;
+    }
+  }
+
+  /** Jumps over the backoff of runs that the fault made fail. */
+  async #retry(): Promise<void> {
+    for (let times = 0; times < retries.times && this.failing.size > 0; times++) {
+      const { untilNext } = this.clock;
+      if (untilNext > retries.ms) return;
+      this.clock.advance(Math.max(0, untilNext));
+      await super.settled();
+    }
+  }
+}

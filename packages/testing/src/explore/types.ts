@@ -1,0 +1,48 @@
+import type { Duration } from "../../../api/src/index.ts";
+import type { Harness, HarnessOptions } from "../types.ts";
+
+/** What a user does to an operator, from an empty namespace to the state that is compared. It is run many times. */
+export type Scenario = (harness: Harness) => unknown;
+
+/** Options of `explore`. Those of the harness apply to every run, so `before` can reset state outside Kubernetes. */
+export interface ExploreOptions extends Omit<HarnessOptions, "proxy"> {
+  /** Tries only this many faults, spread over the sorts of fault. All by default. */
+  readonly sample?: number;
+  /** Chooses the sample, and the order under a budget. `KEELSON_SEED` by default, else 0. */
+  readonly seed?: number;
+  /** Starts no further fault after this long. */
+  readonly budget?: Duration;
+  /** One fault to replay, as a failure names it, or a filter of such names. */
+  readonly only?: string | ((fault: string) => boolean);
+  /** State outside Kubernetes, as JSON, to compare as well. */
+  state?(this: void, harness: Harness): unknown;
+  /** Differences that do not count, by where a failure shows them, such as `Site blog: status.attempts`. */
+  readonly ignore?: readonly (string | RegExp)[];
+  /** Called before the first fault and after each. By default a line goes to standard error every few seconds. */
+  onProgress?(this: void, progress: Exploration): void;
+}
+
+/** What an exploration has done. Each fault is in one of the lists, by name. */
+export interface Exploration {
+  /** The operator met these, and ended as it does without them. */
+  readonly passed: readonly string[];
+  /** These did not happen, as the run took another course than the clean ones. */
+  readonly missed: readonly string[];
+  /** Left out by `sample`, `only` or the budget, or yet to come. */
+  readonly untried: readonly string[];
+}
+
+/** What `explore` found. */
+export class ExplorationError extends Error {
+  override readonly name: string = "ExplorationError";
+  /** The fault, for the option `only`. Absent if the operator went wrong without one. */
+  readonly fault: string | undefined;
+  /** How the end state differs, a line for each place. */
+  readonly differences: readonly string[];
+
+  constructor(message: string, details: { fault?: string; differences?: readonly string[]; cause?: unknown } = {}) {
+    super(message, details.cause === undefined ? {} : { cause: details.cause });
+    this.fault = details.fault;
+    this.differences = details.differences ?? [];
+  }
+}
