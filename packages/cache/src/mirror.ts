@@ -1,4 +1,4 @@
-import { compareVersions, copy, formatKey } from "../../api/src/index.ts";
+import { compareVersions, copy, deepFreeze, formatKey } from "../../api/src/index.ts";
 import type { KubeObject } from "../../api/src/index.ts";
 import type { WatchEvent, WriteReport } from "../../client/src/index.ts";
 import { appliedFields } from "./applied.ts";
@@ -23,6 +23,8 @@ export class Mirror {
   readonly #complaints: Complaints;
   readonly #listeners = new Set<{ readonly hear: (change: Change) => unknown; readonly since: number }>();
   readonly #lastDeleted = new Set<string>();
+  /** Events up to this version may have gone unheard. */
+  #skippedTo: string | undefined;
   #changes = 0;
   #listed = false;
 
@@ -71,8 +73,9 @@ export class Mirror {
     }
     this.#listed ||= version !== undefined;
     this.#lastDeleted.clear();
-    this.version = version;
+    this.version = this.#skippedTo = version;
     store.settle(version, moment);
+    for (const object of store.takeUntold()) this.#cameAndWent(object, version ?? object.metadata.resourceVersion);
   }
 
   /** Takes in one event of the watch. */
@@ -94,8 +97,9 @@ export class Mirror {
 
   /** Says that the store has been found to hold all that a list at `version`, begun at `moment`, would give. */
   confirm(version: string, moment: number): void {
-    if (!reached(this.version, version)) this.version = version;
+    if (!reached(this.version, version)) this.version = this.#skippedTo = version;
     this.store.settle(this.version, moment);
+    for (const object of this.store.takeUntold()) this.#cameAndWent(object, version);
   }
 
   /** Takes in one of this process's writes to any version of the kind. */
@@ -116,7 +120,12 @@ export class Mirror {
   #stored(key: string, object: KubeObject): void {
     const scope = this.#scope;
     const version = object.metadata.resourceVersion;
-    if (reached(this.version, version)) return;
+    if (reached(this.version, version)) {
+      const unheard = reached(this.#skippedTo, version) && !this.#lastDeleted.has(object.metadata.uid);
+      const ours = object.apiVersion === scope.kind.apiVersion || scope.metadataOnly;
+      if (!unheard || !ours || this.#has(key, object) || !selects(scope, object)) return;
+      return this.#cameAndWent(deepFreeze(copy(this.#trim(object))), this.version!);
+    }
     // Only the server can convert between versions, though metadata is the same in all.
     const foreign = object.apiVersion !== scope.kind.apiVersion;
     const selected = foreign && scope.fieldSelector ? undefined : selects(scope, object);
@@ -145,6 +154,26 @@ export class Mirror {
     const known = this.store.told.get(key)?.object;
     if (known && object && known.metadata.uid !== object.metadata.uid) this.#tell(key, undefined, version, via);
     const old = this.store.tell(key, held, version);
+    this.#notify(old, object, version, via);
+  }
+
+  #has(key: string, { metadata }: KubeObject): boolean {
+    return this.store.told.get(key)?.object.metadata.uid === metadata.uid;
+  }
+
+  /** Tells of an object that this process wrote and whose whole life was skipped, since its writer relies on it. */
+  #cameAndWent(object: KubeObject, version: string): void {
+    const key = formatKey(object.metadata);
+    if (this.#has(key, object)) return;
+    // A name has one object at a time, so a successor steps aside.
+    const successor = this.store.told.get(key)?.object;
+    this.#notify(successor, undefined, version, "relist");
+    this.#notify(undefined, object, version, "relist");
+    this.#notify(object, undefined, version, "relist");
+    this.#notify(undefined, successor, version, "relist");
+  }
+
+  #notify(old: KubeObject | undefined, object: KubeObject | undefined, version: string, via: Change["via"]): void {
     if (old === object || this.#listeners.size === 0) return;
     const change: Change = { old, object, via, resourceVersion: object?.metadata.resourceVersion ?? version };
     const number = ++this.#changes;

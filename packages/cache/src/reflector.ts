@@ -250,7 +250,7 @@ export class Reflector {
       await this.mirror.replace([], signal);
     } else if (!this.synced) {
       // Reads are live meanwhile, and the first list will show these writes.
-      this.mirror.store.settle(undefined, Infinity);
+      this.mirror.store.forgetWrites();
     }
     this.#trouble = trouble;
     const level = ({ missing: "info", forbidden: "error", failing: "warn" } as const)[trouble.state];

@@ -32,6 +32,7 @@ export class Store {
   readonly #deleted = new Map<string, { readonly uids: readonly string[]; readonly moment: number }>();
   /** Keys that may show something older than one of this process's writes. */
   readonly #doubts = new Map<string, number>();
+  #untold: KubeObject[] = [];
   #moment = 0;
 
   constructor(sharing: Sharing, onIndexError: (error: unknown, object: KubeObject) => void) {
@@ -89,7 +90,7 @@ export class Store {
     else this.told.delete(key);
     this.#sharing.drop(old);
     const written = this.#written.get(key);
-    if (written && reached(version, written.version)) this.#unwrite(key);
+    if (written && reached(version, written.version)) this.#retire(key, before, old, held);
     this.#changed(key, before);
     return old?.object;
   }
@@ -131,18 +132,36 @@ export class Store {
     for (const key of new Set([...this.#written.keys(), ...this.#deleted.keys()])) {
       const before = this.get(key);
       const written = this.#written.get(key);
-      if (written && (written.moment < moment || reached(version, written.version))) this.#unwrite(key);
+      const included = written && (written.moment < moment || reached(version, written.version));
+      if (included) this.#retire(key, before, this.told.get(key));
       if ((this.#deleted.get(key)?.moment ?? moment) < moment) this.#deleted.delete(key);
       if (this.get(key) !== before) this.#changed(key, before);
     }
     for (const [key, since] of this.#doubts) if (since < moment) this.#doubts.delete(key);
   }
 
+  /** Gives, once, the written objects that readers could see and that went without the server ever telling of them. */
+  takeUntold(): readonly KubeObject[] {
+    return this.#untold.splice(0);
+  }
+
+  /** Forgets this process's writes without a trace. */
+  forgetWrites(): void {
+    this.settle(undefined, Infinity);
+    this.#untold = [];
+  }
+
   /** Lets go of everything. */
   clear(): void {
-    this.settle(undefined, Infinity);
+    this.forgetWrites();
     for (const held of this.told.values()) this.#sharing.drop(held);
     this.told.clear();
+  }
+
+  #retire(key: string, shown: KubeObject | undefined, old: Held | undefined, next?: Held): void {
+    const uid = shown?.metadata.uid;
+    if (shown && uid !== old?.object.metadata.uid && uid !== next?.object.metadata.uid) this.#untold.push(shown);
+    this.#unwrite(key);
   }
 
   #unwrite(key: string): void {

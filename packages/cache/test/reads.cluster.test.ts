@@ -145,3 +145,24 @@ test("with metadata cached, each version that is asked for is fetched once", asy
   expect((await reader.get(ConfigMap, key("a")))?.data).toEqual({ v: "2" });
   expect(fetches()).toEqual(["a", "a"]);
 });
+
+test.for(["a relist", "catching up", "a late reply"])(
+  "an own object that someone deletes unseen is heard of after %s",
+  async (occasion) => {
+    const { cache, client, other, proxy, map, key, watching, signal } = await setUp();
+    const informer = cache.watch({ kind: ConfigMap });
+    const { story } = record(informer);
+    await watching();
+    proxy.holdWatches();
+    const object = await (occasion === "a late reply" ? other : client).create(ConfigMap, map("a"));
+    await other.delete(ConfigMap, key("a"));
+    if (occasion === "a relist") proxy.breakWatches("expire");
+    else await informer.catchUp(signal);
+    if (occasion === "a late reply") {
+      const request = { verb: "create", kind: ConfigMap, dryRun: false } as const;
+      (informer as unknown as Hold).reflectors[0]!.wrote({ request, outcome: "stored", object });
+    }
+    await expect.poll(story, { timeout: 20_000 }).toEqual(["relist +a", "relist -a"]);
+    expect(informer.list()).toEqual([]);
+  },
+);

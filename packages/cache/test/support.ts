@@ -50,7 +50,7 @@ export function record<T extends KubeObject>(informer: Informer<T>) {
     const key = formatKey((object ?? old)!.metadata);
     if (state.get(key) !== old) breaks.push(`${key}: old is not what was last heard`);
     if (old && object && old.metadata.uid !== object.metadata.uid) breaks.push(`${key}: the uid changed`);
-    if (old && Number(change.resourceVersion) <= Number(old.metadata.resourceVersion)) breaks.push(`${key}: went back`);
+    if (old && Number(change.resourceVersion) < Number(old.metadata.resourceVersion)) breaks.push(`${key}: went back`);
     if (object) state.set(key, object);
     else state.delete(key);
     changes.push(change);
