@@ -2,7 +2,7 @@ import { once } from "node:events";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { createSecureServer } from "node:http2";
 import { Agent } from "node:https";
-import { connect, createServer, type AddressInfo } from "node:net";
+import { connect, createServer, type AddressInfo, type Socket } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { PeerCertificate, TLSSocket } from "node:tls";
@@ -104,6 +104,12 @@ export async function startFaultProxy(plane: SharedControlPlane): Promise<FaultP
       response.end(`The fault proxy failed: ${error.message}`);
     });
   });
+  // `close` ends these itself, rather than rely on each one noticing that its link was reset.
+  const accepted = new Set<Socket>();
+  inner.on("connection", (socket: Socket) => {
+    accepted.add(socket);
+    socket.once("close", () => accepted.delete(socket));
+  });
   await once(inner.listen(0, "127.0.0.1"), "listening");
 
   const outer = createServer({ allowHalfOpen: true }, (client) => {
@@ -172,6 +178,7 @@ export async function startFaultProxy(plane: SharedControlPlane): Promise<FaultP
       closed = true;
       const stopped = [outer, inner].map((server) => new Promise((resolve) => server.close(resolve)));
       proxy.cut();
+      for (const socket of accepted) socket.destroy();
       await Promise.all([...stopped, agents.destroy()]);
     },
     [Symbol.asyncDispose]: () => proxy.close(),
