@@ -57,14 +57,14 @@ export class Bench {
   }
 
   /**
-   * A keelson program, such as `programs/cache.ts` or `examples/site/src/main.ts`, run as a pod runs it: on the compiled
-   * package, with a service account's files and the generated Deployment's Node flags.
+   * A keelson program, such as `programs/cache.ts` or `examples/site/src/main.ts`, run as a pod runs it: compiled, on the
+   * compiled package, with a service account's files and the generated Deployment's Node flags.
    */
   async keelson(path: string, memoryLimit?: string): Promise<Launcher> {
     await Promise.all([this.#stage(), this.#signUp()]);
     return async ({ args = [], env, url = this.plane.url } = {}) => {
       const { hostname, port } = new URL(url);
-      return this.start(process.execPath, [...nodeFlags(memoryLimit), join(this.#directory, path), ...args], {
+      return this.start(process.execPath, [...nodeFlags(memoryLimit), this.#compiled(path), ...args], {
         KUBERNETES_SERVICE_HOST: hostname,
         KUBERNETES_SERVICE_PORT: port,
         KEELSON_SERVICE_ACCOUNT_DIR: join(this.#directory, "account"),
@@ -76,7 +76,7 @@ export class Bench {
   /** A peer in programs/, on Node as it comes. */
   async node(path: string): Promise<Launcher> {
     await Promise.all([this.#stage(), this.#signUp()]);
-    return this.#peer(process.execPath, [join(this.#directory, path)]);
+    return this.#peer(process.execPath, [this.#compiled(path)]);
   }
 
   /** The peer in go/NAME. */
@@ -111,6 +111,10 @@ export class Bench {
       const KUBECONFIG = await this.plane.writeKubeconfig({ serviceAccount: account, url });
       return this.start(command, [...first, ...args], { KUBECONFIG, ...env });
     };
+  }
+
+  #compiled(path: string): string {
+    return join(this.#directory, path.replace(/\.ts$/, ".js"));
   }
 
   #stage(): Promise<void> {

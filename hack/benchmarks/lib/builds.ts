@@ -54,4 +54,10 @@ export async function stageProject(directory: string): Promise<void> {
     );
     await writeFile(path, source);
   }
+
+  // As the scaffold's image does, since Node's type stripper takes memory and time.
+  const emit = { target: "es2024", module: "nodenext", noCheck: true, rewriteRelativeImportExtensions: true };
+  const project = { compilerOptions: { ...emit, verbatimModuleSyntax: true }, include: ["programs", "examples/*/src"] };
+  await writeFile(join(directory, "tsconfig.json"), JSON.stringify(project));
+  await run(process.execPath, [tsc[0]!, "-p", directory], { cwd: root });
 }

@@ -76,16 +76,18 @@ function packageJson({ name, keelson }: Blueprint, specifier: string): string {
 }
 
 function dockerfile({ manager, pnpmVersion, dependency }: Blueprint): string {
+  const pnpm = `npx --yes pnpm@${pnpmVersion}`;
   const steps = [
     manager === "npm" ? "COPY package.json package-lock.json ./" : "COPY package.json pnpm-*.yaml ./",
     ...(dependency.vendored ? ["COPY vendor vendor"] : []),
-    manager === "npm" ? "RUN npm ci --omit=dev" : `RUN npx --yes pnpm@${pnpmVersion} install --prod --frozen-lockfile`,
+    manager === "npm" ? "RUN npm ci" : `RUN ${pnpm} install --frozen-lockfile`,
   ];
   const flags = nodeFlags().join(" ");
   return render("Dockerfile", {
     // The slim image has no git.
     builder: dependency.isGit ? "node:24" : "node:24-slim",
     installSteps: steps.join("\n"),
+    prune: manager === "npm" ? "npm prune --omit=dev" : `CI=true ${pnpm} prune --prod`,
     nodeOptions: flags && ` NODE_OPTIONS="${flags}"`,
   });
 }
