@@ -82,9 +82,12 @@ export class Leftovers {
   }
 
   /** The reply to an apply does not say whether it created the object, but a new object has had no other writer. */
-  #isFirstApply({ metadata }: KubeObject): boolean {
-    const { managedFields = [], creationTimestamp } = metadata;
-    const onlyApplied = managedFields.length <= 1 && managedFields.every(({ operation }) => operation === "Apply");
+  #isFirstApply({ apiVersion: _apiVersion, kind, metadata, ...content }: KubeObject): boolean {
+    const { managedFields = [], creationTimestamp, labels, annotations, finalizers, ownerReferences } = metadata;
+    // An apply of nothing but a name leaves no entry. Nor does a later patch of that object.
+    const bare = !(labels ?? annotations ?? finalizers ?? ownerReferences) && Object.keys(content).length === 0;
+    const [writer, ...others] = managedFields;
+    const onlyApplied = writer ? writer.operation === "Apply" && others.length === 0 : bare || kind === Namespace.kind;
     return onlyApplied && Date.parse(creationTimestamp) >= this.#since;
   }
 }

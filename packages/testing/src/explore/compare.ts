@@ -20,6 +20,8 @@ export interface Difference {
   readonly text: string;
   /** Whether it is in the number of objects. */
   readonly inNumber: boolean;
+  /** Set if only one of the states has this place. */
+  readonly only?: "expected" | "actual";
 }
 
 /** Objects whose names are the same but for what is random, with the sorted values that they have at each path. */
@@ -32,6 +34,7 @@ type Groups = Map<string, Group>;
 
 const times = /\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)?/g;
 const uids = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/g;
+const tokenVolumes = /\bkube-api-access-\w{5}\b/g;
 /** What the server keeps for itself. */
 const bookkeeping = /^(?:apiVersion$|kind$|metadata\.(?:name$|namespace$|managedFields|resourceVersion|generation))/;
 /** What tells of an object's history or was allotted to it, and so may differ between any two runs. */
@@ -52,6 +55,8 @@ export class Baseline {
   #fixedNames = new Map<string, Set<string>>();
   #expected: Groups = new Map();
   #noise = new Set<string>();
+  /** The maps and lists whose keys are random. */
+  #randomlyKeyed: string[] = [];
 
   constructor(namespace: string, ignore: ExploreOptions["ignore"] = []) {
     this.#namespace = namespace;
@@ -71,13 +76,16 @@ export class Baseline {
     const differences = rest.flatMap((each) => this.#compare(first!, each, "in another"));
     this.#expected = first!;
     this.#noise = new Set(differences.map(({ place }) => place));
+    this.#randomlyKeyed = randomlyKeyed(differences);
     return differences.filter(({ inNumber }) => inNumber);
   }
 
   /** How a state differs from the clean ones. */
   differences(state: EndState): Difference[] {
     const all = this.#compare(this.#expected, this.#groups(state, true), "without the fault");
-    return all.filter(({ place }) => !this.#noise.has(place));
+    const newKey = ({ place, only }: Difference): boolean =>
+      only === "actual" && this.#randomlyKeyed.some((parent) => parentsOf(place).includes(parent));
+    return all.filter((each) => !this.#noise.has(each.place) && !newKey(each));
   }
 
   /** Every change from one moment of a run to another, times included. */
@@ -95,7 +103,9 @@ export class Baseline {
         const [was, is] = [want, got].map(({ values }) => values.get(path)?.join(", ") ?? "absent") as [string, string];
         const place = path ? `${name}: ${path}` : name;
         const [shownWas, shownIs] = excerpts(was, is);
-        return was === is ? [] : { place, text: `${place} is ${shownIs}, but ${shownWas} ${when}`, inNumber: false };
+        const only = !want.values.has(path) ? "actual" : got.values.has(path) ? undefined : "expected";
+        const text = `${place} is ${shownIs}, but ${shownWas} ${when}`;
+        return was === is ? [] : { place, text, inNumber: false, only };
       });
     });
     const ignored = (place: string): boolean =>
@@ -149,8 +159,27 @@ export class Baseline {
     const escaped = longestFirst.map((name) => name.replace(/[^\w-]/g, "\\$&"));
     const names = random.size > 0 && new RegExp(`(?<![a-z\\d])(?:${escaped.join("|")})(?![a-z\\d])`, "g");
     return (text) =>
-      (names ? text.replace(names, (name) => random.get(name)!) : text).replace(times, "(time)").replace(uids, "(uid)");
+      (names ? text.replace(names, (name) => random.get(name)!) : text)
+        .replace(times, "(time)")
+        .replace(uids, "(uid)")
+        .replace(tokenVolumes, "kube-api-access-*");
   }
+}
+
+/** The innermost maps and lists in which each of two clean runs has a key that the other lacks. */
+function randomlyKeyed(differences: readonly Difference[]): string[] {
+  const parents = (side: Difference["only"]): string[][] =>
+    differences.filter(({ only }) => only === side).map(({ place }) => parentsOf(place));
+  const theirs = new Set(parents("actual").flat());
+  return [...new Set(parents("expected").flatMap((each) => each.findLast((parent) => theirs.has(parent)) ?? []))];
+}
+
+/** The places that hold this one, outermost first, less the object, its metadata, its spec and its status. */
+function parentsOf(place: string): string[] {
+  const from = place.indexOf(": ") + 2;
+  const steps = [...place.slice(from).matchAll(/\[[^\]]*\]|\.?\w+/g)];
+  const parents = steps.slice(1).map(({ index }) => place.slice(0, from + index));
+  return parents.filter((parent) => !/: (?:metadata|spec|status)$/.test(parent));
 }
 
 function generatedNames({ objects, generated }: EndState): Map<string, string> {
