@@ -64,7 +64,8 @@ function axisOf({ parameterType, feasibleSpace: space }: Parameter): Axis {
   if (parameterType === "categorical" || parameterType === "discrete") return space.list ?? [];
   const [min, max, step] = [Number(space.min), Number(space.max), Number(space.step ?? 1)];
   // In binary, 0.1 + 0.2 is not quite 0.3.
-  const round = (value: number) => (parameterType === "int" ? value : Number(value.toFixed(decimals(min, step))));
+  const round = (value: number): number =>
+    parameterType === "int" ? value : Number(value.toFixed(decimals(min, step)));
   return {
     length: Math.floor((max - min) / step + 1e-9) + 1,
     at: (index) => String(round(min + index * step)),

@@ -1,6 +1,6 @@
 import { configMapStore, dynamicKind, z } from "keelson";
 import type { Frozen } from "keelson/api";
-import type { ManagerOptions } from "keelson/manager";
+import type { ConfigMapStore, ManagerOptions } from "keelson/manager";
 
 /** A kind that Trials may run. The group of `Pod.v1.` is the empty, core one. */
 const trialResource = z
@@ -56,8 +56,10 @@ export const settings = z.looseObject({
   podNamespace: z.string().default("kubeflow").meta({ flag: false, env: "POD_NAMESPACE" }),
 });
 
+export type Settings = z.output<typeof settings>;
+
 /** The manager's defaults, from the file. */
-export function managerOptions(config: Frozen<z.output<typeof settings>>): Partial<ManagerOptions> {
+export function managerOptions(config: Frozen<Settings>): Partial<ManagerOptions> {
   const { controller, certGenerator } = config.init;
   return {
     namespace: config.coreNamespace ?? config.podNamespace,
@@ -75,13 +77,14 @@ const runtime = z.looseObject({
   metricsCollectors: z.array(z.looseObject({ kind: z.string(), image: z.string().min(1) })).default([]),
 });
 
-/** The part of a KatibConfig that follows the ConfigMap: which image serves each algorithm and collector. */
-export function runtimeStore() {
-  const schema = z.looseObject({ runtime: runtime.prefault({}) });
-  return configMapStore({ name: "katib-config", key: "katib-config.yaml", schema, startup: "defaults" });
-}
+const live = z.looseObject({ runtime: runtime.prefault({}) });
 
-export type RuntimeStore = ReturnType<typeof runtimeStore>;
+export type RuntimeStore = ConfigMapStore<z.output<typeof live>>;
+
+/** The part of a KatibConfig that follows the ConfigMap: which image serves each algorithm and collector. */
+export function runtimeStore(): RuntimeStore {
+  return configMapStore({ name: "katib-config", key: "katib-config.yaml", schema: live, startup: "defaults" });
+}
 
 export function algorithmImage(store: RuntimeStore, name: string): string | undefined {
   return store.current.runtime.suggestions.find(({ algorithmName }) => algorithmName === name)?.image;

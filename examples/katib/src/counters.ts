@@ -1,21 +1,19 @@
 import type { KubeObject } from "keelson";
 import type { Metrics } from "keelson/manager";
 
-type Stage = "created" | "deleted" | "succeeded" | "failed";
+const stages = ["created", "deleted", "succeeded", "failed"] as const;
+
+type Count = (stage: (typeof stages)[number], object: KubeObject) => void;
 
 /** Registers `katib_KIND_STAGE_total` for each stage, and gives a function that counts an object in one. */
-export function stageCounter(metrics: Metrics, kind: string): (stage: Stage, object: KubeObject) => void {
-  const counter = (stage: Stage) =>
-    metrics.counter({
-      name: `katib_${kind}_${stage}_total`,
-      help: `The number of ${kind}s ${stage}.`,
-      labelNames: ["namespace"],
-    });
-  const counters = {
-    created: counter("created"),
-    deleted: counter("deleted"),
-    succeeded: counter("succeeded"),
-    failed: counter("failed"),
+export function stageCounter(metrics: Metrics, kind: string): Count {
+  const counters = new Map(
+    stages.map((stage) => {
+      const [name, help] = [`katib_${kind}_${stage}_total`, `The number of ${kind}s ${stage}.`];
+      return [stage, metrics.counter({ name, help, labelNames: ["namespace"] })];
+    }),
+  );
+  return (stage, { metadata }) => {
+    counters.get(stage)?.inc({ namespace: metadata.namespace });
   };
-  return (stage, { metadata }) => void counters[stage].inc({ namespace: metadata.namespace });
 }

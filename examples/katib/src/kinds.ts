@@ -7,8 +7,7 @@ export const experimentLabel = "katib.kubeflow.org/experiment";
 export const injectionLabel = "katib.kubeflow.org/metrics-collector-injection";
 
 const name = z.string().min(1);
-const names = z.array(z.string()).optional();
-const count = z.int().optional();
+const names = z.array(z.string());
 
 const objective = z.looseObject({
   type: z.enum(["minimize", "maximize"]),
@@ -78,6 +77,21 @@ const progress = z.object({
     .describe("In the order of their last change"),
 });
 
+const tally = z.object({
+  trials: z.int(),
+  trialsPending: z.int(),
+  trialsRunning: z.int(),
+  trialsSucceeded: z.int(),
+  trialsFailed: z.int(),
+  trialMetricsUnavailable: z.int(),
+  pendingTrialList: names,
+  runningTrialList: names,
+  succeededTrialList: names,
+  failedTrialList: names,
+  metricsUnavailableTrialList: names,
+  currentOptimalTrial: z.object({ bestTrialName: name, parameterAssignments, observation }).optional(),
+});
+
 const common = {
   group: "kubeflow.org",
   version: "v1beta1",
@@ -110,21 +124,7 @@ export const Experiment = defineKind({
       trialSpec: job.describe("The job, in which ${trialParameters.NAME} stands for a value"),
     }),
   }),
-  status: z.looseObject({
-    ...progress.shape,
-    trials: count,
-    trialsPending: count,
-    trialsRunning: count,
-    trialsSucceeded: count,
-    trialsFailed: count,
-    trialMetricsUnavailable: count,
-    pendingTrialList: names,
-    runningTrialList: names,
-    succeededTrialList: names,
-    failedTrialList: names,
-    metricsUnavailableTrialList: names,
-    currentOptimalTrial: z.object({ bestTrialName: name, parameterAssignments, observation }).optional(),
-  }),
+  status: z.looseObject({ ...progress.shape, ...tally.partial().shape }),
 });
 
 /** The parameter values that an algorithm has handed out for the Experiment of the same name. */
@@ -132,7 +132,11 @@ export const Suggestion = defineKind({
   ...common,
   kind: "Suggestion",
   spec: z.looseObject({ algorithm, requests: z.int().min(0).max(10_000), resumePolicy: resumePolicy.optional() }),
-  status: z.looseObject({ ...progress.shape, suggestionCount: count, suggestions: z.array(assignment).optional() }),
+  status: z.looseObject({
+    ...progress.shape,
+    suggestionCount: z.int().optional(),
+    suggestions: z.array(assignment).optional(),
+  }),
 });
 
 /** One job, run with one set of values. */
@@ -159,3 +163,5 @@ export type Observation = Frozen<z.output<typeof observation>>;
 export type Parameter = Frozen<z.output<typeof parameter>>;
 /** What the statuses of all three kinds share. */
 export type Progress = Frozen<z.output<typeof progress>>;
+/** The part of an Experiment's status that follows from its Trials. */
+export type Tally = Frozen<z.output<typeof tally>>;

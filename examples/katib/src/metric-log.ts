@@ -33,7 +33,7 @@ export function isNumeric(text: string | undefined): boolean {
 
 /** Sums up the readings of each metric that has a strategy. */
 export function observe({ metricStrategies }: Objective, readings: readonly Reading[]): Observation {
-  const text = (reading: Reading | undefined) => reading?.value ?? "unavailable";
+  const text = (reading: Reading | undefined): string => reading?.value ?? "unavailable";
   const metrics = metricStrategies.map(({ name }) => {
     const byTime = readings.filter((reading) => reading.name === name).toSorted((a, b) => a.time - b.time);
     const byValue = byTime
@@ -46,7 +46,7 @@ export function observe({ metricStrategies }: Objective, readings: readonly Read
 
 /** The objective metric, read by its strategy, if that gives a number. */
 export function objectiveValue(objective: Objective, observation: Observation): number | undefined {
-  const isObjective = ({ name }: { name: string }) => name === objective.objectiveMetricName;
+  const isObjective = ({ name }: { name: string }): boolean => name === objective.objectiveMetricName;
   const strategy = objective.metricStrategies.find(isObjective)?.value ?? "latest";
   const text = observation.metrics.find(isObjective)?.[strategy];
   return isNumeric(text) ? Number(text) : undefined;

@@ -1,5 +1,6 @@
 import { certificates, defineOperator } from "keelson";
-import { managerOptions, runtimeStore, settings } from "./config.ts";
+import type { Operator } from "keelson/manager";
+import { managerOptions, runtimeStore, settings, type Settings } from "./config.ts";
 import { experimentController } from "./controllers/experiment.ts";
 import { suggestionController } from "./controllers/suggestion.ts";
 import { trialController } from "./controllers/trial.ts";
@@ -8,7 +9,7 @@ import { memoryLog, type MetricLog } from "./metric-log.ts";
 import { webhooks } from "./webhooks/server.ts";
 
 /** Katib, reading what its Trials measure from `metricLog`. */
-export function katib(metricLog: MetricLog) {
+export function katib(metricLog: MetricLog): Operator<Settings> {
   return defineOperator({
     name: "katib",
     installs: [Experiment, Suggestion, Trial],

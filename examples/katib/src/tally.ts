@@ -1,8 +1,8 @@
-import type { Experiment, Objective, Trial } from "./kinds.ts";
+import type { Experiment, Objective, Tally, Trial } from "./kinds.ts";
 import { objectiveValue } from "./metric-log.ts";
-import { endingOf, holds } from "./progress.ts";
+import { endingOf, holds, type Ending } from "./progress.ts";
 
-export type Tally = ReturnType<typeof tally>;
+type State = "Pending" | "Running" | Ending;
 
 /** How an Experiment ends. */
 export interface Verdict {
@@ -11,10 +11,10 @@ export interface Verdict {
   readonly message: string;
 }
 
-/** The part of an Experiment's status that follows from its Trials. */
-export function tally(objective: Objective, unsorted: readonly Trial[]) {
+/** Counts and lists Trials by state, and picks the best. */
+export function tally(objective: Objective, unsorted: readonly Trial[]): Tally {
   const trials = unsorted.toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
-  const named = (state: ReturnType<typeof stateOf>) =>
+  const named = (state: State): string[] =>
     trials.filter((trial) => stateOf(trial) === state).map(({ metadata }) => metadata.name);
   const lists = {
     pendingTrialList: named("Pending"),
@@ -57,7 +57,7 @@ export function vacancies({ spec }: Experiment, counts: Tally): number {
   return Math.min(spec.parallelTrialCount, left) - counts.trialsPending - counts.trialsRunning;
 }
 
-function stateOf({ status }: Trial) {
+function stateOf({ status }: Trial): State {
   return endingOf(status) ?? (holds(status, "Running") ? "Running" : "Pending");
 }
 
@@ -66,7 +66,7 @@ function cost({ type }: Objective, value: number): number {
   return type === "minimize" ? value : -value;
 }
 
-function bestOf(objective: Objective, trials: readonly Trial[]) {
+function bestOf(objective: Objective, trials: readonly Trial[]): Tally["currentOptimalTrial"] {
   const measured = trials.flatMap(({ metadata, spec, status: { observation } = {} }) => {
     const value = observation && objectiveValue(objective, observation);
     if (!observation || value === undefined) return [];

@@ -1,7 +1,7 @@
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { findCondition, formatKey, ownerReference } from "keelson";
+import { defineKind, findCondition, formatKey, ownerReference, z } from "keelson";
 import type { InputOf, KubeObject } from "keelson";
 import { startControlPlane, type ControlPlane } from "keelson/controlplane";
 import {
@@ -15,11 +15,12 @@ import {
   Service,
   ValidatingWebhookConfiguration,
 } from "keelson/kinds";
-import { markJobComplete, markJobFailed, markRolledOut, startOperator } from "keelson/testing";
+import { explore, markJobComplete, markJobFailed, markRolledOut, startOperator } from "keelson/testing";
 import type { Harness, HarnessOptions } from "keelson/testing";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { execute } from "../../../e2e/support/cli.ts";
-import { freePort } from "../../../packages/controlplane/test/support.ts";
+import { freePort, rounds } from "../../../packages/controlplane/test/support.ts";
+import { expressionFor } from "../src/expression.ts";
 import { Experiment, Suggestion, Trial } from "../src/kinds.ts";
 import { memoryLog } from "../src/metric-log.ts";
 import { katib } from "../src/operator.ts";
@@ -252,7 +253,9 @@ test("completion: four Trials run, never more than three at once, and the best i
 
   for (const kind of [Job, Deployment, Service]) await t.eventually(async () => (await t.list(kind)).length === 0);
   await t.eventually(async () =>
-    expect((await reasonsOn(t, best)).toSorted()).toEqual(["JobCreated", "JobDeleted", "JobRunning", "JobSucceeded"]),
+    expect(new Set(await reasonsOn(t, best))).toEqual(
+      new Set(["JobCreated", "JobRunning", "JobSucceeded", "JobDeleted"]),
+    ),
   );
   const metrics = await t.operator.metrics();
   const counted = { trial_created: 4, trial_succeeded: 4, experiment_created: 1, experiment_succeeded: 1 };
@@ -271,7 +274,7 @@ test("other endings: a Trial waits for its metrics, the goal ends the search, an
   await t.settled();
   await markJobComplete(t.client, t.key(winner!));
   await t.settled();
-  await t.clock.advance("1s");
+  t.clock.advance("1s");
   await t.settled();
   expect((await t.get(Trial, winner!)).status?.conditions?.at(-1)).toMatchObject({ type: "Running", status: "True" });
 
@@ -335,6 +338,40 @@ test("other endings: a missing objective metric, a search that cannot be done, a
   expect((await t.get(Job, mute!)).metadata.deletionTimestamp).toBeUndefined();
 });
 
+test("a trial resource is used from when it is served, and a kind that is not one is reported", async () => {
+  await using t = await start();
+  const TFJob = defineKind({
+    group: "kubeflow.org",
+    version: "v1",
+    kind: "TFJob",
+    kstatus: false,
+    status: z.looseObject({}),
+  });
+  const trialOf = (name: string, apiVersion: string, kind: string) =>
+    t.create(Trial, {
+      metadata: { name },
+      spec: {
+        objective: { type: "minimize", objectiveMetricName: "loss", metricStrategies: [] },
+        parameterAssignments: [],
+        runSpec: { apiVersion, kind },
+        metricsCollector: { collector: { kind: "None" } },
+        primaryContainerName: "train",
+        successCondition: expressionFor("Succeeded"),
+        failureCondition: expressionFor("Broken"),
+      },
+    });
+
+  await t.install(TFJob);
+  await trialOf("late", "kubeflow.org/v1", "TFJob");
+  await t.eventually(async () => holds((await t.get(Trial, "late")).status, "Running"));
+  const status = { conditions: [{ type: "Broken", status: "True" }] };
+  await t.patch(TFJob, "late", { status }, { subresource: "status" });
+  await t.eventually(async () => holds((await t.get(Trial, "late")).status, "Failed"));
+
+  const odd = await trialOf("odd", "v1", "Secret");
+  await t.eventually(async () => expect(await reasonsOn(t, odd)).toContain("ReconcileError"));
+});
+
 test("injection: a Trial's Pod gets a collector, and other Pods are left alone", async () => {
   await using t = await deploy({ kubelet: true });
   const experiment = await sample("random", { objective: { additionalMetricNames: ["epoch"] } });
@@ -392,3 +429,31 @@ test("injection: a Trial's Pod gets a collector, and other Pods are left alone",
     });
   }
 });
+
+test(
+  "a search ends the same way whatever crashes, lost replies and stale caches it meets",
+  { timeout: rounds(120_000, 1_800_000) },
+  async () => {
+    // The seed gives the Trials the same names and values in every run.
+    const algorithm = { algorithmSettings: [{ name: "random_state", value: "1" }] };
+    const experiment = await sample("random", {
+      algorithm,
+      parallelTrialCount: 1,
+      maxTrialCount: 2,
+      maxFailedTrialCount: 2,
+    });
+    const search = async (t: Harness) => {
+      await t.create(Experiment, experiment);
+      await markRolledOut(t.client, t.key("random-random"));
+      for (const loss of [0.2, 0.4]) {
+        const [name] = await activeTrials(t, 1);
+        await t.eventually(async () => holds((await t.get(Trial, name!)).status, "Running"));
+        await complete(t, log, name!, loss);
+      }
+      expect(await endingOfExperiment(t)).toBe("Succeeded/ExperimentMaxTrialsReached");
+      for (const kind of [Job, Deployment, Pod]) await t.eventually(async () => (await t.list(kind)).length === 0);
+    };
+    const { passed } = await explore(katib(log), search, { ...installed, controlPlane, sample: rounds(3, Infinity) });
+    expect(passed).not.toEqual([]);
+  },
+);

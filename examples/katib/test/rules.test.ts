@@ -30,7 +30,8 @@ function values(algorithmName: string, parameters: Parameter[], most = Infinity)
 }
 
 test("without a file the defaults apply", async () => {
-  expect((await loadOperator(operator, { env: {} })).describe().options).toMatchObject({
+  const args = ["--log-level=silent"];
+  expect((await loadOperator(operator, { env: {}, args })).describe().options).toMatchObject({
     namespace: "kubeflow",
     metricsBindAddress: ":8080",
     healthProbeBindAddress: ":18080",
@@ -40,7 +41,7 @@ test("without a file the defaults apply", async () => {
     lease: { name: "3fbc96e9.katib.kubeflow.org" },
   });
   const env = { KATIB_CORE_NAMESPACE: "tuning", POD_NAMESPACE: "other" };
-  expect((await loadOperator(operator, { env })).operator.namespace).toBe("tuning");
+  expect((await loadOperator(operator, { env, args })).operator.namespace).toBe("tuning");
   expect(settings.parse({}).init.controller.trialResources).toMatchObject([
     { apiVersion: Job.apiVersion, plural: "jobs" },
   ]);

@@ -15,7 +15,9 @@ import { endingOf } from "../src/progress.ts";
 export const upstream = sharedFolder && join(sharedFolder, "operators/data/katib");
 const samples = join(import.meta.dirname, "../samples");
 
-export const configFile = upstream ? join(upstream, "install/katib-config.yaml") : join(samples, "katib-config.yaml");
+export const configFile = upstream
+  ? join(upstream, "install/katib-config.yaml")
+  : join(samples, "../katib-config.yaml");
 
 const configMap = upstream
   ? {
@@ -24,7 +26,7 @@ const configMap = upstream
       metadata: { name: "katib-config" },
       data: { "katib-config.yaml": await readFile(configFile, "utf8") },
     }
-  : { ...(await readManifests(join(samples, "cluster/setup.yaml")))[1]!, metadata: { name: "katib-config" } };
+  : { ...(await readManifests(join(samples, "setup.yaml")))[1]!, metadata: { name: "katib-config" } };
 
 /** The CRDs, the configuration, and a namespace that may hold Experiments. */
 export const installed = {
@@ -50,7 +52,7 @@ type Input = InputOf<typeof Experiment>;
 
 /** A sample as its author wrote it, with some of its spec replaced, and without a namespace. */
 export async function sample(file: string, spec: MergePatch<Input["spec"]> = {}, name = file): Promise<Input> {
-  const [object] = await readManifests(join(upstream ?? samples, upstream ? "samples" : "cluster", `${file}.yaml`));
+  const [object] = await readManifests(join(upstream ? join(upstream, "samples") : samples, `${file}.yaml`));
   return merge({ ...object, metadata: { name } }, { spec }) as Input;
 }
 

@@ -49,7 +49,7 @@ export function suggestionController(init: Init, runtime: RuntimeStore): Runnabl
     });
 }
 
-function metadataFor({ metadata, spec }: Suggestion) {
+function metadataFor({ metadata, spec }: Suggestion): { name: string; labels: Record<string, string> } {
   const name = `${metadata.name}-${spec.algorithm.algorithmName}`;
   const labels = {
     [experimentLabel]: metadata.name,

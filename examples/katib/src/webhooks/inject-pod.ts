@@ -21,7 +21,7 @@ export async function trialAbove<K extends Kind>(
   const owners = new Map(pod.metadata.ownerReferences?.map((owner) => [owner.uid, owner]));
   for (const { apiVersion, kind, name, uid } of owners.values()) {
     if (!name) continue;
-    const isIt = (candidate: Kind) => candidate.apiVersion === apiVersion && candidate.kind === kind;
+    const isIt = (candidate: Kind): boolean => candidate.apiVersion === apiVersion && candidate.kind === kind;
     if (isIt(Trial)) return get(Trial, name);
     const known = kinds.find(isIt);
     const owner = known && (await get(known, name));
