@@ -36,7 +36,7 @@ export async function startOperator<Config>(
   operator: Operator<Config>,
   options: HarnessOptions = {},
 ): Promise<Harness> {
-  const harness = new TestHarness(await openParts(operator as Operator<unknown>, options));
+  const harness = new TestHarness(await openParts(operator, options));
   try {
     await harness.prepare();
     if (options.start !== false) await harness.operator.start();
@@ -240,7 +240,8 @@ export class TestHarness extends Objects implements Harness {
     const { operator, connections, directory, proxy } = this.#parts;
     const failures: unknown[] = [];
     const attempt = async (...steps: (Promise<unknown> | undefined)[]): Promise<void> => {
-      for (const step of await Promise.allSettled(steps)) if (step.status === "rejected") failures.push(step.reason);
+      for (const step of await Promise.allSettled(steps.filter((each) => each !== undefined)))
+        if (step.status === "rejected") failures.push(step.reason);
     };
     this.#ending.abort();
     proxy?.heal();

@@ -1,5 +1,13 @@
-import type { Duration, InputOf, Kind, KubeObject, MergePatch, ObjectKey, ObjectOf } from "../../api/src/index.ts";
-import type { Verb } from "../../api/src/index.ts";
+import type {
+  Duration,
+  InputOf,
+  Kind,
+  KubeObject,
+  MergePatch,
+  ObjectKey,
+  ObjectOf,
+  Verb,
+} from "../../api/src/index.ts";
 import type { Event } from "../../api/src/kinds.ts";
 import type { Client, ListOptions, WriteOptions } from "../../client/src/index.ts";
 import type { FaultProxy, SharedControlPlane } from "../../controlplane/src/index.ts";

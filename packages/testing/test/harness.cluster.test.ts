@@ -1,8 +1,14 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { defineKind, findCondition } from "../../api/src/index.ts";
-import { ClusterRole, ConfigMap, CustomResourceDefinition, Namespace, Secret } from "../../api/src/kinds.ts";
-import { ValidatingWebhookConfiguration } from "../../api/src/kinds.ts";
+import {
+  ClusterRole,
+  ConfigMap,
+  CustomResourceDefinition,
+  Namespace,
+  Secret,
+  ValidatingWebhookConfiguration,
+} from "../../api/src/kinds.ts";
 import { connect } from "../../client/src/index.ts";
 import { uniqueName } from "../../controlplane/test/support.ts";
 import { defineOperator, periodic } from "../../manager/src/index.ts";

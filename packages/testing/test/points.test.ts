@@ -16,11 +16,15 @@ function faults(...traces: Trace[]): string[] {
   return faultsOf(traces, new Naming(traces));
 }
 
-test("faults do not depend on the order in which workers wrote", () => {
+test("faults do not depend on the order in which workers wrote", async () => {
   const writes = ["a", "a", "b", "c"].flatMap((name) => [action("patch", name), action("create", name)]);
   const reordered = fc.shuffledSubarray(writes, { minLength: writes.length });
   const expected = faults(trace(writes), trace(writes));
-  fc.assert(fc.property(reordered, reordered, (a, b) => void expect(faults(trace(a), trace(b))).toEqual(expected)));
+  await fc.assert(
+    fc.property(reordered, reordered, (a, b): void => {
+      expect(faults(trace(a), trace(b))).toEqual(expected);
+    }),
+  );
 });
 
 test("random names become a star, and refused or occasional writes have no faults", () => {

@@ -24,7 +24,7 @@ export async function explore<Config>(
   if (typeof only === "string") parseFault(only);
   const deadline = performance.now() + (options.budget === undefined ? Infinity : parseDuration(options.budget));
 
-  const explorer = new Explorer(operator as Operator<unknown>, scenario, options);
+  const explorer = new Explorer(operator, scenario, options);
   const faults = await explorer.survey();
   if (faults.length === 0)
     throw new Error("Neither the scenario nor the operator wrote anything, so there is nothing to explore");

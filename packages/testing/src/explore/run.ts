@@ -133,7 +133,11 @@ export class Run extends TestHarness {
     const namespace = key.namespace === this.namespace ? "" : (key.namespace ?? "");
     const action = { verb, resource, subresource, namespace, name: key.name ?? "", refused: () => refused };
     const step: Step = { ...action, touched: new Set([resource]), observed: false };
-    this.saboteur.beforeStep(step);
+    if (this.saboteur.beforeStep(step)) {
+      // Otherwise chance would decide whether the events of earlier steps are held back too.
+      if (!this.saboteur.struck) await super.settled();
+      this.saboteur.hold();
+    }
     for (let tries = 1; ; tries++) {
       try {
         const reply = await send();

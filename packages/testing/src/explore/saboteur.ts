@@ -47,16 +47,21 @@ export class Saboteur {
     return this.#release !== undefined;
   }
 
-  /** Called before the scenario sends a write. */
-  beforeStep(step: Step): void {
+  /** Notes a write that the scenario is about to send, and says whether events are to be held back from now on. */
+  beforeStep(step: Step): boolean {
     const { steps } = this.trace;
     steps.push(step);
-    if (!this.#plan || this.holding) return;
+    if (!this.#plan || this.holding) return false;
     const { fault, naming } = this.#plan;
-    if (!["stale", "down during", "unseen state after"].includes(fault.sort)) return;
-    if (fault.target !== undefined && (this.struck || naming.ofLast(steps) !== fault.target)) return;
+    if (!["stale", "down during", "unseen state after"].includes(fault.sort)) return false;
+    return fault.target === undefined || (!this.struck && naming.ofLast(steps) === fault.target);
+  }
+
+  /** Holds back the events that the fault concerns. */
+  hold(): void {
+    const resource = this.#plan?.fault.resource;
     this.#skipped = 0;
-    this.#release = this.#proxy.holdWatches((watch) => !fault.resource || resourceOf(watch) === fault.resource);
+    this.#release ??= this.#proxy.holdWatches((watch) => !resource || resourceOf(watch) === resource);
   }
 
   /** Called once a write of the scenario has succeeded. */
