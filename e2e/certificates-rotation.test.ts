@@ -3,7 +3,7 @@ import { rounds, until } from "../packages/controlplane/test/support.ts";
 import { certificatesIn, installOperator } from "./fixtures/certificates.ts";
 
 test("no request fails while three replicas renew their certificate and CA and are restarted in turn", async () => {
-  const operator = await installOperator({ lifetime: "9s", caLifetime: "21s", settleTime: "2s" });
+  const operator = await installOperator({ lifetime: "14s", caLifetime: "30s", settleTime: "2s" });
   const replicas = await Promise.all([0, 1, 2].map(async () => (await operator.start()).join()));
   await operator.admitting();
 

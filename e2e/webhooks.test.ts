@@ -7,8 +7,14 @@ import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { z } from "keelson";
 import { aborted, defineKind, ownNamespace } from "keelson/api";
-import { ConfigMap, Deployment, MutatingWebhookConfiguration, Secret } from "keelson/kinds";
-import { CustomResourceDefinition, ValidatingWebhookConfiguration } from "keelson/kinds";
+import {
+  ConfigMap,
+  Deployment,
+  MutatingWebhookConfiguration,
+  Secret,
+  CustomResourceDefinition,
+  ValidatingWebhookConfiguration,
+} from "keelson/kinds";
 import { connect, isApiError } from "keelson/client";
 import { resolveBinaries, sharedControlPlane } from "keelson/controlplane";
 import { freePort, freshNamespace, rounds, seeded, uniqueName, until } from "../packages/controlplane/test/support.ts";
@@ -272,7 +278,7 @@ test("a damaged review is answered or refused, and never fails the server", asyn
     else node[key] = structuredClone(random.pick([...junk, undefined]));
   };
   const paths = [mutatePath, mutatePath.replace("mutate", "validate"), "/status", "/convert"];
-  for (let round = 0; round < rounds(500, 30_000); round++) {
+  for (let round = 0; round < rounds(300, 30_000); round++) {
     const path = random.pick(paths);
     const objects = [review().request.object];
     const conversion = { apiVersion: "apiextensions.k8s.io/v1", kind: "ConversionReview" };

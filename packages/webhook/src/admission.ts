@@ -58,7 +58,7 @@ export function admit(
   }
 
   const context = new RequestContext(request, hook, environment);
-  const draft = mutating && object ? (copy(object) as Fields) : undefined;
+  const draft = mutating && object ? copy<Fields>(object) : undefined;
   const lacksMetadata = draft !== undefined && hook.kind !== undefined && draft.metadata == null;
   if (lacksMetadata) draft.metadata = {};
 

@@ -113,7 +113,9 @@ export class RequestContext implements AnyContext {
       create: async (kind, object) => client(kind, "create").create(kind, object),
       apply: async (kind, object) => client(kind, "apply").apply(kind, object),
       patch: async (kind, key, merge) => client(kind, "patch").patch(kind, key, { merge }),
-      delete: async (kind, key) => void (await client(kind, "delete").delete(kind, key)),
+      delete: async (kind, key) => {
+        await client(kind, "delete").delete(kind, key);
+      },
     };
   }
 

@@ -16,7 +16,7 @@ export interface CertificatesOptions {
   readonly secret?: string;
   /** DNS names and IP addresses to cover beside those that the webhook configurations and CRDs name. */
   readonly hosts?: readonly string[];
-  /** How long a serving certificate lasts. It is renewed when a third is left. Default: 90 days. */
+  /** How long a serving certificate lasts. It is renewed when half is left. Default: 90 days. */
   readonly lifetime?: Duration;
   /** Likewise for a certificate authority. Default: 5 years. */
   readonly caLifetime?: Duration;

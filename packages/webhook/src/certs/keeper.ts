@@ -69,6 +69,8 @@ export class Keeper {
       busy = true;
       try {
         wait = (await this.#pass()) - systemClock.now();
+        // Replicas wake at different times, so that they do not all make a key for a step that only one can take.
+        if (wait > 0) wait += Math.random() * Math.min(this.#plan.policy.lifetime / 12, 10_000);
         failures = 0;
       } catch (error) {
         if (signal.aborted) return;

@@ -78,9 +78,9 @@ export function nextStep(state: State, policy: Policy): number {
   );
 }
 
-/** A certificate is renewed when a third of a lifetime is left. */
+/** A certificate is renewed when half of a lifetime is left. */
 export function dueAt(pair: KeyPair, lifetime: number): number {
-  return expiryOf(pair) - lifetime / 3;
+  return expiryOf(pair) - lifetime / 2;
 }
 
 /** No certificate outlives its authority, so one that ends with it gains nothing from a renewal. */
