@@ -3,12 +3,17 @@ import { controllerOf, digest, ownerReference } from "keelson";
 import { systemClock } from "keelson/api";
 import type { Clock } from "keelson/api";
 import { ConfigMap } from "keelson/kinds";
-import { startOperator } from "keelson/testing";
+import { explore, startOperator } from "keelson/testing";
 import type { Harness, HarnessOptions } from "keelson/testing";
 import { expect, test, vi } from "vitest";
+import { rounds, seeded } from "../../../packages/controlplane/test/support.ts";
 import { configKey, findType, typeOf } from "../src/configs.ts";
-import { AddOnDeploymentConfig, AddOnTemplate } from "../src/kinds/addon.ts";
-import { ClusterManagementAddOn, ManagedClusterAddOn } from "../src/kinds/addon.ts";
+import {
+  AddOnDeploymentConfig,
+  AddOnTemplate,
+  ClusterManagementAddOn,
+  ManagedClusterAddOn,
+} from "../src/kinds/addon.ts";
 import { ManagedCluster, Placement } from "../src/kinds/cluster.ts";
 import { addOnLabel, hashesAnnotation, ManifestWork } from "../src/kinds/work.ts";
 import operator from "../src/operator.ts";
@@ -315,4 +320,34 @@ test("the six controllers have their own worker counts", async () => {
     { name: "management-addon-status-controller", report: { workers: 2 } },
     { name: "addon-template-controller", report: { workers: 1 } },
   ]);
+});
+
+test("an install and a rolling update end the same through crashes, lost replies and stale caches", async () => {
+  const pair = ["c1", "c2"];
+  const scenario = async (t: Harness) => {
+    const rolloutStrategy = rollingUpdate(1);
+    await decide(t, "both", pair);
+    const hello = await addOn(t, "hello", [{ name: "both", rolloutStrategy }]);
+    for (const cluster of pair) {
+      await t.settled();
+      await hello.report(cluster);
+    }
+    await t.eventually(async () => expect(await hello.progress()).toBe("False InstallSucceed 2/2"));
+
+    await hello.place([{ name: "both", rolloutStrategy, configs: [await logLevelConfig(t, "verbose", "9")] }]);
+    await t.settled();
+    expect(await hello.logLevels(pair)).toEqual(["9", "4"]);
+    for (const cluster of pair) {
+      await hello.report(cluster);
+      await t.settled();
+    }
+    expect(await hello.progress()).toBe("False UpgradeSucceed 2/2");
+  };
+  const { passed } = await explore(operator, scenario, {
+    ...hubOptions,
+    before: (t) => addClusters(t, pair),
+    sample: rounds(3, Infinity),
+    seed: seeded().seed,
+  });
+  expect(passed).not.toEqual([]);
 });
