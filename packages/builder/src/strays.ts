@@ -43,7 +43,13 @@ export async function sweep(run: Run, uid: string | undefined): Promise<void> {
       .map((child) => ({ kind: informer.kind, child })),
   );
   if (strays.length === 0 || !plan.primary || !watches.primary?.covers(run.key)) return;
-  const owner = await context.client.get(plan.primary, run.key, { metadataOnly: true }).catch(unlessNotServed);
+  let owner: KubeObject | undefined;
+  try {
+    owner = await context.client.get(plan.primary, run.key, { metadataOnly: true });
+  } catch (error) {
+    // A version that is not served says nothing of its objects, which may live on in another.
+    return unlessNotServed(error);
+  }
   const orphaned = (child: KubeObject): boolean =>
     ownership.mustCleanUp(child) &&
     ownership.ownerKeyOf(child) === run.id &&

@@ -1,0 +1,28 @@
+// Runs that meet their own writes, a cache that lags, or a server that is in between two states.
+import { expect, onTestFinished, test, vi } from "vitest";
+import { aborted } from "../../api/src/index.ts";
+import { ConfigMap, CustomResourceDefinition } from "../../api/src/kinds.ts";
+import { until } from "../../controlplane/test/support.ts";
+import { Dependencies } from "../src/dependencies.ts";
+import { bySameName, controller, generationChanged } from "../src/index.ts";
+import { installCrd, newKind, rig, Widget } from "./rig.ts";
+
+test("a version that stops being served is not taken for the deletion of its objects", async () => {
+  const t = await rig();
+  const Gadget = newKind();
+  const crd = await installCrd(t.admin, Gadget);
+  await t.create(Gadget, "g");
+  const manager = await t.start(
+    controller("far")
+      .for(Gadget)
+      .owns(ConfigMap, { crossNamespace: true })
+      .reconcile(async (_gadget, ctx) => void (await ctx.apply(ConfigMap, { metadata: { name: "child" } }))),
+  );
+  await t.writes();
+  await t.admin.patch(CustomResourceDefinition, crd.metadata, {
+    json: [{ op: "replace", path: "/spec/versions/0/served", value: false }],
+  });
+  await until(() => manager.inspect().watches.some(({ state }) => state === "missing"));
+  await until(() => t.summary().running + t.summary().queued === 0);
+  expect(await t.get(ConfigMap, "child")).toBeDefined();
+});
