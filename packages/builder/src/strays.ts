@@ -55,8 +55,12 @@ export async function sweep(run: Run, uid: string | undefined): Promise<void> {
     ownership.ownerKeyOf(child) === run.id &&
     ownership.controllerUid(child) !== owner?.metadata.uid;
   for (const { kind, child } of strays) {
-    if (orphaned(child)) await removeChild(run, kind, child, orphaned);
-    else if (owner) await follow(run, kind, child, owner);
+    if (!orphaned(child)) {
+      if (owner) await follow(run, kind, child, owner);
+    } else if ((await removeChild(run, kind, child, orphaned)) && uid !== undefined) {
+      // The run may have wanted that name, and the echo of its own delete will not wake it.
+      run.waker(`${describe(kind, child.metadata)} went`)();
+    }
   }
 }
 

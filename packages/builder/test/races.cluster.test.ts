@@ -26,3 +26,21 @@ test("a version that stops being served is not taken for the deletion of its obj
   await until(() => t.summary().running + t.summary().queued === 0);
   expect(await t.get(ConfigMap, "child")).toBeDefined();
 });
+
+test("an owner gets its child once the one left by its predecessor has been swept away", async () => {
+  const t = await rig();
+  const far = controller("far")
+    .for(Widget)
+    .owns(ConfigMap, { crossNamespace: true })
+    .reports("Ready")
+    .reconcile(async (_widget, ctx) => void (await ctx.apply(ConfigMap, { metadata: { name: "child" } })));
+  await t.widget("w");
+  await t.start(far);
+  await t.stop();
+  await t.edit(Widget, "w", { metadata: { finalizers: null } });
+  await t.remove(Widget, "w");
+  const { uid } = (await t.widget("w")).metadata;
+  await t.start(far);
+  expect(await t.condition("w")).toMatchObject({ status: "True" });
+  expect((await t.get(ConfigMap, "child"))!.metadata.labels).toEqual({ "keelson.dev/owner-uid": uid });
+});
