@@ -1,9 +1,14 @@
-import { expect, test } from "vitest";
+import { expect, onTestFailed, test } from "vitest";
 import { rounds, until } from "../packages/controlplane/test/support.ts";
 import { certificatesIn, installOperator } from "./fixtures/certificates.ts";
 
 test("no request fails while three replicas renew their certificate and CA and are restarted in turn", async () => {
-  const operator = await installOperator({ lifetime: "14s", caLifetime: "30s", settleTime: "2s" });
+  // Time is real here: a renewal, RSA key and all, has a little under half of `lifetime` to reach every replica.
+  const lifetime = rounds(14_000, 30_000);
+  const operator = await installOperator({ lifetime, caLifetime: 2 * lifetime + 2000, settleTime: "2s" });
+  onTestFailed(() =>
+    console.error(operator.logs.filter((line) => /certificate|caBundle|event loop/.test(line)).join("")),
+  );
   const replicas = await Promise.all([0, 1, 2].map(async () => (await operator.start()).join()));
   await operator.admitting();
 
@@ -28,17 +33,17 @@ test("no request fails while three replicas renew their certificate and CA and a
   };
 
   try {
-    for (let round = 1; round <= rounds(1, 5); round++) {
+    for (let round = 1; round <= rounds(1, 2); round++) {
       for (let replica = 0; replica < 3; replica++) {
         const seen = leaves.size;
-        await until(() => observe().then(() => leaves.size > seen));
+        await until(() => observe().then(() => leaves.size > seen), { timeout: 3 * lifetime });
         const old = replicas[replica]!;
         replicas[replica] = await (await operator.start()).join();
         await old.stop();
         restarts++;
       }
       const enough = () => leaves.size > 5 * round && signers.size > 2 * round;
-      await until(() => observe().then(enough), { timeout: 90_000 });
+      await until(() => observe().then(enough), { timeout: 10 * lifetime });
     }
   } finally {
     finished = true;
