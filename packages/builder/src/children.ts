@@ -17,7 +17,7 @@ import { create, mostTries, removeChild, writeOptions, wrote } from "./writes.ts
 /** No object has this version, so an apply that carries it either creates or conflicts. */
 const createOnly = "1";
 
-/** How often a taken name is looked at again when the watch's selector hides the object that holds it. */
+/** How often a taken name is looked at again when the cache does not show the object that holds it. */
 const hiddenStrangerMs = 30_000;
 
 /** What one run does to its owner's children. */
@@ -134,7 +134,7 @@ export class Children {
     const body = { ...desired, metadata: { ...metadata, annotations: { ...annotations, [digestAnnotation]: wanted } } };
 
     let live = await context.reader.get(kind, key, run.callSignal);
-    const cached = live !== undefined;
+    const cached = live;
     for (let tries = 1; ; tries++) {
       if (live && !ownership.controls(this.#owner, live)) {
         if (!adopt || !ownership.canAdopt(this.#owner, live)) throw await this.#nameTaken(kind, key, live, cached);
@@ -156,15 +156,17 @@ export class Children {
     }
   }
 
-  async #nameTaken(kind: Kind, key: ObjectKey, stranger: KubeObject, cached: boolean): Promise<Blocked> {
+  async #nameTaken(kind: Kind, key: ObjectKey, stranger: KubeObject, cached: KubeObject | undefined): Promise<Blocked> {
     const run = this.#run;
     const { context, dependencies } = run.services;
     run.undos.push(dependencies.onObject(run.id, kind, key));
     run.note("reads", describe(kind, key));
     const now = await context.reader.get(kind, key, run.callSignal);
-    // It may have changed before the dependency was in place, or be hidden from the watch.
-    if (now?.metadata.resourceVersion !== stranger.metadata.resourceVersion) {
-      run.requeueAfter = Math.min(run.requeueAfter ?? Infinity, cached ? 0 : hiddenStrangerMs);
+    const version = now?.metadata.resourceVersion;
+    if (version !== stranger.metadata.resourceVersion) {
+      // Either it changed before the dependency was in place, or the watch lags or hides it.
+      const changed = version !== cached?.metadata.resourceVersion;
+      run.requeueAfter = Math.min(run.requeueAfter ?? Infinity, changed ? 0 : hiddenStrangerMs);
     }
     const controller = controllerOf(stranger);
     const whose = controller

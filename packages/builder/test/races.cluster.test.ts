@@ -44,3 +44,27 @@ test("an owner gets its child once the one left by its predecessor has been swep
   expect(await t.condition("w")).toMatchObject({ status: "True" });
   expect((await t.get(ConfigMap, "child"))!.metadata.labels).toEqual({ "keelson.dev/owner-uid": uid });
 });
+
+test("a stranger that a lagging cache has not shown yet causes no hot loop", async () => {
+  const t = await rig();
+  await t.widget("w");
+  await t.start(
+    controller("maps")
+      .for(Widget)
+      .owns(ConfigMap)
+      .reports("Ready")
+      .reconcile(async ({ spec }, ctx) => {
+        await ctx.apply(ConfigMap, { metadata: { name: "child" }, data: { value: spec.value ?? "" } });
+      }),
+  );
+  const release = t.proxy.holdWatches(({ resource }) => resource === "configmaps");
+  await t.remove(ConfigMap, "child");
+  await t.create(ConfigMap, "child");
+  await t.edit(Widget, "w", { spec: { value: "new" } });
+  await until(() => t.report("w").runs.some(({ reason }) => reason === "NameTaken"));
+  expect(Date.parse(t.report("w").next)).toBeGreaterThan(Date.now());
+  release();
+  await t.remove(ConfigMap, "child");
+  await t.settled();
+  expect(await t.condition("w")).toMatchObject({ status: "True" });
+});
