@@ -116,7 +116,9 @@ export class Watches implements Lookup {
       // A change found by a list may hide others' writes behind ours.
       write: via !== "watch" ? undefined : object ? storedBy(kind, object) : deletedBy(last),
     };
-    for (const key of keys) this.#wake(key, wake);
+    // Even where its own run dismissed an object, what is held for it must be let go of. That calls no reconcile.
+    const dismissed = relation.role === "for" && !(object && this.#concerns(object)) && encodeKey(last.metadata);
+    for (const key of keys) this.#wake(key, key === dismissed ? { ...wake, write: undefined } : wake);
   }
 
   #mappedKeys(lookup: Lookup): Set<string> {

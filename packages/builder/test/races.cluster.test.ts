@@ -68,3 +68,21 @@ test("a stranger that a lagging cache has not shown yet causes no hot loop", asy
   await t.settled();
   expect(await t.condition("w")).toMatchObject({ status: "True" });
 });
+
+test.each(["deletes", "disowns"])("a run that %s its own object lets go of what it kept", async (value) => {
+  const t = await rig();
+  await t.widget("w", { value });
+  let runs = 0;
+  const manager = await t.start(
+    controller("brief")
+      .for(Widget, { where: ({ metadata }) => !metadata.labels?.done })
+      .writes(Widget, ["patch", "delete"])
+      .reconcile(async (widget, ctx) => {
+        runs++;
+        ctx.keep({ name: "helper", run: ({ signal }) => aborted(signal) });
+        if (value === "deletes") await ctx.delete(Widget, widget);
+        else await ctx.patch(Widget, widget, (draft) => void (draft.metadata.labels = { done: "yes" }));
+      }),
+  );
+  expect([runs, manager.inspect().runnables.map(({ name }) => name)]).toEqual([1, ["brief"]]);
+});
