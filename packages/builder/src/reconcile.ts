@@ -94,7 +94,7 @@ async function withStatus(
   work: (status: StatusDraft | undefined) => Promise<Outcome | undefined>,
 ): Promise<Ending> {
   const { plan, context } = run.services;
-  const draft = plan.reports && new StatusDraft(kind, object);
+  const draft = (run.status = plan.reports && new StatusDraft(kind, object));
   const ending = await work(draft).then(endingOf, (error: unknown) => failure(run, object, error, attempt));
   if (!draft || context.forceSignal.aborted) return ending;
 

@@ -3,6 +3,7 @@ import type { Logger, ObjectKey } from "../../api/src/index.ts";
 import type { Undo } from "./dependencies.ts";
 import { decodeKey } from "./keys.ts";
 import type { Services, Wake } from "./services.ts";
+import type { StatusDraft } from "./status.ts";
 
 const mostNotes = 50;
 
@@ -21,6 +22,8 @@ export class Run {
   readonly heard: Wake[] = [];
   /** Live reads that must pass before anything is deleted. */
   readonly doubts: (() => Promise<void>)[] = [];
+  /** Set while a controller that reports works on an object. */
+  status: StatusDraft | undefined;
   requeueAfter: number | undefined;
   /** Set while the user's function runs under a timeout. Otherwise the client's own signal is enough. */
   callSignal: AbortSignal | undefined;

@@ -31,18 +31,34 @@ export class StatusDraft {
   readonly #kind: Kind;
   readonly #base: Fields;
   /** Absent where a status write itself raises the generation, so that it could never be caught up with. */
-  readonly #generation: number | undefined;
+  #generation: number | undefined;
+  readonly #uid: string;
+  /** The types of the conditions that this run has set. */
+  readonly #set = new Set<string>();
 
   constructor(kind: Kind, object: KubeObject) {
     this.#kind = kind;
     this.#base = statusOf(object);
     this.#generation = kind.status?.subresource ? object.metadata.generation : undefined;
+    this.#uid = object.metadata.uid;
     this.fields = copy(this.#base);
+  }
+
+  /** Takes note of a write. No run follows one's own edit of the spec, so this run answers for that generation. */
+  wrote({ metadata: before }: KubeObject, { metadata: { generation } }: KubeObject): void {
+    if (before.uid !== this.#uid || this.#generation === undefined) return;
+    if (before.generation !== this.#generation || generation === this.#generation) return;
+    this.#generation = generation;
+    if (this.#set.size === 0) return;
+    this.fields.conditions = conditionsOf(this.fields).map((each) =>
+      this.#set.has(each.type) && "observedGeneration" in each ? { ...each, observedGeneration: generation } : each,
+    );
   }
 
   /** The transition time is judged against the stored status, so a flip and its undoing within a run leave it alone. */
   setCondition({ type, status, reason, message }: Condition, now: number): void {
     const stored = findCondition(conditionsOf(this.#base), type);
+    this.#set.add(type);
     const known = this.#kind.status?.conditionFields ?? ("dynamic" in this.#kind ? commonFields : undefined);
     const entries = Object.entries({
       type,

@@ -20,6 +20,7 @@ export function wrote(run: Run, verb: string, kind: Kind, before: KubeObject | u
   run.note("writes", `${verb} ${object}`);
   if (context.operator.dryRun || after.metadata.resourceVersion === before?.metadata.resourceVersion) return;
   authors.set(storedBy(kind, after), run.id);
+  if (before) run.status?.wrote(before, after);
   const fight = fights.wrote(object, before, after);
   if (!fight) return;
   const message =

@@ -86,3 +86,22 @@ test.each(["deletes", "disowns"])("a run that %s its own object lets go of what 
   );
   expect([runs, manager.inspect().runnables.map(({ name }) => name)]).toEqual([1, ["brief"]]);
 });
+
+test("a run that edits its own spec reports the generation that this gave", async () => {
+  const t = await rig();
+  const defaulting = controller("defaulting")
+    .for(Widget)
+    .writes(Widget, ["patch"])
+    .reports("Ready")
+    .reconcile(async (widget, ctx) => {
+      ctx.setCondition({ type: "Early", status: "True", reason: "Set", message: "" });
+      await ctx.patch(Widget, widget, (draft) => void (draft.spec.value ??= "default"));
+    });
+  await t.widget("w");
+  await t.start(defaulting);
+  expect(await t.get(Widget, "w")).toMatchObject({
+    metadata: { generation: 2 },
+    status: { observedGeneration: 2, conditions: [{ observedGeneration: 2 }, { observedGeneration: 2 }] },
+  });
+  expect(t.report("w").runs).toHaveLength(1);
+});
