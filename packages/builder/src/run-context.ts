@@ -11,6 +11,7 @@ import type {
 } from "../../api/src/index.ts";
 import type { Client, DeleteOptions } from "../../client/src/index.ts";
 import type { EventRecorder, Gate, OperatorInfo, Runnable } from "../../manager/src/index.ts";
+import { Calls } from "./calls.ts";
 import { Children } from "./children.ts";
 import type { ListQuery, PermittedContext, WriteVerb } from "./context.ts";
 import { mergePatch } from "./diff.ts";
@@ -29,11 +30,10 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
   readonly #run: Run;
   readonly #children: Children;
   readonly #status: StatusDraft | undefined;
-  readonly #pending = new Set<Promise<unknown>>();
+  readonly #calls = new Calls();
   readonly #kept: string[] = [];
   #snapshots: Map<object, unknown> | undefined;
   #client: Client | undefined;
-  #ended = false;
 
   constructor(run: Run, object: KubeObject | undefined, status: StatusDraft | undefined) {
     this.#run = run;
@@ -43,12 +43,7 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
 
   /** Closes a context, and waits for the calls that were not awaited. Gives their failures, and what it kept. */
   static async end(context: ReconcileContext): Promise<{ failures: unknown[]; kept: string[] }> {
-    context.#ended = true;
-    const results = context.#pending.size > 0 ? await Promise.allSettled(context.#pending) : [];
-    return {
-      failures: results.flatMap((each) => (each.status === "rejected" ? [each.reason] : [])),
-      kept: context.#kept,
-    };
+    return { failures: await context.#calls.end(), kept: context.#kept };
   }
 
   get signal(): AbortSignal {
@@ -174,20 +169,12 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
   keep(runnable: Runnable): void {
     this.#checkOpen();
     this.#kept.push(runnable.name);
-    // Left pending, so that the run's end waits for it and hears of its failure.
-    const adding = this.#run.services.kept.add(this.#run.id, runnable);
-    adding.catch(() => {});
-    this.#pending.add(adding);
+    void this.#calls.track(this.#run.services.kept.add(this.#run.id, runnable));
   }
 
-  /** A call that fails while another is awaited is the run's failure, and never an unhandled rejection. */
   #track<T>(call: () => Promise<T>): Promise<T> {
     this.#checkOpen();
-    const promise = call();
-    const settled = (): void => void this.#pending.delete(promise);
-    this.#pending.add(promise);
-    promise.then(settled, settled);
-    return promise;
+    return this.#calls.track(call());
   }
 
   #draft(): StatusDraft {
@@ -214,7 +201,7 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
   }
 
   #checkOpen(): void {
-    if (this.#ended) this.#refuse("used the context of a run that has ended: await every call before returning");
+    if (this.#calls.ended) this.#refuse("used the context of a run that has ended: await every call before returning");
   }
 
   #refuse(what: string): never {

@@ -105,3 +105,26 @@ test("a run that edits its own spec reports the generation that this gave", asyn
   });
   expect(t.report("w").runs).toHaveLength(1);
 });
+
+test("a call that nobody awaits fails the run, however early it fails, and one that is caught does not", async () => {
+  const t = await rig();
+  await Promise.all([t.widget("forgot"), t.widget("caught")]);
+  await t.start(
+    controller("careless", { retry: { initial: "1h", max: "1h" } })
+      .for(Widget)
+      .owns(ConfigMap)
+      .reports("Ready")
+      .reconcile(async ({ metadata: { name } }, ctx) => {
+        const nameless = ctx.apply(ConfigMap, { metadata: {} });
+        await ctx.apply(ConfigMap, { metadata: { name } });
+        if (name === "forgot") return;
+        try {
+          await nameless;
+        } catch {
+          // It is dealt with.
+        }
+      }),
+  );
+  expect(await t.condition("forgot")).toMatchObject({ message: expect.stringContaining("needs metadata.name") });
+  expect(await t.condition("caught")).toMatchObject({ status: "True" });
+});
