@@ -3,11 +3,12 @@ import type { Kind, KubeObject, ObjectKey } from "../../api/src/index.ts";
 import type { Reader } from "../../cache/src/index.ts";
 import { isApiError } from "../../client/src/index.ts";
 import type { ListQuery } from "./context.ts";
-import { describe } from "./keys.ts";
+import { describe, encodeKey } from "./keys.ts";
 import { Stale } from "./outcome.ts";
 import { isSameKind } from "./plan.ts";
 import type { Relation } from "./plan.ts";
 import type { Run } from "./run.ts";
+import { bySameName } from "./triggers.ts";
 import type { Target } from "./triggers.ts";
 
 export function relationsTo({ services }: Run, kind: Kind): Relation[] {
@@ -29,8 +30,15 @@ export async function get(run: Run, kind: Kind, target: Target): Promise<KubeObj
   const { namespace = defaultNamespace(run, kind, relations), name } =
     typeof target === "string" ? { name: target } : target;
   const key = kind.scope === "Cluster" ? { name } : { namespace, name };
-  run.undos.push(run.services.dependencies.onObject(run.id, kind, key));
+  const undo = run.services.dependencies.onObject(run.id, kind, key);
+  run.undos.push(undo);
   const object = await reader.get(kind, key, run.callSignal);
+  // Where the mapper wakes the key anyway, a dependency would only keep every name that has ever existed in memory.
+  const mapped = ({ map, on }: Relation): boolean => map === bySameName && !(on && object);
+  if (relations.length > 0 && relations.every(mapped) && encodeKey(key) === run.id) {
+    run.undos.splice(run.undos.lastIndexOf(undo), 1);
+    undo();
+  }
   run.note("reads", object ? describe(kind, key) : `${describe(kind, key)} (absent)`);
   if (!object) run.doubts.push(() => confirmAbsent(run, kind, key, relations));
   return object;

@@ -128,3 +128,30 @@ test("a call that nobody awaits fails the run, however early it fails, and one t
   expect(await t.condition("forgot")).toMatchObject({ message: expect.stringContaining("needs metadata.name") });
   expect(await t.condition("caught")).toMatchObject({ status: "True" });
 });
+
+test.each([{}, { on: [generationChanged] }])(
+  "a name whose object has gone leaves no dependency (%#)",
+  async (options) => {
+    const t = await rig();
+    const replace = vi.spyOn(Dependencies.prototype, "replace");
+    onTestFinished(() => replace.mockRestore());
+    const seen: boolean[] = [];
+    await t.start(
+      controller("names")
+        .forKeys()
+        .watches(ConfigMap, bySameName, options)
+        .reconcile(async (key, ctx) => {
+          const map = await ctx.get(ConfigMap, key);
+          if (key.name === "m") seen.push(map !== undefined);
+        }),
+    );
+    for (const step of [() => t.create(ConfigMap, "m"), () => t.remove(ConfigMap, "m")]) {
+      await step();
+      await t.settled();
+    }
+    expect(replace.mock.calls.findLast(([key]) => key.endsWith("/m"))![1]).toEqual([]);
+    await t.create(ConfigMap, "m");
+    await t.settled();
+    expect(seen).toEqual([true, false, true]);
+  },
+);
