@@ -9,8 +9,12 @@ const templates = 200;
 const namespaces = 20;
 const nodes = 250;
 
-/** Creates running Pods from 200 templates, each written as the ReplicaSet controller and the kubelet would. */
+/**
+ * Creates running Pods from 200 templates, each written as the ReplicaSet controller and the kubelet would. A control
+ * plane that has been loaded before is left as it is.
+ */
 export async function loadPods(client: Client, count: number): Promise<void> {
+  if (await client.get(Namespace, { name: "team-0" })) return;
   await inParallel(namespaces, async (index) => {
     const namespace = `team-${index}`;
     await client.create(Namespace, { metadata: { name: namespace } });

@@ -1,0 +1,28 @@
+// An operator with probes, a webhook and a Lease, whose controller needs every Pod.
+import { certificates, controller, defineOperator, run, webhookServer } from "../../../packages/keelson/src/index.ts";
+import { Pod } from "../../../packages/keelson/src/kinds.ts";
+import { serveReports } from "./report.ts";
+
+const state = { reconciles: 0, terms: 0 };
+serveReports({ state: () => state });
+
+await run(
+  defineOperator({
+    name: "listing",
+    options: () => ({ explainPort: 0 }),
+    setup(manager) {
+      const certs = certificates();
+      manager.add(certs);
+      manager.add(webhookServer({ certs }).validate(Pod, { path: "/validate" }, () => {}));
+      manager.add(
+        controller("pod")
+          .for(Pod)
+          .reconcile(async () => void state.reconciles++),
+      );
+      manager.add(async function lead({ signal }) {
+        state.terms++;
+        await new Promise((resolve) => signal.addEventListener("abort", resolve));
+      });
+    },
+  }),
+);
