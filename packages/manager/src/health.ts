@@ -20,8 +20,11 @@ export const builtInChecks = {
   readyz: ["ping", "shutdown", "informer-sync"],
 } as const;
 
-/** The cache replaces a silent watch within 45 s, so one that is silent for this long is wedged. */
-const staleAfter = 180_000;
+/** A healthy watch of a quiet kind may get no bookmark, and so say nothing until it is renewed, after up to 10 min. */
+const staleAfter = 720_000;
+
+/** A watch has had time to recover once the API server has been answering for this long. */
+const recoveryTime = 180_000;
 
 /** The built-in checks, those of the runnables, and the manager's own. */
 export function checksOf(
@@ -43,7 +46,7 @@ function liveness({ entries, cache, answeringFor }: HealthSources): Record<strin
   return {
     ping() {},
     watches() {
-      if (answeringFor() < staleAfter) return;
+      if (answeringFor() < recoveryTime) return;
       const stale = cache.status().find(({ state, silentFor }) => state === "watching" && silentFor > staleAfter);
       if (!stale) return;
       const silence = formatDuration(Math.round(stale.silentFor));

@@ -5,12 +5,13 @@ import { checksOf } from "../src/health.ts";
 import { Manager } from "../src/index.ts";
 
 test.each<[InformerStatus["state"], number, number, boolean]>([
-  ["watching", 200_000, 200_000, false],
-  ["watching", 44_000, 200_000, true],
-  ["watching", 200_000, 5000, true],
-  ["forbidden", 200_000, 200_000, true],
-  ["missing", 200_000, 200_000, true],
-  ["failing", 200_000, 200_000, true],
+  ["watching", 800_000, 200_000, false],
+  // A quiet kind, in the last moment of the longest watch.
+  ["watching", 620_000, 900_000, true],
+  ["watching", 800_000, 5000, true],
+  ["forbidden", 800_000, 200_000, true],
+  ["missing", 800_000, 200_000, true],
+  ["failing", 800_000, 200_000, true],
 ])(
   "a watch that is %s and silent for %d ms, with answers for %d ms, is healthy: %s",
   (state, silentFor, answering, healthy) => {
