@@ -5,9 +5,8 @@ import { sharedControlPlane } from "keelson/controlplane";
 import { expect, onTestFinished, test } from "vitest";
 import { until } from "../packages/controlplane/test/support.ts";
 
-const main = fileURLToPath(new URL("fixtures/run-operator.ts", import.meta.url));
-
-async function start(args: string[], { cluster = true } = {}) {
+async function start(args: string[], { cluster = true, fixture = "run-operator" } = {}) {
+  const main = fileURLToPath(new URL(`fixtures/${fixture}.ts`, import.meta.url));
   const KUBECONFIG = cluster ? (await sharedControlPlane()).kubeconfig : undefined;
   const env = { HOME: "/nonexistent", NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE, KUBECONFIG };
   const child = spawn(process.execPath, ["--no-warnings", main, ...args], { env });
@@ -77,6 +76,19 @@ test.each([
   const stray = lines().find((line) => line.msg === msg);
   expect(stray).toMatchObject({ reconcileID: "r-1", err: { stack: expect.stringContaining("run-operator.ts") } });
   expect(lines()).toContainEqual(expect.objectContaining({ msg: "drained" }));
+});
+
+test("a rejection that a reconcile forgot is logged with that reconcile, even after it has ended", async () => {
+  const { ended, lines } = await start([], { fixture: "stray-operator" });
+  expect((await ended).code).toBe(1);
+  const { reconcileID } = lines().find(({ msg, name }) => msg === "reconciling" && name === "culprit");
+  expect(lines().find(({ msg }) => msg === "Unhandled rejection")).toMatchObject({
+    controller: "careless",
+    namespace: "shop",
+    name: "culprit",
+    reconcileID,
+    err: { message: "forgotten promise" },
+  });
 });
 
 test("--help needs no cluster", async () => {
