@@ -129,7 +129,7 @@ describe("a project made from the packed package", () => {
     ];
     for (const addition of additions) await run("keelson", "add", ...addition.split(" "));
     await run("npm", "run", "check");
-    expect((await run("npm", "test")).stdout).toMatch(/pass 7\n. fail 0/);
+    expect((await run("npm", "test")).stdout).toMatch(/pass 8\n. fail 0/);
   });
 
   test("runs under dev, which reloads on a save, waits out a syntax error and leaves nothing behind", async () => {
@@ -187,7 +187,7 @@ async function initUnderPnpm(name: string, specifier: string, settings = "") {
 test("under pnpm, a new project passes its checks", async () => {
   const project = await initUnderPnpm("under-pnpm", (await pack()).tarball);
   await runIn(project, "pnpm", "run", "check");
-  expect((await runIn(project, "pnpm", "test")).stdout).toMatch(/pass 1\n/);
+  expect((await runIn(project, "pnpm", "test")).stdout).toMatch(/pass 2\n/);
   if (long) await expectImageToRun(project);
 });
 
@@ -197,7 +197,7 @@ describe.runIf(long)("a new project passes its tests", () => {
     await using tools = await install(git);
     await tools.run("keelson", "init", project);
     expect(await dependencyOf(project)).toBe(git);
-    expect((await runIn(project, "npm", "test")).stdout).toMatch(/pass 1\n/);
+    expect((await runIn(project, "npm", "test")).stdout).toMatch(/pass 2\n/);
     await expectImageToRun(project);
   });
 
@@ -209,12 +209,12 @@ describe.runIf(long)("a new project passes its tests", () => {
       git,
       JSON.stringify({ allowBuilds: { [`keelson@${git}#${commit}`]: true } }),
     );
-    expect((await runIn(project, "pnpm", "test")).stdout).toMatch(/pass 1\n/);
+    expect((await runIn(project, "pnpm", "test")).stdout).toMatch(/pass 2\n/);
   });
 
   test("from a checkout", async () => {
     const project = join(scratch, "from-checkout");
     await runIn(scratch, process.execPath, keelsonCommand, "init", project, "--package-manager=npm");
-    expect((await runIn(project, "npm", "test")).stdout).toMatch(/pass 1\n/);
+    expect((await runIn(project, "npm", "test")).stdout).toMatch(/pass 2\n/);
   });
 });
