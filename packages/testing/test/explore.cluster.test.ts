@@ -63,6 +63,24 @@ test.concurrent("a scenario may check its progress, through crashes of the opera
   expect(progress.map(({ passed }) => passed.length)).toEqual([0, 1, 2, 3, 4, 5, 6]);
 });
 
+test.concurrent("a fault may strike during start-up, and an operator that exits over it is started again", async () => {
+  const operator = defineOperator({
+    name: "seeder",
+    setup(manager) {
+      manager.add(
+        async ({ client, operator: { namespace } }) => {
+          await client.apply(ConfigMap, { metadata: { namespace, name: "seed" }, data: { a: "b" } });
+        },
+        { permit: [{ kind: ConfigMap, verbs: ["create", "patch"] }] },
+      );
+    },
+  });
+  const { passed } = await explore(operator, () => {}, quietly);
+  expect(passed).toEqual(
+    ["crash before", "crash after", "lost reply to"].map((sort) => `${sort} apply configmaps seed #1`),
+  );
+});
+
 test.concurrent("a spent budget leaves the faults untried", async () => {
   const { passed, untried } = await explore(notes, writeNote, { ...quietly, budget: "1ms" });
   expect(passed).toEqual([]);
