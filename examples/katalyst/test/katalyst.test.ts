@@ -4,10 +4,10 @@ import { defineKind, findCondition, z } from "keelson";
 import type { Condition, Kind } from "keelson";
 import { readManifests } from "keelson/client";
 import { CustomResourceDefinition, Namespace } from "keelson/kinds";
-import { startOperator } from "keelson/testing";
+import { explore, startOperator } from "keelson/testing";
 import type { Harness, HarnessOptions } from "keelson/testing";
 import { expect, test } from "vitest";
-import { sharedFolder } from "../../../packages/controlplane/test/support.ts";
+import { rounds, seeded, sharedFolder } from "../../../packages/controlplane/test/support.ts";
 import { CustomNodeConfig, group, KatalystCustomConfig } from "../src/kinds.ts";
 import operator from "../src/operator.ts";
 import { hashAnnotation } from "../src/target.ts";
@@ -247,4 +247,19 @@ test.skipIf(!upstream)("Katalyst's own sample names a kind that is not served", 
   expect(await validity(t, KatalystCustomConfig, "eviction-configuration")).toMatchObject(
     refused("TargetTypeNotExist"),
   );
+});
+
+test("crashes and stale caches do not change what nodes end up with", async () => {
+  const scenario = async (t: Harness) => {
+    await register(t, "qos", typeOf(QoS));
+    await target(t, "global");
+    await t.settled();
+    await target(t, "a", { nodeLabelSelector: "pool=a" });
+    expect(await winners(t)).toEqual(["a", "global", "global"]);
+    await t.delete(QoS, "a");
+    expect(await winners(t)).toEqual(["global", "global", "global"]);
+  };
+  const sample = { sample: rounds(3, Infinity), seed: seeded().seed };
+  const { passed } = await explore(operator, scenario, { ...options, before: undefined, ...sample });
+  expect(passed).not.toEqual([]);
 });

@@ -2,10 +2,10 @@ import { join } from "node:path";
 import { findCondition } from "keelson";
 import { readManifests } from "keelson/client";
 import { ConfigMap, Lease, Namespace, Pod } from "keelson/kinds";
-import { startOperator } from "keelson/testing";
+import { explore, startOperator } from "keelson/testing";
 import type { Harness, HarnessOptions } from "keelson/testing";
 import { expect, test } from "vitest";
-import { sharedFolder } from "../../../packages/controlplane/test/support.ts";
+import { rounds, seeded, sharedFolder } from "../../../packages/controlplane/test/support.ts";
 import { PodAutoscaler, revisionLabel, revisionUidLabel, StagePodAutoscaler } from "../src/kinds.ts";
 import operator from "../src/operator.ts";
 
@@ -196,4 +196,23 @@ test("two replicas write only what changes, and the standby takes over", async (
   await t.eventually(async () => expect(await statusOf(t)).toMatchObject({ desiredScale: 5, actualScale: 4 }));
   expect(await holder()).toMatch(/./);
   expect(await holder()).not.toBe(first);
+});
+
+test("crashes and stale caches do not change the status that it ends with", async () => {
+  const scenario = async (t: Harness) => {
+    await createStage(t);
+    await t.settled();
+    await createAutoscaler(t);
+    await scale(t, { desiredScale: 3, actualScale: 1 });
+    await t.settled();
+    await createPod(t, "old");
+    await t.delete(Pod, "old");
+    expect(await statusOf(t)).toMatchObject({ desiredScale: 3, replicasTerminating: 1, conditions: ready });
+  };
+  const { passed } = await explore(operator, scenario, {
+    ...options,
+    sample: rounds(3, Infinity),
+    seed: seeded().seed,
+  });
+  expect(passed).not.toEqual([]);
 });
