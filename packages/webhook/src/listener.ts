@@ -1,8 +1,9 @@
 import { once } from "node:events";
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { createServer, type Server } from "node:https";
+import type { Server } from "node:https";
 import { Server as NetServer, type AddressInfo, type Socket } from "node:net";
 import type { SecureContextOptions, TLSSocket } from "node:tls";
+import fastify, { type FastifyInstance } from "fastify";
 import { parseDuration, sleep, systemClock } from "../../api/src/index.ts";
 import type { Logger } from "../../api/src/index.ts";
 import type { KeyPair } from "../../manager/src/index.ts";
@@ -48,8 +49,8 @@ interface Exchange {
 
 /** The HTTPS side of a webhook server. It speaks HTTP/1.1, which is all that the API server uses behind a Service. */
 export class Listener {
+  readonly #app: FastifyInstance<Server>;
   readonly #server: Server;
-  readonly #routes: ReadonlyMap<string, Route>;
   readonly #clients: ClientCertificates | undefined;
   readonly #log: Logger;
   readonly #sockets = new Set<Socket>();
@@ -63,20 +64,27 @@ export class Listener {
   #lastQuery = { text: "", timeout: Infinity };
 
   constructor(routes: ReadonlyMap<string, Route>, pair: KeyPair, log: Logger, clients?: ClientCertificates) {
-    this.#routes = routes;
     this.#clients = clients;
     this.#log = log;
-    this.#server = createServer(
-      {
+    this.#app = fastify({
+      https: {
         ...this.#secureOptions(pair),
         requestCert: clients !== undefined,
         handshakeTimeout: 10_000,
-        keepAliveTimeout: idleTimeout,
         headersTimeout: idleTimeout,
-        requestTimeout: idleTimeout,
       },
-      (request, response) => this.#receive(request, response),
-    );
+      keepAliveTimeout: idleTimeout,
+      requestTimeout: idleTimeout,
+      // Otherwise fastify loads Ajv and a serializer compiler, which no route here uses.
+      schemaController: { compilersFactory: { buildValidator: () => unused, buildSerializer: () => unused } },
+    });
+    for (const path of routes.keys()) this.#app.all(path, unused);
+    // Bodies are taken from the raw stream, where their deadline and the memory that they share can be enforced.
+    this.#app.addHook("onRequest", (request, reply, _done) => {
+      reply.hijack();
+      this.#receive(routes.get(request.routeOptions.url ?? ""), request.raw, reply.raw);
+    });
+    this.#server = this.#app.server;
     this.#server.on("connection", (socket: Socket) => {
       this.#sockets.add(socket);
       socket.once("close", () => this.#sockets.delete(socket));
@@ -91,6 +99,7 @@ export class Listener {
 
   /** Listens on every address, and gives the port. */
   async listen(port: number): Promise<number> {
+    await this.#app.ready();
     try {
       await once(this.#server.listen(port), "listening");
     } catch (cause) {
@@ -129,10 +138,9 @@ export class Listener {
     return { cert, key, ca: this.#clients?.ca, minVersion: "TLSv1.2" };
   }
 
-  #receive(request: IncomingMessage, response: ServerResponse): void {
+  #receive(route: Route | undefined, request: IncomingMessage, response: ServerResponse): void {
     const url = request.url!;
     const mark = url.indexOf("?");
-    const route = this.#routes.get(mark < 0 ? url : url.slice(0, mark));
     if (!this.#admits(request)) return this.#refuse(request, response, 403, "this client certificate is not accepted");
     if (!route) return this.#refuse(request, response, 404, "no webhook is served at this path");
 
@@ -251,6 +259,10 @@ export class Listener {
     if (this.#closing) headers.push("connection", "close");
     response.writeHead(code, headers).end(text);
   }
+}
+
+function unused(): never {
+  throw new Error("Every request is answered from the onRequest hook");
 }
 
 function tooLarge(route: Route): string {
