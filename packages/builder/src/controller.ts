@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { aborted, formatKey, sleep } from "../../api/src/index.ts";
 import type { Inspector, RunContext, Subject } from "../../manager/src/index.ts";
 import { Backoff } from "./backoff.ts";
@@ -25,6 +26,9 @@ import { Watches } from "./watches.ts";
 /** Writes whose echo is recognised. An echo that comes later than this many writes only costs a run. */
 const writesRemembered = 5000;
 
+/** Keys of a backlog that are queued in one turn of the event loop. */
+const queuedAtOnce = 2000;
+
 /** Runs the controller that a plan describes, until it is told to stop and its runs have ended. */
 export async function runController(plan: Plan, reconcile: Handler, context: RunContext): Promise<void> {
   await new Controller(plan, reconcile, context).run();
@@ -39,6 +43,8 @@ class Controller implements Inspector {
   readonly #runs = new Map<string, Run>();
   readonly #working = new Set<Promise<void>>();
   #started = false;
+  /** Backlogs that are still being queued. */
+  #adding = 0;
   #scheduled = false;
 
   constructor(plan: Plan, reconcile: Handler, context: RunContext) {
@@ -79,7 +85,7 @@ class Controller implements Inspector {
     context.expose(this);
     try {
       await watches.start();
-      for (const key of watches.keysAtStart()) this.#queue.add(key, "start-up", "backlog");
+      await this.#addAll(watches.keysAtStart(), "start-up");
       this.#started = true;
       // A source that ignores the signal must not hold up the stop, so none is waited for.
       for (const source of plan.sources) void this.#follow(source);
@@ -98,7 +104,7 @@ class Controller implements Inspector {
 
   busy(): boolean {
     const { fresh, backlog, running } = this.#queue.counts;
-    return !this.#started || fresh + backlog + running > 0;
+    return !this.#started || this.#adding + fresh + backlog + running > 0;
   }
 
   inspect(subject?: Subject): ControllerReport | ObjectReport | undefined {
@@ -134,8 +140,21 @@ class Controller implements Inspector {
     this.#queue.add(key, wake.cause, wake.priority);
   }
 
-  #addAll(cause: string, priority: Priority): void {
-    for (const key of this.#services.watches.keys()) this.#queue.add(encodeKey(key), cause, priority);
+  async #addAll(keys: Iterable<string>, cause: string): Promise<void> {
+    // A key that comes again may have run meanwhile.
+    const seen = new Set<string>();
+    let count = 0;
+    this.#adding++;
+    try {
+      for (const key of keys) {
+        if (!seen.has(key)) this.#queue.add(key, cause, "backlog");
+        seen.add(key);
+        if (++count % queuedAtOnce === 0) await nextTurn();
+        if (this.#services.context.signal.aborted) return;
+      }
+    } finally {
+      this.#adding--;
+    }
   }
 
   /** Runs start from the event loop, so that a backlog of runs that need no I/O cannot keep it from its other work. */
@@ -201,7 +220,7 @@ class Controller implements Inspector {
     for (;;) {
       await sleep(context.clock, settings.resync * (0.9 + 0.2 * Math.random()), context.signal);
       if (context.signal.aborted) return;
-      this.#addAll("resync", "backlog");
+      await this.#addAll(this.#services.watches.eachKey(), "resync");
     }
   }
 
@@ -213,7 +232,7 @@ class Controller implements Inspector {
         for await (const target of source(context)) {
           if (signal.aborted) break;
           failures = 0;
-          if (target === "all") this.#addAll("a source", "backlog");
+          if (target === "all") await this.#addAll(watches.eachKey(), "a source");
           else this.#queue.add(watches.keyOf(target), "a source", "fresh");
         }
         return;

@@ -36,10 +36,16 @@ export function byLabel(label: string): Mapper {
 
 /** Maps an object to those that `index` files under the key that `keyOf` gives for it. */
 export function byIndex<T extends KubeObject>(index: Index, keyOf: (object: T) => string | undefined): Mapper<T> {
-  return (object, lookup) => {
+  const map: Mapper<T> = (object, lookup) => {
     const key = keyOf(object);
     return key === undefined ? undefined : lookup.list(index.kind, { index: [index, key] }).map(bySameName);
   };
+  return Object.assign(map, { index });
+}
+
+/** The index behind a mapper that `byIndex` made. */
+export function indexOf(map: Mapper): Index | undefined {
+  return (map as { index?: Index }).index;
 }
 
 /**

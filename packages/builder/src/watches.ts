@@ -9,6 +9,7 @@ import type { Ownership } from "./ownership.ts";
 import { isSameKind, ownsByLabel } from "./plan.ts";
 import type { Plan, Relation } from "./plan.ts";
 import type { Wake } from "./services.ts";
+import { indexOf } from "./triggers.ts";
 import type { Lookup, Target } from "./triggers.ts";
 
 /** Identifies the write that left an object at this version. */
@@ -67,6 +68,14 @@ export class Watches implements Lookup {
   /** Waits for every first list, then follows changes until the controller's run ends. */
   async start(): Promise<void> {
     await Promise.all(this.all.map(({ informer }) => informer.whenSynced(this.#context.signal)));
+    // These are consulted where nothing can wait.
+    for (const { informer, byOwner, map } of this.all) {
+      if (byOwner) await informer.prepare({ index: [byOwner, ""] });
+      const index = map && indexOf(map);
+      for (const other of this.all) {
+        if (index && isSameKind(other.read.kind, index.kind)) await other.informer.prepare({ index: [index, ""] });
+      }
+    }
     for (const watch of this.all) watch.informer.subscribe((change) => this.hear(watch, change));
   }
 
@@ -79,17 +88,33 @@ export class Watches implements Lookup {
 
   keys(): ObjectKey[] {
     if (this.primary) return this.primary.list().flatMap((each) => (this.#concerns(each) ? [each.metadata] : []));
-    // A mapper that asks for every key has none of its own to add.
-    return [...this.#mappedKeys({ list: (kind, query) => this.list(kind, query), keys: () => [] })].map(decodeKey);
+    return [...new Set(this.eachKey())].map(decodeKey);
   }
 
-  /** Every key, and the owners of children that may have been left behind. */
-  keysAtStart(): Set<string> {
-    const keys = new Set(this.keys().map(encodeKey));
-    for (const { informer, byOwner } of this.all) {
-      if (byOwner) for (const child of informer.list()) for (const key of byOwner.keys(child)) keys.add(key);
+  /** Every queue key, found as it is asked for. A key may come more than once. */
+  *eachKey(): Generator<string> {
+    if (this.primary) {
+      for (const object of this.primary.list()) if (this.#concerns(object)) yield encodeKey(object.metadata);
+      return;
     }
-    return keys;
+    yield* this.#plan.keys.map(encodeKey);
+    // A mapper that asks for every key has none of its own to add.
+    const lookup: Lookup = { list: (kind, query) => this.list(kind, query), keys: () => [] };
+    for (const watch of this.all.filter(({ role }) => role !== "reads")) {
+      for (const object of watch.informer.list()) {
+        const keys = new Set<string>();
+        this.#map(watch, object, lookup, keys);
+        yield* keys;
+      }
+    }
+  }
+
+  /** Likewise, and the owners of children that may have been left behind. */
+  *keysAtStart(): Generator<string> {
+    yield* this.eachKey();
+    for (const { informer, byOwner } of this.all) {
+      if (byOwner) for (const child of informer.list()) yield* byOwner.keys(child);
+    }
   }
 
   /** The queue key for a target that a mapper or a source gave. */
@@ -119,14 +144,6 @@ export class Watches implements Lookup {
     // Even where its own run dismissed an object, what is held for it must be let go of. That calls no reconcile.
     const dismissed = relation.role === "for" && !(object && this.#concerns(object)) && encodeKey(last.metadata);
     for (const key of keys) this.#wake(key, key === dismissed ? { ...wake, write: undefined } : wake);
-  }
-
-  #mappedKeys(lookup: Lookup): Set<string> {
-    const keys = new Set(this.#plan.keys.map(encodeKey));
-    for (const watch of this.all) {
-      if (watch.role !== "reads") for (const object of watch.informer.list()) this.#map(watch, object, lookup, keys);
-    }
-    return keys;
   }
 
   #map({ role, map, read }: Relation, object: KubeObject, lookup: Lookup, keys: Set<string>): void {

@@ -3,6 +3,7 @@ import type { Kind, KubeObject, ObjectKey } from "../../api/src/index.ts";
 import { byKey, termsOf } from "./query.ts";
 import type { Reflector } from "./reflector.ts";
 import { covers, storageKey } from "./scope.ts";
+import type { Store } from "./store.ts";
 import type { Change, Informer, Query } from "./types.ts";
 
 /** One user's hold on the reflectors behind a declaration. */
@@ -44,12 +45,15 @@ export class Hold implements Informer {
     const terms = termsOf(query);
     const found: KubeObject[] = [];
     if (this.#released) return found;
-    for (const { scope, mirror } of reflectors) {
-      if (scope.namespace && query.namespace && scope.namespace !== query.namespace) continue;
-      const whole = scope.namespace !== undefined || this.kind.scope === "Cluster";
-      mirror.store.collect(whole ? { ...query, namespace: undefined } : query, terms, this, found);
-    }
+    for (const [store, part] of this.#split(reflectors, query)) store.collect(part, terms, this, found);
     return found;
+  }
+
+  async prepare(query: Query, reflectors: readonly Reflector[] = this.reflectors): Promise<void> {
+    checkIndex(this.kind, query);
+    for (const [{ indexes }, part] of this.#split(reflectors, query)) {
+      if (!this.#released) await indexes.prepare(part, termsOf(query), this);
+    }
   }
 
   subscribe(listener: (change: Change) => void): () => void {
@@ -77,6 +81,16 @@ export class Hold implements Informer {
     for (const unsubscribe of this.#subscriptions) unsubscribe();
     for (const { mirror } of this.reflectors) mirror.store.indexes.release(this);
     this.#onRelease();
+  }
+
+  /** The stores that a query concerns, each with what is left to ask of it. */
+  #split(reflectors: readonly Reflector[], query: Query): [Store, Query][] {
+    return reflectors
+      .filter(({ scope }) => !scope.namespace || !query.namespace || scope.namespace === query.namespace)
+      .map(({ scope, mirror }) => {
+        const whole = scope.namespace !== undefined || this.kind.scope === "Cluster";
+        return [mirror.store, whole ? { ...query, namespace: undefined } : query];
+      });
   }
 }
 

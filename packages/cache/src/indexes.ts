@@ -1,22 +1,30 @@
+import { setImmediate } from "node:timers/promises";
 import type { KubeObject, LabelRequirement } from "../../api/src/index.ts";
 import { keysOf } from "./query.ts";
 import type { Index, Query } from "./types.ts";
 
 /** More than this many indexes on one informer means that they are made on the fly. The least used one then goes. */
 const mostIndexes = 64;
+/** Objects that are filed in one turn of the event loop, where the caller can wait. */
+const filedAtOnce = 2000;
 const none: readonly string[] = [];
 
 /** Storage keys, filed under the terms that a function gives for their objects. */
 class Filing {
   /** The holds that have asked for it. */
   readonly users = new Set<object>();
+  /** Keys that were stored before it was made, and may not be filed yet. Filing one twice does no harm. */
+  readonly unfiled: string[];
+  /** Set once those are being filed bit by bit. */
+  filling: Promise<void> | undefined;
   // Most terms have one object, which then needs no set.
   readonly #keys = new Map<string, string | Set<string>>();
   readonly #termsOf: (object: KubeObject) => readonly string[];
   /** Kept for a user's function, which may not answer the same twice. */
   readonly #filed: Map<string, readonly string[]> | undefined;
 
-  constructor(termsOf: (object: KubeObject) => readonly string[], pure: boolean) {
+  constructor(termsOf: (object: KubeObject) => readonly string[], pure: boolean, unfiled: string[]) {
+    this.unfiled = unfiled;
     this.#termsOf = termsOf;
     this.#filed = pure ? undefined : new Map();
   }
@@ -45,17 +53,20 @@ class Filing {
   }
 }
 
+/** What readers see. */
+interface Content {
+  keys(): string[];
+  get(key: string): KubeObject | undefined;
+}
+
 /** The indexes of one informer. Each is built when it is first asked for, so an unused one costs nothing. */
 export class Indexes {
   readonly #filings = new Map<string | Index, Filing>();
-  readonly #entries: () => Iterable<readonly [string, KubeObject]>;
+  readonly #content: Content;
   readonly #onError: (error: unknown, key: KubeObject) => void;
 
-  constructor(
-    entries: () => Iterable<readonly [string, KubeObject]>,
-    onError: (error: unknown, object: KubeObject) => void,
-  ) {
-    this.#entries = entries;
+  constructor(content: Content, onError: (error: unknown, object: KubeObject) => void) {
+    this.#content = content;
     this.#onError = onError;
   }
 
@@ -67,21 +78,17 @@ export class Indexes {
 
   /** Keys that include all matches and satisfy the query's own index, or `undefined` if no index narrows the query. */
   candidates(query: Query, terms: readonly LabelRequirement[], user: object): Iterable<string> | undefined {
-    if (query.index) {
-      const [index, term] = query.index;
-      return this.#filing(index, user, (object) => this.#guarded(index, object)).under(term);
-    }
-    if (query.owner !== undefined) return this.#filing("owner", user, ownersOf).under(query.owner);
-    const choices: ReadonlySet<string>[][] = [];
-    if (query.namespace) choices.push([this.#filing("namespace", user, namespaceOf).under(query.namespace)]);
-    for (const { key, operator, values = none } of terms) {
-      if (operator !== "In") continue;
-      const filing = this.#filing(`label ${key}`, user, ({ metadata: { labels } }) =>
-        labels && Object.hasOwn(labels, key) ? [labels[key]!] : none,
-      );
-      choices.push(values.map((value) => filing.under(value)));
-    }
-    return choices.sort((a, b) => total(a) - total(b))[0]?.flatMap((keys) => [...keys]);
+    const choices = this.#narrowing(query, terms, user).map(([filing, values]) => {
+      this.#fill(filing, Infinity);
+      return values.map((value) => filing.under(value));
+    });
+    const best = choices.sort((a, b) => total(a) - total(b))[0];
+    return best?.length === 1 ? best[0] : best?.flatMap((keys) => [...keys]);
+  }
+
+  /** Builds the indexes that a query needs, and lets the event loop run meanwhile. */
+  async prepare(query: Query, terms: readonly LabelRequirement[], user: object): Promise<void> {
+    for (const [filing] of this.#narrowing(query, terms, user)) await (filing.filling ??= this.#fillSlowly(filing));
   }
 
   /** Drops the indexes that only this hold has used. */
@@ -89,12 +96,41 @@ export class Indexes {
     for (const [id, { users }] of this.#filings) if (users.delete(user) && users.size === 0) this.#filings.delete(id);
   }
 
-  #filing(id: string | Index, user: object, termsOf: (object: KubeObject) => readonly string[]): Filing {
-    let filing = this.#filings.get(id);
-    if (!filing) {
-      filing = new Filing(termsOf, typeof id === "string");
-      for (const [key, object] of this.#entries()) filing.update(key, undefined, object);
+  /** The indexes that can narrow a query, each with the terms to look under. */
+  #narrowing(query: Query, terms: readonly LabelRequirement[], user: object): [Filing, readonly string[]][] {
+    if (query.index) {
+      const [index, term] = query.index;
+      return [[this.#filing(index, user, (object) => this.#guarded(index, object)), [term]]];
     }
+    if (query.owner !== undefined) return [[this.#filing("owner", user, ownersOf), [query.owner]]];
+    const found: [Filing, readonly string[]][] = [];
+    if (query.namespace) found.push([this.#filing("namespace", user, namespaceOf), [query.namespace]]);
+    for (const { key, operator, values = none } of terms) {
+      if (operator !== "In") continue;
+      const filing = this.#filing(`label ${key}`, user, ({ metadata: { labels } }) =>
+        labels && Object.hasOwn(labels, key) ? [labels[key]!] : none,
+      );
+      found.push([filing, values]);
+    }
+    return found;
+  }
+
+  async #fillSlowly(filing: Filing): Promise<void> {
+    for (this.#fill(filing, filedAtOnce); filing.unfiled.length > 0; this.#fill(filing, filedAtOnce)) {
+      await setImmediate();
+    }
+  }
+
+  #fill(filing: Filing, most: number): void {
+    if (filing.unfiled.length === 0) return;
+    for (const key of filing.unfiled.splice(-most)) {
+      const object = this.#content.get(key);
+      if (object) filing.update(key, undefined, object);
+    }
+  }
+
+  #filing(id: string | Index, user: object, termsOf: (object: KubeObject) => readonly string[]): Filing {
+    const filing = this.#filings.get(id) ?? new Filing(termsOf, typeof id === "string", this.#content.keys());
     this.#filings.delete(id);
     if (this.#filings.size >= mostIndexes) this.#filings.delete(this.#filings.keys().next().value!);
     this.#filings.set(id, filing);

@@ -60,6 +60,8 @@ export class DeclaredReader implements Reader {
       ({ scope }) => !isSelective(scope) && scope.name === undefined && (scope.namespace ?? namespace) === namespace,
     );
     const lists = await Promise.all((whole ? [whole] : listable).map((source) => source.list(query, signal)));
+    // A hold that was released meanwhile has answered with nothing.
+    this.#declared(kind);
     // The sort is stable, so of two copies of an object the better source's comes first.
     const objects: KubeObject[] = (lists.length === 1 ? lists[0]! : lists.flat()).sort(byKey);
     return lists.length === 1 ? objects : objects.filter((object, at) => !at || byKey(objects[at - 1]!, object) !== 0);

@@ -14,6 +14,8 @@ import type { Query } from "./types.ts";
 import { paced, reached, unlessAborted } from "./waiting.ts";
 
 const concurrentFetches = 8;
+/** With more objects than this, building an index at once would hold up the event loop. */
+const largeStore = 5000;
 /** How long a list waits for a doubted store to catch up, before it asks the server instead. */
 const catchUpLimit = 2000;
 
@@ -62,13 +64,15 @@ export class Source {
       );
       return object && matchesQuery(query, object) ? [object] : [];
     }
+    // An index may look at any part of an object, so where only metadata is stored it is applied to the whole ones.
+    const stored = this.scope.metadataOnly ? { ...query, index: undefined } : query;
+    if (this.#reflector!.mirror.store.told.size > largeStore) await this.#hold.prepare(stored, [this.#reflector!]);
     if (this.#usable()?.mirror.store.inDoubt() && !(await this.#catchUp(signal))) return this.#listLive(query, signal);
     const reflector = this.#usable();
     if (!reflector) return this.#listLive(query, signal);
-    if (!this.scope.metadataOnly) return this.#hold.collect([reflector], query);
+    const wanted = this.#hold.collect([reflector], stored);
+    if (!this.scope.metadataOnly) return wanted;
 
-    // An index may look at any part of an object, so it is applied to the whole ones.
-    const wanted = this.#hold.collect([reflector], { ...query, index: undefined });
     const found: KubeObject[] = [];
     const work = async (): Promise<void> => {
       for (let known = wanted.pop(); known; known = wanted.pop()) {

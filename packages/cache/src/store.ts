@@ -37,7 +37,7 @@ export class Store {
 
   constructor(sharing: Sharing, onIndexError: (error: unknown, object: KubeObject) => void) {
     this.#sharing = sharing;
-    this.indexes = new Indexes(() => this.#entries(), onIndexError);
+    this.indexes = new Indexes({ keys: () => this.#keys(), get: (key) => this.get(key) }, onIndexError);
   }
 
   /** A moment later than all before. */
@@ -177,15 +177,9 @@ export class Store {
     if (object && this.#deleted.size > 0 && this.#deleted.has(key)) this.doubt(key);
   }
 
-  *#keys(): Generator<string> {
-    yield* this.told.keys();
-    for (const key of this.#written.keys()) if (!this.told.has(key)) yield key;
-  }
-
-  *#entries(): Generator<readonly [string, KubeObject]> {
-    for (const key of this.#keys()) {
-      const object = this.get(key);
-      if (object) yield [key, object];
-    }
+  #keys(): string[] {
+    const keys = [...this.told.keys()];
+    for (const key of this.#written.keys()) if (!this.told.has(key)) keys.push(key);
+    return keys;
   }
 }

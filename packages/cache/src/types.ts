@@ -57,6 +57,8 @@ export interface Informer<T extends KubeObject = KubeObject> {
   get(key: ObjectKey): T | undefined;
   /** Likewise, ordered by namespace and name. */
   list(query?: Query<T>): T[];
+  /** Builds the indexes for a query while the event loop runs on. Without this, the first `list` builds them at once. */
+  prepare(query: Query<T>): Promise<void>;
   /** Hears of later changes, in order, after the store shows them. Returns a function that ends it. */
   subscribe(listener: (change: Change<T>) => void): () => void;
   /** Resolves once `synced`, however long that takes; rejects only when aborted. Retries at once if it was backing off. */

@@ -1,0 +1,80 @@
+import { expect, test } from "vitest";
+import { systemClock } from "../../api/src/index.ts";
+import type { Clock } from "../../api/src/index.ts";
+import { ConfigMap } from "../../api/src/kinds.ts";
+import { until } from "../../controlplane/test/support.ts";
+import { childManager, gate } from "../../manager/src/index.ts";
+import type { Gate } from "../../manager/src/index.ts";
+import { controller, every } from "../src/index.ts";
+import { rig, Widget } from "./rig.ts";
+
+test("200 child managers with controllers leave no watch, timer, listener or metric series behind", async () => {
+  const t = await rig();
+  const timers = new Set<unknown>();
+  const clock: Clock = {
+    ...systemClock,
+    after(ms, callback) {
+      const cancel = systemClock.after(ms, () => (timers.delete(cancel), callback()));
+      timers.add(cancel);
+      return () => (timers.delete(cancel), cancel());
+    },
+  };
+  let listeners = 0;
+  const door: Gate = { ...gate("door"), subscribe: () => (listeners++, () => listeners--) };
+  const ran = new Set<number>();
+  const child = (index: number) =>
+    childManager(`child-${index}`, (inner) => {
+      inner.add(
+        controller("inner", { timeout: "1h", retry: { initial: "1h", max: "1h" } })
+          .for(Widget)
+          .reads(ConfigMap, { labelSelector: `group=${index % 10}` })
+          .watches(every("1h"))
+          .reconcile(async (_widget, ctx) => {
+            await ctx.list(ConfigMap);
+            ctx.isOpen(door);
+            ctx.requeueAfter("1h");
+            ran.add(index);
+          }),
+      );
+    });
+  await t.widget("w");
+  const resident = controller("resident")
+    .for(Widget)
+    .reconcile(() => {});
+  const manager = await t.start(resident, { clock }, [child(0)]);
+  const census = async () => ({
+    informers: manager.inspect().watches.length,
+    runnables: manager.inspect().runnables.length,
+    timers: timers.size,
+    listeners,
+    series: (await manager.metrics.registry.metrics())
+      .split("\n")
+      .filter((line) => /^(?:keelson_|controller_runtime_|workqueue_)/.test(line))
+      .map((line) => line.replace(/ \S+$/, "")),
+  });
+  const before = await census();
+
+  const children = Array.from({ length: 200 }, (_, index) => manager.add(child(index)));
+  await t.settled();
+  expect([ran.size, listeners, timers.size >= 600]).toEqual([200, 200, true]);
+  await until(() => t.proxy.watches.length === 11);
+  await Promise.all(children.map((each) => manager.remove(each)));
+  await t.settled();
+  expect(await census()).toEqual(before);
+  await until(() => t.proxy.watches.length === 1);
+});
+
+test("a large backlog is queued over several turns of the event loop, and each key runs once", async () => {
+  const t = await rig();
+  const keys = Array.from({ length: 5000 }, (_, at) => ({ name: `${at % 4500}` }));
+  let [runs, queuedAtFirst] = [0, 0];
+  await t.start(
+    controller("many", { workers: 64 })
+      .forKeys(keys)
+      .reconcile(() => {
+        if (runs++ === 0) queuedAtFirst = t.summary().queued;
+      }),
+  );
+  expect(queuedAtFirst).toBeLessThan(4000);
+  expect(runs).toBe(4500);
+});

@@ -1,0 +1,37 @@
+import { setImmediate } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { systemClock } from "../../api/src/index.ts";
+import type { KubeObject } from "../../api/src/index.ts";
+import { ConfigMap } from "../../api/src/kinds.ts";
+import { seeded } from "../../controlplane/test/support.ts";
+import { defineIndex, matchesQuery, termsOf } from "../src/query.ts";
+import { Sharing } from "../src/sharing.ts";
+import { Store } from "../src/store.ts";
+import type { Query } from "../src/types.ts";
+
+const byTeam = defineIndex(ConfigMap, ({ metadata }) => [metadata.labels!.team!]);
+
+test.each<[string, Query]>([
+  ["a label", { labelSelector: "team=red" }],
+  ["a function", { index: [byTeam, "red"] }],
+])("an index by %s is built over several turns, and misses no change made meanwhile", async (_by, query) => {
+  const random = seeded();
+  const size = 7000;
+  const store = new Store(new Sharing(systemClock), () => {});
+  const set = (at: number, team: string | undefined) => {
+    const object = { metadata: { name: `${at}`, labels: { team } } } as unknown as KubeObject;
+    store.tell(`${at}`, team ? { object, live: true } : undefined, "1");
+  };
+  for (let at = 0; at < size; at++) set(at, random.pick(["red", "blue"]));
+
+  let turns = 0;
+  const built = store.indexes.prepare(query, termsOf(query), store).then(() => true);
+  for (; !(await Promise.race([built, setImmediate(false)])); turns++) {
+    for (let count = 0; count < 1000; count++) {
+      set(Math.floor(random.next() * size * 1.1), random.pick(["red", "blue", undefined]));
+    }
+  }
+  expect(turns).toBeGreaterThan(1);
+  const expected = [...store.told].filter(([, { object }]) => matchesQuery(query, object)).map(([key]) => key);
+  expect([...store.indexes.candidates(query, termsOf(query), store)!].sort()).toEqual(expected.sort());
+});
