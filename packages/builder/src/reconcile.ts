@@ -2,7 +2,7 @@ import { format } from "node:util";
 import { compareVersions, deepEqual, deepFreeze } from "../../api/src/index.ts";
 import type { Kind, KubeObject } from "../../api/src/index.ts";
 import { isApiError } from "../../client/src/index.ts";
-import { mergePatch } from "./diff.ts";
+import { isFields, mergePatch } from "./diff.ts";
 import { Blocked, Stale, stalled } from "./outcome.ts";
 import type { Outcome } from "./outcome.ts";
 import { needsFinalizer } from "./plan.ts";
@@ -143,9 +143,13 @@ async function call(
   if (ended.failures.length > 0) throw ended.failures[0];
   if (kept.has(run.id)) await kept.retain(run.id, ended.kept);
 
-  const outcome = result.value as Outcome | undefined;
-  if (outcome === undefined || outcome?.result === "waiting" || outcome?.result === "stalled") return outcome;
-  throw new TypeError("A reconcile returns nothing, waiting(…) or stalled(…). To run again later use ctx.requeueAfter");
+  const value = result.value as Partial<Outcome> | undefined;
+  if (value?.result === "waiting" || value?.result === "stalled") return value as Outcome;
+  if (isFields(value) && ("requeue" in value || "requeueAfter" in value)) {
+    throw new TypeError("A reconcile returns nothing, waiting(…) or stalled(…). To run again use ctx.requeueAfter");
+  }
+  // A function that is typed as giving nothing may still give something.
+  return undefined;
 }
 
 function endingOf(outcome: Outcome | undefined): Ending {

@@ -181,3 +181,17 @@ test("a dry run stores nothing and comes to rest", async () => {
   expect(t.report("w").runs).toMatchObject([{ result: "done", writes: { length: 3 } }]);
   expect([await t.get(Widget, "w"), await t.get(ConfigMap, "m")]).toEqual([before, undefined]);
 });
+
+test("a stray return value counts as done, but one in controller-runtime's style is refused", async () => {
+  const t = await rig();
+  await Promise.all([t.widget("stray"), t.widget("go")]);
+  const returning = ({ metadata }: Widget): any => (metadata.name === "go" ? { requeueAfter: 5 } : new Map());
+  await t.start(
+    controller("returning", { retry: { initial: "1h", max: "1h" } })
+      .for(Widget)
+      .reports("Ready")
+      .reconcile(returning),
+  );
+  expect(await t.condition("stray")).toMatchObject({ status: "True" });
+  expect((await t.condition("go"))!.message).toContain("ctx.requeueAfter");
+});
