@@ -51,7 +51,7 @@ function build(options: Partial<ManagerOptions> = {}) {
     .reads(ConfigMap, { namespace: ownNamespace, names: ["banned"] })
     .reads(Site)
     .tries(Deployment)
-    .permits({ apiGroups: [""], resources: ["namespaces"], verbs: ["get"] })
+    .permit({ apiGroups: [""], resources: ["namespaces"], verbs: ["get"] })
     .mutate(Site, (site) => {
       (site.metadata.labels ??= {})["a.example/b"] = "c";
       site.spec?.items?.reverse();

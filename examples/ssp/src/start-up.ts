@@ -17,7 +17,7 @@ export function afterLookingAround(runnables: (surroundings: Surroundings) => Ru
   return {
     name: "start-up",
     leader: false,
-    permit: [
+    permissions: [
       { kind: Infrastructure, names: ["cluster"], verbs: ["get"] },
       { kind: Deployment, namespace: ownNamespace, names: ["ssp-operator"], verbs: ["get"] },
     ],

@@ -10,7 +10,7 @@ export function sspWebhooks(certs: Certificates): Runnable {
     webhookServer({ certs })
       // A cache could miss a namespace or an SSP that was made a moment ago.
       .reads(Namespace, { cache: "none" })
-      .permits({ kind: SSP, verbs: ["list"] })
+      .permit({ kind: SSP, verbs: ["list"] })
       .tries(Deployment)
       .validate(SSP, async (ssp, ctx) => {
         if (ctx.operation === "CREATE") {

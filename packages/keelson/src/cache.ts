@@ -1,1 +1,13 @@
-export * from "../../cache/src/index.ts";
+// What the package exports only for those above it is left out.
+export { createCache, defineIndex } from "../../cache/src/index.ts";
+export type {
+  Cache,
+  CacheOptions,
+  Change,
+  Index,
+  Informer,
+  InformerStatus,
+  OwnedCache,
+  Query,
+  Reader,
+} from "../../cache/src/index.ts";

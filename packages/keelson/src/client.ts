@@ -1,1 +1,37 @@
-export * from "../../client/src/index.ts";
+// What the package exports only for those above it is left out.
+export {
+  ApiError,
+  connect,
+  ConnectionError,
+  isApiError,
+  parseManifests,
+  readManifests,
+  retryOnConflict,
+} from "../../client/src/index.ts";
+export type {
+  ApiErrorReason,
+  ApiRequest,
+  CallOptions,
+  Client,
+  ClientOverrides,
+  CollectionOptions,
+  Connection,
+  ConnectOptions,
+  DeleteOptions,
+  GetOptions,
+  JsonPatchOperation,
+  ListOptions,
+  ObjectList,
+  Patch,
+  RateLimit,
+  ResponseInfo,
+  RetryOnConflictOptions,
+  Scale,
+  Status,
+  StatusCause,
+  SubresourceOptions,
+  WatchEvent,
+  WatchOptions,
+  WriteOptions,
+  WriteReport,
+} from "../../client/src/index.ts";

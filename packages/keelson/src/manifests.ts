@@ -1,1 +1,20 @@
-export * from "../../manifests/src/index.ts";
+// What the package exports only for those above it is left out.
+export {
+  crdOf,
+  importCrd,
+  install,
+  manifestsOf,
+  nodeFlags,
+  operatorManifests,
+  toYaml,
+} from "../../manifests/src/index.ts";
+export type {
+  Crd,
+  CrdOptions,
+  DeploymentOptions,
+  ImportedModule,
+  InstallOptions,
+  Manifest,
+  ManifestOptions,
+  Shard,
+} from "../../manifests/src/index.ts";

@@ -1,1 +1,28 @@
-export * from "../../webhook/src/index.ts";
+// What the package exports only for those above it is left out.
+export { certificates, deny, webhookServer } from "../../webhook/src/index.ts";
+export type {
+  AdmissionContext,
+  AdmissionRequest,
+  Certificates,
+  CertificatesOptions,
+  ClientCertificates,
+  Conversion,
+  Converted,
+  Denial,
+  DraftOf,
+  DryRuns,
+  MutateOptions,
+  Operation,
+  OperationOn,
+  PatchOperation,
+  RawOptions,
+  Tried,
+  TryVerb,
+  UserInfo,
+  ValidateOptions,
+  Verdict,
+  WebhookOptions,
+  WebhookServer,
+  WebhookServerOptions,
+  WithClient,
+} from "../../webhook/src/index.ts";

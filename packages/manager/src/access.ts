@@ -34,7 +34,7 @@ export class AccessGuard {
     const what = resourceName(kind) + (subresource ? `/${subresource}` : "") + (named ? ` "${named}"` : "");
     throw new Error(
       `"${this.#runnable}" did not declare that it may ${verb} ${what}${namespace ? ` in ${namespace}` : ""}. ` +
-        `Add ${line} to its permit list, or pass that to manager.permit`,
+        `Add ${line} to its permissions, or pass that to manager.permit`,
     );
   }
 

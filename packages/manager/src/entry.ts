@@ -113,7 +113,7 @@ export class Entry {
 
 /** What a child manager is permitted, its members are. */
 function inherited(scope: Entry | undefined): Permission[] {
-  return scope ? [...scope.member.permit, ...inherited(scope.scope)] : [];
+  return scope ? [...scope.member.permissions, ...inherited(scope.scope)] : [];
 }
 
 /** The child manager in which `run` adds things. */

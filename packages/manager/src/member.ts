@@ -15,7 +15,7 @@ export interface Member {
   readonly leader: boolean;
   readonly when: readonly Gate[];
   readonly restart: boolean;
-  readonly permit: readonly Permission[];
+  readonly permissions: readonly Permission[];
 }
 
 /** Marks a child manager, and holds what it will add. */
@@ -41,7 +41,7 @@ export function memberOf(given: Addable, options: AddOptions = {}): Member {
     leader: options.leader ?? runnable.leader ?? true,
     when,
     restart: options.restart ?? runnable.restart ?? false,
-    permit: [...(runnable.permit ?? []), ...(options.permit ?? [])],
+    permissions: [...(runnable.permissions ?? []), ...(options.permissions ?? [])],
   };
 }
 
@@ -72,7 +72,10 @@ export function declarationsOf(members: readonly Member[], operator: OperatorInf
   const each = members.map(({ runnable }) => runnable.declare?.(operator) ?? {});
   return {
     reads: each.flatMap(({ reads = [] }) => reads),
-    permissions: [...each.flatMap(({ permissions = [] }) => permissions), ...members.flatMap(({ permit }) => permit)],
+    permissions: [
+      ...each.flatMap(({ permissions = [] }) => permissions),
+      ...members.flatMap(({ permissions }) => permissions),
+    ],
     webhooks: each.flatMap(({ webhooks = [] }) => webhooks),
     conversions: each.flatMap(({ conversions = [] }) => conversions),
     ports: each.flatMap(({ ports = [] }) => ports),

@@ -34,7 +34,7 @@ export interface RunOptions {
   /** Start it again with backoff when it throws, instead of stopping the manager. */
   readonly restart?: boolean;
   /** What it may do with `context.client`, beyond what it declares. */
-  readonly permit?: readonly Permission[];
+  readonly permissions?: readonly Permission[];
 }
 
 /** Anything long-lived. It may be run many times, and by several managers, so its state belongs inside `run`. */

@@ -9,7 +9,7 @@ const make = (options: Partial<ManagerOptions> = {}) =>
 const user = (name: string, more: Partial<Runnable> = {}): Runnable => ({
   name,
   run: async () => {},
-  permit: [{ apiGroups: ["x"], resources: [name], verbs: ["get"] }],
+  permissions: [{ apiGroups: ["x"], resources: [name], verbs: ["get"] }],
   ...more,
 });
 const users = (manager: Manager) =>

@@ -25,7 +25,7 @@ const record = async (name: string) => (await plane.request<Lease>("GET", `${lea
 function replica(name: string, options: Partial<ManagerOptions> = {}, more: Partial<Runnable> = {}) {
   const story: string[] = [];
   const made = testManager({ name, kubeconfig: plane.kubeconfig, namespace, leaderElect: true, ...options });
-  const work = actor("work", story, { permit: [{ kind: ConfigMap, verbs: ["create"] }], ...more });
+  const work = actor("work", story, { permissions: [{ kind: ConfigMap, verbs: ["create"] }], ...more });
   made.manager.add(work);
   void made.run();
   return { ...made, story, contexts: work.contexts, leads: () => until(() => story.at(-1) === "+work") };

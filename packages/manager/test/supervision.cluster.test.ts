@@ -189,7 +189,7 @@ test("a runnable may add and remove others, and remove itself, while the manager
 
 test("the client and cache refuse what was not declared, with the line to add, and die with the run", async () => {
   const { manager, run, settled } = make();
-  const a = actor("a", [], { ...readsMaps, permit: [{ kind: ConfigMap, verbs: ["create"] }] });
+  const a = actor("a", [], { ...readsMaps, permissions: [{ kind: ConfigMap, verbs: ["create"] }] });
   manager.add(a);
   manager.permit({ kind: Secret, verbs: ["get"], names: ["open"] });
   void run();
@@ -220,7 +220,7 @@ test("a child manager's members have its permissions, and stop only that child",
       context.manager.stop("done");
     });
   });
-  manager.add(child, { permit: [{ kind: Secret, verbs: ["get"] }] });
+  manager.add(child, { permissions: [{ kind: Secret, verbs: ["get"] }] });
   void run();
   await settled();
   expect(story).toEqual(["+child/sibling", "-child/sibling"]);
@@ -236,7 +236,7 @@ test("a runnable added after start must fit what set-up declared", async () => {
   manager.add(actor("fits", story, readsMaps));
   const greedy = childManager(
     "greedy",
-    (child) => void child.add(actor("a", story), { permit: [{ kind: Secret, verbs: ["get"] }] }),
+    (child) => void child.add(actor("a", story), { permissions: [{ kind: Secret, verbs: ["get"] }] }),
   );
   expect(() => manager.add(greedy)).toThrow(/"greedy" is added after start and needs to get secrets.*manager\.permit/);
   expect(() => manager.permit(greedy)).toThrow("before it runs");
@@ -364,7 +364,7 @@ test("settled waits out a chain of reactions to writes, also while watches lag",
     });
     await aborted(signal);
   };
-  manager.add({ name: "counter", ...readsMaps, permit: [{ kind: ConfigMap, verbs: ["patch"] }], run: count });
+  manager.add({ name: "counter", ...readsMaps, permissions: [{ kind: ConfigMap, verbs: ["patch"] }], run: count });
   void run();
   await settled();
   setTimeout(proxy.holdWatches(), 200);
@@ -384,7 +384,7 @@ test("a dry run takes no Lease and stores nothing, here or in a second cluster",
     await remote.client.create(Secret, object);
     context.manager.stop("done");
   };
-  manager.add(write, { when: [remote.ready], permit: [{ kind: ConfigMap, verbs: ["create"] }] });
+  manager.add(write, { when: [remote.ready], permissions: [{ kind: ConfigMap, verbs: ["create"] }] });
   expect(await run()).toBeUndefined();
   const writes = ({ requests }: typeof proxy) =>
     requests.filter(({ method }) => method !== "GET").map(({ resource, query }) => [resource, query.get("dryRun")]);

@@ -71,7 +71,7 @@ test.concurrent("a fault may strike during start-up, and an operator that exits 
         async ({ client, operator: { namespace } }) => {
           await client.apply(ConfigMap, { metadata: { namespace, name: "seed" }, data: { a: "b" } });
         },
-        { permit: [{ kind: ConfigMap, verbs: ["create", "patch"] }] },
+        { permissions: [{ kind: ConfigMap, verbs: ["create", "patch"] }] },
       );
     },
   });

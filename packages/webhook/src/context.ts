@@ -121,7 +121,7 @@ export class RequestContext implements AnyContext {
 
   get client(): Client {
     if (!this.#environment.grants.permitted) {
-      throw new Error("The plain client is closed. Add .permits(rule) to the webhook server for what it needs.");
+      throw new Error("The plain client is closed. Add .permit(rule) to the webhook server for what it needs.");
     }
     return this.#environment.client.with({ signal: this.signal, ...(this.dryRun && { dryRun: true }) });
   }

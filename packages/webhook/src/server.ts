@@ -40,7 +40,7 @@ type Change = "CREATE" | "UPDATE";
 
 /**
  * Serves admission and conversion webhooks on every replica. Each method adds to this server and returns it. Declare
- * `reads`, `tries` and `permits` before the handlers that use them.
+ * `reads`, `tries` and `permit` before the handlers that use them.
  */
 export interface WebhookServer<R extends Kind = never, T extends Tried = never, X = unknown> extends Runnable {
   /** Lets handlers `get` and `list` a kind. */
@@ -51,7 +51,7 @@ export interface WebhookServer<R extends Kind = never, T extends Tried = never, 
     verbs?: readonly V[],
   ): WebhookServer<R, T | readonly [K, V], X>;
   /** Declares any other rights, and opens `ctx.client`. */
-  permits(...permissions: Permission[]): WebhookServer<R, T, WithClient>;
+  permit(...permissions: Permission[]): WebhookServer<R, T, WithClient>;
   /** Edits objects before they are checked and stored. Only what the handler changes in the draft is sent back. */
   mutate<K extends Kind>(
     kind: K,
@@ -146,7 +146,7 @@ class Server implements Runnable {
     return this.#change(() => this.#tries.push(...verbs.map((verb) => [kind, verb] as const)));
   }
 
-  permits(...permissions: Permission[]): this {
+  permit(...permissions: Permission[]): this {
     return this.#change(() => this.#permissions.push(...permissions));
   }
 

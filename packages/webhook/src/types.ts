@@ -105,7 +105,7 @@ export interface AdmissionContext<R extends Kind = never, T extends Tried = neve
   readonly "~declared"?: (reads: R, tries: T) => void;
 }
 
-/** What `permits` adds to a handler's context. */
+/** What `permit` adds to a handler's context. */
 export interface WithClient {
   /** The plain client, for what was permitted. It ends with the request, and only dry-runs in a dry run. */
   readonly client: Client;

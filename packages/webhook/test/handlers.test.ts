@@ -119,7 +119,7 @@ test("handlers read and try only what is declared", async () => {
       // @ts-expect-error nor is the verb
       await expect(ctx.try.delete(Deployment, { name: "x" })).rejects.toThrow('.tries(Deployment, ["delete"])');
       // @ts-expect-error nor is the client
-      expect(() => ctx.client).toThrow(".permits(rule)");
+      expect(() => ctx.client).toThrow(".permit(rule)");
       // @ts-expect-error
       await ctx.get(Secret, "x");
     });
