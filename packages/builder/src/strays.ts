@@ -13,16 +13,22 @@ import { patch, removeChild } from "./writes.ts";
 // Children that the garbage collector cannot be left with: those without an owner reference, and those whose owner
 // has moved to another shard.
 
+/** How often a lingering child is looked for when the cache does not show it, so that no change will tell of its end. */
+const unwatchedMs = 10_000;
+
 /** Deletes the children of a terminating owner that have no reference to it. Waits while some linger. */
 export async function cleanUp(run: Run, owner: KubeObject): Promise<Outcome | undefined> {
-  const { plan, ownership } = run.services;
+  const { plan, ownership, watches } = run.services;
   const doomed = (child: KubeObject): boolean =>
     ownership.mustCleanUp(child) && ownership.controllerUid(child) === owner.metadata.uid;
   const lingering: string[] = [];
   for (const relation of plan.relations.filter((each) => ownsByLabel(plan, each))) {
     const { kind } = relation.read;
     for (const child of (await liveChildren(run, relation, owner)).filter(doomed)) {
-      if (!(await removeChild(run, kind, child, doomed))) lingering.push(describe(kind, child.metadata));
+      if (await removeChild(run, kind, child, doomed)) continue;
+      lingering.push(describe(kind, child.metadata));
+      const watch = watches.all.find(({ read }) => read === relation.read);
+      if (!watch?.informer.get(child.metadata)) run.requeueAfter = Math.min(run.requeueAfter ?? Infinity, unwatchedMs);
     }
   }
   if (lingering.length === 0) return undefined;
@@ -55,12 +61,9 @@ export async function sweep(run: Run, uid: string | undefined): Promise<void> {
     ownership.ownerKeyOf(child) === run.id &&
     ownership.controllerUid(child) !== owner?.metadata.uid;
   for (const { kind, child } of strays) {
-    if (!orphaned(child)) {
-      if (owner) await follow(run, kind, child, owner);
-    } else if ((await removeChild(run, kind, child, orphaned)) && uid !== undefined) {
-      // The run may have wanted that name, and the echo of its own delete will not wake it.
-      run.waker(`${describe(kind, child.metadata)} went`)();
-    }
+    // The run may have wanted that name, so it must hear when the child has gone.
+    if (orphaned(child)) await removeChild(run, kind, child, orphaned, { echo: true });
+    else if (owner) await follow(run, kind, child, owner);
   }
 }
 

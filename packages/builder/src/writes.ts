@@ -68,25 +68,31 @@ export async function create(run: Run, kind: Kind, object: KubeInput): Promise<K
   return reply;
 }
 
+interface RemoveOptions extends DeleteOptions {
+  /** Lets the deletion wake this key, as another writer's would. */
+  readonly echo?: boolean;
+}
+
 /** Deletes this very object. Says whether it is gone, rather than terminating. */
-export async function remove(run: Run, kind: Kind, object: KubeObject, options?: DeleteOptions): Promise<boolean> {
+export async function remove(run: Run, kind: Kind, object: KubeObject, given: RemoveOptions = {}): Promise<boolean> {
+  const { echo, ...options } = given;
   const { context, authors } = run.services;
   const { uid, deletionTimestamp } = object.metadata;
-  if (deletionTimestamp && options?.gracePeriodSeconds === undefined) return false;
+  if (deletionTimestamp && options.gracePeriodSeconds === undefined) return false;
   await run.confirmAbsences();
   try {
     // Background is spelt out because a Job would otherwise leave its Pods behind.
     const lingering = await context.client.delete(kind, object.metadata, {
       propagationPolicy: "Background",
       ...options,
-      preconditions: { ...options?.preconditions, uid },
+      preconditions: { ...options.preconditions, uid },
       signal: run.callSignal,
     });
     run.note("writes", `delete ${describe(kind, object.metadata)}`);
-    if (!lingering) authors.set(deletedBy(object), run.id);
+    if (!lingering && !echo) authors.set(deletedBy(object), run.id);
     return !lingering;
   } catch (error) {
-    if (isApiError(error, "Conflict") && !options?.preconditions) return true;
+    if (isApiError(error, "Conflict") && !options.preconditions) return true;
     throw error;
   }
 }
@@ -100,7 +106,7 @@ export async function removeChild(
   kind: Kind,
   child: KubeObject,
   doomed: (child: KubeObject) => boolean,
-  options?: DeleteOptions,
+  options?: RemoveOptions,
 ): Promise<boolean> {
   for (let current = child, tries = 1; ; tries++) {
     const { resourceVersion } = current.metadata;

@@ -16,7 +16,9 @@ test("a version that stops being served is not taken for the deletion of its obj
     controller("far")
       .for(Gadget)
       .owns(ConfigMap, { crossNamespace: true })
-      .reconcile(async (_gadget, ctx) => void (await ctx.apply(ConfigMap, { metadata: { name: "child" } }))),
+      .reconcile(async (_gadget, ctx) => {
+        await ctx.apply(ConfigMap, { metadata: { name: "child" } });
+      }),
   );
   await t.writes();
   await t.admin.patch(CustomResourceDefinition, crd.metadata, {
@@ -27,22 +29,34 @@ test("a version that stops being served is not taken for the deletion of its obj
   expect(await t.get(ConfigMap, "child")).toBeDefined();
 });
 
-test("an owner gets its child once the one left by its predecessor has been swept away", async () => {
+async function succeeded() {
   const t = await rig();
   const far = controller("far")
     .for(Widget)
     .owns(ConfigMap, { crossNamespace: true })
     .reports("Ready")
-    .reconcile(async (_widget, ctx) => void (await ctx.apply(ConfigMap, { metadata: { name: "child" } })));
+    .reconcile(async (_widget, ctx) => {
+      await ctx.apply(ConfigMap, { metadata: { name: "child" } });
+    });
   await t.widget("w");
   await t.start(far);
   await t.stop();
   await t.edit(Widget, "w", { metadata: { finalizers: null } });
   await t.remove(Widget, "w");
-  const { uid } = (await t.widget("w")).metadata;
+  return { t, far, uid: (await t.widget("w")).metadata.uid };
+}
+
+test("an owner gets its child once the one left by its predecessor has been swept away", async () => {
+  const { t, far, uid } = await succeeded();
   await t.start(far);
   expect(await t.condition("w")).toMatchObject({ status: "True" });
   expect((await t.get(ConfigMap, "child"))!.metadata.labels).toEqual({ "keelson.dev/owner-uid": uid });
+});
+
+test("a sweep that changes nothing, as in a dry run, comes to rest", async () => {
+  const { t, far } = await succeeded();
+  await t.start(far, { dryRun: true });
+  expect(t.report("w").runs).toHaveLength(1);
 });
 
 test("a stranger that a lagging cache has not shown yet causes no hot loop", async () => {
@@ -155,3 +169,20 @@ test.each([{}, { on: [generationChanged] }])(
     expect(seen).toEqual([true, false, true]);
   },
 );
+
+test("an owner looks again for a lingering child that its watch does not show", async () => {
+  const t = await rig();
+  await t.widget("w");
+  await t.start(
+    controller("far")
+      .for(Widget)
+      .owns(ConfigMap, { crossNamespace: true, labelSelector: "shown" })
+      .reconcile(async (_widget, ctx) => {
+        await ctx.apply(ConfigMap, { metadata: { name: "child", finalizers: ["example.com/hold"] } });
+      }),
+  );
+  await t.remove(Widget, "w");
+  await t.settled();
+  expect(t.report("w").runs.at(-1)).toMatchObject({ reason: "Deleting" });
+  expect(Date.parse(t.report("w").next)).toBeGreaterThan(Date.now());
+});
