@@ -138,9 +138,12 @@ async function call(
   const [result] = await Promise.allSettled([context.attribute(run.log, async () => handler(object ?? run.key, ctx))]);
   const ended = await ReconcileContext.end(ctx);
   cancelTimeout?.();
+  const { callSignal } = run;
   run.callSignal = undefined;
   if (result.status === "rejected") throw result.reason;
   if (ended.failures.length > 0) throw ended.failures[0];
+  // A function that obeys its signal by returning has not done its work.
+  if (result.value === undefined) callSignal?.throwIfAborted();
   if (kept.has(run.id)) await kept.retain(run.id, ended.kept);
 
   const value = result.value as Partial<Outcome> | undefined;

@@ -170,6 +170,21 @@ test.each([{}, { on: [generationChanged] }])(
   },
 );
 
+test("a clean-up that gives up at the timeout is not taken for done", async () => {
+  const t = await rig();
+  await t.widget("w");
+  await t.start(
+    controller("slow", { timeout: 200, retry: { initial: "1h", max: "1h" } })
+      .for(Widget)
+      .reports("Ready")
+      .finalize((_widget, { signal }) => aborted(signal))
+      .reconcile(() => {}),
+  );
+  await t.remove(Widget, "w");
+  await t.settled();
+  expect(await t.condition("w")).toMatchObject({ status: "False", message: expect.stringContaining("timeout") });
+});
+
 test("an owner looks again for a lingering child that its watch does not show", async () => {
   const t = await rig();
   await t.widget("w");
