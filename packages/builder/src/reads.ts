@@ -3,7 +3,7 @@ import type { Kind, KubeObject, ObjectKey } from "../../api/src/index.ts";
 import type { Reader } from "../../cache/src/index.ts";
 import { isApiError } from "../../client/src/index.ts";
 import type { ListQuery } from "./context.ts";
-import { describe, encodeKey } from "./keys.ts";
+import { describe, encodeKey, nameSelector } from "./keys.ts";
 import { Stale } from "./outcome.ts";
 import { isSameKind } from "./plan.ts";
 import type { Relation } from "./plan.ts";
@@ -76,11 +76,17 @@ async function confirmAbsent(run: Run, kind: Kind, key: ObjectKey, relations: re
   // What a declaration filters out is absent as far as this controller is concerned.
   const shard = run.services.context.operator.watchLabelSelector;
   const { labels } = live.metadata;
-  const inScope = ({ read }: Relation): boolean =>
-    read.fieldSelector === undefined &&
-    matchesSelector(read.labelSelector ?? {}, labels) &&
-    (!read.sharded || matchesSelector(shard ?? {}, labels));
-  if (relations.length === 0 || relations.some(inScope)) {
+  const inScope = async ({ read }: Relation): Promise<boolean> => {
+    if (!matchesSelector(read.labelSelector ?? {}, labels)) return false;
+    if (read.sharded && !matchesSelector(shard ?? {}, labels)) return false;
+    if (!read.fieldSelector) return true;
+    // Only the server can judge a field selector. What is never cached has just been judged.
+    if (read.cache === "none" || (read.names && !read.names.includes(key.name))) return false;
+    const fieldSelector = `${nameSelector(key.name)},${read.fieldSelector}`;
+    const options = { namespace: key.namespace, fieldSelector, metadataOnly: true };
+    return (await run.services.context.client.list(kind, options)).items.length > 0;
+  };
+  if (relations.length === 0 || (await Promise.all(relations.map(inScope))).includes(true)) {
     throw new Stale(`${describe(kind, key)} exists, though the cache does not show it yet, so nothing was deleted`);
   }
 }

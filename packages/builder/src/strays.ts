@@ -1,7 +1,7 @@
 import { findCondition, ownNamespace } from "../../api/src/index.ts";
 import type { Kind, KubeObject } from "../../api/src/index.ts";
 import { isApiError } from "../../client/src/index.ts";
-import { describe } from "./keys.ts";
+import { describe, nameSelector } from "./keys.ts";
 import { waiting } from "./outcome.ts";
 import type { Outcome } from "./outcome.ts";
 import { ownsByLabel } from "./plan.ts";
@@ -112,7 +112,7 @@ async function liveChildren(run: Run, relation: Relation, owner: KubeObject): Pr
   const labelSelector = { matchLabels: { [ownership.keys.uidLabel]: owner.metadata.uid } };
   const lists = namespaces.flatMap((each) =>
     (names ?? [undefined]).map(async (name) => {
-      const fieldSelector = name && `metadata.name=${name.replaceAll(/[\\,=]/g, "\\$&")}`;
+      const fieldSelector = name && nameSelector(name);
       const options = { namespace: each, labelSelector, fieldSelector };
       return (await context.client.list(kind, options).catch(unlessNotServed))?.items ?? [];
     }),

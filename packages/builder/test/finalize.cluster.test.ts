@@ -132,30 +132,33 @@ test("an owner that only leaves the selector keeps its children and is not final
   expect([await t.writes(), finalized]).toEqual([[], 0]);
 });
 
-test("a delete that follows from an absence waits for a live read to confirm it", async () => {
-  const t = await rig();
-  await t.start(
-    controller("janitor")
-      .forKeys()
-      .watches(ConfigMap, bySameName)
-      .reads(Widget)
-      .writes(ConfigMap, ["delete"])
-      .reconcile(async (key, ctx) => {
-        const map = await ctx.get(ConfigMap, key);
-        if (map && !(await ctx.get(Widget, key))) await ctx.delete(ConfigMap, map);
-      }),
-  );
-  const release = t.proxy.holdWatches(({ resource }) => resource === "widgets");
-  await t.widget("w");
-  await t.create(ConfigMap, "w");
-  await until(() => t.summary().runs.some(({ result }) => result === "retry"));
-  release();
-  await t.settled();
-  expect(await t.get(ConfigMap, "w")).toBeDefined();
-  await t.remove(Widget, "w");
-  await t.settled();
-  expect(await t.get(ConfigMap, "w")).toBeUndefined();
-});
+test.each([{}, { fieldSelector: "metadata.name!=other" }])(
+  "a delete that follows from an absence waits for a live read to confirm it: %j",
+  async (options) => {
+    const t = await rig();
+    await t.start(
+      controller("janitor")
+        .forKeys()
+        .watches(ConfigMap, bySameName)
+        .reads(Widget, options)
+        .writes(ConfigMap, ["delete"])
+        .reconcile(async (key, ctx) => {
+          const map = await ctx.get(ConfigMap, key);
+          if (map && !(await ctx.get(Widget, key))) await ctx.delete(ConfigMap, map);
+        }),
+    );
+    const release = t.proxy.holdWatches(({ resource }) => resource === "widgets");
+    await t.widget("w");
+    await t.create(ConfigMap, "w");
+    await until(() => t.summary().runs.some(({ result }) => result === "retry"));
+    release();
+    await t.settled();
+    expect(await t.get(ConfigMap, "w")).toBeDefined();
+    await t.remove(Widget, "w");
+    await t.settled();
+    expect(await t.get(ConfigMap, "w")).toBeUndefined();
+  },
+);
 
 test.each(["both shards up", "the old shard down", "the new shard down"])(
   "a relabelled object moves shard with its children, and nothing is finalized, pruned or made twice: %s",
