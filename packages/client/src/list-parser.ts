@@ -15,11 +15,10 @@ export interface ListParserLimits {
 export async function parseList(
   chunks: Buffer[],
   limits: ListParserLimits = { whole: 4 * 2 ** 20, slice: 2 ** 19 },
-  parseWhole: (text: string) => unknown = tryParse,
+  parse: (text: string) => unknown = tryParse,
 ): Promise<unknown> {
-  if (chunks.reduce((size, chunk) => size + chunk.length, 0) <= limits.whole)
-    return parseWhole(textOf(chunks.splice(0)));
-  const scanner = new ListScanner(limits.slice);
+  if (chunks.reduce((size, chunk) => size + chunk.length, 0) <= limits.whole) return parse(textOf(chunks.splice(0)));
+  const scanner = new ListScanner(limits.slice, parse);
   let sinceTurn = 0;
   chunks.reverse();
   for (let chunk = chunks.pop(); chunk; chunk = chunks.pop()) {
@@ -37,6 +36,7 @@ export async function parseList(
 /** Finds where the items of a list's one top-level array end, and leaves all real parsing to `JSON.parse`. */
 class ListScanner {
   readonly #slice: number;
+  readonly #parse: (text: string) => unknown;
   readonly #envelope: Buffer[] = [];
   readonly #items: unknown[] = [];
   #batch: Buffer[] = [];
@@ -47,7 +47,9 @@ class ListScanner {
   #skip = 0;
   #place: "before" | "inside" | "after" = "before";
 
-  constructor(slice: number) {
+  /** `parse` is given each batch of items as a list of its own. */
+  constructor(slice: number, parse: (text: string) => unknown) {
+    this.#parse = parse;
     this.#slice = slice;
   }
 
@@ -91,7 +93,8 @@ class ListScanner {
   }
 
   #flush(last: Buffer): boolean {
-    const items = tryParse(textOf([Buffer.from("["), ...this.#batch, last, Buffer.from("]")]));
+    const list = this.#parse(textOf([Buffer.from('{"items":['), ...this.#batch, last, Buffer.from("]}")]));
+    const items = isRecord(list) && list.items;
     this.#batch = [];
     this.#batchSize = 0;
     if (!Array.isArray(items)) return false;

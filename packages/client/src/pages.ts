@@ -14,6 +14,13 @@ const defaultPageSize = 500;
 /** Unless the caller chose a size, pages of large objects shrink to about this many bytes. */
 const comfortablePage = 1.5 * 2 ** 20;
 
+/**
+ * etcd counts all that remains for every page, so the cost of small pages grows with the square of a list's length.
+ * A page of a long list therefore takes this share of the remainder, up to `largestPage` bytes.
+ */
+const shareOfRemainder = 1 / 32;
+const largestPage = 16 * 2 ** 20;
+
 /** How to read the pages of one list. */
 export interface Paging extends Pick<ListOptions, "pageSize" | "metadataOnly" | "lean"> {
   readonly request: ApiRequest;
@@ -29,24 +36,27 @@ export async function* pagesOf(paging: Paging): AsyncGenerator<ObjectList<KubeOb
     throw new RangeError(`Cannot list ${request.kind.kind}: pageSize must be a whole number above 0, not ${pageSize}`);
   }
   const stop = new AbortController();
-  let coming: Promise<Reply> | undefined = paging.fetch(
-    { limit: paging.unlimited ? undefined : pageSize },
-    stop.signal,
-  );
+  let limit = pageSize;
+  const fetchAfter = ({ token, remaining }: Sequel, count: number, bytes: number): Promise<Reply> => {
+    limit = paging.pageSize ?? nextPageSize(count, bytes, remaining);
+    const reply = paging.fetch({ limit, continue: token }, stop.signal);
+    // Its failure is thrown when its turn comes, if that ever does.
+    reply.catch(() => {});
+    return reply;
+  };
+  let coming: Promise<Reply> | undefined = paging.fetch({ limit: paging.unlimited ? undefined : limit }, stop.signal);
   let resourceVersion: string | undefined;
   try {
     while (coming) {
-      const page: Page = await readPage(await coming, paging);
+      const reply: Reply = await coming;
+      const early = peekSequel(reply);
+      coming = early && fetchAfter(early, limit, reply.size);
+      // The request leaves in the next turn, and the server works on it while this page is parsed.
+      if (coming) await nextTurn();
+      const page = await readPage(reply, paging);
       const { items } = page;
       resourceVersion ??= page.resourceVersion;
-      coming = undefined;
-      if (page.token) {
-        const fitting = Math.ceil((items.length * comfortablePage) / page.bytes) || pageSize;
-        const limit = paging.pageSize ?? Math.min(pageSize, fitting);
-        coming = paging.fetch({ limit, continue: page.token }, stop.signal);
-        // Its failure is thrown when its turn comes, if that ever does.
-        coming.catch(() => {});
-      }
+      if (page.sequel) coming ??= fetchAfter(page.sequel, items.length, page.bytes);
       // A server may ignore the limit. The caller still gets pages, with the event loop running between them.
       do {
         if (coming || page.bytes > 2 ** 18) await nextTurn();
@@ -58,9 +68,35 @@ export async function* pagesOf(paging: Paging): AsyncGenerator<ObjectList<KubeOb
   }
 }
 
+/** How many objects to ask for, after a page of `count` in `bytes` that left `remaining`. */
+export function nextPageSize(count: number, bytes: number, remaining: number): number {
+  const fitting = (size: number): number => Math.ceil((count * size) / bytes) || defaultPageSize;
+  const share = Math.min(Math.ceil(remaining * shareOfRemainder), fitting(largestPage));
+  return Math.max(share, Math.min(defaultPageSize, fitting(comfortablePage)));
+}
+
+/** What a page says of the rest of its list. */
+interface Sequel {
+  readonly token: string;
+  /** 0 if the server does not say, as with a selector. */
+  readonly remaining: number;
+}
+
 interface Page extends ObjectList<KubeObject> {
-  readonly token: string | undefined;
+  readonly sequel: Sequel | undefined;
   readonly bytes: number;
+}
+
+/** Lists of built-in kinds, and of metadata, have their own metadata before the items. */
+function peekSequel({ chunks }: Reply): Sequel | undefined {
+  const head = chunks[0]?.toString("utf8", 0, 4096) ?? "";
+  const [, metadata] = /^\{"kind":"\w*","apiVersion":"[^"\\]*","metadata":(\{[^{}]*\})/.exec(head) ?? [];
+  return metadata === undefined ? undefined : sequelOf(tryParse(metadata));
+}
+
+function sequelOf(metadata: unknown): Sequel | undefined {
+  if (!isRecord(metadata) || !metadata.continue) return undefined;
+  return { token: metadata.continue as string, remaining: Number(metadata.remainingItemCount) || 0 };
 }
 
 async function readPage(reply: Reply, { request, metadataOnly, lean }: Paging): Promise<Page> {
@@ -76,8 +112,8 @@ async function readPage(reply: Reply, { request, metadataOnly, lean }: Paging): 
     if (!object) throw unreadable(request, "an item of the reply is not an object");
     return object;
   });
-  const metadata = list.metadata as { resourceVersion?: string; continue?: string };
-  return { items, bytes, resourceVersion: metadata.resourceVersion ?? "", token: metadata.continue };
+  const { resourceVersion = "" } = list.metadata as { resourceVersion?: string };
+  return { items, bytes, resourceVersion, sequel: sequelOf(list.metadata) };
 }
 
 async function gunzip(chunks: Buffer[]): Promise<Buffer[] | undefined> {
