@@ -98,6 +98,26 @@ async function withStatus(
   const ending = await work(draft).then(endingOf, (error: unknown) => failure(run, object, error, attempt));
   if (!draft || context.forceSignal.aborted) return ending;
 
+  try {
+    await writeStatus(run, kind, object, draft, ending);
+    return ending;
+  } catch (error) {
+    if (!isApiError(error, "Invalid")) throw error;
+    // The old condition must not stand just because the server refuses some other field.
+    const refused = failure(run, object, error, attempt);
+    await writeStatus(run, kind, object, new StatusDraft(kind, object), refused);
+    return refused;
+  }
+}
+
+async function writeStatus(
+  run: Run,
+  kind: Kind,
+  object: KubeObject,
+  draft: StatusDraft,
+  ending: Ending,
+): Promise<void> {
+  const { plan, context } = run.services;
   // An object that has been cleaned up is about to go, and is not "ready".
   const finalized = ending.result === "done" && object.metadata.deletionTimestamp !== undefined;
   const { type, set } = plan.reports ?? {};
@@ -114,7 +134,6 @@ async function withStatus(
     },
     "status",
   );
-  return ending;
 }
 
 /** Calls the user's function, and waits for all that it began. */

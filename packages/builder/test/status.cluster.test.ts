@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { conditionSet } from "../../api/src/index.ts";
-import { CoreEvent } from "../../api/src/kinds.ts";
+import { CoreEvent, Service } from "../../api/src/kinds.ts";
 import { until } from "../../controlplane/test/support.ts";
 import { controller, generationChanged, stalled, waiting } from "../src/index.ts";
 import { installCrd, newKind, pause, rig, Widget } from "./rig.ts";
@@ -241,4 +241,22 @@ test("a condition on a kind found at run time has only the fields that schemas c
   expect((await t.get(Found, "a"))!.status).toEqual({
     conditions: [{ type: "Valid", status: "True", lastTransitionTime: expect.any(String) }],
   });
+});
+
+test("a status that the server refuses is reported as the failure", async () => {
+  const t = await rig();
+  await t.create(Service, "s", { spec: { clusterIP: "None" } });
+  await t.start(
+    controller("wrong", slowRetries)
+      .for(Service)
+      .reports("Ready")
+      .reconcile(({ metadata }, ctx) => {
+        if (metadata.labels?.wrong) ctx.status.loadBalancer = { ingress: [{ ip: "not an address" }] };
+      }),
+  );
+  await t.edit(Service, "s", { metadata: { labels: { wrong: "yes" } } });
+  await t.settled();
+  expect((await t.get(Service, "s"))!.status!.conditions).toMatchObject([
+    { type: "Ready", status: "False", message: expect.stringContaining("status.loadBalancer.ingress") },
+  ]);
 });
