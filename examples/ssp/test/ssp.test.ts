@@ -13,9 +13,10 @@ import {
   ValidatingWebhookConfiguration,
 } from "keelson/kinds";
 import { startControlPlane } from "keelson/controlplane";
-import { markPodReady, startOperator } from "keelson/testing";
+import { explore, markPodReady, startOperator } from "keelson/testing";
 import type { Harness, HarnessOptions } from "keelson/testing";
 import { afterAll, expect, test } from "vitest";
+import { rounds, seeded } from "../../../packages/controlplane/test/support.ts";
 import { DataSource, Infrastructure, PrometheusRule, ServiceMonitor, SSP, Template } from "../src/kinds.ts";
 import operator from "../src/operator.ts";
 import { bundle, cluster, crds, ssp, state } from "./cluster.ts";
@@ -208,6 +209,21 @@ test("uninstall: the annotated objects go before the SSP, and the rest with it",
   expect((await t.list(Template)).map(({ metadata }) => metadata.name)).toEqual(["newer"]);
   await t.eventually(async () => !(await t.exists(Deployment, validator)) && !(await t.exists(Service, validator)));
   expect(await t.exists(Service, "ssp-operator-metrics")).toBe(true);
+});
+
+test("it survives crashes, lost replies and stale reads", async () => {
+  const { passed } = await explore(
+    operator,
+    async (t) => {
+      await t.create(Template, baseTemplate("older", "v0.1.0"));
+      await install(t);
+      await t.patch(SSP, name, { spec: { templateValidator: { replicas: 0 } } });
+      await t.delete(ClusterRole, "template:view");
+      await t.eventually(async () => expect(await state(t)).toBe("Deployed Available"));
+    },
+    { ...cluster(), controlPlane, kubelet: true, sample: rounds(3, Infinity), seed: seeded().seed },
+  );
+  expect(passed).not.toEqual([]);
 });
 
 test("CRD gate: a missing CRD is named, and the operator ends cleanly when it comes or goes", async () => {
