@@ -54,6 +54,13 @@ type Writable<Self, K extends Kind, V extends WriteVerb> = If<
   `add .writes(${K["kind"]}, ['${V}']) to the controller`
 >;
 
+/** A value that says when it changes, as a `configMapStore` does. */
+export interface Live<T> {
+  readonly name: string;
+  readonly current: T;
+  subscribe(listener: () => void): () => void;
+}
+
 /** `T` with every field assignable. Lists are replaced rather than changed in place, so frozen ones fit. */
 export type Editable<T> = T extends readonly (infer Item)[]
   ? readonly Editable<Item>[]
@@ -148,8 +155,8 @@ export interface Context<in Grants extends string = never, out Status = unknown>
   requeueAfter(delay: Duration): void;
   /** Whether a gate is open. The key runs again when that changes. */
   isOpen(gate: Gate): boolean;
-  /** A store's value, the same for the whole run. A change does not run the key again. */
-  snapshot<T>(store: { readonly current: T }): T;
+  /** A store's value, the same for the whole run. The key runs again when it changes. */
+  snapshot<T>(store: Live<T>): T;
   /**
    * Has a runnable, such as a child manager, run while some key asks for one of its name. A key stops asking when its
    * object goes, or a run of it ends without this call and without throwing.

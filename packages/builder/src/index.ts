@@ -7,7 +7,7 @@ export type {
   OwnsOptions,
   WatchOptions,
 } from "./builder.ts";
-export type { Context, Editable, ListQuery, Owns, Permits, PermittedContext } from "./context.ts";
+export type { Context, Editable, ListQuery, Live, Owns, Permits, PermittedContext } from "./context.ts";
 export type { Reads, StatusOf, Writes, WriteVerb } from "./context.ts";
 export { stalled, waiting } from "./outcome.ts";
 export type { Outcome } from "./outcome.ts";

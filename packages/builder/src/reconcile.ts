@@ -27,9 +27,10 @@ export interface Attempt {
 /** Takes one key through a run: finalizer, the user's function, status. Gives `undefined` if there was nothing to do. */
 export async function reconcileKey(run: Run, attempt: Attempt): Promise<Ending | undefined> {
   const { plan, watches, reconcile } = run.services;
-  const object = watches.primary?.get(run.key);
+  let object: KubeObject | undefined;
   try {
     if (!plan.primary) return endingOf(await call(run, reconcile, undefined, undefined));
+    object = await watches.objectOf(run.key);
     if (!object) return await forget(run);
     const step = object.metadata.deletionTimestamp ? finalizeObject : reconcileObject;
     return await step(run, plan.primary, object, attempt);

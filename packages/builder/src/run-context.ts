@@ -13,7 +13,7 @@ import type { Client, DeleteOptions } from "../../client/src/index.ts";
 import type { EventRecorder, Gate, OperatorInfo, Runnable } from "../../manager/src/index.ts";
 import { Calls } from "./calls.ts";
 import { Children } from "./children.ts";
-import type { ListQuery, PermittedContext, WriteVerb } from "./context.ts";
+import type { ListQuery, PermittedContext, WriteVerb, Live } from "./context.ts";
 import { mergePatch } from "./diff.ts";
 import type { Fields } from "./diff.ts";
 import type { KindQuery } from "./found-kinds.ts";
@@ -159,10 +159,14 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
     return gate.isOpen;
   }
 
-  snapshot<T>(store: { readonly current: T }): T {
+  snapshot<T>(store: Live<T>): T {
     this.#checkOpen();
     const snapshots = (this.#snapshots ??= new Map());
-    if (!snapshots.has(store)) snapshots.set(store, store.current);
+    if (!snapshots.has(store)) {
+      snapshots.set(store, store.current);
+      this.#run.undos.push(store.subscribe(this.#run.waker(`${store.name} changed`)));
+      this.#run.note("reads", store.name);
+    }
     return snapshots.get(store) as T;
   }
 

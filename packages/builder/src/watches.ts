@@ -1,7 +1,7 @@
 import { controllerOf, deepEqual, resourceName } from "../../api/src/index.ts";
 import type { Kind, KubeObject, ObjectKey, ObjectOf } from "../../api/src/index.ts";
 import { defineIndex } from "../../cache/src/index.ts";
-import type { Change, Index, Informer, Query } from "../../cache/src/index.ts";
+import type { Change, Index, Informer, Query, Reader } from "../../cache/src/index.ts";
 import type { RunContext } from "../../manager/src/index.ts";
 import type { Dependencies } from "./dependencies.ts";
 import { decodeKey, describe, encodeKey } from "./keys.ts";
@@ -33,6 +33,7 @@ export interface Watch extends Relation {
 export class Watches implements Lookup {
   readonly all: readonly Watch[];
   readonly primary: Informer | undefined;
+  readonly #primaryReader: Reader | undefined;
   readonly #plan: Plan;
   readonly #context: RunContext;
   readonly #ownership: Ownership;
@@ -62,7 +63,14 @@ export class Watches implements Lookup {
           byOwner: mayStray ? defineIndex(relation.read.kind, byOwner) : undefined,
         };
       });
-    this.primary = this.all.find(({ role }) => role === "for")?.informer;
+    const primary = this.all.find(({ role }) => role === "for");
+    this.primary = primary?.informer;
+    this.#primaryReader = primary && context.cache.reader([primary.read]);
+  }
+
+  /** A key's object. Unlike the informer's, it is never older than a write whose reply was lost. */
+  async objectOf(key: ObjectKey): Promise<KubeObject | undefined> {
+    return this.primary?.get(key) && this.#primaryReader?.get(this.primary.kind, key);
   }
 
   /** Waits for every first list, then follows changes until the controller's run ends. */

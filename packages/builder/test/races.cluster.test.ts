@@ -201,3 +201,26 @@ test("an owner looks again for a lingering child that its watch does not show", 
   expect(t.report("w").runs.at(-1)).toMatchObject({ reason: "Deleting" });
   expect(Date.parse(t.report("w").next)).toBeGreaterThan(Date.now());
 });
+
+test("the retry after a status write whose reply was lost sees that write", async () => {
+  const t = await rig();
+  const seen: unknown[] = [];
+  await t.start(
+    controller("once")
+      .for(Widget)
+      .reports()
+      .reconcile(({ spec, status }, ctx) => {
+        if (spec.value) seen.push(status?.value);
+        ctx.status.value = spec.value;
+      }),
+  );
+  await t.widget("w");
+  await t.settled();
+  // The filter runs as the write arrives, which is the moment to hold back its echo.
+  const isStatusWrite = ({ subresource }: { subresource: string }) =>
+    subresource === "status" && !!t.proxy.holdWatches();
+  t.proxy.inject(isStatusWrite, { type: "loseReply" }, { times: 1 });
+  await t.edit(Widget, "w", { spec: { value: "x" } });
+  await until(() => seen.length === 2);
+  expect(seen).toEqual([undefined, "x"]);
+});
