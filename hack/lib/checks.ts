@@ -13,9 +13,9 @@ const checks: [name: string, ...command: string[]][] = [
   ["lint", "oxlint"],
   ["types", "tsc"],
   ["imports", "node", "hack/check-imports.ts"],
+  ["docs", "node", "hack/check-docs.ts"],
+  ["public API", "node", "hack/api-report.ts", "--check"],
 ];
-if (existsSync("hack/check-docs.ts")) checks.push(["docs", "node", "hack/check-docs.ts"]);
-if (existsSync("hack/api-report.ts")) checks.push(["public API", "node", "hack/api-report.ts", "--check"]);
 
 const args = process.argv.slice(2);
 if (args.includes("--long")) process.env.KEELSON_LONG = "1";
