@@ -11,6 +11,8 @@ type Fields = Record<string, unknown>;
 
 const ways = 4;
 const fewestSlots = 1 << 10;
+/** Unique parts fill a table of any size, so past this it grows only with the number of objects. */
+const usualSlots = 1 << 14;
 const mostSlots = 1 << 16;
 const mostHits = 3;
 const sweepDelay = 1000;
@@ -32,6 +34,7 @@ export class Sharing {
   #parts: unknown[] = [];
   #holders: (Held | undefined)[] = [];
   #used = 0;
+  #objects = 0;
   #cancelSweep: (() => void) | undefined;
   // The state of one walk. `#hash` is the second result of `#walk`.
   #hash = 0;
@@ -53,7 +56,9 @@ export class Sharing {
    * result holds that object.
    */
   hold(object: KubeObject, previous?: Held, applied?: object): Held {
-    if (this.#used * 2 > this.#parts.length && this.#parts.length < mostSlots) this.#resize(this.#parts.length * 4);
+    const slots = this.#parts.length;
+    const limit = ++this.#objects > usualSlots ? mostSlots : usualSlots;
+    if (this.#used * 2 > slots && slots < limit) this.#resize(slots * 4);
     const held: Held = { object, live: true };
     this.#holder = held;
     this.#predecessor = previous;
@@ -65,7 +70,8 @@ export class Sharing {
 
   /** Says that an object is no longer stored. */
   drop(held: Held | undefined): void {
-    if (!held) return;
+    if (!held?.live) return;
+    this.#objects--;
     held.live = false;
     this.#cancelSweep ??= this.#clock.after(sweepDelay, () => this.sweep());
   }
@@ -163,8 +169,8 @@ export class Sharing {
     const [hashes, ranks, parts, holders] = [this.#hashes, this.#ranks, this.#parts, this.#holders];
     this.#hashes = new Int32Array(slots);
     this.#ranks = new Uint8Array(slots);
-    this.#parts = Array.from({ length: slots });
-    this.#holders = Array.from({ length: slots });
+    this.#parts = Array<unknown>(slots).fill(undefined);
+    this.#holders = Array<Held | undefined>(slots).fill(undefined);
     for (let from = 0; from < ranks.length; from++) {
       if (ranks[from] === 0) continue;
       // A set of the larger table draws on one set of the smaller, so it has room.
