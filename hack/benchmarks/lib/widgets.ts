@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { controllerOf, findCondition, type Kind, type ObjectOf } from "../../../packages/api/src/index.ts";
 import { ConfigMap, Namespace } from "../../../packages/api/src/kinds.ts";
-import type { Client } from "../../../packages/client/src/index.ts";
+import type { Client, WatchEvent } from "../../../packages/client/src/index.ts";
 import { crdOf, install } from "../../../packages/manifests/src/index.ts";
 import { Widget } from "../programs/widget.ts";
 import { inParallel, type Bench, type Launcher } from "./bench.ts";
@@ -85,7 +85,8 @@ export class Widgets {
       break;
     }
     const signal = AbortSignal.timeout(1_200_000);
-    const open = () => client.watch(kind, { namespace, resourceVersion, signal });
+    const open = (): Promise<AsyncIterable<WatchEvent<ObjectOf<K>>>> =>
+      client.watch(kind, { namespace, resourceVersion, signal });
     let events = await open();
     const read = async (): Promise<number> => {
       for (; ; events = await open()) {

@@ -1,10 +1,17 @@
 // An operator with probes, a webhook and a Lease, whose controller needs every Pod.
+import { monitorEventLoopDelay } from "node:perf_hooks";
 import { certificates, controller, defineOperator, run, webhookServer } from "../../../packages/keelson/src/index.ts";
 import { Pod } from "../../../packages/keelson/src/kinds.ts";
 import { serveReports } from "./report.ts";
 
 const state = { reconciles: 0, terms: 0 };
-serveReports({ state: () => state });
+const delays = monitorEventLoopDelay({ resolution: 5 });
+serveReports({
+  state: () => state,
+  // Loading modules blocks the loop too, so the runner says when start-up is over.
+  begin: () => ({ begun: Number(delays.enable()) }),
+  delays: () => ({ longestSeconds: delays.max / 1e9 }),
+});
 
 await run(
   defineOperator({
@@ -17,7 +24,9 @@ await run(
       manager.add(
         controller("pod")
           .for(Pod)
-          .reconcile(async () => void state.reconciles++),
+          .reconcile(async () => {
+            state.reconciles++;
+          }),
       );
       manager.add(async function lead({ signal }) {
         state.terms++;

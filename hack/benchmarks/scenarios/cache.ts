@@ -12,9 +12,10 @@ export default {
     const go = await bench.go("cache");
     const client = await bench.client();
     await loadPods(client, count);
-    let bytes = 0;
-    for await (const { items } of client.pages(Pod)) bytes += JSON.stringify(items).length;
-    console.error(`cache: ${count} Pods of ${Math.round(bytes / count)} bytes each`);
+    const { items } = await client.list(Pod, { namespace: "team-0" });
+    console.error(
+      `cache: ${count} Pods of about ${Math.round(JSON.stringify(items).length / items.length)} bytes each`,
+    );
 
     const measure = async (launch: Launcher, args: string[] = []): Promise<Metrics> => {
       const program = await launch({ args });
@@ -28,6 +29,7 @@ export default {
       keelson: () => measure(keelson),
       "controller-runtime": () => measure(go),
       "controller-runtime-tuned": () => measure(go, ["--strip-managed-fields"]),
+      "controller-runtime-json": () => measure(go, ["--json"]),
       "client-node": () => measure(clientNode),
     };
   },

@@ -44,6 +44,7 @@ export default {
       const ports = [`--health-probe-bind-address=127.0.0.1:${probePort}`, `--webhook-port=${webhookPort}`];
       const program = await launch({ args: [...ports, `--webhook-cert-path=${certificates}`] });
       await until("readyz", () => program.usage() && isReady(probePort));
+      await program.ask("begin");
 
       let listing = true;
       const time = async (what: string, answers: () => Promise<boolean>): Promise<number[]> => {
@@ -80,6 +81,7 @@ export default {
         webhookP99Seconds: quantile(reviews, 0.99),
         slowestWebhookSeconds: quantile(reviews, 1),
         longestRenewalGapSeconds: Math.max(...times.slice(1).map((each, at) => each - times[at]!)) / 1000,
+        longestBlockSeconds: (await program.ask("delays")).longestSeconds!,
         peakRssBytes: program.usage().peakRssBytes,
       };
     };

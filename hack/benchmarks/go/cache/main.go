@@ -16,13 +16,18 @@ import (
 
 func main() {
 	strip := flag.Bool("strip-managed-fields", false, "drop managedFields before caching")
+	json := flag.Bool("json", false, "ask for JSON, as keelson does, in place of protobuf")
 	flag.Parse()
 
 	options := cache.Options{}
 	if *strip {
 		options.DefaultTransform = cache.TransformStripManagedFields()
 	}
-	pods, err := cache.New(config.GetConfigOrDie(), options)
+	server := config.GetConfigOrDie()
+	if *json {
+		server.ContentType = "application/json"
+	}
+	pods, err := cache.New(server, options)
 	report.Must(err)
 
 	ctx := context.Background()
