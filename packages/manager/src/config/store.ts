@@ -32,8 +32,10 @@ export interface ConfigMapStoreOptions<T> {
 export interface ConfigMapStore<T> extends Runnable {
   /** Opens with the first good value, and stays open. */
   readonly ready: Gate;
-  /** The last good value, frozen. Read it once at the start of a reconcile. Throws before `ready` has opened. */
+  /** The last good value, frozen. A reconcile reads it with `ctx.snapshot`. Throws before `ready` has opened. */
   readonly current: Frozen<T>;
+  /** Calls `listener` each time that `current` changes, until the returned function is called. */
+  subscribe(listener: () => void): () => void;
 }
 
 /** Follows a ConfigMap. A bad edit or a deletion is reported, and the last good value stays. */
@@ -42,6 +44,7 @@ export function configMapStore<T>(options: ConfigMapStoreOptions<T>): ConfigMapS
   const declaration = { kind: ConfigMap, namespace: options.namespace ?? ownNamespace, names: [name] };
   const title = `config-${[options.namespace, name, key].filter(Boolean).join("-")}`;
   let loaded: { value: Frozen<T> } | undefined;
+  const listeners = new Set<() => void>();
 
   async function parse(source: string, data: Readonly<Record<string, string>> | undefined): Promise<Frozen<T>> {
     const locate = (): string => source;
@@ -91,6 +94,7 @@ export function configMapStore<T>(options: ConfigMapStoreOptions<T>): ConfigMapS
       inUse.set(labels, 1);
       if (changed) {
         loaded = { value };
+        for (const listener of Array.from(listeners)) listener();
         try {
           await onChange?.(value, previous?.value);
         } catch (error) {
@@ -134,6 +138,10 @@ export function configMapStore<T>(options: ConfigMapStoreOptions<T>): ConfigMapS
     leader: false,
     run,
     declare: () => ({ reads: [declaration] }),
+    subscribe(listener) {
+      listeners.add(listener);
+      return () => void listeners.delete(listener);
+    },
     get ready() {
       return ready;
     },
