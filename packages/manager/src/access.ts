@@ -26,12 +26,19 @@ export class AccessGuard {
 
     const { watchNamespaces } = this.#placement;
     const outside = kind.scope === "Namespaced" && watchNamespaces.length > 0 && !watchNamespaces.includes(namespace!);
+    const what = resourceName(kind) + (subresource ? `/${subresource}` : "") + (named ? ` "${named}"` : "");
+    if (outside && !namespace && allows(this.#rules, { ...access, namespace: watchNamespaces[0] })) {
+      throw new Error(
+        `"${this.#runnable}" may not ${verb} ${what} in all namespaces, since the operator watches only ` +
+          `${watchNamespaces.join(", ")}. Give each of context.operator.watchNamespaces as the namespace, ` +
+          "or declare the kind as a read and use context.reader",
+      );
+    }
     const line =
       outside && !namespace
         ? JSON.stringify({ apiGroups: [kind.group], resources: [resource], verbs: [verb] })
         : `{ kind: ${kind.kind}, verbs: ["${verb}"]${subresource ? `, subresource: "${subresource}"` : ""}` +
           `${outside ? `, namespace: "${namespace}"` : ""} }`;
-    const what = resourceName(kind) + (subresource ? `/${subresource}` : "") + (named ? ` "${named}"` : "");
     throw new Error(
       `"${this.#runnable}" did not declare that it may ${verb} ${what}${namespace ? ` in ${namespace}` : ""}. ` +
         `Add ${line} to its permissions, or pass that to manager.permit`,

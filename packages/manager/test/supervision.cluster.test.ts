@@ -203,6 +203,7 @@ test("the client and cache refuse what was not declared, with the line to add, a
   await expect(client.delete(ConfigMap, key)).rejects.toThrow('Add { kind: ConfigMap, verbs: ["delete"] }');
   await expect(client.with({}).get(Secret, key)).rejects.toThrow('"a" did not declare that it may get secrets');
   await expect(client.get(ConfigMap, { ...key, namespace: "other" })).rejects.toThrow('namespace: "other" }');
+  await expect(client.list(ConfigMap)).rejects.toThrow(`since the operator watches only ${namespace}`);
   expect(() => cache.watch({ kind: Secret })).toThrow("may list secrets");
   cache.watch({ kind: ConfigMap, labelSelector: "a=b" });
   await manager.remove(a);

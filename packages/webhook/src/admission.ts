@@ -184,7 +184,7 @@ function failed(hook: Hook, context: RequestContext, environment: Environment, e
 /** What was thrown, as text that may be published. */
 export function describeError(error: unknown): string {
   if (error instanceof Error) return redactText(error.message);
-  return typeof error === "string" ? error : "it threw something that is not an Error";
+  return typeof error === "string" ? redactText(error) : "it threw something that is not an Error";
 }
 
 function withWarnings(response: AdmissionResponse, context: RequestContext): AdmissionResponse {

@@ -1,6 +1,6 @@
 import { ownNamespace, resourceName } from "../../api/src/index.ts";
 import type { Kind, Logger, ObjectKey, ReadDeclaration } from "../../api/src/index.ts";
-import type { Reader } from "../../cache/src/index.ts";
+import type { Query, Reader } from "../../cache/src/index.ts";
 import type { Client } from "../../client/src/index.ts";
 import type { Hook } from "./hook.ts";
 import type { AdmissionContext, AdmissionRequest, DryRuns, Operation, Tried, TryVerb, UserInfo } from "./types.ts";
@@ -88,17 +88,20 @@ export class RequestContext implements AnyContext {
   }
 
   get get(): AnyContext["get"] {
-    return async (kind, key) => this.#environment.reader.get(kind, this.#keyOf(kind, key), this.signal);
+    const get = async (kind: Kind, key: string | ObjectKey): Promise<unknown> =>
+      this.#environment.reader.get(kind, this.#keyOf(kind, key), this.signal);
+    return get as AnyContext["get"];
   }
 
   get list(): AnyContext["list"] {
-    return async (kind, { allNamespaces, ...query } = {}) => {
+    return async (declared, { allNamespaces, ...query } = {}) => {
+      const kind = declared as Kind;
       const namespace = this.#namespaceFor(kind, query.namespace);
       return this.#environment.reader.list(
         kind,
-        { ...query, namespace: allNamespaces ? undefined : namespace },
+        { ...(query as Query), namespace: allNamespaces ? undefined : namespace },
         this.signal,
-      );
+      ) as Promise<never>;
     };
   }
 

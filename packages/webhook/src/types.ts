@@ -64,6 +64,9 @@ type TriedKind<T extends Tried, V extends TryVerb> = T extends readonly [infer K
     : never
   : never;
 
+/** `K` if it is among the declared kinds `R`; otherwise some advice, which the compiler's error quotes. */
+type Readable<R, K extends Kind> = [K] extends [R] ? K : `add .reads(${K["kind"]}) to the webhook server`;
+
 /** Writes as dry runs: the API server checks each in full and stores nothing. A refusal throws an `ApiError`. */
 export interface DryRuns<T extends Tried> {
   create<K extends TriedKind<T, "create">>(this: void, kind: K, object: InputOf<K>): Promise<ObjectOf<K>>;
@@ -93,11 +96,11 @@ export interface AdmissionContext<R extends Kind = never, T extends Tried = neve
   /** Shows a warning to whoever made the request, whether or not it is allowed. */
   warn(this: void, message: string): void;
   /** Reads a declared kind. A bare name is looked up in the declaration's namespace, or else in the request's. */
-  get<K extends R>(this: void, kind: K, key: string | ObjectKey): Promise<ObjectOf<K> | undefined>;
+  get<K extends Kind>(this: void, kind: Readable<R, K>, key: string | ObjectKey): Promise<ObjectOf<K> | undefined>;
   /** Lists a declared kind, in the namespace where `get` would look unless the query says otherwise. */
-  list<K extends R>(
+  list<K extends Kind>(
     this: void,
-    kind: K,
+    kind: Readable<R, K>,
     query?: Query<ObjectOf<K>> & { readonly allNamespaces?: boolean },
   ): Promise<ObjectOf<K>[]>;
   readonly try: DryRuns<T>;
