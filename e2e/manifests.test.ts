@@ -141,6 +141,20 @@ test("watched namespaces confine the RBAC and the webhooks, for the given config
   );
 });
 
+test("a required setting can come from a Secret", async () => {
+  const till = join(import.meta.dirname, "fixtures/credentials");
+  const [without, { stdout }] = await Promise.all([
+    keelson("manifests", till),
+    keelson("manifests", till, "--secret-env=TILL_TOKEN=bank/api.token"),
+  ]);
+  expect(without.stderr).toMatch(/token: a value is required.*--secret-env/s);
+  const deployment = objectsIn(stdout).find(({ kind }) => kind === "Deployment");
+  expect(deployment.spec.template.spec.containers[0].env).toContainEqual({
+    name: "TILL_TOKEN",
+    valueFrom: { secretKeyRef: { name: "bank", key: "api.token" } },
+  });
+});
+
 test("each shard has a selector and a Lease of its own", async () => {
   const { all } = await manifests("--shards=b,a");
   expect(
@@ -193,6 +207,9 @@ test("--out writes a kustomization with the CRDs apart, which --check keeps hone
     /^kind: (?:CustomResourceDefinition|Namespace)$/m,
   );
 
+  expect((await run("--namespace=default")).code).toBe(0);
+  expect(await readdir(out)).not.toContain("namespace.yaml");
+
   await writeFile(join(out, "kustomization.yaml"), "mine");
   expect(await run()).toMatchObject({ code: 1, stderr: expect.stringContaining("Nothing was written") });
   expect(await readFile(join(out, "kustomization.yaml"), "utf8")).toBe("mine");
@@ -202,6 +219,7 @@ test.concurrent.each([
   [["--shards=a,a"], "named twice"],
   [["--namespace=Shop"], "not the name of a namespace"],
   [["--webhook-url=http://example.com"], "https://HOST:PORT"],
+  [["--secret-env=TOKEN=hunter2"], "VARIABLE=SECRET/KEY"],
   [["--memory=1Mi"], "too little"],
   [["--replicas=2", "--", "--leader-elect=false"], "need leader election"],
   [["--", "--greting=hi"], "--greeting"],

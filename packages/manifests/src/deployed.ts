@@ -18,7 +18,7 @@ export interface DeploymentOptions extends Omit<ManifestOptions, "config"> {
   readonly configFile?: string;
   /** Values of the label `keelson.dev/shard`. Each gets a Deployment, beside the one for unlabelled objects. */
   readonly shards?: readonly string[];
-  /** The variables that the operator reads settings from. None by default, as in the generated Deployment. */
+  /** The variables that the operator reads settings from. None by default, but for a stand-in for each of `secretEnv`. */
   readonly env?: Readonly<Record<string, string | undefined>>;
 }
 
@@ -31,7 +31,9 @@ export async function operatorManifests<Config>(
   options: DeploymentOptions = {},
 ): Promise<Manifest[]> {
   checkOptions(options);
-  const { namespace, configFile, shards = [], env = {}, workload = true } = options;
+  const { namespace, configFile, shards = [], secretEnv = {}, workload = true } = options;
+  const env = { ...options.env };
+  for (const variable of Object.keys(secretEnv)) env[variable] ||= "from-a-secret";
   checkShards(shards);
   const deployed: Operator<Config> = {
     ...operator,

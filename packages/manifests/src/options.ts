@@ -1,4 +1,4 @@
-import { isDnsLabel, parseQuantity } from "../../api/src/index.ts";
+import { isDnsLabel, isDnsSubdomain, parseQuantity } from "../../api/src/index.ts";
 import type { UntypedInput } from "../../api/src/index.ts";
 
 /** One object of an installation. */
@@ -18,6 +18,8 @@ export interface ManifestOptions {
   readonly memory?: string;
   /** Further flags for the operator. */
   readonly args?: readonly string[];
+  /** Variables that the container takes from Secrets in its namespace: for each name, `SECRET/KEY`. */
+  readonly secretEnv?: Readonly<Record<string, string>>;
   /** A configuration file to mount and to pass as `--config`. */
   readonly config?: { readonly fileName: string; readonly text: string };
   /** `https://HOST:PORT`, where the API server reaches webhooks that run outside the cluster. */
@@ -33,7 +35,9 @@ export interface ManifestOptions {
 }
 
 /** Throws for an option that would give manifests which cannot work. */
-export function checkOptions({ image, replicas, memory, webhookUrl, certManager, suffix }: ManifestOptions): void {
+export function checkOptions(options: ManifestOptions): void {
+  const { image, replicas, memory, webhookUrl, certManager, suffix } = options;
+  secretVariables(options);
   if (image !== undefined && !/^\w[\w./:@[\]-]*$/.test(image)) {
     throw new RangeError(`${JSON.stringify(image)} is not an image. Give one such as registry.example.com/app:1.0.`);
   }
@@ -54,4 +58,19 @@ export function checkOptions({ image, replicas, memory, webhookUrl, certManager,
   if (certManager) {
     throw new RangeError("cert-manager's certificate is mounted in the Pod, so it cannot serve a webhook URL.");
   }
+}
+
+/** The container's `env` entries for `secretEnv`. */
+export function secretVariables({ secretEnv = {} }: ManifestOptions): object[] {
+  return Object.entries(secretEnv).map(([variable, source]) => {
+    const [, name = "", key] = /^([^/]+)\/([\w.-]+)$/.exec(source) ?? [];
+    // Neither part is quoted back, since a value may have been given by mistake.
+    if (!/^[A-Za-z_]\w*$/.test(variable) || !isDnsSubdomain(name)) {
+      throw new RangeError("A variable from a Secret is given as VARIABLE=SECRET/KEY, such as API_TOKEN=api/token.");
+    }
+    if (["POD_NAMESPACE", "NODE_OPTIONS"].includes(variable)) {
+      throw new RangeError(`${variable} cannot come from a Secret, since the Deployment sets it.`);
+    }
+    return { name: variable, valueFrom: { secretKeyRef: { name, key } } };
+  });
 }

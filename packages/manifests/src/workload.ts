@@ -2,6 +2,7 @@ import { digest, isDnsLabel } from "../../api/src/index.ts";
 import type { Description } from "../../manager/src/index.ts";
 import { commonLabels, explainAnnotation, podLabels, shardLabel } from "./labels.ts";
 import { defaultMemory, nodeFlags } from "./node-flags.ts";
+import { secretVariables } from "./options.ts";
 import type { Manifest, ManifestOptions } from "./options.ts";
 import { issuedSecret, servesWebhooks, webhookService } from "./webhooks.ts";
 
@@ -41,6 +42,7 @@ export function deploymentOf(description: Description, options: ManifestOptions,
     env: [
       { name: "POD_NAMESPACE", valueFrom: { fieldRef: { fieldPath: "metadata.namespace" } } },
       { name: "NODE_OPTIONS", value: nodeFlags(memory).join(" ") },
+      ...secretVariables(options),
     ],
     ports: ports.map((port) => ({ name: port.name, containerPort: port.port })),
     ...probes(description),

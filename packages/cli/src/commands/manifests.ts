@@ -25,6 +25,7 @@ export const command = defineCommand({
     replicas: { value: "N", help: "Replicas of each Deployment (default: 1)" },
     memory: { value: "QUANTITY", help: "The memory limit, which also sizes the heap (default: 256Mi)" },
     config: { value: "FILE", help: "Compute everything for this configuration, and mount it" },
+    "secret-env": { value: "VAR=SECRET/KEY", repeats: true, help: "Give the operator a variable from a Secret" },
     "watch-namespace": { value: "A,B", repeats: true, help: "Confine watches, RBAC and webhooks to these namespaces" },
     shards: { value: "A,B", repeats: true, help: "Add a Deployment for each value of the label keelson.dev/shard" },
     "webhook-url": { value: "URL", help: "Point the webhooks at https://HOST:PORT, outside the cluster" },
@@ -40,7 +41,12 @@ export const command = defineCommand({
     const { out } = flags;
     if (flags.check && out === undefined)
       throw new UsageError("--check needs --out DIR, to know which files to check.");
+    const secretEnv = Object.fromEntries(
+      (flags["secret-env"] ?? []).map((each) => [each.split("=")[0]!, each.slice(each.indexOf("=") + 1)]),
+    );
     const all = await loadManifests(directory, {
+      secretEnv,
+      env: Object.fromEntries(Object.keys(secretEnv).map((variable) => [variable, process.env[variable]])),
       namespace: flags.namespace,
       image: flags.image,
       replicas: wholeNumber("replicas", flags.replicas, 1000),
@@ -51,12 +57,12 @@ export const command = defineCommand({
       certManager: flags["cert-manager"],
       serviceMonitor: flags["service-monitor"],
       args: [...(flags["watch-namespace"] ? [`--watch-namespace=${flags["watch-namespace"].join(",")}`] : []), ...rest],
-    });
+    }).catch(explainMissingSetting);
     const manifests = flags["no-crds"] ? all.filter((object) => !isCrd(object)) : all;
     if (out === undefined) return void process.stdout.write(toYaml(manifests));
 
     const files = filesOf(manifests);
-    const difference = await compare(out, files, header, ["crds", "operator"]);
+    const difference = await compare(out, files, header, [".", "crds", "operator"]);
     if (flags.check) {
       const stale = Object.values(difference)
         .flat()
@@ -70,6 +76,14 @@ export const command = defineCommand({
     );
   },
 });
+
+/** The operator's own advice names a flag and a variable, and neither reaches it from here as it stands. */
+function explainMissingSetting(error: Error): never {
+  if (error.message.includes("a value is required")) {
+    error.message += "\nHere a flag goes after --, a file in --config, and a variable in --secret-env VAR=SECRET/KEY.";
+  }
+  throw error;
+}
 
 function isCrd({ kind }: Manifest): boolean {
   return kind === "CustomResourceDefinition";
