@@ -15,8 +15,11 @@ function rendered(text: string, variables: Record<string, string>, registration?
   const manifests = [{ apiVersion: "v1", kind: "ConfigMap", data: { text } }];
   const template = { spec: { agentSpec: { workload: { manifests } }, registration } };
   const config = { spec: { customizedVariables: Object.entries(variables).map(([name, value]) => ({ name, value })) } };
-  return render(mca as ManagedClusterAddOn, template as unknown as AddOnTemplate, config as AddOnDeploymentConfig)[0]
-    ?.data;
+  return render(
+    mca as ManagedClusterAddOn,
+    template as unknown as AddOnTemplate,
+    config as unknown as AddOnDeploymentConfig,
+  )[0]?.data;
 }
 
 test("later variables win, and unknown ones are empty", () => {
