@@ -60,8 +60,8 @@ export async function operatorManifests<Config>(
     ...(plain.options.leaderElect ? ["--leader-elect"] : []),
     ...(plain.options.metricsBindAddress === "0" ? [] : [`--metrics-bind-address=${plain.options.metricsBindAddress}`]),
     ...(options.certManager && servesWebhooks(plain) ? [`--webhook-cert-path=${certificatePath}`] : []),
-    // POD_NAMESPACE would lose to a namespace that the operator's options choose.
-    ...(namespace && operator.options ? [`--namespace=${namespace}`] : []),
+    // POD_NAMESPACE would lose to a namespace that the operator's options choose, and sets no setting of that name.
+    ...(namespace && (operator.options || operator.config) ? [`--namespace=${namespace}`] : []),
   ];
   const common = [...added, ...(options.args ?? [])];
   const shardOf = async (name: string, term?: string): Promise<Shard> => {
@@ -72,8 +72,14 @@ export async function operatorManifests<Config>(
   const main = await shardOf("", shards.length > 0 ? `!${shardLabel}` : undefined);
   const others: Shard[] = [];
   for (const name of shards.toSorted()) others.push(await shardOf(name, `${shardLabel}=${name}`));
-  const config = configFile ? { fileName: configFile, text: await readFile(configFile, "utf8") } : undefined;
+  const config = configFile ? { fileName: configFile, text: textOf(await readFile(configFile)) } : undefined;
   return manifestsOf(main.description, { ...options, args: main.args, config, shards: others });
+}
+
+/** The operator has read this file, so it is UTF-8, or else UTF-16, which always has zero bytes. */
+function textOf(bytes: Buffer): string {
+  const wide = bytes[0] === 0xfe || bytes[0] === 0 ? "utf-16be" : "utf-16le";
+  return new TextDecoder(bytes.includes(0) ? wide : "utf-8").decode(bytes);
 }
 
 function checkShards(shards: readonly string[]): void {

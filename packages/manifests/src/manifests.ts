@@ -1,6 +1,7 @@
 import { resourceName } from "../../api/src/index.ts";
 import type { Description } from "../../manager/src/index.ts";
 import { crdOf } from "./crd/crd.ts";
+import { checkNothingIsDropped } from "./crd/pruning.ts";
 import { commonLabels } from "./labels.ts";
 import { checkOptions } from "./options.ts";
 import type { Manifest, ManifestOptions } from "./options.ts";
@@ -57,10 +58,15 @@ function namespaceOf({ operator: { name, namespace } }: Description): Manifest[]
   return [{ apiVersion: "v1", kind: "Namespace", metadata }];
 }
 
-function crdsOf({ installs, webhooks }: Description): Manifest[] {
-  const enforced = webhooks.flatMap(({ enforces = [] }) => enforces.map(resourceName));
+function crdsOf({ installs, webhooks, conversions }: Description): Manifest[] {
+  const enforced = webhooks.flatMap(({ enforces = [] }) => enforces);
   const kinds = new Map(installs.map((kind) => [resourceName(kind), kind]));
-  return [...kinds.keys()]
-    .toSorted()
-    .map((name) => crdOf(kinds.get(name)!, { refinementsEnforced: enforced.includes(name) }) as Manifest);
+  return [...kinds.keys()].toSorted().map((name) => {
+    const kind = kinds.get(name)!;
+    const enforcedVersions = enforced.filter((each) => resourceName(each) === name).map(({ version }) => version);
+    const crd = crdOf(kind, { enforcedVersions });
+    const isImported = typeof kind.definition?.() === "string";
+    if (!isImported && !conversions.some((each) => resourceName(each.kind) === name)) checkNothingIsDropped(crd);
+    return crd;
+  });
 }

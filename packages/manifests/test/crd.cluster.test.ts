@@ -116,9 +116,9 @@ test("the server accepts the CRDs of random schemas, and agrees with zod on valu
     // All the values that zod accepts go in one object, and a sample of the others each in its own.
     for (let attempt = 0; attempt < 12; attempt++) {
       const spec = JSON.parse(JSON.stringify(Object.fromEntries(cases.map(([, value], at) => [`f${at}`, value()]))));
-      const invalid = new Set(kind.check!({ spec }).map(({ field }) => /^spec\.(f\d+)/.exec(field)![1]!));
+      const invalid = new Set(kind.check({ spec }).map(({ field }) => /^spec\.(f\d+)/.exec(field)![1]!));
       const valid = Object.fromEntries(Object.entries(spec).filter(([name]) => !invalid.has(name)));
-      expect(kind.check!(await create(valid))).toEqual([]);
+      expect(kind.check(await create(valid))).toEqual([]);
       verdicts.add(Object.keys(valid).length > 0).add(invalid.size === 0);
       for (const name of [...invalid].filter(() => random.next() < 0.25)) {
         const code = await create({ [name]: spec[name] }).then(
@@ -181,7 +181,7 @@ test("recursion is refused, and refinements are left out only where they are enf
   const tree: z.ZodType = z.lazy(() => z.object({ next: tree.optional() }));
   expect(() => crdOf(defineKind({ ...names(), spec: tree }))).toThrow("spec.next contains itself");
   const refined = z.object({}).refine(() => true);
-  const options = { refinementsEnforced: true };
+  const options = { enforcedVersions: ["v1"] };
   expect(crdOf(defineKind({ ...names(), spec: refined }), options).spec.versions).toHaveLength(1);
   expect(() => crdOf(defineKind({ ...names(), status: refined }), options)).toThrow("status has a refinement");
 });

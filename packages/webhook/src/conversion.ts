@@ -37,6 +37,15 @@ export class Converter {
     this.#kinds.set(key, known);
   }
 
+  /** Throws if the API server could ask for a version that has no conversion. */
+  assertComplete(): void {
+    for (const { hub, spokes } of this.#kinds.values()) {
+      const missing = versionsInUse(hub).find((name) => name !== hub.version && !spokes.has(`${hub.group}/${name}`));
+      if (missing === undefined) continue;
+      throw new Error(`Cannot convert ${resourceName(hub)}: ${missing} has no conversion. Call .convert for it too.`);
+    }
+  }
+
   /** One object in another version. */
   convert(object: Fields, apiVersion: string, exact?: ExactNumbers): Fields {
     const from = object.apiVersion as string;
@@ -83,6 +92,20 @@ export class Converter {
     }
     return `{"uid":${JSON.stringify(uid)},"result":{"status":"Success"},"convertedObjects":[${converted.join(",")}]}`;
   }
+}
+
+/** The versions that a kind is served or stored in, where its definition is known. */
+function versionsInUse(kind: Kind): string[] {
+  const definition = kind.definition?.();
+  if (definition === undefined) return [];
+  if (typeof definition === "string") {
+    const crd = JSON.parse(definition) as { spec: { versions: { name: string; served: boolean; storage: boolean }[] } };
+    return crd.spec.versions.filter(({ served, storage }) => served || storage).map(({ name }) => name);
+  }
+  const { version, versions, storageVersion = version } = definition;
+  return Object.entries({ [version]: definition, ...versions }).flatMap(([name, { served = true }]) =>
+    served || name === storageVersion ? [name] : [],
+  );
 }
 
 function isObject(value: unknown): value is Fields & { apiVersion: string; kind: string; metadata: ObjectKey } {

@@ -164,9 +164,13 @@ class Server implements Runnable {
     const { check } = kind;
     if (!check) throw new Error(`${kind.kind} has no zod schema to enforce. Only a kind from defineKind has one.`);
     const content = ({ metadata: _metadata, status: _status, ...rest }: Fields): Fields => rest;
+    const isMain = (kind.definition?.() as { version?: string } | undefined)?.version === kind.version;
     const handler: Handler = (object, context) => {
+      const { old, request } = context as { old?: Fields; request: AdmissionRequest };
+      // The API server converts each write for the webhooks of every version, and only the main one judges them all.
+      const written = request.requestKind?.version ?? kind.version;
+      if (!isMain && written !== kind.version && this.#enforces(kind, written)) return undefined;
       // An object stored before a rule existed can still be labelled and annotated.
-      const { old } = context as { old?: Fields };
       return old && deepEqual(content(old), content(object as Fields)) ? undefined : deny(check(object));
     };
     return this.#add(kindHook("enforce", kind, options, handler));
@@ -181,6 +185,7 @@ class Server implements Runnable {
   }
 
   declare(operator: OperatorInfo): Declarations {
+    this.#converter.assertComplete();
     const { configuration = {}, service = `${operator.name}-webhook` } = this.#options;
     const nameFor = ({ entry }: Hook): string =>
       typeof configuration === "string" ? configuration : (configuration[entry.type] ?? operator.name);
@@ -217,6 +222,13 @@ class Server implements Runnable {
       await listener.close(context.forceSignal);
       unsubscribe();
     }
+  }
+
+  #enforces({ group, plural }: Kind, version: string): boolean {
+    return this.#hooks.some(
+      ({ method, kind }) =>
+        method === "enforce" && kind?.group === group && kind.plural === plural && kind.version === version,
+    );
   }
 
   #add(hook: Hook): this {

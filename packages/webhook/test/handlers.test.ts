@@ -185,3 +185,17 @@ test("a conversion goes through the hub, and keeps metadata, status and unknown 
     ...rest,
   });
 });
+
+test("a served version without a conversion is refused before anything is installed", () => {
+  const hooks = server().convert(Site, Site.versions.v1beta1, {
+    toHub: ({ spec }) => ({ spec: { image: spec.picture } }),
+    fromHub: ({ spec }) => ({ spec: { picture: spec.image } }),
+  });
+  expect(() => hooks.declare!(operator)).toThrow("v1alpha1 has no conversion");
+});
+
+test("a credential in a thrown string is not published", async () => {
+  const hooks = server().validate(Site, () => Promise.reject("cannot reach https://ada:hunter2@db.test"));
+  const { message } = await callWebhook(hooks, "validate", { kind: Site, object: site });
+  expect([message?.includes("db.test"), message?.includes("hunter2")]).toEqual([true, false]);
+});

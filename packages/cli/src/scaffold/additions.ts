@@ -126,7 +126,6 @@ export function newWebhook(sources: Sources, Kind: string, operator: string): Ad
   const statements = (manager: string): string[] => [
     `const ${certs} = certificates();`,
     `const ${webhooks} = webhookServer({ ${certs === "certs" ? certs : `certs: ${certs}`} });`,
-    `${manager}.add(${certs});`,
     `${manager}.add(${webhooks});`,
     `${identifier}(${webhooks});`,
   ];

@@ -20,8 +20,8 @@ export type Crd = InputOf<typeof CustomResourceDefinition> & {
 
 /** Options of `crdOf`. */
 export interface CrdOptions {
-  /** A webhook enforces `Kind.check`, so checks that only zod can make are left out of the CRD instead of refused. */
-  readonly refinementsEnforced?: boolean;
+  /** The versions whose `Kind.check` a webhook enforces. Their checks that only zod can make are left out, not refused. */
+  readonly enforcedVersions?: readonly string[];
 }
 
 const conditions: JSONSchemaProps = {
@@ -104,7 +104,7 @@ function versionOf(
   options: CrdOptions,
 ): CustomResourceDefinitionVersion {
   const { kstatus = true, statusSubresource = true, scale, deprecated, selectableFields } = version;
-  const refinements = options.refinementsEnforced ? "enforced" : "unenforced";
+  const refinements = options.enforcedVersions?.includes(name) ? "enforced" : "unenforced";
   const place: Place = { kind: `${definition.kind} ${name}`, path: "", refinements, within: [] };
   const root = rootOf(version, place);
   const paths = [

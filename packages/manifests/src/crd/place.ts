@@ -28,6 +28,6 @@ export function refuse(place: Place, what: string, wayOut: string): never {
 /** Throws for a check that only zod can make, unless something else enforces it. */
 export function needsWebhook(place: Place, what: string): void {
   if (place.refinements === "enforced") return;
-  const webhook = place.refinements === "status" ? "remove it" : "have a validating webhook enforce the kind's schema";
+  const webhook = place.refinements === "status" ? "remove it" : "add .enforce(…) for this version to a webhook server";
   refuse(place, `${what}, which the API server cannot check`, `Write it as a CEL rule with field.rule, or ${webhook}`);
 }
