@@ -1,4 +1,4 @@
-import { defineKind, z } from "keelson";
+import { defineKind, field, z } from "keelson";
 import type { ObjectOf } from "keelson";
 
 export const group = "config.katalyst.kubewharf.io";
@@ -7,17 +7,6 @@ const targetType = z.object({ group: z.string(), version: z.string(), resource: 
 
 /** Names a kind of configuration, whose objects are called targets. */
 export type TargetType = z.output<typeof targetType>;
-
-/** Katalyst's conditions have no `observedGeneration`. Saying so keeps keelson from writing one. */
-export const conditions = z.array(
-  z.object({
-    type: z.string(),
-    status: z.string(),
-    reason: z.string().optional(),
-    message: z.string().optional(),
-    lastTransitionTime: z.string().optional(),
-  }),
-);
 
 export const KatalystCustomConfig = defineKind({
   group,
@@ -32,7 +21,7 @@ export const KatalystCustomConfig = defineKind({
       .optional()
       .describe("For each priority, the labels that a target's selector may use"),
   }),
-  status: z.looseObject({ conditions: conditions.optional(), invalidTargetConfigList: z.array(z.string()).optional() }),
+  status: z.looseObject({ conditions: field.conditions(), invalidTargetConfigList: z.array(z.string()).optional() }),
   columns: [
     { name: "Resource", type: "string", jsonPath: ".spec.targetType.resource" },
     { name: "Reason", type: "string", jsonPath: '.status.conditions[?(@.type=="Valid")].reason' },

@@ -1,8 +1,7 @@
-import { findCondition, formatKey, parseDuration, z } from "keelson";
+import { field, findCondition, formatKey, parseDuration, z } from "keelson";
 import type { Context, Reads } from "keelson";
 import { parseSelector } from "keelson/api";
 import type { DynamicKind, LabelRequirement, ObjectMeta, UntypedObject } from "keelson/api";
-import { conditions } from "./kinds.ts";
 
 export const hashAnnotation = "kcc.katalyst.kubewharf.io/config.hash";
 
@@ -18,7 +17,7 @@ const commonSpec = z
   })
   .prefault({});
 
-const commonStatus = z.object({ conditions: conditions.optional(), observedGeneration: z.int().optional() }).catch({});
+const commonStatus = z.object({ conditions: field.conditions(), observedGeneration: z.int().optional() }).catch({});
 
 /** One configuration object, of whatever kind. */
 export interface Target {

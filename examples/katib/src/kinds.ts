@@ -1,4 +1,4 @@
-import { defineKind, z } from "keelson";
+import { defineKind, field, z } from "keelson";
 import type { ObjectOf } from "keelson";
 import type { Frozen } from "keelson/api";
 import { expressionSyntax } from "./expression.ts";
@@ -62,19 +62,7 @@ const observation = z.object({
 const progress = z.object({
   startTime: z.string().optional(),
   completionTime: z.string().optional(),
-  conditions: z
-    .array(
-      z.object({
-        type: z.string(),
-        status: z.string(),
-        reason: z.string(),
-        message: z.string(),
-        lastUpdateTime: z.string(),
-        lastTransitionTime: z.string(),
-      }),
-    )
-    .optional()
-    .describe("In the order of their last change"),
+  conditions: field.conditions({ lastUpdateTime: z.string() }).describe("In the order of their last change"),
 });
 
 const tally = z.object({

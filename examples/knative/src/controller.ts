@@ -14,11 +14,9 @@ export function stageController(settings: Settings): Runnable {
     .watches(Pod, byLabel(revisionLabel), { labelSelector: revisionUidLabel }) // the server sends no other Pods
     .reports(conditionSet("Ready", [stageReady]))
     .reconcile(async ({ metadata: { name } }, ctx) => {
-      const snapshot = {
-        autoscaler: ctx.snapshot(settings.autoscaler),
-        defaults: ctx.snapshot(settings.defaults),
-        features: ctx.snapshot(settings.features),
-      };
+      // Unlike ctx.snapshot, reading a store directly does not run the key again when it changes.
+      const { autoscaler: scaling, defaults, features } = settings;
+      const snapshot = { autoscaler: scaling.current, defaults: defaults.current, features: features.current };
       ctx.log.debug(snapshot, "Reconciling with these settings");
 
       const notReady = (message: string): void =>

@@ -1,20 +1,10 @@
-import { defineKind, z } from "keelson";
+import { defineKind, field, z } from "keelson";
 
 /** Holds a revision's name, on its StagePodAutoscaler, its PodAutoscaler and its Pods. */
 export const revisionLabel = "serving.knative.dev/revision";
 
 /** Only a revision's Pods have it. */
 export const revisionUidLabel = "serving.knative.dev/revisionUID";
-
-/** Knative's conditions have no `observedGeneration`. Saying so keeps keelson from writing one. */
-const condition = z.object({
-  type: z.string(),
-  status: z.string(),
-  reason: z.string().optional(),
-  message: z.string().optional(),
-  severity: z.string().optional(),
-  lastTransitionTime: z.string().optional(),
-});
 
 const scale = {
   desiredScale: z.int32().optional().describe("How many replicas are wanted, or -1 while that is not known"),
@@ -30,7 +20,7 @@ export const StagePodAutoscaler = defineKind({
   status: z.looseObject({
     ...scale,
     replicasTerminating: z.int32().optional().describe("How many Pods still run after being deleted"),
-    conditions: z.array(condition).optional(),
+    conditions: field.conditions({ severity: z.string().optional() }),
   }),
   columns: [
     { name: "Desired", type: "integer", jsonPath: ".status.desiredScale" },

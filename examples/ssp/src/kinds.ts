@@ -7,14 +7,6 @@ const placement = z.looseObject({
   affinity: field.embedded("Affinity").optional(),
 });
 
-const condition = z.object({
-  type: z.string(),
-  status: z.string(),
-  reason: z.string().optional(),
-  message: z.string().optional(),
-  lastTransitionTime: z.string().optional(),
-});
-
 export const SSP = defineKind({
   group: "ssp.kubevirt.io",
   version: "v1beta1",
@@ -28,7 +20,7 @@ export const SSP = defineKind({
   }),
   status: z.looseObject({
     phase: z.enum(["Deploying", "Deployed", "Deleting"]).optional(),
-    conditions: field.listMap(condition, "type").optional(),
+    conditions: field.conditions(),
     paused: z.boolean().optional(),
     operatorVersion: z.string().optional(),
     targetVersion: z.string().optional(),

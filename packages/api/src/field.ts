@@ -62,6 +62,27 @@ function listSet<Item extends z.ZodType>(item: Item): z.ZodArray<Item> {
     .meta({ "x-kubernetes-list-type": "set" });
 }
 
+interface ConditionShape {
+  readonly type: z.ZodString;
+  readonly status: z.ZodString;
+  readonly reason: z.ZodOptional<z.ZodString>;
+  readonly message: z.ZodOptional<z.ZodString>;
+  readonly lastTransitionTime: z.ZodOptional<z.ZodString>;
+}
+
+/**
+ * The `conditions` of a CRD that is older than the standard ones, with any `more` fields that it has. They have no
+ * `observedGeneration`, so controllers write none: the server would drop it, and every run would send it again.
+ */
+function conditions<More extends z.ZodRawShape = Record<never, never>>(
+  more?: More,
+): z.ZodOptional<z.ZodArray<z.ZodObject<Omit<ConditionShape, keyof More> & More>>>;
+function conditions(more?: z.ZodRawShape): z.ZodType {
+  const text = z.string().optional();
+  const item = { type: z.string(), status: z.string(), reason: text, message: text, lastTransitionTime: text };
+  return z.array(z.object({ ...item, ...more })).optional();
+}
+
 /** `schema` with a CEL rule, which the API server enforces and zod does not. */
 function rule<Schema extends z.ZodType>(schema: Schema, validation: ValidationRule): Schema {
   const earlier = (schema.meta()?.["x-kubernetes-validations"] ?? []) as ValidationRule[];
@@ -74,4 +95,14 @@ function distinct(values: readonly unknown[]): boolean {
 }
 
 /** Schemas for what Kubernetes has and zod lacks. */
-export const field = { intOrString, quantity, duration, embedded, resource, listMap, listSet, rule } as const;
+export const field = {
+  intOrString,
+  quantity,
+  duration,
+  embedded,
+  resource,
+  listMap,
+  listSet,
+  conditions,
+  rule,
+} as const;

@@ -31,7 +31,7 @@ test("built-in kinds are typed as on the wire", () => {
 });
 
 test("check names the field and not its value", () => {
-  const errors = Policy.check!({ spec: { tags: ["a", "secret"] } });
+  const errors = Policy.check({ spec: { tags: ["a", "secret"] } });
   expect(errors.map(({ field }) => field)).toEqual(["spec.tags[1]"]);
   expect(JSON.stringify(errors)).not.toContain("secret");
 });
