@@ -34,7 +34,7 @@ export interface Stage {
   /** Stands in for the Service in front of the replicas' webhooks. */
   readonly service: ServiceProxy;
   keelson(...args: string[]): Promise<string>;
-  kubectl(args: string[], input?: string): Promise<string>;
+  kubectl(this: void, args: string[], input?: string): Promise<string>;
   /** Starts a replica as the operator's own ServiceAccount. */
   startReplica(): Promise<Replica>;
   /** All that the replicas have logged. */

@@ -281,7 +281,10 @@ test("child lifecycle: a child manager runs while its add-on takes templates, an
         .inspect()
         .runnables.map(({ name }) => name)
         .sort(),
-      watches: t.proxy.watches.map(({ resource }) => resource).sort(),
+      watches: t.operator.manager
+        .inspect()
+        .watches.map(({ resource }) => resource)
+        .sort(),
       handlers: vi.mocked(configKey).mock.calls.filter(([, { name }]) => name === unused.metadata.name).length,
       timers: timers.size,
     };
@@ -307,7 +310,11 @@ test("child lifecycle: a child manager runs while its add-on takes templates, an
   // The caches outlive even the last child.
   for (const { cma } of [fickle, steady]) await takeTemplates(cma, false);
   expect(await footprint()).toMatchObject({ watches: before.watches, handlers: 0 });
-  expect(t.proxy.requests.filter(({ watch }) => watch)).toEqual([]);
+  // An informer that had started anew would have listed whole objects. Waiting for quiet lists only metadata.
+  const lists = t.proxy.requests.filter(
+    ({ method, resource, name, watch }) => method === "GET" && resource && !name && !watch,
+  );
+  expect(lists.filter(({ headers }) => !headers.accept?.includes("PartialObjectMetadata"))).toEqual([]);
 });
 
 test("the six controllers have their own worker counts", async () => {
