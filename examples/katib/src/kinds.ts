@@ -62,7 +62,9 @@ const observation = z.object({
 const progress = z.object({
   startTime: z.string().optional(),
   completionTime: z.string().optional(),
-  conditions: field.conditions({ lastUpdateTime: z.string() }).describe("In the order of their last change"),
+  conditions: field
+    .conditions({ reason: z.string(), message: z.string(), lastUpdateTime: z.string() })
+    .describe("In the order of their last change"),
 });
 
 const tally = z.object({
