@@ -44,7 +44,7 @@ if (!succeeded && failed.length === 0) failures.push("vitest, outside any test")
 
 if (args.every((arg) => arg === "--long")) {
   list(
-    existsSync("../shared") ? "Left out" : "Left out, since ../shared is absent",
+    `Left out, since they need --long${existsSync("../shared") ? "" : " or ../shared, which is absent"}`,
     skipped.map(({ name }) => name),
   );
 }
