@@ -1,4 +1,4 @@
-import { copy, deepEqual, systemClock } from "../../api/src/index.ts";
+import { deepEqual, systemClock } from "../../api/src/index.ts";
 import { redactText } from "../../manager/src/index.ts";
 import { RequestContext, type Environment } from "./context.ts";
 import { Denial } from "./deny.ts";
@@ -6,6 +6,7 @@ import { diff } from "./diff.ts";
 import type { Hook } from "./hook.ts";
 import { assertWritable, BadRequest, isFields, stringify, type Body, type ExactNumbers, type Fields } from "./json.ts";
 import { hasWrongType } from "./schema.ts";
+import { Snapshot } from "./snapshot.ts";
 import type { AdmissionRequest } from "./types.ts";
 
 /** The `response` of an AdmissionReview. */
@@ -57,8 +58,9 @@ export function admit(
     return { uid, allowed: true };
   }
 
-  const context = new RequestContext(request, hook, environment);
-  const draft = mutating && object ? copy<Fields>(object) : undefined;
+  const draft: Fields | undefined = mutating ? (object ?? undefined) : undefined;
+  const snapshot = draft && new Snapshot(draft);
+  const context = new RequestContext(request, hook, environment, snapshot);
   const lacksMetadata = draft !== undefined && hook.kind !== undefined && draft.metadata == null;
   if (lacksMetadata) draft.metadata = {};
 
@@ -72,8 +74,9 @@ export function admit(
       );
     }
     try {
-      if (lacksMetadata && deepEqual(draft.metadata, {})) draft.metadata = object!.metadata;
-      return withWarnings(draft ? patched(uid, object, draft, body.exact) : { uid, allowed: true }, context);
+      const original = snapshot?.original();
+      if (lacksMetadata && deepEqual(draft.metadata, {})) draft.metadata = original!.metadata;
+      return withWarnings(draft ? patched(uid, original, draft, body.exact) : { uid, allowed: true }, context);
     } catch (error) {
       return fail(error);
     }
@@ -82,7 +85,7 @@ export function admit(
   let verdict: unknown;
   try {
     if (mutating && hook.kind && hasWrongType(hook.kind, object)) return { uid, allowed: true };
-    const subject = hook.kind ? (draft ?? object ?? oldObject) : draft ? { ...request, object: draft } : request;
+    const subject = hook.kind ? (object ?? oldObject) : { ...request };
     verdict = hook.handler(subject, context);
   } catch (error) {
     return fail(error);

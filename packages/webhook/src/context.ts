@@ -1,8 +1,10 @@
-import { ownNamespace, resourceName } from "../../api/src/index.ts";
+import { copy, ownNamespace, resourceName } from "../../api/src/index.ts";
 import type { Kind, Logger, ObjectKey, ReadDeclaration } from "../../api/src/index.ts";
 import type { Query, Reader } from "../../cache/src/index.ts";
 import type { Client } from "../../client/src/index.ts";
 import type { Hook } from "./hook.ts";
+import type { Fields } from "./json.ts";
+import type { Snapshot } from "./snapshot.ts";
 import type { AdmissionContext, AdmissionRequest, DryRuns, Operation, Tried, TryVerb, UserInfo } from "./types.ts";
 
 /** What a server's handlers may do. */
@@ -28,15 +30,18 @@ type AnyContext = AdmissionContext<Kind, Tried>;
 
 /** One request's context. Its members are getters, so that a handler pays only for what it uses. */
 export class RequestContext implements AnyContext {
-  readonly request: AdmissionRequest;
+  #request: AdmissionRequest;
+  /** Set while the request's object is the handler's draft. */
+  #snapshot: Snapshot<Fields> | undefined;
   readonly #hook: Hook;
   readonly #environment: Environment;
   #warnings: string[] | undefined;
   #controller: AbortController | undefined;
   #log: Logger | undefined;
 
-  constructor(request: AdmissionRequest, hook: Hook, environment: Environment) {
-    this.request = request;
+  constructor(request: AdmissionRequest, hook: Hook, environment: Environment, snapshot?: Snapshot<Fields>) {
+    this.#request = request;
+    this.#snapshot = snapshot;
     this.#hook = hook;
     this.#environment = environment;
   }
@@ -51,25 +56,31 @@ export class RequestContext implements AnyContext {
     (context.#controller ??= new AbortController()).abort(reason);
   }
 
+  get request(): AdmissionRequest {
+    if (this.#snapshot) this.#request = { ...this.#request, object: copy<Fields>(this.#snapshot.original()) };
+    this.#snapshot = undefined;
+    return this.#request;
+  }
+
   get operation(): Operation {
-    return this.request.operation;
+    return this.#request.operation;
   }
 
   get old(): unknown {
-    return this.request.oldObject ?? undefined;
+    return this.#request.oldObject ?? undefined;
   }
 
   get namespace(): string | undefined {
     // A request for a Namespace carries that Namespace's own name here.
-    return this.#hook.kind?.scope === "Cluster" ? undefined : this.request.namespace || undefined;
+    return this.#hook.kind?.scope === "Cluster" ? undefined : this.#request.namespace || undefined;
   }
 
   get user(): UserInfo {
-    return this.request.userInfo;
+    return this.#request.userInfo;
   }
 
   get dryRun(): boolean {
-    return this.request.dryRun === true;
+    return this.#request.dryRun === true;
   }
 
   get signal(): AbortSignal {
@@ -77,7 +88,7 @@ export class RequestContext implements AnyContext {
   }
 
   get log(): Logger {
-    const { uid, operation, namespace, name } = this.request;
+    const { uid, operation, namespace, name } = this.#request;
     const webhook = this.#hook.entry.name;
     return (this.#log ??= this.#environment.log.child({ webhook, requestID: uid, operation, namespace, name }));
   }

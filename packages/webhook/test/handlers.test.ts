@@ -36,6 +36,18 @@ test("a patch holds only what the handler changed", async () => {
   });
 });
 
+test("the request keeps the object as it came, whatever happens to the draft", async () => {
+  const hooks = server().mutate(Site, (draft, ctx) => {
+    draft.spec!.image = "web:2";
+    const { request } = ctx;
+    draft.metadata.name = "b";
+    ctx.warn(JSON.stringify([request.object!.metadata, request.object!.spec]));
+  });
+  const { warnings, patch } = await callWebhook(hooks, "mutate", { kind: Site, object: site });
+  expect(warnings).toEqual(['[{"name":"a"},{"image":"web:1"}]']);
+  expect(patch).toHaveLength(2);
+});
+
 test("a DELETE handler gets the stored object, and the operation narrows `old`", async () => {
   const hooks = server().validate(Site, { operations: ["CREATE", "DELETE"] }, ({ spec }, ctx) => {
     if (ctx.operation === "CREATE") {

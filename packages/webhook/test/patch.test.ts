@@ -5,6 +5,7 @@ import { copy } from "../../api/src/index.ts";
 import { rounds, seeded, type Random } from "../../controlplane/test/support.ts";
 import { diff } from "../src/diff.ts";
 import { parseBody, stringify } from "../src/json.ts";
+import { Snapshot } from "../src/snapshot.ts";
 
 const key = fc.constantFrom("a", "b", "name", "", "0", "-", "a/b~c", "~1", "constructor", "toString", "é");
 const { value: json } = fc.letrec((tie) => ({
@@ -30,6 +31,7 @@ function edit(node: any, value: unknown, random: Random): void {
         () => delete node[chosen],
         () => (node[chosen] = undefined),
         () => (node["x/"] = value),
+        () => (node.twin = node[chosen]),
       ];
   random.pick(edits)();
 }
@@ -40,9 +42,12 @@ test("for any object and edit, another library turns the patch into the edited o
     fc.property(json, fc.array(json, { maxLength: 5 }), json, (spec, values, other) => {
       const before = { spec };
       const edited = copy(before);
+      const snapshot = new Snapshot(edited);
+      expect(snapshot.original()).toBe(edited);
       for (const value of values) edit(edited, copy(value), random);
+      expect(JSON.stringify(snapshot.original())).toBe(JSON.stringify(before));
       for (const after of [edited, { spec: other }]) {
-        const patch = JSON.parse(JSON.stringify(diff(before, after)));
+        const patch = JSON.parse(JSON.stringify(diff(snapshot.original(), after)));
         const { newDocument } = jsonPatch.applyPatch(copy(before), patch, false, true, false);
         expect(digestible(newDocument)).toBe(digestible(after));
       }
@@ -79,6 +84,11 @@ test("__proto__ is a key like any other", () => {
     { op: "remove", path: "/b/__proto__" },
     { op: "add", path: "/c/__proto__", value: {} },
   ]);
+  const text = JSON.stringify(before);
+  const snapshot = new Snapshot(before);
+  before.a.__proto__.x = 2;
+  delete before.b.__proto__;
+  expect(JSON.stringify(snapshot.original())).toBe(text);
 });
 
 test("integers of any size keep their digits, their identity and their order", async () => {
