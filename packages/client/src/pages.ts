@@ -6,6 +6,7 @@ import { parseList } from "./list-parser.ts";
 import { parseLeanList } from "./managed-fields.ts";
 import { asObject } from "./objects.ts";
 import type { Query } from "./paths.ts";
+import { slicesOf } from "./slices.ts";
 import type { Reply } from "./transport.ts";
 import type { ApiRequest, ListOptions, ObjectList } from "./types.ts";
 
@@ -49,10 +50,19 @@ export async function* pagesOf(paging: Paging): AsyncGenerator<ObjectList<KubeOb
   try {
     while (coming) {
       const reply: Reply = await coming;
-      const early = peekSequel(reply);
+      const head = peekHead(reply);
+      const early = sequelOf(head?.metadata);
       coming = early && fetchAfter(early, limit, reply.size);
       // The request leaves in the next turn, and the server works on it while this page is parsed.
       if (coming) await nextTurn();
+      if (paging.lean && head?.opening && reply.size > 2 ** 16) {
+        resourceVersion ??= head.metadata.resourceVersion ?? "";
+        for await (const items of readSlices(reply, head, paging)) {
+          do yield { items: items.splice(0, pageSize), resourceVersion };
+          while (items.length > 0);
+        }
+        continue;
+      }
       const page = await readPage(reply, paging);
       const { items } = page;
       resourceVersion ??= page.resourceVersion;
@@ -87,11 +97,21 @@ interface Page extends ObjectList<KubeObject> {
   readonly bytes: number;
 }
 
+/** What comes before a list's items. */
+interface Head {
+  readonly metadata: { readonly resourceVersion?: string };
+  readonly bytes: number;
+  /** How the first item begins, if there is one. */
+  readonly opening: string | undefined;
+}
+
 /** Lists of built-in kinds, and of metadata, have their own metadata before the items. */
-function peekSequel({ chunks }: Reply): Sequel | undefined {
-  const head = chunks[0]?.toString("utf8", 0, 4096) ?? "";
-  const [, metadata] = /^\{"kind":"\w*","apiVersion":"[^"\\]*","metadata":(\{[^{}]*\})/.exec(head) ?? [];
-  return metadata === undefined ? undefined : sequelOf(tryParse(metadata));
+function peekHead({ chunks }: Reply): Head | undefined {
+  const text = chunks[0]?.toString("utf8", 0, 4096) ?? "";
+  const form = /^\{"kind":"\w*","apiVersion":"[^"\\]*","metadata":(\{[^{}]*\})(?:,"items":\[(?=(\{[^{]*\{)))?/;
+  const [head = "", json = "", opening] = form.exec(text) ?? [];
+  const metadata = tryParse(json);
+  return isRecord(metadata) ? { metadata, bytes: Buffer.byteLength(head), opening } : undefined;
 }
 
 function sequelOf(metadata: unknown): Sequel | undefined {
@@ -99,7 +119,18 @@ function sequelOf(metadata: unknown): Sequel | undefined {
   return { token: metadata.continue as string, remaining: Number(metadata.remainingItemCount) || 0 };
 }
 
-async function readPage(reply: Reply, { request, metadataOnly, lean }: Paging): Promise<Page> {
+async function* readSlices({ chunks }: Reply, head: Head, paging: Paging): AsyncGenerator<KubeObject[]> {
+  chunks[0] = chunks[0]!.subarray(head.bytes);
+  let count = 0;
+  for (const items of slicesOf(chunks, head.opening!, parseLeanList)) {
+    if (!items) throw unreadable(paging.request, "the reply is not a list in JSON");
+    yield objectsOf(items, paging);
+    if (++count % 8 === 0) await nextTurn();
+  }
+}
+
+async function readPage(reply: Reply, paging: Paging): Promise<Page> {
+  const { request, lean } = paging;
   const chunks = reply.headers["content-encoding"] === "gzip" ? await gunzip(reply.chunks.splice(0)) : reply.chunks;
   const bytes = chunks?.reduce((size, chunk) => size + chunk.length, 0) ?? 0;
   const list = chunks && (await parseList(chunks, undefined, lean ? parseLeanList : tryParse));
@@ -107,13 +138,17 @@ async function readPage(reply: Reply, { request, metadataOnly, lean }: Paging): 
   if (!isRecord(list) || !isRecord(list.metadata) || !(Array.isArray(list.items) || list.items === null)) {
     throw unreadable(request, "the reply is not a list in JSON");
   }
-  const items = ((list.items ?? []) as unknown[]).map((item) => {
+  const items = objectsOf((list.items ?? []) as unknown[], paging);
+  const { resourceVersion = "" } = list.metadata as { resourceVersion?: string };
+  return { items, bytes, resourceVersion, sequel: sequelOf(list.metadata) };
+}
+
+function objectsOf(items: unknown[], { request, metadataOnly }: Paging): KubeObject[] {
+  return items.map((item) => {
     const object = asObject(item, request.kind, metadataOnly);
     if (!object) throw unreadable(request, "an item of the reply is not an object");
     return object;
   });
-  const { resourceVersion = "" } = list.metadata as { resourceVersion?: string };
-  return { items, bytes, resourceVersion, sequel: sequelOf(list.metadata) };
 }
 
 async function gunzip(chunks: Buffer[]): Promise<Buffer[] | undefined> {

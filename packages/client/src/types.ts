@@ -36,7 +36,7 @@ export interface CollectionOptions extends CallOptions {
 export interface ListOptions extends CollectionOptions, GetOptions {
   /** Objects in each request. */
   readonly pageSize?: number;
-  /** Lets `managedFields` come back empty for objects that nobody has applied, which saves time and memory. */
+  /** Saves time and memory: pages may be smaller, and `managedFields` empty for objects that nobody has applied. */
   readonly lean?: boolean;
 }
 
