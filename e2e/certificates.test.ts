@@ -94,7 +94,9 @@ test("host names follow the configurations, and two versions that want different
     );
     await replica.manager.settled();
   }
-  expect([...first.writes, ...second.writes].filter((kind) => kind === "Secret").length).toBeLessThanOrEqual(4);
+  // The Secret is made, and twice gains a name. Each time that the second replica adds it, the first finds the
+  // certificate too short-lived and renews it once.
+  expect([...first.writes, ...second.writes].filter((kind) => kind === "Secret").length).toBeLessThanOrEqual(5);
 });
 
 test("an empty Secret is filled, and a certificate that is already there is served as it is", async () => {
