@@ -6,15 +6,15 @@ import { atRest, keelsonWidgets, leads, whileRunning, Widgets } from "../lib/wid
 const shards = ["a", "b", "c"];
 
 export default {
-  description: "one process against three shards, for 720 objects (or --size) whose reconcile waits 250 ms on I/O",
+  description: "one process against three shards, for 240 objects (or --size) whose reconcile waits a second on I/O",
   async prepare(bench) {
-    const count = bench.size ?? 720;
+    const count = bench.size ?? 240;
     const launch = await keelsonWidgets(bench);
 
     const measure = async (flags: readonly string[][]): Promise<Metrics> => {
       const widgets = await Widgets.empty(bench, count);
       const programs = await Promise.all(
-        flags.map((own) => launch({ args: [widgets.flag, "--leader-elect", ...own], env: { WAIT_MS: "250" } })),
+        flags.map((own) => launch({ args: [widgets.flag, "--leader-elect", ...own], env: { WAIT_MS: "1000" } })),
       );
       await Promise.all(programs.map(leads));
       const { done } = await widgets.followUntilReady();

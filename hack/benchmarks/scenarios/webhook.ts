@@ -9,10 +9,11 @@ import { loadPods } from "../lib/pods.ts";
 import type { Metrics } from "../lib/results.ts";
 
 export default {
-  description: "10,000 Pod reviews (or --size) to a sidecar injector over TLS, from 16 callers",
+  description: "15,000 Pod reviews (or --size) to a sidecar injector over TLS, from 16 callers",
   async prepare(bench) {
-    const requests = bench.size ?? 10_000;
+    const requests = bench.size ?? 15_000;
     const keelson = await bench.keelson("programs/webhook.ts");
+    const bare = await bench.node("programs/webhook-fastify.ts");
     const go = await bench.go("webhook");
     const load = await bench.go("webhook-load");
     const client = await bench.client();
@@ -58,6 +59,7 @@ export default {
       "controller-runtime": () => measure(go),
       "controller-runtime-http2": () => measure(go, [], ["--http2"]),
       "controller-runtime-tuned": () => measure(go, ["--tuned"]),
+      fastify: () => measure(bare),
     };
   },
 } satisfies Scenario;

@@ -27,7 +27,7 @@ const callers = 16
 func main() {
 	url := flag.String("url", "", "the webhook")
 	folder := flag.String("folder", "", "holds ca.crt, review.json, object.json and expected.json")
-	count := flag.Int("requests", 0, "how many to measure, after half as many to warm up")
+	count := flag.Int("requests", 0, "how many to measure, after as many to warm up")
 	http2 := flag.Bool("http2", false, "offer HTTP/2")
 	flag.Parse()
 	read := func(name string) []byte {
@@ -102,7 +102,7 @@ func main() {
 			log.Fatal(err)
 		}
 	}
-	run(*count / 2)
+	run(*count)
 	report.Send("warm", nil)
 	start := time.Now()
 	latencies := run(*count)
