@@ -19,9 +19,9 @@ function read(text: string, chunkSize: number, sliceSize: number) {
   return [...slicesOf(chunks, opening, tryParse, sliceSize)];
 }
 
-test("slices hold every item once, whatever looks like an item inside one, and a cut list is refused", () => {
+test("slices hold every item once, whatever looks like an item inside one, and a cut list is refused", async () => {
   const size = fc.integer({ min: 1, max: 200 });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(item, { minLength: 1 }), size, size, fc.nat(), (items, chunkSize, sliceSize, lost) => {
       const rest = `${JSON.stringify(items).slice(1)}}`;
       expect(JSON.stringify(read(`${rest}\n`, chunkSize, sliceSize).flat())).toBe(JSON.stringify(items));
