@@ -102,14 +102,14 @@ export class Watches implements Lookup {
   /** Every queue key, found as it is asked for. A key may come more than once. */
   *eachKey(): Generator<string> {
     if (this.primary) {
-      for (const object of this.primary.list()) if (this.#concerns(object)) yield encodeKey(object.metadata);
+      for (const object of this.primary.values()) if (this.#concerns(object)) yield encodeKey(object.metadata);
       return;
     }
     yield* this.#plan.keys.map(encodeKey);
     // A mapper that asks for every key has none of its own to add.
     const lookup: Lookup = { list: (kind, query) => this.list(kind, query), keys: () => [] };
     for (const watch of this.all.filter(({ role }) => role !== "reads")) {
-      for (const object of watch.informer.list()) {
+      for (const object of watch.informer.values()) {
         const keys = new Set<string>();
         this.#map(watch, object, lookup, keys);
         yield* keys;
@@ -121,7 +121,7 @@ export class Watches implements Lookup {
   *keysAtStart(): Generator<string> {
     yield* this.eachKey();
     for (const { informer, byOwner } of this.all) {
-      if (byOwner) for (const child of informer.list()) yield* byOwner.keys(child);
+      if (byOwner) for (const child of informer.values()) yield* byOwner.keys(child);
     }
   }
 

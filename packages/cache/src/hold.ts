@@ -39,6 +39,15 @@ export class Hold implements Informer {
     return this.collect(this.reflectors, query).sort(byKey);
   }
 
+  *values(): Generator<KubeObject> {
+    for (const { mirror } of this.reflectors) {
+      for (const object of mirror.store.values()) {
+        if (this.#released) return;
+        yield object;
+      }
+    }
+  }
+
   /** The matches in some of its reflectors, in no order. */
   collect(reflectors: readonly Reflector[], query: Query): KubeObject[] {
     checkIndex(this.kind, query);

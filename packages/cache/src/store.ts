@@ -63,6 +63,17 @@ export class Store {
     return this.#deleted.get(key)?.uids.includes(object.metadata.uid) ? undefined : object;
   }
 
+  /** All that readers see, found as it is asked for. */
+  *values(): Generator<KubeObject> {
+    const untold = [...this.#written.keys()].filter((key) => !this.told.has(key));
+    for (const keys of [this.told.keys(), untold]) {
+      for (const key of keys) {
+        const object = this.get(key);
+        if (object) yield object;
+      }
+    }
+  }
+
   /** Adds the matches to `found`, in no order. */
   collect(query: Query, terms: readonly LabelRequirement[], user: object, found: KubeObject[]): void {
     for (const key of this.indexes.candidates(query, terms, user) ?? this.#keys()) {

@@ -57,6 +57,8 @@ export interface Informer<T extends KubeObject = KubeObject> {
   get(key: ObjectKey): T | undefined;
   /** Likewise, ordered by namespace and name. */
   list(query?: Query<T>): T[];
+  /** Every object, in no order, for a walk that pauses. One that changes meanwhile may be missed, or come twice. */
+  values(): Iterable<T>;
   /** Builds the indexes for a query while the event loop runs on. Without this, the first `list` builds them at once. */
   prepare(query: Query<T>): Promise<void>;
   /** Hears of later changes, in order, after the store shows them. Returns a function that ends it. */

@@ -53,6 +53,22 @@ test("own writes honour selectors, and an object that left one can come back", a
   expect(overlaid(informer)).toBe(0);
 });
 
+test("a walk shows own writes, and survives changes while it pauses", async () => {
+  const { cache, client, proxy, map, key, set, watching } = await setUp();
+  for (const name of ["a", "b", "c"]) await set(name);
+  const informer = cache.watch({ kind: ConfigMap, fieldSelector: "metadata.name!=kube-root-ca.crt" });
+  await watching();
+  const release = proxy.holdWatches();
+  await client.create(ConfigMap, map("d"));
+  const walked = [];
+  for (const object of informer.values()) {
+    walked.push(object);
+    if (object.metadata.name === "a") await client.delete(ConfigMap, key("b"));
+  }
+  release();
+  expect(names(walked)).toEqual(["a", "c", "d"]);
+});
+
 test("a write made while the first list is in flight is not undone by that list", async () => {
   const { cache, client, proxy, map, key, set, reads, signal } = await setUp();
   await set("deleted");
