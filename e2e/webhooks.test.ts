@@ -7,19 +7,12 @@ import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { z } from "keelson";
 import { aborted, defineKind, ownNamespace } from "keelson/api";
-import {
-  ConfigMap,
-  Deployment,
-  MutatingWebhookConfiguration,
-  Secret,
-  CustomResourceDefinition,
-  ValidatingWebhookConfiguration,
-} from "keelson/kinds";
+import { ConfigMap, CustomResourceDefinition, Deployment, Secret } from "keelson/kinds";
 import { connect, isApiError } from "keelson/client";
 import { resolveBinaries, sharedControlPlane } from "keelson/controlplane";
 import { freePort, freshNamespace, rounds, seeded, uniqueName, until } from "../packages/controlplane/test/support.ts";
-import { Manager, type ManagerOptions } from "keelson/manager";
-import { install, manifestsOf } from "keelson/manifests";
+import { defineOperator, Manager } from "keelson/manager";
+import { startOperator, type Harness } from "keelson/testing";
 import { certificates, deny, webhookServer } from "keelson/webhook";
 
 const plane = await sharedControlPlane();
@@ -41,9 +34,9 @@ const Site = defineKind({
 const Old = Site.versions.v1alpha1;
 const quiet = { healthProbeBindAddress: "0", explainPort: 0, shutdownDelay: 0, logDestination: { write() {} } };
 let overran = 0;
+let sitesAtStart = 0;
 
-function build(options: Partial<ManagerOptions> = {}) {
-  const manager = new Manager({ name, namespace: own, installs: [Site], webhookPort: port, ...quiet, ...options });
+function setup(manager: Manager) {
   const rules = [
     { apiGroups: [group], apiVersions: ["v1"], resources: ["sites/status"], operations: ["UPDATE" as const] },
   ];
@@ -98,12 +91,14 @@ function build(options: Partial<ManagerOptions> = {}) {
       fromHub: ({ spec }) => ({ spec: { picture: spec.image, things: spec.items } }),
     });
   manager.add(hooks);
-  return manager;
+  manager.add({
+    name: "counter",
+    declare: () => ({ reads: [{ kind: Site }] }),
+    run: async ({ reader }) => void (sitesAtStart = (await reader.list(Site)).length),
+  });
 }
 
-let manager: Manager;
-let running: Promise<void>;
-let kubeconfig: string;
+let t: Harness;
 const agent = new Agent({ keepAlive: true, rejectUnauthorized: false });
 const create = (spec: any, options = {}) =>
   admin.create(Site, { metadata: { namespace, generateName: "s-" }, spec }, options);
@@ -139,22 +134,20 @@ const review = (changes: object = {}) => ({
 });
 
 beforeAll(async () => {
-  await install(admin, manifestsOf(build().describe(), { webhookUrl: `https://127.0.0.1:${port}`, workload: false }));
-  await admin.create(ConfigMap, { metadata: { namespace: own, name: "banned" }, data: { image: "bad" } });
-  kubeconfig = await plane.writeKubeconfig({ serviceAccount: { namespace: own, name } });
-  manager = build({ kubeconfig });
-  running = manager.run();
-  await until(async () => (await create({ image: "x" })).metadata.labels);
+  t = await startOperator(defineOperator({ name, installs: [Site], setup }), {
+    namespace: own,
+    clusterWide: true,
+    ownCertificates: true,
+    options: { webhookPort: port },
+    before: (harness) => harness.create(ConfigMap, { metadata: { name: "banned" }, data: { image: "bad" } }),
+  });
 });
 
 afterAll(async () => {
-  await admin.delete(MutatingWebhookConfiguration, { name });
-  await admin.delete(ValidatingWebhookConfiguration, { name });
   await admin.delete(CustomResourceDefinition, { name: `sites.${group}` });
   await until(async () => !(await admin.get(CustomResourceDefinition, { name: `sites.${group}` })));
   agent.destroy();
-  manager.stop("done");
-  await running;
+  await t.stop();
   await admin.close();
 });
 
@@ -308,7 +301,7 @@ test("slow clients are cut off, and hold up nobody", async () => {
 });
 
 test("requests are counted under controller-runtime's names", async () => {
-  const metrics = await manager.metrics.registry.metrics();
+  const metrics = await t.operator.metrics();
   expect(metrics).toMatch(
     new RegExp(`controller_runtime_webhook_requests_total{webhook="${mutatePath}",code="200"} [1-9]`),
   );
@@ -338,15 +331,7 @@ test("client certificates can be required, and requests are answered while endpo
 });
 
 test("start-up completes although the cache needs this replica's own conversion webhook", async () => {
-  manager.stop("restart");
-  await running;
-  manager = build({ kubeconfig });
-  const seen = Promise.withResolvers<number>();
-  manager.add({
-    name: "counter",
-    declare: () => ({ reads: [{ kind: Site }] }),
-    run: async ({ reader }) => seen.resolve((await reader.list(Site)).length),
-  });
-  running = manager.run();
-  expect(await seen.promise).toBeGreaterThan(0);
+  await create({ image: "x" });
+  await t.operator.restart();
+  await t.eventually(() => sitesAtStart > 0);
 });
