@@ -1,9 +1,12 @@
 import { cp, readdir, readFile, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { setStage } from "./demo/stage.ts";
 import { tour } from "./demo/tour.ts";
 import { install, pack, repository, type Project } from "./support/install.ts";
+
+// These install and compile whole projects, which takes minutes on a busy machine.
+vi.setConfig({ testTimeout: 600_000, hookTimeout: 600_000 });
 
 const manifest = JSON.parse(await readFile(join(repository, "package.json"), "utf8"));
 const entries = (await readdir(join(repository, "packages/keelson/src"))).map((file) =>

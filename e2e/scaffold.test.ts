@@ -3,11 +3,14 @@ import { chmod, cp, mkdir, mkdtemp, readdir, readFile, rm, writeFile } from "nod
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { resolveBinaries, sharedControlPlane } from "keelson/controlplane";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { freePort, until } from "../packages/controlplane/test/support.ts";
 import { keelsonCommand, startNode } from "./support/cli.ts";
 import { install, pack, runIn } from "./support/install.ts";
+
+// These install and compile whole projects, which takes minutes on a busy machine.
+vi.setConfig({ testTimeout: 600_000, hookTimeout: 600_000 });
 
 const long = process.env.KEELSON_LONG === "1";
 const { kubectl } = await resolveBinaries(["kubectl"]);
