@@ -9,7 +9,9 @@ test("no request fails while three replicas renew their certificate and CA and a
   onTestFailed(() =>
     console.error(operator.logs.filter((line) => /certificate|caBundle|event loop/.test(line)).join("")),
   );
-  const replicas = await Promise.all([0, 1, 2].map(async () => (await operator.start()).join()));
+  // As in a cluster, a replica goes on serving for a while, since callers that chose it may still be connecting.
+  const start = async () => (await operator.start({ shutdownDelay: "1s" })).join();
+  const replicas = await Promise.all([0, 1, 2].map(start));
   await operator.admitting();
 
   const failures: string[] = [];
@@ -38,7 +40,7 @@ test("no request fails while three replicas renew their certificate and CA and a
         const seen = leaves.size;
         await until(() => observe().then(() => leaves.size > seen), { timeout: 3 * lifetime });
         const old = replicas[replica]!;
-        replicas[replica] = await (await operator.start()).join();
+        replicas[replica] = await start();
         await old.stop();
         restarts++;
       }

@@ -1,6 +1,7 @@
 import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { Agent, request, type RequestOptions } from "node:https";
+import { connect as connectTcp } from "node:net";
 import { text } from "node:stream/consumers";
 import { connect as connectTls } from "node:tls";
 import { promisify } from "node:util";
@@ -328,6 +329,37 @@ test("client certificates can be required, and requests are answered while endpo
   expect(await call({ ...known, agent: new Agent({ rejectUnauthorized: false }) })).toBe(200);
   await done;
   await expect(call(known)).rejects.toThrow();
+});
+
+test("a caller that connected just before the stop is answered", async () => {
+  const webhookPort = await freePort();
+  const stopping = new Manager({
+    ...quiet,
+    name: uniqueName(),
+    namespace: own,
+    kubeconfig: plane.kubeconfig,
+    webhookPort,
+  });
+  stopping.add(webhookServer({ certs: certificates() }).mutate(Site, () => {}));
+  const done = stopping.run();
+  const dial = async () => {
+    const socket = connectTls({ host: "127.0.0.1", port: webhookPort, rejectUnauthorized: false });
+    await once(socket, "secureConnect");
+    return socket;
+  };
+  const socket = await until(dial);
+  const answer = text(socket);
+  stopping.stop("as on SIGTERM");
+  const listens = () =>
+    new Promise((resolve) => {
+      const probe = connectTcp(webhookPort, "127.0.0.1", () => resolve(probe.destroy())).on("error", () =>
+        resolve(false),
+      );
+    });
+  await until(async () => !(await listens()), { interval: 1 });
+  socket.write("GET /nothing HTTP/1.1\r\nhost: x\r\n\r\n");
+  expect(await answer).toMatch(/^HTTP\/1.1 404/);
+  await done;
 });
 
 test("start-up completes although the cache needs this replica's own conversion webhook", async () => {

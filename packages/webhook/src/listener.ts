@@ -58,7 +58,8 @@ export class Listener {
   readonly #receiving = new Set<Exchange>();
   #buffered = 0;
   #inFlight = 0;
-  #lastAnswer = -Infinity;
+  /** When a call was last answered, or a connection made, whose first call is then on its way. */
+  #lastActive = -Infinity;
   #closing = false;
   #sweeper: NodeJS.Timeout | undefined;
   #lastQuery = { text: "", timeout: Infinity };
@@ -86,9 +87,11 @@ export class Listener {
     });
     this.#server = this.#app.server;
     this.#server.on("connection", (socket: Socket) => {
+      this.#lastActive = performance.now();
       this.#sockets.add(socket);
       socket.once("close", () => this.#sockets.delete(socket));
     });
+    this.#server.on("secureConnection", () => (this.#lastActive = performance.now()));
     this.#server.on("tlsClientError", (error) => log.debug({ err: error }, "TLS handshake failed"));
   }
 
@@ -120,11 +123,11 @@ export class Listener {
 
   /**
    * Stops without failing a call: each further answer asks the caller to close its connection, and idle connections are
-   * closed only once no call has come for a moment. `force` cuts that short.
+   * closed only once no call or connection has come for a moment. `force` cuts that short.
    */
   async close(force: AbortSignal): Promise<void> {
     this.#closing = true;
-    const quiet = (): boolean => this.#inFlight === 0 && performance.now() - this.#lastAnswer > 500;
+    const quiet = (): boolean => this.#inFlight === 0 && performance.now() - this.#lastActive > 500;
     // `close` on an HTTP server would also drop the idle connections at once.
     const closed = new Promise((resolve) => NetServer.prototype.close.call(this.#server, resolve));
     while (this.#sockets.size > 0 && !quiet() && !force.aborted) await sleep(systemClock, 20, force);
@@ -242,8 +245,8 @@ export class Listener {
     if (code === 200) this.#send(response, code, text);
     else if (code !== 0) this.#refuse(request, response, code, text);
     this.#inFlight--;
-    this.#lastAnswer = performance.now();
-    route.ended(code, (this.#lastAnswer - start) / 1000);
+    this.#lastActive = performance.now();
+    route.ended(code, (this.#lastActive - start) / 1000);
   }
 
   /** Answers with a Status, whose message the API server passes on. */
