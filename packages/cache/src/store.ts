@@ -65,12 +65,9 @@ export class Store {
 
   /** All that readers see, found as it is asked for. */
   *values(): Generator<KubeObject> {
-    const untold = [...this.#written.keys()].filter((key) => !this.told.has(key));
-    for (const keys of [this.told.keys(), untold]) {
-      for (const key of keys) {
-        const object = this.get(key);
-        if (object) yield object;
-      }
+    for (const key of this.#keys()) {
+      const object = this.get(key);
+      if (object) yield object;
     }
   }
 
