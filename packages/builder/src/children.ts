@@ -166,7 +166,7 @@ export class Children {
     if (version !== stranger.metadata.resourceVersion) {
       // Either it changed before the dependency was in place, or the watch lags or hides it.
       const changed = version !== cached?.metadata.resourceVersion;
-      run.requeueAfter = Math.min(run.requeueAfter ?? Infinity, changed ? 0 : hiddenStrangerMs);
+      run.requeueWithin(changed ? 0 : hiddenStrangerMs);
     }
     const controller = controllerOf(stranger);
     const whose = controller

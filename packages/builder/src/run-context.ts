@@ -149,7 +149,7 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
 
   requeueAfter(delay: Duration): void {
     this.#checkOpen();
-    this.#run.requeueAfter = Math.min(this.#run.requeueAfter ?? Infinity, parseDuration(delay));
+    this.#run.requeueWithin(parseDuration(delay));
   }
 
   isOpen(gate: Gate): boolean {

@@ -58,6 +58,11 @@ export class Run {
     else notes[mostNotes] = "and more";
   }
 
+  /** Asks for another run after `ms`, unless an earlier one has been asked for. */
+  requeueWithin(ms: number): void {
+    this.requeueAfter = Math.min(this.requeueAfter ?? Infinity, ms);
+  }
+
   /** A function that runs this key again. It holds nothing of the run, so a dependency may keep it. */
   waker(cause: string): () => void {
     return wakerOf(this.services, this.id, cause);

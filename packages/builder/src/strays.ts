@@ -28,7 +28,7 @@ export async function cleanUp(run: Run, owner: KubeObject): Promise<Outcome | un
       if (await removeChild(run, kind, child, doomed)) continue;
       lingering.push(describe(kind, child.metadata));
       const watch = watches.all.find(({ read }) => read === relation.read);
-      if (!watch?.informer.get(child.metadata)) run.requeueAfter = Math.min(run.requeueAfter ?? Infinity, unwatchedMs);
+      if (!watch?.informer.get(child.metadata)) run.requeueWithin(unwatchedMs);
     }
   }
   if (lingering.length === 0) return undefined;
