@@ -7,8 +7,7 @@ import { connect } from "../../../packages/client/src/index.ts";
 import { ConfigMap } from "../../../packages/api/src/kinds.ts";
 import { freePort, resolveBinaries } from "../../../packages/controlplane/src/index.ts";
 import type { Scenario } from "../lib/bench.ts";
-
-const secondsSince = (began: number): number => (performance.now() - began) / 1000;
+import { secondsSince } from "../lib/waiting.ts";
 
 export default {
   description:
