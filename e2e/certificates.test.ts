@@ -2,10 +2,10 @@ import { mkdir, mkdtemp, rename, rm, symlink, writeFile } from "node:fs/promises
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { MutatingWebhookConfiguration, Secret, ValidatingWebhookConfiguration } from "keelson/kinds";
-import { issueCertificate } from "keelson/manager";
 import { install } from "keelson/manifests";
 import { expect, onTestFinished, test } from "vitest";
 import { until } from "../packages/controlplane/test/support.ts";
+import { issueCertificate } from "../packages/manager/src/index.ts";
 import { certificatesIn, installOperator } from "./fixtures/certificates.ts";
 
 const base64 = (text: string) => Buffer.from(text).toString("base64");
