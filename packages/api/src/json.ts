@@ -1,7 +1,13 @@
 import { createHash } from "node:crypto";
 import type { Frozen, Mutable } from "./object.ts";
 
-type Fields = Record<string, unknown>;
+/** A JSON object. */
+export type Fields = Record<string, unknown>;
+
+/** Whether a value is an object other than an array. */
+export function isFields(value: unknown): value is Fields {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
 
 /** Whether two JSON values are equal. The order of keys does not count, nor does a field that is `undefined`. */
 export function deepEqual(a: unknown, b: unknown): boolean {

@@ -13,6 +13,11 @@ export function parseSelector(selector: Selector): LabelRequirement[] {
   return [...byText.keys()].sort().map((text) => byText.get(text)!);
 }
 
+/** The field selector for one name. */
+export function nameSelector(name: string): string {
+  return `metadata.name=${name.replaceAll(/[\\,=]/g, "\\$&")}`;
+}
+
 /** A selector as text. Selectors with the same terms give the same text. */
 export function formatSelector(selector: Selector): string {
   return parseSelector(selector).map(formatTerm).join(",");

@@ -1,8 +1,7 @@
-import { deepEqual, digest } from "../../api/src/index.ts";
-import type { Kind, KubeObject } from "../../api/src/index.ts";
+import { deepEqual, digest, isFields } from "../../api/src/index.ts";
+import type { Fields, Kind, KubeObject } from "../../api/src/index.ts";
 import { appliedFields } from "../../cache/src/index.ts";
-import { field, isFields } from "./diff.ts";
-import type { Fields } from "./diff.ts";
+import { field } from "./diff.ts";
 
 /** Holds a digest of what was last applied to a child. */
 export const digestAnnotation = "keelson.dev/applied-digest";

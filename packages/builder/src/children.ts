@@ -1,10 +1,9 @@
 import { controllerOf, digest, resourceName } from "../../api/src/index.ts";
-import type { InputMeta, Kind, KubeInput, KubeObject, ObjectKey } from "../../api/src/index.ts";
+import type { Fields, InputMeta, Kind, KubeInput, KubeObject, ObjectKey } from "../../api/src/index.ts";
 import { appliedByAnnotation } from "../../cache/src/index.ts";
 import { isApiError } from "../../client/src/index.ts";
 import type { DeleteOptions } from "../../client/src/index.ts";
 import { digestAnnotation, isInPlace, normalize, publicDigest } from "./applied.ts";
-import type { Fields } from "./diff.ts";
 import { describe, encodeKey } from "./keys.ts";
 import { Blocked } from "./outcome.ts";
 import type { Owner } from "./ownership.ts";

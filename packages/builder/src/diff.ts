@@ -1,11 +1,5 @@
-import { deepEqual } from "../../api/src/index.ts";
-
-/** A JSON object. */
-export type Fields = Record<string, unknown>;
-
-export function isFields(value: unknown): value is Fields {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
+import { deepEqual, isFields } from "../../api/src/index.ts";
+import type { Fields } from "../../api/src/index.ts";
 
 /** Reads a key as data, even `constructor` or `__proto__`. */
 export function field(value: unknown, key: string): unknown {

@@ -15,8 +15,3 @@ export function decodeKey(key: string): ObjectKey {
 export function describe(kind: Kind, key: ObjectKey): string {
   return `${kind.kind} ${formatKey(key)}`;
 }
-
-/** The field selector for one name. */
-export function nameSelector(name: string): string {
-  return `metadata.name=${name.replaceAll(/[\\,=]/g, "\\$&")}`;
-}

@@ -1,9 +1,9 @@
-import { formatSelector, matchesSelector, ownNamespace } from "../../api/src/index.ts";
+import { formatSelector, matchesSelector, nameSelector, ownNamespace } from "../../api/src/index.ts";
 import type { Kind, KubeObject, ObjectKey } from "../../api/src/index.ts";
 import type { Reader } from "../../cache/src/index.ts";
 import { isApiError } from "../../client/src/index.ts";
 import type { ListQuery } from "./context.ts";
-import { describe, encodeKey, nameSelector } from "./keys.ts";
+import { describe, encodeKey } from "./keys.ts";
 import { Stale } from "./outcome.ts";
 import { isSameKind } from "./plan.ts";
 import type { Relation } from "./plan.ts";

@@ -1,8 +1,8 @@
 import { format } from "node:util";
-import { compareVersions, deepEqual, deepFreeze } from "../../api/src/index.ts";
+import { compareVersions, deepEqual, deepFreeze, isFields } from "../../api/src/index.ts";
 import type { Kind, KubeObject } from "../../api/src/index.ts";
 import { isApiError } from "../../client/src/index.ts";
-import { isFields, mergePatch } from "./diff.ts";
+import { mergePatch } from "./diff.ts";
 import { Blocked, Stale, stalled } from "./outcome.ts";
 import type { Outcome } from "./outcome.ts";
 import { needsFinalizer } from "./plan.ts";

@@ -4,6 +4,7 @@ import type {
   Condition,
   Duration,
   DynamicKind,
+  Fields,
   Kind,
   KubeInput,
   KubeObject,
@@ -15,7 +16,6 @@ import { Calls } from "./calls.ts";
 import { Children } from "./children.ts";
 import type { ListQuery, PermittedContext, WriteVerb, Live } from "./context.ts";
 import { mergePatch } from "./diff.ts";
-import type { Fields } from "./diff.ts";
 import type { KindQuery } from "./found-kinds.ts";
 import { isSameKind } from "./plan.ts";
 import { get, list, relationsTo } from "./reads.ts";

@@ -1,7 +1,6 @@
-import { copy, deepEqual, findCondition, timestamp } from "../../api/src/index.ts";
-import type { Condition, ConditionSet, Kind, KubeObject } from "../../api/src/index.ts";
-import { field, isFields, keysOf } from "./diff.ts";
-import type { Fields } from "./diff.ts";
+import { copy, deepEqual, findCondition, isFields, timestamp } from "../../api/src/index.ts";
+import type { Condition, ConditionSet, Fields, Kind, KubeObject } from "../../api/src/index.ts";
+import { field, keysOf } from "./diff.ts";
 import type { RunResult } from "./report.ts";
 
 /** How a run ended. */

@@ -1,7 +1,7 @@
-import { findCondition, ownNamespace } from "../../api/src/index.ts";
+import { findCondition, nameSelector, ownNamespace } from "../../api/src/index.ts";
 import type { Kind, KubeObject } from "../../api/src/index.ts";
 import { isApiError } from "../../client/src/index.ts";
-import { describe, nameSelector } from "./keys.ts";
+import { describe } from "./keys.ts";
 import { waiting } from "./outcome.ts";
 import type { Outcome } from "./outcome.ts";
 import { ownsByLabel } from "./plan.ts";

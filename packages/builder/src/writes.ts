@@ -1,7 +1,6 @@
-import type { Kind, KubeInput, KubeObject } from "../../api/src/index.ts";
+import type { Fields, Kind, KubeInput, KubeObject } from "../../api/src/index.ts";
 import { isApiError } from "../../client/src/index.ts";
 import type { DeleteOptions, WriteOptions } from "../../client/src/index.ts";
-import type { Fields } from "./diff.ts";
 import { describe } from "./keys.ts";
 import type { Run } from "./run.ts";
 import { deletedBy, storedBy } from "./watches.ts";

@@ -3,11 +3,6 @@ import type { KubeObject } from "../../api/src/index.ts";
 /** Selectable fields that are not at the path that they spell. */
 const aliases = new Set(["status.successful", "status.podIPs", "reportingComponent", "source"]);
 
-/** Makes text safe as a value in a field selector. */
-export function escapeFieldValue(value: string): string {
-  return value.replaceAll(/[\\,=]/g, "\\$&");
-}
-
 /** Whether an object satisfies a field selector, or `undefined` if only the server can say. */
 export function matchesFields(selector: string, object: KubeObject): boolean | undefined {
   const verdicts = (selector.match(/(?:\\.|[^,\\])+/g) ?? []).map((term) => holds(term, object));

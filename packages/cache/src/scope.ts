@@ -2,6 +2,7 @@ import {
   formatKey,
   formatSelector,
   matchesSelector,
+  nameSelector,
   ownNamespace,
   parseSelector,
   resourceName,
@@ -17,7 +18,7 @@ import type {
   Selector,
 } from "../../api/src/index.ts";
 import type { ListOptions } from "../../client/src/index.ts";
-import { escapeFieldValue, matchesFields } from "./fields.ts";
+import { matchesFields } from "./fields.ts";
 
 /** What one list and watch cover, and how their objects are kept. */
 export interface Scope {
@@ -79,7 +80,7 @@ export function joinSelectors(selectors: readonly (Selector | undefined)[]): str
 
 /** The options that confine a list or watch to a scope. */
 export function selection({ namespace, name, labelSelector, fieldSelector }: Scope): ListOptions {
-  const terms = [name === undefined ? "" : `metadata.name=${escapeFieldValue(name)}`, fieldSelector];
+  const terms = [name === undefined ? "" : nameSelector(name), fieldSelector];
   return {
     namespace,
     labelSelector: labelSelector || undefined,

@@ -1,4 +1,5 @@
-import type { Clock, KubeObject } from "../../api/src/index.ts";
+import { isFields } from "../../api/src/index.ts";
+import type { Clock, Fields, KubeObject } from "../../api/src/index.ts";
 import { appliedFields, keepApplied } from "./applied.ts";
 
 /** A stored object. Its parts are offered to other objects until it is dropped. */
@@ -6,8 +7,6 @@ export interface Held {
   object: KubeObject;
   live: boolean;
 }
-
-type Fields = Record<string, unknown>;
 
 const ways = 4;
 const fewestSlots = 1 << 10;
@@ -199,10 +198,6 @@ function hashText(text: string): number {
   const step = 1 + (hash >> 7);
   for (let at = hash - 1; at >= 0; at -= step) hash = (Math.imul(hash, 31) + text.charCodeAt(at)) | 0;
   return hash;
-}
-
-function isFields(value: unknown): value is Fields {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 function countFields(fields: Fields): number {

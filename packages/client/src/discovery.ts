@@ -1,6 +1,6 @@
-import { dynamicKind, type Clock, type DynamicKind } from "../../api/src/index.ts";
+import { dynamicKind, isFields, type Clock, type DynamicKind } from "../../api/src/index.ts";
 import { isApiError, unreadable } from "./errors.ts";
-import { isRecord, textOf, tryParse } from "./json.ts";
+import { textOf, tryParse } from "./json.ts";
 import { groupPath } from "./paths.ts";
 import type { Reply } from "./transport.ts";
 import type { Client } from "./types.ts";
@@ -51,7 +51,7 @@ export class Discovery {
 
 function kindsOf(apiVersion: string, reply: Reply): DynamicKind[] {
   const list = tryParse(textOf(reply.chunks));
-  if (!isRecord(list) || !(Array.isArray(list.resources) || list.kind === "APIResourceList")) {
+  if (!isFields(list) || !(Array.isArray(list.resources) || list.kind === "APIResourceList")) {
     throw unreadable(undefined, `the reply for ${apiVersion} is not a list of resources`);
   }
   const resources = (list.resources ?? []) as { name: string; kind: string; namespaced: boolean }[];

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
+import { isFields } from "../../api/src/index.ts";
 import type { Clock } from "../../api/src/index.ts";
-import { isRecord, tryParse } from "./json.ts";
+import { tryParse } from "./json.ts";
 import type { Environment, ExecPlugin } from "./target.ts";
 
 const largestOutput = 2 ** 20;
@@ -35,7 +36,7 @@ export async function runPlugin(plugin: ExecPlugin, ca: string | undefined, cont
     await outputOf(plugin, { ...context.env, ...plugin.env, KUBERNETES_EXEC_INFO: info }, context),
   );
 
-  if (!isRecord(printed) || !isRecord(printed.status)) throw failure(plugin, "did not print an ExecCredential");
+  if (!isFields(printed) || !isFields(printed.status)) throw failure(plugin, "did not print an ExecCredential");
   if (printed.apiVersion !== apiVersion) throw failure(plugin, `did not print the apiVersion ${apiVersion}`);
   const { status } = printed;
   const [token, cert, key, expiry] = ["token", "clientCertificateData", "clientKeyData", "expirationTimestamp"].map(

@@ -6,11 +6,6 @@ const deepest = 1000;
 // YAML refuses or rewrites these when they are raw, and JSON.stringify leaves them so.
 const unsafeInYaml = /[\u007f-\u009f\u2028\u2029\ufffe\uffff]/g;
 
-/** Whether `value` is a JSON object. */
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 /** Parses JSON, or gives `undefined`. The parser's error is dropped because it quotes the input. */
 export function tryParse(text: string): unknown {
   try {

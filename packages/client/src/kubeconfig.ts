@@ -1,7 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { dirname, resolve, sep } from "node:path";
+import { isFields } from "../../api/src/index.ts";
 import type { Impersonation } from "./headers.ts";
-import { isRecord, tryParse } from "./json.ts";
+import { tryParse } from "./json.ts";
 import type { ExecPlugin, Source, Target } from "./target.ts";
 
 const execVersions = ["client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1"];
@@ -15,7 +16,7 @@ class Section {
   constructor(value: unknown, file: string, place: string) {
     this.#file = file;
     this.#place = place;
-    if (value != null && !isRecord(value)) throw this.error("must be a mapping");
+    if (value != null && !isFields(value)) throw this.error("must be a mapping");
     this.fields = value ?? {};
   }
 

@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { isRecord, textOf, tryParse } from "./json.ts";
+import { isFields } from "../../api/src/index.ts";
+import { textOf, tryParse } from "./json.ts";
 
 const [quote, backslash, comma, openBrace, closeBrace, openBracket, closeBracket] = Buffer.from('"\\,{}[]');
 
@@ -88,13 +89,13 @@ class ListScanner {
 
   finish(): unknown {
     const list = tryParse(textOf(this.#envelope));
-    if (isRecord(list) && Array.isArray(list.items)) list.items = this.#items;
+    if (isFields(list) && Array.isArray(list.items)) list.items = this.#items;
     return list;
   }
 
   #flush(last: Buffer): boolean {
     const list = this.#parse(textOf([Buffer.from('{"items":['), ...this.#batch, last, Buffer.from("]}")]));
-    const items = isRecord(list) && list.items;
+    const items = isFields(list) && list.items;
     this.#batch = [];
     this.#batchSize = 0;
     if (!Array.isArray(items)) return false;

@@ -1,4 +1,5 @@
-import { isRecord, tryParse } from "./json.ts";
+import { isFields } from "../../api/src/index.ts";
+import { tryParse } from "./json.ts";
 
 // Inside a string a quote is escaped, so this finds only keys. Real entries hold no arrays.
 const managedFields = /"managedFields":\[(?!\])[^"[\]]*(?:"[^"\\]*(?:\\.[^"\\]*)*"[^"[\]]*)*\]/g;
@@ -15,12 +16,12 @@ export function parseLeanList(text: string): unknown {
     return '"managedFields":[]';
   });
   const list = tryParse(lean);
-  const items = isRecord(list) && Array.isArray(list.items) ? (list.items as unknown[]) : [];
+  const items = isFields(list) && Array.isArray(list.items) ? (list.items as unknown[]) : [];
   // The server never sends an empty array there, so any other count means that a cut fell in someone's data.
   return items.filter(isEmptied).length === cuts ? list : tryParse(text);
 }
 
 function isEmptied(item: unknown): boolean {
-  const entries = isRecord(item) && isRecord(item.metadata) && item.metadata.managedFields;
+  const entries = isFields(item) && isFields(item.metadata) && item.metadata.managedFields;
   return Array.isArray(entries) && entries.length === 0;
 }

@@ -1,5 +1,5 @@
+import { isFields } from "../../api/src/index.ts";
 import type { Kind, KubeObject } from "../../api/src/index.ts";
-import { isRecord } from "./json.ts";
 
 /** The `Accept` header for metadata only. An aggregated API may answer with whole objects all the same. */
 export function acceptMetadata(as: "PartialObjectMetadata" | "PartialObjectMetadataList"): string {
@@ -8,7 +8,7 @@ export function acceptMetadata(as: "PartialObjectMetadata" | "PartialObjectMetad
 
 /** A freshly parsed object under its kind's own name, or `undefined` if it is no object at all. */
 export function asObject(value: unknown, kind: Kind, metadataOnly = false): KubeObject | undefined {
-  if (!isRecord(value) || !isRecord(value.metadata)) return undefined;
+  if (!isFields(value) || !isFields(value.metadata)) return undefined;
   const object = metadataOnly ? { apiVersion: kind.apiVersion, kind: kind.kind, metadata: value.metadata } : value;
   object.apiVersion ??= kind.apiVersion;
   object.kind ??= kind.kind;

@@ -1,7 +1,8 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { isFields } from "../../api/src/index.ts";
 import type { KubeObject } from "../../api/src/index.ts";
 import { unreadable } from "./errors.ts";
-import { isRecord, tryParse } from "./json.ts";
+import { tryParse } from "./json.ts";
 import { parseList } from "./list-parser.ts";
 import { parseLeanList } from "./managed-fields.ts";
 import { asObject } from "./objects.ts";
@@ -111,11 +112,11 @@ function peekHead({ chunks }: Reply): Head | undefined {
   const form = /^\{"kind":"\w*","apiVersion":"[^"\\]*","metadata":(\{[^{}]*\})(?:,"items":\[(?=(\{[^{]*\{)))?/;
   const [head = "", json = "", opening] = form.exec(text) ?? [];
   const metadata = tryParse(json);
-  return isRecord(metadata) ? { metadata, bytes: Buffer.byteLength(head), opening } : undefined;
+  return isFields(metadata) ? { metadata, bytes: Buffer.byteLength(head), opening } : undefined;
 }
 
 function sequelOf(metadata: unknown): Sequel | undefined {
-  if (!isRecord(metadata) || !metadata.continue) return undefined;
+  if (!isFields(metadata) || !metadata.continue) return undefined;
   return { token: metadata.continue as string, remaining: Number(metadata.remainingItemCount) || 0 };
 }
 
@@ -135,7 +136,7 @@ async function readPage(reply: Reply, paging: Paging): Promise<Page> {
   const bytes = chunks?.reduce((size, chunk) => size + chunk.length, 0) ?? 0;
   const list = chunks && (await parseList(chunks, undefined, lean ? parseLeanList : tryParse));
   // Taking something else for an empty list would look as if everything had been deleted.
-  if (!isRecord(list) || !isRecord(list.metadata) || !(Array.isArray(list.items) || list.items === null)) {
+  if (!isFields(list) || !isFields(list.metadata) || !(Array.isArray(list.items) || list.items === null)) {
     throw unreadable(request, "the reply is not a list in JSON");
   }
   const items = objectsOf((list.items ?? []) as unknown[], paging);

@@ -1,5 +1,5 @@
 import { StringDecoder } from "node:string_decoder";
-import { isRecord } from "./json.ts";
+import { isFields } from "../../api/src/index.ts";
 
 /**
  * Parses a list's items a few at a time, so that whatever the caller does not keep of them dies young. `chunks` begin
@@ -15,7 +15,7 @@ export function* slicesOf(
 ): Generator<unknown[] | undefined, void> {
   const itemsIn = (text: string): unknown[] | undefined => {
     const list = parse(`{"items":[${text}`);
-    return isRecord(list) && Array.isArray(list.items) ? list.items : undefined;
+    return isFields(list) && Array.isArray(list.items) ? list.items : undefined;
   };
   const decoder = new StringDecoder();
   let text = "";

@@ -1,6 +1,6 @@
-import { resourceName } from "../../api/src/index.ts";
+import { isFields, resourceName } from "../../api/src/index.ts";
 import { ApiError, describeRequest, type ApiErrorReason, type Status, type StatusCause } from "./errors.ts";
-import { isRecord, tryParse } from "./json.ts";
+import { tryParse } from "./json.ts";
 import type { ApiRequest } from "./types.ts";
 
 const reasonsByCode: Readonly<Record<number, ApiErrorReason>> = {
@@ -39,7 +39,7 @@ export function isSensitive(request: ApiRequest | undefined): boolean {
 /** The error for an HTTP failure, whose body may be a Status or any text. */
 export function errorOfReply(code: number, body: string, request: ApiRequest | undefined): ApiError {
   const parsed = tryParse(body);
-  if (isRecord(parsed) && parsed.kind === "Status") return errorOfStatus({ ...parsed, code }, request);
+  if (isFields(parsed) && parsed.kind === "Status") return errorOfStatus({ ...parsed, code }, request);
   // Only a short first line is a message. Anything else might be an object.
   const line = /^[^\n{[]{0,300}(?=\n|$)/.exec(body.trimStart())?.[0].trim();
   return errorOfStatus({ code, message: line }, request);
@@ -57,8 +57,8 @@ export function errorOfStatus(raw: Record<string, unknown>, request: ApiRequest 
 }
 
 function normalise(raw: Record<string, unknown>): Status {
-  const details = isRecord(raw.details) ? raw.details : undefined;
-  const causes = Array.isArray(details?.causes) ? details.causes.filter(isRecord) : undefined;
+  const details = isFields(raw.details) ? raw.details : undefined;
+  const causes = Array.isArray(details?.causes) ? details.causes.filter(isFields) : undefined;
   return {
     ...raw,
     code: typeof raw.code === "number" ? raw.code : 500,

@@ -1,8 +1,9 @@
+import { isFields } from "../../api/src/index.ts";
 import type { KubeObject } from "../../api/src/index.ts";
 import type { Call, Stop } from "./call.ts";
 import { unreadable } from "./errors.ts";
 import type { Exchange } from "./exchange.ts";
-import { isRecord, tryParse } from "./json.ts";
+import { tryParse } from "./json.ts";
 import { LineSplitter, longestLine } from "./lines.ts";
 import { asObject } from "./objects.ts";
 import { withQuery } from "./paths.ts";
@@ -148,7 +149,7 @@ export class Watch implements Stream, AsyncIterableIterator<WatchEvent<KubeObjec
 
   #decode(line: string): WatchEvent<KubeObject> | Error {
     const event = tryParse(line);
-    if (isRecord(event) && isRecord(event.object)) {
+    if (isFields(event) && isFields(event.object)) {
       const { type } = event;
       if (type === "ERROR") return errorOfStatus(event.object, this.#request);
       const object = asObject(event.object, this.#request.kind, this.#metadataOnly);

@@ -1,6 +1,7 @@
+import { isFields } from "../../api/src/index.ts";
 import type { KubeInput, KubeObject } from "../../api/src/index.ts";
 import { describeRequest } from "./errors.ts";
-import { encode, isRecord } from "./json.ts";
+import { encode } from "./json.ts";
 import { asObject, isFinished } from "./objects.ts";
 import type { Message } from "./transport.ts";
 import type { ApiRequest, DeleteOptions, Patch, WriteReport } from "./types.ts";
@@ -35,9 +36,9 @@ export function typed(object: KubeInput, request: ApiRequest): KubeInput {
 
 /** A patch on the wire. */
 export function patchContent(patch: Patch<unknown>, request: ApiRequest): Content {
-  const [type = "", ...others] = isRecord(patch) ? Object.keys(patch) : [];
+  const [type = "", ...others] = isFields(patch) ? Object.keys(patch) : [];
   const content = Object.hasOwn(patchTypes, type) && (patch as Record<string, unknown>)[type];
-  if (others.length > 0 || !(type === "json" ? Array.isArray(content) : isRecord(content))) {
+  if (others.length > 0 || !(type === "json" ? Array.isArray(content) : isFields(content))) {
     const forms = "{merge: {…}}, {json: […]} or {strategic: {…}}";
     throw new TypeError(`Cannot ${describeRequest(request)}: a patch is exactly one of ${forms}`);
   }
@@ -72,7 +73,7 @@ export function subresourceBody(body: KubeInput, request: ApiRequest): Buffer {
 /** What a successful write did, going by its reply. `undefined` means that nothing is kept, as for a review. */
 export function outcomeOf(request: ApiRequest, reply: unknown): WriteReport | undefined {
   const { verb, kind, subresource } = request;
-  if (verb === "deletecollection" || !isRecord(reply)) return { request, outcome: "unknown" };
+  if (verb === "deletecollection" || !isFields(reply)) return { request, outcome: "unknown" };
   if (verb === "delete" && reply.kind === "Status" && reply.apiVersion === "v1") {
     return { request, outcome: "deleted", uid: (reply.details as { uid?: string } | undefined)?.uid };
   }

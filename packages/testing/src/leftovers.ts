@@ -1,4 +1,4 @@
-import { resourceName } from "../../api/src/index.ts";
+import { nameSelector, resourceName } from "../../api/src/index.ts";
 import type { Kind, KubeObject, ObjectMeta } from "../../api/src/index.ts";
 import { CustomResourceDefinition, Event, Namespace, Pod, ReplicaSet, ServiceAccount } from "../../api/src/kinds.ts";
 import type { ApiRequest, Client, WriteReport } from "../../client/src/index.ts";
@@ -53,7 +53,7 @@ export class Leftovers {
       managedFields.some(({ manager }) => manager?.split("/")[0] === operator);
     for (const { kind, namespace, name } of this.#doubtful.splice(0)) {
       if (namespace !== undefined && this.namespaces.includes(namespace)) continue;
-      const fieldSelector = name ? `metadata.name=${name}` : undefined;
+      const fieldSelector = name ? nameSelector(name) : undefined;
       const found = await ignoring(gone, client.list(kind, { namespace, fieldSelector, metadataOnly: true }));
       for (const { metadata } of found?.items ?? []) if (ours(metadata)) this.add(kind, metadata);
     }

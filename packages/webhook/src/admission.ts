@@ -1,10 +1,11 @@
-import { deepEqual, systemClock } from "../../api/src/index.ts";
+import { deepEqual, isFields, systemClock } from "../../api/src/index.ts";
+import type { Fields } from "../../api/src/index.ts";
 import { redactText } from "../../manager/src/index.ts";
 import { RequestContext, type Environment } from "./context.ts";
 import { Denial } from "./deny.ts";
 import { diff } from "./diff.ts";
 import type { Hook } from "./hook.ts";
-import { assertWritable, BadRequest, isFields, stringify, type Body, type ExactNumbers, type Fields } from "./json.ts";
+import { assertWritable, BadRequest, stringify, type Body, type ExactNumbers } from "./json.ts";
 import { hasWrongType } from "./schema.ts";
 import { Snapshot } from "./snapshot.ts";
 import type { AdmissionRequest } from "./types.ts";

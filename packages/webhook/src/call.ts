@@ -1,6 +1,16 @@
 import { randomUUID } from "node:crypto";
 import { copy, deepFreeze, systemClock } from "../../api/src/index.ts";
-import type { Draft, FieldError, Frozen, Kind, KubeInput, KubeObject, Logger, ObjectOf } from "../../api/src/index.ts";
+import type {
+  Draft,
+  FieldError,
+  Fields,
+  Frozen,
+  Kind,
+  KubeInput,
+  KubeObject,
+  Logger,
+  ObjectOf,
+} from "../../api/src/index.ts";
 import { matchesQuery } from "../../cache/src/index.ts";
 import type { Client } from "../../client/src/index.ts";
 import type { Runnable } from "../../manager/src/index.ts";
@@ -8,7 +18,6 @@ import { admit } from "./admission.ts";
 import type { Environment } from "./context.ts";
 import type { PatchOperation } from "./diff.ts";
 import type { Hook } from "./hook.ts";
-import type { Fields } from "./json.ts";
 import { handlersOf } from "./server.ts";
 import type { AdmissionRequest, Operation, UserInfo } from "./types.ts";
 

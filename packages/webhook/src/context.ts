@@ -1,9 +1,8 @@
 import { copy, ownNamespace, resourceName } from "../../api/src/index.ts";
-import type { Kind, Logger, ObjectKey, ReadDeclaration } from "../../api/src/index.ts";
+import type { Fields, Kind, Logger, ObjectKey, ReadDeclaration } from "../../api/src/index.ts";
 import type { Query, Reader } from "../../cache/src/index.ts";
 import type { Client } from "../../client/src/index.ts";
 import type { Hook } from "./hook.ts";
-import type { Fields } from "./json.ts";
 import type { Snapshot } from "./snapshot.ts";
 import type { AdmissionContext, AdmissionRequest, DryRuns, Operation, Tried, TryVerb, UserInfo } from "./types.ts";
 

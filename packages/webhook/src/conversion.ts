@@ -1,7 +1,7 @@
-import { copy, formatKey, resourceName } from "../../api/src/index.ts";
-import type { Kind, ObjectKey } from "../../api/src/index.ts";
+import { copy, formatKey, isFields, resourceName } from "../../api/src/index.ts";
+import type { Fields, Kind, ObjectKey } from "../../api/src/index.ts";
 import { describeError, requestOf } from "./admission.ts";
-import { assertWritable, BadRequest, isFields, stringify, type Body, type ExactNumbers, type Fields } from "./json.ts";
+import { assertWritable, BadRequest, stringify, type Body, type ExactNumbers } from "./json.ts";
 import { keepUnknownFields } from "./schema.ts";
 
 type Step = (object: Fields) => unknown;

@@ -1,5 +1,6 @@
-import { deepEqual } from "../../api/src/index.ts";
-import { isFields, isPlain, pointerStep, type Fields } from "./json.ts";
+import { deepEqual, isFields } from "../../api/src/index.ts";
+import type { Fields } from "../../api/src/index.ts";
+import { isPlain, pointerStep } from "./json.ts";
 
 /** One operation of the JSON Patch that a mutating webhook answers with. */
 export type PatchOperation =

@@ -1,10 +1,4 @@
-/** A JSON object. */
-export type Fields = Record<string, unknown>;
-
-/** Whether a value is an object other than an array. */
-export function isFields(value: unknown): value is Fields {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
+import type { Fields } from "../../api/src/index.ts";
 
 /** A request that cannot be understood, and the HTTP status that says so. */
 export class BadRequest extends Error {

@@ -1,6 +1,6 @@
 import type { z } from "zod";
-import type { Kind } from "../../api/src/index.ts";
-import { isFields, type Fields } from "./json.ts";
+import { isFields } from "../../api/src/index.ts";
+import type { Fields, Kind } from "../../api/src/index.ts";
 
 /** The structure of a value, in the terms of a CRD's schema. */
 interface Shape {

@@ -1,11 +1,18 @@
 import { aborted, deepEqual, isDnsLabel, isDnsSubdomain } from "../../api/src/index.ts";
-import type { Declarations, Kind, ObjectOf, Permission, ReadDeclaration, ReadOptions } from "../../api/src/index.ts";
+import type {
+  Declarations,
+  Fields,
+  Kind,
+  ObjectOf,
+  Permission,
+  ReadDeclaration,
+  ReadOptions,
+} from "../../api/src/index.ts";
 import type { Check, Gate, OperatorInfo, RunContext, Runnable } from "../../manager/src/index.ts";
 import { sourceOf, type Certificates, type CertificateSource } from "./certs/certificates.ts";
 import { Converter, type Spoke } from "./conversion.ts";
 import { deny } from "./deny.ts";
 import { declarationOf, kindHook, rawHook, type Handler, type Hook } from "./hook.ts";
-import type { Fields } from "./json.ts";
 import type { ClientCertificates } from "./listener.ts";
 import { conversionPath, routesOf, type Handlers } from "./routes.ts";
 import type {

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { nearest } from "./errors.ts";
-import { isRecord, shapeOf } from "./schema.ts";
+import { isPlainObject, shapeOf } from "./schema.ts";
 import type { Path, Shape } from "./schema.ts";
 
 /** Something wrong at one place in a configuration. */
@@ -46,13 +46,13 @@ export function conform(schema: z.ZodType, given: unknown, path: Path, problems:
     return text;
   }
   if (value === asWritten) return plain(given);
-  if (type === "object" && isRecord(value)) return conformObject(shape, value, path, problems);
+  if (type === "object" && isPlainObject(value)) return conformObject(shape, value, path, problems);
   const item = element ?? (type === "set" ? valueType : undefined);
   if (item && Array.isArray(value)) {
     const items = value.map((each, at) => conform(item, each, [...path, at], problems));
     return type === "set" ? new Set(items) : items;
   }
-  if (valueType && isRecord(value)) {
+  if (valueType && isPlainObject(value)) {
     return Object.fromEntries(
       Object.entries(value).map(([key, each]) => [key, conform(valueType, each, [...path, key], problems)]),
     );
@@ -65,7 +65,7 @@ function conformObject(shape: Shape, given: Record<string, unknown>, path: Path,
   const entries = Object.entries(fields).map(([key, field]): [string, unknown] => {
     const value = Object.hasOwn(given, key) ? given[key] : undefined;
     // Setting one field of an object does not discard the object's default for the others.
-    const inherits = value === undefined && isRecord(shape.default) && !shapeOf(field).transformed;
+    const inherits = value === undefined && isPlainObject(shape.default) && !shapeOf(field).transformed;
     return [key, conform(field, inherits ? shape.default[key] : value, [...path, key], problems)];
   });
   for (const [key, value] of Object.entries(given)) {
@@ -165,5 +165,7 @@ function fromJson(text: string): unknown {
 function plain(value: unknown): unknown {
   if (value instanceof Unquoted) return value.value;
   if (Array.isArray(value)) return value.map(plain);
-  return isRecord(value) ? Object.fromEntries(Object.entries(value).map(([key, each]) => [key, plain(each)])) : value;
+  return isPlainObject(value)
+    ? Object.fromEntries(Object.entries(value).map(([key, each]) => [key, plain(each)]))
+    : value;
 }

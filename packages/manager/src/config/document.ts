@@ -3,7 +3,7 @@ import type { Document, Node } from "yaml";
 import { Unquoted } from "./conform.ts";
 import { ConfigError } from "./errors.ts";
 import type { Layer } from "./resolve.ts";
-import { isRecord } from "./schema.ts";
+import { isPlainObject } from "./schema.ts";
 import type { Path } from "./schema.ts";
 
 /** The most that a ConfigMap can hold. */
@@ -106,7 +106,7 @@ export async function parseConfigDocument(text: string, source: string): Promise
   } catch (cause) {
     throw new ConfigError(`${source}: cannot follow its aliases: ${(cause as Error).message.split("\n")[0]}`);
   }
-  if (!isRecord(value)) {
+  if (!isPlainObject(value)) {
     throw new ConfigError(`${at(document.contents.range?.[0])}: expected settings, as in "key: value"`);
   }
 

@@ -2,7 +2,7 @@ import type { z } from "zod";
 import { conform } from "./conform.ts";
 import type { Problem } from "./conform.ts";
 import { ConfigError } from "./errors.ts";
-import { formatPath, isRecord, shapeOf } from "./schema.ts";
+import { formatPath, isPlainObject, shapeOf } from "./schema.ts";
 import type { Path } from "./schema.ts";
 
 /** Values from one source. */
@@ -55,7 +55,7 @@ export function resolveConfig<T>(
 function withValue(tree: unknown, [key, ...rest]: readonly string[], value: unknown): unknown {
   if (key === undefined) return value;
   // What is in the way is a mistake of its own, and stays to be reported.
-  if (tree !== undefined && tree !== null && !isRecord(tree)) return tree;
+  if (tree !== undefined && tree !== null && !isPlainObject(tree)) return tree;
   return { ...tree, [key]: withValue(valueAt(tree, [key]), rest, value) };
 }
 
@@ -80,7 +80,7 @@ function thrownAt(schema: z.ZodType, input: unknown): Path {
 
 /** Instances that a transform made are left as they are. */
 function freeze<T>(value: T): T {
-  if ((Array.isArray(value) || isRecord(value)) && !Object.isFrozen(value))
+  if ((Array.isArray(value) || isPlainObject(value)) && !Object.isFrozen(value))
     Object.values(Object.freeze(value)).forEach(freeze);
   return value;
 }

@@ -79,7 +79,7 @@ export function fieldsOf(root: z.ZodType, operator: string): Field[] {
     const chain = [...above, shape];
     if (definition.shape) {
       return Object.entries(definition.shape).flatMap(([key, child]) =>
-        visit(child, [...path, key], chain, isRecord(fallback) ? fallback[key] : undefined),
+        visit(child, [...path, key], chain, isPlainObject(fallback) ? fallback[key] : undefined),
       );
     }
     if (path.length === 0) return [];
@@ -104,7 +104,7 @@ function words(path: readonly string[]): string[] {
 }
 
 /** Whether a value is a plain object. */
-export function isRecord(value: unknown): value is Record<string, unknown> {
+export function isPlainObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && Object.getPrototypeOf(value) === Object.prototype;
 }
 

@@ -1,7 +1,7 @@
 import { splitList } from "./conform.ts";
 import type { Flag, ParsedFlags } from "./flags.ts";
 import type { Layer } from "./resolve.ts";
-import { formatPath, isRecord } from "./schema.ts";
+import { formatPath, isPlainObject } from "./schema.ts";
 import type { Field, Path } from "./schema.ts";
 
 /** A process's environment. */
@@ -33,7 +33,7 @@ export function flagOf(field: Field): Flag {
 export function formatDefault(value: unknown): string | undefined {
   if (value instanceof Set) return formatDefault([...value]);
   if (Array.isArray(value) && value.every((item) => typeof item !== "object")) return value.join(",");
-  if (Array.isArray(value) || isRecord(value)) return JSON.stringify(value);
+  if (Array.isArray(value) || isPlainObject(value)) return JSON.stringify(value);
   return (value as string | undefined)?.toString();
 }
 

@@ -1,7 +1,6 @@
 import type { X509Certificate } from "node:crypto";
-import { digest } from "../../../api/src/index.ts";
+import { digest, isFields } from "../../../api/src/index.ts";
 import type { KeyPair } from "../../../manager/src/index.ts";
-import { isFields } from "../json.ts";
 import { certificatesIn, covers, pairFor, problemWith, vouchesFor } from "./pem.ts";
 
 /** The version of the Secret's layout. A replica never rewrites a later one. */
