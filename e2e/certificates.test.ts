@@ -5,12 +5,9 @@ import { MutatingWebhookConfiguration, Secret, ValidatingWebhookConfiguration } 
 import { install } from "keelson/manifests";
 import { expect, onTestFinished, test } from "vitest";
 import { until } from "../packages/controlplane/test/support.ts";
-import { issueCertificate } from "../packages/manager/src/index.ts";
-import { certificatesIn, installOperator } from "./fixtures/certificates.ts";
+import { certificatesIn, installOperator, selfSigned } from "./fixtures/certificates.ts";
 
 const base64 = (text: string) => Buffer.from(text).toString("base64");
-const selfSigned = (lifetime = 365 * 86_400_000) =>
-  issueCertificate({ commonName: "other", hosts: ["127.0.0.1"], notBefore: 0, notAfter: Date.now() + lifetime });
 
 test("three replicas that start together with no Secret agree on one CA, and a restart writes nothing", async () => {
   const operator = await installOperator();
