@@ -11,6 +11,7 @@ export * from "./logger.ts";
 export { isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue } from "./names.ts";
 export * from "./object.ts";
 export * from "./owners.ts";
+export * from "./pace.ts";
 export * from "./permissions.ts";
 export * from "./quantity.ts";
 export * from "./rollout.ts";

@@ -1,5 +1,4 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
-import { aborted, formatKey, sleep } from "../../api/src/index.ts";
+import { aborted, formatKey, Pace, sleep } from "../../api/src/index.ts";
 import type { Inspector, RunContext, Subject } from "../../manager/src/index.ts";
 import { Backoff } from "./backoff.ts";
 import { Dependencies } from "./dependencies.ts";
@@ -25,9 +24,6 @@ import { Watches } from "./watches.ts";
 
 /** Writes whose echo is recognised. An echo that comes later than this many writes only costs a run. */
 const writesRemembered = 5000;
-
-/** Keys of a backlog that are queued in one turn of the event loop. */
-const queuedAtOnce = 2000;
 
 /** Runs the controller that a plan describes, until it is told to stop and its runs have ended. */
 export async function runController(plan: Plan, reconcile: Handler, context: RunContext): Promise<void> {
@@ -143,13 +139,13 @@ class Controller implements Inspector {
   async #addAll(keys: Iterable<string>, cause: string): Promise<void> {
     // A key that comes again may have run meanwhile.
     const seen = new Set<string>();
-    let count = 0;
+    const pace = new Pace();
     this.#adding++;
     try {
       for (const key of keys) {
         if (!seen.has(key)) this.#queue.add(key, cause, "backlog");
         seen.add(key);
-        if (++count % queuedAtOnce === 0) await nextTurn();
+        if (pace.due) await pace.rest();
         if (this.#services.context.signal.aborted) return;
       }
     } finally {

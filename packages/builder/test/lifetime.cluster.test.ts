@@ -66,7 +66,7 @@ test("200 child managers with controllers leave no watch, timer, listener or met
 
 test("a large backlog is queued over several turns of the event loop, and each key runs once", async () => {
   const t = await rig();
-  const keys = Array.from({ length: 5000 }, (_, at) => ({ name: `${at % 4500}` }));
+  const keys = Array.from({ length: 50_000 }, (_, at) => ({ name: `${at % 45_000}` }));
   let [runs, queuedAtFirst] = [0, 0];
   await t.start(
     controller("many", { workers: 64 })
@@ -75,6 +75,6 @@ test("a large backlog is queued over several turns of the event loop, and each k
         if (runs++ === 0) queuedAtFirst = t.summary().queued;
       }),
   );
-  expect(queuedAtFirst).toBeLessThan(4000);
-  expect(runs).toBe(4500);
+  expect(queuedAtFirst).toBeLessThan(44_000);
+  expect(runs).toBe(45_000);
 });

@@ -1,12 +1,10 @@
-import { setImmediate } from "node:timers/promises";
+import { Pace } from "../../api/src/index.ts";
 import type { KubeObject, LabelRequirement } from "../../api/src/index.ts";
 import { keysOf } from "./query.ts";
 import type { Index, Query } from "./types.ts";
 
 /** More than this many indexes on one informer means that they are made on the fly. The least used one then goes. */
 const mostIndexes = 64;
-/** Objects that are filed in one turn of the event loop, where the caller can wait. */
-const filedAtOnce = 2000;
 const none: readonly string[] = [];
 
 /** Storage keys, filed under the terms that a function gives for their objects. */
@@ -116,8 +114,10 @@ export class Indexes {
   }
 
   async #fillSlowly(filing: Filing): Promise<void> {
-    for (this.#fill(filing, filedAtOnce); filing.unfiled.length > 0; this.#fill(filing, filedAtOnce)) {
-      await setImmediate();
+    const pace = new Pace();
+    while (filing.unfiled.length > 0) {
+      if (pace.due) await pace.rest();
+      this.#fill(filing, 16);
     }
   }
 

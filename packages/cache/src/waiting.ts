@@ -1,21 +1,15 @@
-import { setImmediate } from "node:timers/promises";
-import { compareVersions } from "../../api/src/index.ts";
+import { compareVersions, Pace } from "../../api/src/index.ts";
 
-const sliceMs = 8;
 const firstDelay = 100;
 const longestDelay = 10_000;
 
 /** Calls `visit` for each item, and lets the event loop run between slices. Throws if aborted meanwhile. */
 export async function paced<T>(items: Iterable<T>, signal: AbortSignal, visit: (item: T) => void): Promise<void> {
-  // This budgets real work on the thread, so no injected clock applies.
-  let deadline = performance.now() + sliceMs;
+  const pace = new Pace();
   signal.throwIfAborted();
   for (const item of items) {
     visit(item);
-    if (performance.now() > deadline) {
-      await setImmediate();
-      deadline = performance.now() + sliceMs;
-    }
+    if (pace.due) await pace.rest();
     signal.throwIfAborted();
   }
 }

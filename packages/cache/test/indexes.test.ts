@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { systemClock } from "../../api/src/index.ts";
 import type { KubeObject } from "../../api/src/index.ts";
 import { ConfigMap } from "../../api/src/kinds.ts";
@@ -24,6 +24,10 @@ test.each<[string, Query]>([
   };
   for (let at = 0; at < size; at++) set(at, random.pick(["red", "blue"]));
 
+  // Time passes with each look at it, so the slices are the same on any machine.
+  let now = 0;
+  const time = vi.spyOn(performance, "now").mockImplementation(() => (now += 0.05));
+  onTestFinished(() => time.mockRestore());
   let turns = 0;
   const built = store.indexes.prepare(query, termsOf(query), store).then(() => true);
   for (; !(await Promise.race([built, setImmediate(false)])); turns++) {

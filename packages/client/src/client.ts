@@ -10,7 +10,7 @@ import {
 import type { Discovery } from "./discovery.ts";
 import { describeRequest, isApiError, unreadable } from "./errors.ts";
 import { impersonationHeaders } from "./headers.ts";
-import { encode, textOf, tryParse } from "./json.ts";
+import { encode, tryParse } from "./json.ts";
 import { acceptMetadata, asObject } from "./objects.ts";
 import { pagesOf } from "./pages.ts";
 import { collectionPath, objectPath, segment, selectedName, selectionPath, withQuery } from "./paths.ts";
@@ -52,7 +52,7 @@ export class ApiClient implements T.Client {
     const accept = options?.metadataOnly ? acceptMetadata("PartialObjectMetadata") : undefined;
     try {
       const reply = await this.#send({ request, method: "GET", path: objectPath(request), accept }, options);
-      return objectOf(tryParse(textOf(reply.chunks)), request, options?.metadataOnly);
+      return objectOf(tryParse(reply.body.text()), request, options?.metadataOnly);
     } catch (error) {
       return absent(error);
     }
@@ -161,7 +161,7 @@ export class ApiClient implements T.Client {
     if (request.dryRun && passThrough.has(name)) throw new TypeError(`Cannot ${describeRequest(request)} as a dry run`);
     if (verb === "get") {
       const reply = await this.#send({ request, method: "GET", path, accept: "application/json, */*" }, options);
-      const text = textOf(reply.chunks);
+      const text = reply.body.text();
       if (!reply.headers["content-type"]?.includes("application/json")) return text as R;
       const value = tryParse(text);
       if (value === undefined) throw unreadable(request, "the reply is not JSON");
@@ -282,7 +282,7 @@ export class ApiClient implements T.Client {
       throw error;
     }
     // A collection's reply lists all that was deleted, and nobody needs it.
-    const value = request.verb === "deletecollection" ? undefined : tryParse(textOf(reply.chunks));
+    const value = request.verb === "deletecollection" ? undefined : tryParse(reply.body.text());
     this.#report(outcomeOf(request, value));
     return value;
   }

@@ -1,6 +1,6 @@
 import { dynamicKind, isFields, type Clock, type DynamicKind } from "../../api/src/index.ts";
 import { isApiError, unreadable } from "./errors.ts";
-import { textOf, tryParse } from "./json.ts";
+import { tryParse } from "./json.ts";
 import { groupPath } from "./paths.ts";
 import type { Reply } from "./transport.ts";
 import type { Client } from "./types.ts";
@@ -50,7 +50,7 @@ export class Discovery {
 }
 
 function kindsOf(apiVersion: string, reply: Reply): DynamicKind[] {
-  const list = tryParse(textOf(reply.chunks));
+  const list = tryParse(reply.body.text());
   if (!isFields(list) || !(Array.isArray(list.resources) || list.kind === "APIResourceList")) {
     throw unreadable(undefined, `the reply for ${apiVersion} is not a list of resources`);
   }

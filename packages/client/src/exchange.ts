@@ -1,4 +1,5 @@
 import type { Dispatcher } from "undici";
+import { Body } from "./body.ts";
 import type { Link, Passenger } from "./pool.ts";
 
 const refusedStream = 7;
@@ -37,8 +38,7 @@ export class Exchange implements Passenger {
   /** 0 until the reply begins. */
   code = 0;
   headers: ReplyHeaders = {};
-  chunks: Buffer[] = [];
-  size = 0;
+  readonly body: Body = new Body();
   /** Why the reply is missing or cut short. */
   error: Error | undefined;
   /** What the fence threw. */
@@ -111,8 +111,7 @@ export class Exchange implements Passenger {
   onResponseData(_controller: unknown, chunk: Buffer): void {
     this.#hear();
     if (this.#sink) return this.#sink.data(chunk);
-    this.size += chunk.length;
-    if (this.code < 300 || this.size <= largestErrorBody) this.chunks.push(chunk);
+    if (this.code < 300 || this.body.size < largestErrorBody) this.body.add(chunk);
   }
 
   onResponseEnd(): void {

@@ -15,11 +15,6 @@ export function tryParse(text: string): unknown {
   }
 }
 
-/** The text of a reply. */
-export function textOf(chunks: readonly Buffer[]): string {
-  return (chunks.length === 1 ? chunks[0]! : Buffer.concat(chunks)).toString();
-}
-
 /** A request's body, refusing what would not arrive as it is. The server reads the body of an apply as YAML. */
 export function encode(value: unknown, request: ApiRequest, asYaml = false): Buffer {
   const flaw = findFlaw(value, 0, asYaml);

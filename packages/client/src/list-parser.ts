@@ -1,6 +1,7 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
-import { isFields } from "../../api/src/index.ts";
-import { textOf, tryParse } from "./json.ts";
+import { StringDecoder } from "node:string_decoder";
+import { isFields, Pace } from "../../api/src/index.ts";
+import { drain } from "./body.ts";
+import { tryParse } from "./json.ts";
 
 const [quote, backslash, comma, openBrace, closeBrace, openBracket, closeBracket] = Buffer.from('"\\,{}[]');
 
@@ -15,21 +16,16 @@ export interface ListParserLimits {
 /** Parses a list of any size without holding up the event loop. Empties `chunks`. Gives `undefined` for bad JSON. */
 export async function parseList(
   chunks: Buffer[],
-  limits: ListParserLimits = { whole: 4 * 2 ** 20, slice: 2 ** 19 },
+  limits: ListParserLimits = { whole: 2 ** 19, slice: 2 ** 16 },
   parse: (text: string) => unknown = tryParse,
 ): Promise<unknown> {
-  if (chunks.reduce((size, chunk) => size + chunk.length, 0) <= limits.whole) return parse(textOf(chunks.splice(0)));
+  if (chunks.reduce((size, chunk) => size + chunk.length, 0) <= limits.whole)
+    return parse(Buffer.concat(chunks.splice(0)).toString());
   const scanner = new ListScanner(limits.slice, parse);
-  let sinceTurn = 0;
-  chunks.reverse();
-  for (let chunk = chunks.pop(); chunk; chunk = chunks.pop()) {
-    for (let start = 0; start < chunk.length; start += limits.slice) {
-      const piece = chunk.subarray(start, start + limits.slice);
-      if (!scanner.push(piece)) return undefined;
-      if ((sinceTurn += piece.length) < limits.slice) continue;
-      sinceTurn = 0;
-      await nextTurn();
-    }
+  const pace = new Pace();
+  for (const piece of drain(chunks, limits.slice)) {
+    if (!scanner.push(piece)) return undefined;
+    if (pace.due) await pace.rest();
   }
   return scanner.finish();
 }
@@ -38,10 +34,10 @@ export async function parseList(
 class ListScanner {
   readonly #slice: number;
   readonly #parse: (text: string) => unknown;
-  readonly #envelope: Buffer[] = [];
+  readonly #decoder = new StringDecoder();
   readonly #items: unknown[] = [];
-  #batch: Buffer[] = [];
-  #batchSize = 0;
+  #envelope = "";
+  #batch = "";
   #depth = 0;
   #inString = false;
   /** 1 if the last piece ended with a backslash whose character is still to come. */
@@ -66,7 +62,7 @@ class ListScanner {
         if (++depth !== 2 || byte !== openBracket) continue;
         if (this.#place !== "before") return false;
         this.#place = "inside";
-        this.#envelope.push(Buffer.from(piece.subarray(start, at + 1)));
+        this.#envelope += this.#decoder.write(piece.subarray(start, at + 1));
         start = at + 1;
       } else if (byte === closeBrace || byte === closeBracket) {
         if (--depth !== 1 || this.#place !== "inside") continue;
@@ -74,30 +70,28 @@ class ListScanner {
         this.#place = "after";
         start = at;
       } else if (byte === comma && depth === 2 && this.#place === "inside") {
-        if (this.#batchSize + at - start < this.#slice) continue;
+        if (this.#batch.length + at - start < this.#slice) continue;
         if (!this.#flush(piece.subarray(start, at))) return false;
         start = at + 1;
       }
     }
     [this.#depth, this.#inString, this.#skip] = [depth, inString, at - piece.length];
-    if (this.#place === "inside") {
-      this.#batch.push(piece.subarray(start));
-      this.#batchSize += piece.length - start;
-    } else this.#envelope.push(piece.subarray(start));
+    const rest = this.#decoder.write(piece.subarray(start));
+    if (this.#place === "inside") this.#batch += rest;
+    else this.#envelope += rest;
     return true;
   }
 
   finish(): unknown {
-    const list = tryParse(textOf(this.#envelope));
+    const list = tryParse(this.#envelope + this.#decoder.end());
     if (isFields(list) && Array.isArray(list.items)) list.items = this.#items;
     return list;
   }
 
   #flush(last: Buffer): boolean {
-    const list = this.#parse(textOf([Buffer.from('{"items":['), ...this.#batch, last, Buffer.from("]}")]));
+    const list = this.#parse(`{"items":[${this.#batch}${this.#decoder.end(last)}]}`);
     const items = isFields(list) && list.items;
-    this.#batch = [];
-    this.#batchSize = 0;
+    this.#batch = "";
     if (!Array.isArray(items)) return false;
     for (const item of items) this.#items.push(item);
     return true;

@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { isFields } from "../../api/src/index.ts";
+import { isFields, Pace } from "../../api/src/index.ts";
 import type { KubeObject } from "../../api/src/index.ts";
+import { gunzip, type Body } from "./body.ts";
 import { unreadable } from "./errors.ts";
 import { tryParse } from "./json.ts";
 import { parseList } from "./list-parser.ts";
@@ -50,27 +51,27 @@ export async function* pagesOf(paging: Paging): AsyncGenerator<ObjectList<KubeOb
   let resourceVersion: string | undefined;
   try {
     while (coming) {
-      const reply: Reply = await coming;
-      const head = peekHead(reply);
+      const body: Body = await decoded(await coming, paging);
+      const head = peekHead(body);
       const early = sequelOf(head?.metadata);
-      coming = early && fetchAfter(early, limit, reply.size);
+      coming = early && fetchAfter(early, limit, body.size);
       // The request leaves in the next turn, and the server works on it while this page is parsed.
       if (coming) await nextTurn();
-      if (paging.lean && head?.opening && reply.size > 2 ** 16) {
+      if (paging.lean && head?.opening && body.size > 2 ** 16) {
         resourceVersion ??= head.metadata.resourceVersion ?? "";
-        for await (const items of readSlices(reply, head, paging)) {
+        for await (const items of readSlices(body, head, paging)) {
           do yield { items: items.splice(0, pageSize), resourceVersion };
           while (items.length > 0);
         }
         continue;
       }
-      const page = await readPage(reply, paging);
+      const page = await readPage(body, paging);
       const { items } = page;
       resourceVersion ??= page.resourceVersion;
-      if (page.sequel) coming ??= fetchAfter(page.sequel, items.length, page.bytes);
+      if (page.sequel) coming ??= fetchAfter(page.sequel, items.length, body.size);
       // A server may ignore the limit. The caller still gets pages, with the event loop running between them.
       do {
-        if (coming || page.bytes > 2 ** 18) await nextTurn();
+        if (coming || body.size > 2 ** 18) await nextTurn();
         yield { items: items.splice(0, pageSize), resourceVersion };
       } while (items.length > 0);
     }
@@ -95,7 +96,6 @@ interface Sequel {
 
 interface Page extends ObjectList<KubeObject> {
   readonly sequel: Sequel | undefined;
-  readonly bytes: number;
 }
 
 /** What comes before a list's items. */
@@ -107,7 +107,7 @@ interface Head {
 }
 
 /** Lists of built-in kinds, and of metadata, have their own metadata before the items. */
-function peekHead({ chunks }: Reply): Head | undefined {
+function peekHead({ chunks }: Body): Head | undefined {
   const text = chunks[0]?.toString("utf8", 0, 4096) ?? "";
   const form = /^\{"kind":"\w*","apiVersion":"[^"\\]*","metadata":(\{[^{}]*\})(?:,"items":\[(?=(\{[^{]*\{)))?/;
   const [head = "", json = "", opening] = form.exec(text) ?? [];
@@ -120,28 +120,26 @@ function sequelOf(metadata: unknown): Sequel | undefined {
   return { token: metadata.continue as string, remaining: Number(metadata.remainingItemCount) || 0 };
 }
 
-async function* readSlices({ chunks }: Reply, head: Head, paging: Paging): AsyncGenerator<KubeObject[]> {
+async function* readSlices({ chunks }: Body, head: Head, paging: Paging): AsyncGenerator<KubeObject[]> {
   chunks[0] = chunks[0]!.subarray(head.bytes);
-  let count = 0;
+  const pace = new Pace();
   for (const items of slicesOf(chunks, head.opening!, parseLeanList)) {
     if (!items) throw unreadable(paging.request, "the reply is not a list in JSON");
     yield objectsOf(items, paging);
-    if (++count % 8 === 0) await nextTurn();
+    if (pace.due) await pace.rest();
   }
 }
 
-async function readPage(reply: Reply, paging: Paging): Promise<Page> {
+async function readPage({ chunks }: Body, paging: Paging): Promise<Page> {
   const { request, lean } = paging;
-  const chunks = reply.headers["content-encoding"] === "gzip" ? await gunzip(reply.chunks.splice(0)) : reply.chunks;
-  const bytes = chunks?.reduce((size, chunk) => size + chunk.length, 0) ?? 0;
-  const list = chunks && (await parseList(chunks, undefined, lean ? parseLeanList : tryParse));
+  const list = await parseList(chunks, undefined, lean ? parseLeanList : tryParse);
   // Taking something else for an empty list would look as if everything had been deleted.
   if (!isFields(list) || !isFields(list.metadata) || !(Array.isArray(list.items) || list.items === null)) {
     throw unreadable(request, "the reply is not a list in JSON");
   }
   const items = objectsOf((list.items ?? []) as unknown[], paging);
   const { resourceVersion = "" } = list.metadata as { resourceVersion?: string };
-  return { items, bytes, resourceVersion, sequel: sequelOf(list.metadata) };
+  return { items, resourceVersion, sequel: sequelOf(list.metadata) };
 }
 
 function objectsOf(items: unknown[], { request, metadataOnly }: Paging): KubeObject[] {
@@ -152,8 +150,8 @@ function objectsOf(items: unknown[], { request, metadataOnly }: Paging): KubeObj
   });
 }
 
-async function gunzip(chunks: Buffer[]): Promise<Buffer[] | undefined> {
-  const stream = (await import("node:zlib")).createGunzip({ chunkSize: 2 ** 18 });
-  for (const chunk of chunks) stream.write(chunk);
-  return (stream.end().toArray() as Promise<Buffer[]>).catch(() => undefined);
+async function decoded({ headers, body }: Reply, { request }: Paging): Promise<Body> {
+  const plain = headers["content-encoding"] === "gzip" ? await gunzip(body) : body;
+  if (!plain) throw unreadable(request, "the reply is not a list in JSON");
+  return plain;
 }

@@ -4,7 +4,6 @@ import { sameTls, type Credential, type Credentials } from "./credentials.ts";
 import { ConnectionError, describeRequest, type ApiError } from "./errors.ts";
 import { Exchange, type Sink } from "./exchange.ts";
 import { retryAfter } from "./headers.ts";
-import { textOf } from "./json.ts";
 import { Pool, type Lane, type Link, type PoolSettings } from "./pool.ts";
 import type { RateLimiter } from "./rate-limit.ts";
 import { errorOfReply, isWrite } from "./status.ts";
@@ -68,7 +67,7 @@ export interface Message {
 }
 
 /** A successful reply. */
-export type Reply = Pick<Exchange, "headers" | "chunks" | "size">;
+export type Reply = Pick<Exchange, "headers" | "body">;
 
 /** Gets requests to the server and replies back: deadlines, the rate limit, credentials, connections and retries. */
 export class Transport {
@@ -130,7 +129,7 @@ export class Transport {
           failure = this.connectionError(message, error);
           if (!exchange.sent || !isWrite(message.request)) pause = pausesAfterBreaks[breaks++];
         } else {
-          const refusal = errorOfReply(code, textOf(exchange.chunks), message.request);
+          const refusal = errorOfReply(code, exchange.body.text(), message.request);
           failure = refusal;
           message.inDoubt ||= code >= 500;
           if (code !== 401) pause = this.#pauseAfter(refusal, exchange, attempt);

@@ -1,4 +1,4 @@
-import { copy, formatKey, isFields, resourceName } from "../../api/src/index.ts";
+import { copy, formatKey, isFields, Pace, resourceName } from "../../api/src/index.ts";
 import type { Fields, Kind, ObjectKey } from "../../api/src/index.ts";
 import { describeError, requestOf } from "./admission.ts";
 import { assertWritable, BadRequest, stringify, type Body, type ExactNumbers } from "./json.ts";
@@ -73,14 +73,13 @@ export class Converter {
       throw new BadRequest("request.objects must be a list of objects, each with apiVersion, kind and metadata");
     }
     const converted: string[] = [];
-    let rested = performance.now();
+    const pace = new Pace();
     for (const object of objects) {
       try {
         // One review can hold a whole list, and probes and admission must go on meanwhile.
-        if (performance.now() - rested > 20) {
-          await new Promise(setImmediate);
-          rested = performance.now();
-          if (rested > deadline) throw new Error("the deadline passed");
+        if (pace.due) {
+          await pace.rest();
+          if (performance.now() > deadline) throw new Error("the deadline passed");
         }
         converted.push(stringify(this.convert(object, desiredAPIVersion, exact), exact));
       } catch (cause) {
