@@ -41,6 +41,8 @@ class Controller implements Inspector {
   #started = false;
   /** Backlogs that are still being queued. */
   #adding = 0;
+  /** Changes that concern every key: the one being queued, and one that stands for all since. */
+  readonly #forAll: Wake[] = [];
   #scheduled = false;
 
   constructor(plan: Plan, reconcile: Handler, context: RunContext) {
@@ -49,7 +51,10 @@ class Controller implements Inspector {
     const ownership = new Ownership(plan, settings.ownership, context.operator);
     const dependencies = new Dependencies();
     const wake = (key: string, why: Wake): void => this.#wake(key, why);
-    const watches = new Watches(plan, context, ownership, dependencies, wake);
+    const watches = new Watches(plan, context, ownership, dependencies, {
+      one: wake,
+      all: (why) => void this.#wakeAll(why),
+    });
     this.#backoff = new Backoff(settings.retry, clock);
     this.#queue = new Queue(clock, () => {
       this.#services.metrics.counts.adds++;
@@ -81,7 +86,7 @@ class Controller implements Inspector {
     context.expose(this);
     try {
       await watches.start();
-      await this.#addAll(watches.keysAtStart(), "start-up");
+      await this.#addAll(watches.keysAtStart(), { cause: "start-up", priority: "backlog" });
       this.#started = true;
       // A source that ignores the signal must not hold up the stop, so none is waited for.
       for (const source of plan.sources) void this.#follow(source);
@@ -100,7 +105,7 @@ class Controller implements Inspector {
 
   busy(): boolean {
     const { fresh, backlog, running } = this.#queue.counts;
-    return !this.#started || this.#adding + fresh + backlog + running > 0;
+    return !this.#started || this.#adding + this.#forAll.length + fresh + backlog + running > 0;
   }
 
   inspect(subject?: Subject): ControllerReport | ObjectReport | undefined {
@@ -136,14 +141,22 @@ class Controller implements Inspector {
     this.#queue.add(key, wake.cause, wake.priority);
   }
 
-  async #addAll(keys: Iterable<string>, cause: string): Promise<void> {
+  async #wakeAll(wake: Wake): Promise<void> {
+    const wakes = this.#forAll;
+    if (wakes.length === 2) wakes[1] = { cause: wake.cause, priority: "fresh" };
+    else if (wakes.push(wake) === 1) {
+      for (; wakes[0]; wakes.shift()) await this.#addAll(this.#services.watches.eachKey(), wakes[0]);
+    }
+  }
+
+  async #addAll(keys: Iterable<string>, wake: Wake): Promise<void> {
     // A key that comes again may have run meanwhile.
     const seen = new Set<string>();
     const pace = new Pace();
     this.#adding++;
     try {
       for (const key of keys) {
-        if (!seen.has(key)) this.#queue.add(key, cause, "backlog");
+        if (!seen.has(key)) this.#wake(key, wake);
         seen.add(key);
         if (pace.due) await pace.rest();
         if (this.#services.context.signal.aborted) return;
@@ -216,7 +229,7 @@ class Controller implements Inspector {
     for (;;) {
       await sleep(context.clock, settings.resync * (0.9 + 0.2 * Math.random()), context.signal);
       if (context.signal.aborted) return;
-      await this.#addAll(this.#services.watches.eachKey(), "resync");
+      await this.#addAll(this.#services.watches.eachKey(), { cause: "resync", priority: "backlog" });
     }
   }
 
@@ -228,7 +241,7 @@ class Controller implements Inspector {
         for await (const target of source(context)) {
           if (signal.aborted) break;
           failures = 0;
-          if (target === "all") await this.#addAll(watches.eachKey(), "a source");
+          if (target === "all") await this.#addAll(watches.eachKey(), { cause: "a source", priority: "backlog" });
           else this.#queue.add(watches.keyOf(target), "a source", "fresh");
         }
         return;

@@ -9,7 +9,7 @@ import type { Ownership } from "./ownership.ts";
 import { isSameKind, ownsByLabel } from "./plan.ts";
 import type { Plan, Relation } from "./plan.ts";
 import type { Wake } from "./services.ts";
-import { indexOf } from "./triggers.ts";
+import { indexOf, toAll } from "./triggers.ts";
 import type { Lookup, Target } from "./triggers.ts";
 
 /** Identifies the write that left an object at this version. */
@@ -29,6 +29,13 @@ export interface Watch extends Relation {
   readonly byOwner?: Index;
 }
 
+/** Where the keys to run go. */
+export interface Waker {
+  one(key: string, wake: Wake): void;
+  /** Every key of the controller, which may be too many for one turn of the event loop. */
+  all(wake: Wake): void;
+}
+
 /** Turns the changes of a controller's informers into keys to run. */
 export class Watches implements Lookup {
   readonly all: readonly Watch[];
@@ -38,15 +45,9 @@ export class Watches implements Lookup {
   readonly #context: RunContext;
   readonly #ownership: Ownership;
   readonly #dependencies: Dependencies;
-  readonly #wake: (key: string, wake: Wake) => void;
+  readonly #wake: Waker;
 
-  constructor(
-    plan: Plan,
-    context: RunContext,
-    ownership: Ownership,
-    dependencies: Dependencies,
-    wake: (key: string, wake: Wake) => void,
-  ) {
+  constructor(plan: Plan, context: RunContext, ownership: Ownership, dependencies: Dependencies, wake: Waker) {
     this.#plan = plan;
     this.#context = context;
     this.#ownership = ownership;
@@ -136,12 +137,13 @@ export class Watches implements Lookup {
     const { old, object, via } = change;
     const states = old && object ? [old, object] : [(old ?? object)!];
     const matters = this.#matters(relation, change);
+    const all = matters && relation.map === toAll;
     const keys = new Set<string>();
     for (const state of states) {
-      if (matters) this.#map(relation, state, this, keys);
+      if (matters && !all) this.#map(relation, state, this, keys);
       for (const key of this.#dependencies.dependentsOf(kind, state)) keys.add(key);
     }
-    if (keys.size === 0) return;
+    if (keys.size === 0 && !all) return;
     const last = states.at(-1)!;
     const wake: Wake = {
       cause: `${describe(kind, last.metadata)} ${!old ? "appeared" : object ? "changed" : "went"}`,
@@ -151,7 +153,8 @@ export class Watches implements Lookup {
     };
     // Even where its own run dismissed an object, what is held for it must be let go of. That calls no reconcile.
     const dismissed = relation.role === "for" && !(object && this.#concerns(object)) && encodeKey(last.metadata);
-    for (const key of keys) this.#wake(key, key === dismissed ? { ...wake, write: undefined } : wake);
+    for (const key of keys) this.#wake.one(key, key === dismissed ? { ...wake, write: undefined } : wake);
+    if (all) this.#wake.all(wake);
   }
 
   #map({ role, map, read }: Relation, object: KubeObject, lookup: Lookup, keys: Set<string>): void {

@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
 import { systemClock } from "../../api/src/index.ts";
 import type { Clock } from "../../api/src/index.ts";
-import { ConfigMap } from "../../api/src/kinds.ts";
+import { ConfigMap, Secret } from "../../api/src/kinds.ts";
 import { until } from "../../controlplane/test/support.ts";
 import { childManager, gate } from "../../manager/src/index.ts";
 import type { Gate } from "../../manager/src/index.ts";
-import { controller, every } from "../src/index.ts";
+import { controller, every, toAll } from "../src/index.ts";
 import { rig, Widget } from "./rig.ts";
 
 test("200 child managers with controllers leave no watch, timer, listener or metric series behind", async () => {
@@ -77,4 +77,26 @@ test("a large backlog is queued over several turns of the event loop, and each k
   );
   expect(queuedAtFirst).toBeLessThan(44_000);
   expect(runs).toBe(45_000);
+});
+
+test("so are changes that concern every key, and the last of them reaches all", async () => {
+  const t = await rig();
+  const keys = Array.from({ length: 30_000 }, (_, at) => ({ name: `${at}` }));
+  const heard = new Set<string>();
+  const seen = new Map<string, number>();
+  let queuedAtFirst: number | undefined;
+  await t.start(
+    controller("everyone", { workers: 64 })
+      .forKeys(keys)
+      .watches(Secret, ({ metadata }) => void heard.add(metadata.name))
+      .watches(Secret, toAll)
+      .reconcile(({ name }) => {
+        if (heard.size > 0) queuedAtFirst ??= t.summary().queued;
+        seen.set(name, heard.size);
+      }),
+  );
+  await Promise.all(["a", "b", "c", "d"].map((name) => t.create(Secret, name)));
+  await t.settled();
+  expect(queuedAtFirst).toBeLessThan(29_000);
+  expect([seen.size, ...new Set(seen.values())]).toEqual([30_000, 4]);
 });
