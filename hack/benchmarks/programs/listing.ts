@@ -6,11 +6,25 @@ import { serveReports } from "./report.ts";
 
 const state = { reconciles: 0, terms: 0 };
 const delays = monitorEventLoopDelay({ resolution: 5 });
+/** The most CPU time, in microseconds, that the thread has spent between two ticks. It leaves out waiting for a core. */
+let busiest = 0;
+
+function begin(): Record<string, number> {
+  delays.enable();
+  let before = process.threadCpuUsage();
+  setInterval(() => {
+    const now = process.threadCpuUsage();
+    busiest = Math.max(busiest, now.user + now.system - before.user - before.system);
+    before = now;
+  }, 5).unref();
+  return {};
+}
+
 serveReports({
   state: () => state,
   // Loading modules blocks the loop too, so the runner says when start-up is over.
-  begin: () => ({ begun: Number(delays.enable()) }),
-  delays: () => ({ longestSeconds: delays.max / 1e9 }),
+  begin,
+  delays: () => ({ longestSeconds: delays.max / 1e9, busiestSeconds: busiest / 1e6 }),
 });
 
 await run(

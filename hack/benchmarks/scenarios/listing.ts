@@ -74,6 +74,7 @@ export default {
       const { terms } = await program.ask("state");
       if (terms !== 1) throw new Error(`the operator began to lead ${terms} times.`);
       const times = [...renewals, Date.now()];
+      const { longestSeconds, busiestSeconds } = await program.ask("delays");
       return {
         seconds: program.seconds,
         probeP99Seconds: quantile(probes, 0.99),
@@ -81,7 +82,8 @@ export default {
         webhookP99Seconds: quantile(reviews, 0.99),
         slowestWebhookSeconds: quantile(reviews, 1),
         longestRenewalGapSeconds: Math.max(...times.slice(1).map((each, at) => each - times[at]!)) / 1000,
-        longestBlockSeconds: (await program.ask("delays")).longestSeconds!,
+        longestBlockSeconds: longestSeconds!,
+        longestBlockCpuSeconds: busiestSeconds!,
         peakRssBytes: program.usage().peakRssBytes,
       };
     };

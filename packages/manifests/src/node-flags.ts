@@ -11,8 +11,12 @@ const overhead = 64;
  * Given the container's memory limit, they also size the heap, so that V8 collects before the kernel kills.
  */
 export function nodeFlags(memoryLimit?: string): string[] {
-  // V8 would grow the young generation to several times this during the first list, and keep it.
-  const flags = ["--max-semi-space-size=4"];
+  const flags = [
+    // V8 would grow the young generation to several times this during the first list, and keep it.
+    "--max-semi-space-size=4",
+    // Where CPU is short, four threads that mark the heap leave the event loop a fifth of it.
+    "--v8-pool-size=1",
+  ];
   if (memoryLimit === undefined) return flags;
   const limit = parseQuantity(memoryLimit) / 2 ** 20;
   return [...flags, `--max-old-space-size=${Math.floor(Math.min(limit * 0.75, limit - overhead))}`];
