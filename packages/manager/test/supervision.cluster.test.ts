@@ -22,14 +22,14 @@ const probes = { healthProbeBindAddress: "127.0.0.1:0" };
 const readsMaps = { declare: () => ({ reads: [{ kind: ConfigMap }] }) };
 
 /** A clock that counts its pending timers, and runs `speed` times too fast. */
-function countingClock(speed = 1): Clock & { pending: Set<unknown> } {
-  const pending = new Set<unknown>();
+function countingClock(speed = 1): Clock & { pending: Map<unknown, number> } {
+  const pending = new Map<unknown, number>();
   return {
     ...systemClock,
     pending,
     after(ms, callback) {
       const cancel = systemClock.after(ms / speed, () => (pending.delete(cancel), callback()));
-      pending.add(cancel);
+      pending.set(cancel, ms);
       return () => (pending.delete(cancel), cancel());
     },
   };
@@ -312,7 +312,8 @@ test("200 child managers leave no watch, timer or metric series behind", async (
   const census = async () => ({
     watches: proxy.watches.length,
     runnables: manager.inspect().runnables.length,
-    timers: clock.pending.size,
+    // The resident's watch sets timers of a second, as it opens and when others delete ConfigMaps.
+    timers: [...clock.pending.values()].filter((ms) => ms > 1000).length,
     series: (await manager.metrics.registry.metrics())
       .split("\n")
       .filter((line) => line.startsWith("keelson_"))
@@ -330,9 +331,8 @@ test("200 child managers leave no watch, timer or metric series behind", async (
   await Promise.all(children.map((each) => manager.remove(each)));
   await settled();
   await until(() => proxy.watches.length === 1);
-  const after = await census();
-  expect(after).toEqual({ ...before, timers: after.timers });
-  expect(after.timers).toBeLessThanOrEqual(before.timers);
+  expect(await census()).toEqual(before);
+  expect(clock.pending.size).toBeLessThanOrEqual(before.timers + 2);
 });
 
 test("a stopped manager leaves no timer", async () => {
