@@ -3,7 +3,7 @@ export { startFaultProxy, type FaultProxy, type FaultRule } from "./fault-proxy.
 export type { Fault, WatchFault } from "./faults.ts";
 export type { KubeconfigOptions, ServiceAccountName, SharedControlPlane } from "./handle.ts";
 export type { KeyPair } from "./pki.ts";
-export { freePort } from "./ports.ts";
+export { canBind, freePort } from "./ports.ts";
 export type { ProxiedRequest, RequestFilter } from "./requests.ts";
 export { startServiceProxy, type ServiceProxy } from "./service-proxy.ts";
 export { sharedControlPlane } from "./shared.ts";

@@ -19,7 +19,8 @@ export async function freePort(): Promise<number> {
   throw new Error("Cannot listen on any port of 127.0.0.1 between 12000 and 32000; is the loopback interface up?");
 }
 
-function canBind(port: number): Promise<boolean> {
+/** Whether a server could listen on this loopback port now. */
+export function canBind(port: number): Promise<boolean> {
   return new Promise((resolve) => {
     const server = createServer((socket) => socket.destroy());
     server.once("error", () => resolve(false));

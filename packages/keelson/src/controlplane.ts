@@ -1,1 +1,25 @@
-export * from "../../controlplane/src/index.ts";
+// What the package exports only for those above it is left out.
+export {
+  freePort,
+  resolveBinaries,
+  sharedControlPlane,
+  startControlPlane,
+  startFaultProxy,
+  startServiceProxy,
+  type BinaryName,
+  type BinaryOptions,
+  type ControlPlane,
+  type ControlPlaneOptions,
+  type DownloadProgress,
+  type Fault,
+  type FaultProxy,
+  type FaultRule,
+  type KeyPair,
+  type KubeconfigOptions,
+  type ProxiedRequest,
+  type RequestFilter,
+  type ServiceAccountName,
+  type ServiceProxy,
+  type SharedControlPlane,
+  type WatchFault,
+} from "../../controlplane/src/index.ts";

@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
-import { createServer } from "node:net";
 import { join } from "node:path";
-import { freePort } from "../../../controlplane/src/index.ts";
+import { canBind, freePort } from "../../../controlplane/src/index.ts";
 import type { Manifest } from "../../../manifests/src/index.ts";
 import { defineCommand, shellWord, UsageError } from "../command.ts";
 import { localCluster, namedCluster } from "../dev/cluster.ts";
@@ -51,7 +50,7 @@ export const command = defineCommand({
 
     const webhookPort = valueOf("webhook-port", rest) ?? (portOf(flags["webhook-url"]) || (await freePort()));
     const explainPort =
-      valueOf("explain-port", rest) ?? ((await isFree(defaultExplainPort)) ? defaultExplainPort : await freePort());
+      valueOf("explain-port", rest) ?? ((await canBind(defaultExplainPort)) ? defaultExplainPort : await freePort());
     const probePort =
       Number(/:(\d+)$/.exec(valueOf("health-probe-bind-address", rest) ?? "")?.[1]) || (await freePort());
     const args = [
@@ -135,11 +134,4 @@ function valueOf(flag: string, args: readonly string[]): string | undefined {
 
 function portOf(url: string | undefined): string | undefined {
   return url && (URL.parse(url)?.port || "9443");
-}
-
-function isFree(port: number): Promise<boolean> {
-  return new Promise((resolve) => {
-    const server = createServer().once("error", () => resolve(false));
-    server.listen(port, "127.0.0.1", () => server.close(() => resolve(true)));
-  });
 }
