@@ -7,6 +7,13 @@ import type { StatusDraft } from "./status.ts";
 
 const mostNotes = 50;
 
+/** What is known of a key as its run begins. */
+export interface Attempt {
+  readonly failures: number;
+  /** Whether it is part of the backlog of start-up or resync. */
+  readonly backlog: boolean;
+}
+
 /** The state of one run of one key. */
 export class Run {
   readonly services: Services;

@@ -1,4 +1,4 @@
-import { findCondition, nameSelector, ownNamespace } from "../../api/src/index.ts";
+import { nameSelector, ownNamespace } from "../../api/src/index.ts";
 import type { Kind, KubeObject } from "../../api/src/index.ts";
 import { isApiError } from "../../client/src/index.ts";
 import { describe } from "./keys.ts";
@@ -7,11 +7,9 @@ import type { Outcome } from "./outcome.ts";
 import { ownsByLabel } from "./plan.ts";
 import type { Relation } from "./plan.ts";
 import type { Run } from "./run.ts";
-import { conditionsOf, statusOf } from "./status.ts";
-import { patch, removeChild } from "./writes.ts";
+import { removeChild } from "./writes.ts";
 
-// Children that the garbage collector cannot be left with: those without an owner reference, and those whose owner
-// has moved to another shard.
+// Children that the garbage collector cannot be left with: those without an owner reference.
 
 /** How often a lingering child is looked for when the cache does not show it, so that no change will tell of its end. */
 const unwatchedMs = 10_000;
@@ -45,7 +43,7 @@ export async function sweep(run: Run, uid: string | undefined): Promise<void> {
   const strays = watches.all.flatMap(({ informer, byOwner }) =>
     (byOwner ? informer.list({ index: [byOwner, run.id] }) : [])
       .filter((child) => ownership.controllerUid(child) !== uid)
-      .filter((child) => ownership.mustCleanUp(child) || ownership.shardLabels.length > 0)
+      .filter((child) => ownership.mustCleanUp(child))
       .map((child) => ({ kind: informer.kind, child })),
   );
   if (strays.length === 0 || !plan.primary || !watches.primary?.covers(run.key)) return;
@@ -63,45 +61,11 @@ export async function sweep(run: Run, uid: string | undefined): Promise<void> {
   for (const { kind, child } of strays) {
     // The run may have wanted that name, so it must hear when the child has gone.
     if (orphaned(child)) await removeChild(run, kind, child, orphaned, { echo: true });
-    else if (owner) await follow(run, kind, child, owner);
   }
-}
-
-/** In a shard, brings in the children of an object that may have come from another, before its first run here. */
-export async function gather(run: Run, owner: KubeObject, atStart: boolean): Promise<void> {
-  const { plan, watches, gathered } = run.services;
-  const { uid } = owner.metadata;
-  if (gathered.get(run.id) === uid) return;
-  const type = plan.reports?.type;
-  const neverRan = type !== undefined && !findCondition(conditionsOf(statusOf(owner)), type);
-  const settled =
-    atStart &&
-    watches.all.some(({ informer, byOwner }) => byOwner && informer.list({ index: [byOwner, run.id] }).length > 0);
-  if (!neverRan && !settled) {
-    for (const watch of watches.all.filter(({ role }) => role === "owns")) {
-      const children = await liveChildren(run, watch, owner);
-      for (const child of children) await follow(run, watch.read.kind, child, owner);
-      // One that the other shard relabelled a moment ago may still be on its way.
-      if (children.some(({ metadata }) => !watch.informer.get(metadata))) await watch.informer.catchUp(run.signal);
-    }
-  }
-  gathered.set(run.id, uid);
-}
-
-/** Gives a child its owner's shard labels. */
-async function follow(run: Run, kind: Kind, child: KubeObject, owner: KubeObject): Promise<KubeObject | undefined> {
-  const { ownership } = run.services;
-  return patch(run, kind, child, (current) => {
-    if (ownership.controllerUid(current) !== owner.metadata.uid) return undefined;
-    const labels = ownership.shardLabels
-      .filter((label) => current.metadata.labels?.[label] !== owner.metadata.labels?.[label])
-      .map((label) => [label, owner.metadata.labels?.[label] ?? null]);
-    return labels.length > 0 ? { metadata: { labels: Object.fromEntries(labels) } } : undefined;
-  });
 }
 
 /** Asks the server, in every shard, since a cache's silence is no proof that a child does not exist. */
-async function liveChildren(run: Run, relation: Relation, owner: KubeObject): Promise<KubeObject[]> {
+export async function liveChildren(run: Run, relation: Relation, owner: KubeObject): Promise<KubeObject[]> {
   const { plan, context, ownership } = run.services;
   const { kind, namespace, names } = relation.read;
   const { watchNamespaces } = context.operator;
@@ -120,6 +84,6 @@ async function liveChildren(run: Run, relation: Relation, owner: KubeObject): Pr
   return (await Promise.all(lists)).flat();
 }
 
-function unlessNotServed(error: unknown): undefined {
+export function unlessNotServed(error: unknown): undefined {
   if (!isApiError(error, "NotServed")) throw error;
 }
