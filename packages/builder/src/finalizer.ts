@@ -1,7 +1,7 @@
 import { deepEqual, deepFreeze } from "../../api/src/index.ts";
 import type { Kind, KubeObject } from "../../api/src/index.ts";
+import { patch } from "./patch.ts";
 import type { Run } from "./run.ts";
-import { patch } from "./writes.ts";
 
 /** The finalizer's name, then those that it had before. */
 export function finalizerNames({ services: { plan, context } }: Run): string[] {

@@ -1,10 +1,10 @@
 // Children carry their owner's shard labels, and move with it.
 import { findCondition } from "../../api/src/index.ts";
 import type { Kind, KubeObject } from "../../api/src/index.ts";
+import { patch } from "./patch.ts";
 import type { Run } from "./run.ts";
 import { conditionsOf, statusOf } from "./status.ts";
 import { liveChildren, unlessNotServed } from "./strays.ts";
-import { patch } from "./writes.ts";
 
 /** In a shard, sends the cached children of a key whose object has left to wherever that now is. */
 export async function sendAfterOwner(run: Run): Promise<void> {

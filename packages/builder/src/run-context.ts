@@ -17,13 +17,14 @@ import { Children } from "./children.ts";
 import type { ListQuery, PermittedContext, WriteVerb, Live } from "./context.ts";
 import { mergePatch } from "./diff.ts";
 import type { KindQuery } from "./found-kinds.ts";
+import { patch } from "./patch.ts";
 import { isSameKind } from "./plan.ts";
 import { get, list, relationsTo } from "./reads.ts";
 import type { Run } from "./run.ts";
 import { statusOf } from "./status.ts";
 import type { StatusDraft } from "./status.ts";
 import type { Target } from "./triggers.ts";
-import { create, patch, remove } from "./writes.ts";
+import { create, remove } from "./writes.ts";
 
 /** What the user's function gets. It checks at run time what `Context` checks at compile time. */
 export class ReconcileContext implements Record<Exclude<keyof PermittedContext, "~grants">, unknown> {

@@ -4,10 +4,10 @@ import { isApiError } from "../../client/src/index.ts";
 import { mergePatch } from "./diff.ts";
 import { endingOf, failure } from "./ending.ts";
 import type { Outcome } from "./outcome.ts";
+import { patch } from "./patch.ts";
 import type { Attempt, Run } from "./run.ts";
 import { StatusDraft, statusOf } from "./status.ts";
 import type { Ending } from "./status.ts";
-import { patch } from "./writes.ts";
 
 /** Does some work, and writes the status however that ends. */
 export async function withStatus(
