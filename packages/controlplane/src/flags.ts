@@ -9,13 +9,14 @@ export interface Layout {
   readonly apiPort: number;
 }
 
-/** The credential files that the flags below name, inside the directory. */
+/** The files that the flags below name, inside the directory. */
 export const FILES = {
   ca: "ca.crt",
   cert: "serving.crt",
   key: "serving.key",
   signingKey: "service-accounts.key",
   tokens: "tokens.csv",
+  egress: "egress.json",
 } as const;
 
 /** The command line of etcd: one member, with no fsync, that asks every client for a certificate. */
@@ -63,6 +64,7 @@ export function apiServerFlags({ directory, etcdPort, apiPort }: Layout): string
     `--service-account-key-file=${file("signingKey")}`,
     `--service-account-signing-key-file=${file("signingKey")}`,
     "--service-cluster-ip-range=10.96.0.0/16",
+    `--egress-selector-config-file=${file("egress")}`,
     "--allow-privileged",
     "--shutdown-watch-termination-grace-period=1s",
   ];

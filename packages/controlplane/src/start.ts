@@ -8,6 +8,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { resolveBinaries, type BinaryOptions } from "./binaries.ts";
 import { PortTakenError, removeAtExit } from "./daemon.ts";
+import { startEgressProxy } from "./egress.ts";
 import { FILES } from "./flags.ts";
 import { sharedPaths, type Description, type SharedControlPlane } from "./handle.ts";
 import { newAuthority, newKey, newServingCertificate } from "./pki.ts";
@@ -41,7 +42,8 @@ export interface ControlPlane extends SharedControlPlane, AsyncDisposable {
 
 /**
  * Starts etcd, kube-apiserver with RBAC, and kube-controller-manager, on free loopback ports with fresh credentials.
- * They never keep this process alive, and they end with it however it ends.
+ * The API server dials nothing outside loopback. They never keep this process alive, and they end with it however it
+ * ends.
  */
 export async function startControlPlane(options: ControlPlaneOptions = {}): Promise<ControlPlane> {
   return startIn(newDirectory(), options);
@@ -57,9 +59,11 @@ export async function startIn(directory: string, options: ControlPlaneOptions): 
   const cancelRemoval = removeAtExit(directory);
   let programs: Programs | undefined;
   let refresher: Server | undefined;
+  let stopEgress: (() => Promise<unknown>) | undefined;
   const stop = async (): Promise<void> => {
     refresher?.close();
     await programs?.close();
+    await stopEgress?.();
     await rm(directory, { recursive: true, force: true, maxRetries: 3 });
     cancelRemoval();
   };
@@ -68,6 +72,7 @@ export async function startIn(directory: string, options: ControlPlaneOptions): 
     const names: BinaryName[] = ["etcd", "kube-apiserver"];
     if (options.controllerManager !== false) names.push("kube-controller-manager");
     const [binaries, credentials] = await Promise.all([resolveBinaries(names, options), writeCredentials(directory)]);
+    stopEgress = await startEgressProxy(directory);
     const started = await retryOnTakenPort(async () => {
       await programs?.close();
       const layout = { directory, etcdPort: await freePort(), peerPort: await freePort(), apiPort: await freePort() };
