@@ -8,6 +8,7 @@ import { Journal } from "./journal.ts";
 import { Kept } from "./kept.ts";
 import { decodeKey, encodeKey } from "./keys.ts";
 import { controllerMetrics } from "./metrics.ts";
+import { Orphans } from "./orphans.ts";
 import { Ownership } from "./ownership.ts";
 import { settingsOf } from "./plan.ts";
 import type { Handler, Plan } from "./plan.ts";
@@ -72,6 +73,7 @@ class Controller implements Inspector {
       foundKinds: new FoundKinds(context, watches),
       kept: new Kept(context.manager),
       fights: new Fights(clock),
+      orphans: new Orphans(context),
       metrics: controllerMetrics(context.metrics, { name, workers: settings.workers, queue: this.#queue, clock }),
       authors: new Recent(writesRemembered),
       applied: new Recent(writesRemembered),
@@ -99,6 +101,7 @@ class Controller implements Inspector {
       this.#queue.cancelTimers();
       dependencies.clear();
       metrics.close();
+      this.#services.orphans.close();
       await kept.close();
     }
   }
@@ -109,11 +112,17 @@ class Controller implements Inspector {
   }
 
   inspect(subject?: Subject): ControllerReport | ObjectReport | undefined {
-    const { plan, settings, fights, watches, context } = this.#services;
+    const { plan, settings, fights, orphans, watches, context } = this.#services;
     if (!subject) {
       const { fresh, backlog, running, delayed } = this.#queue.counts;
       const counts = { workers: settings.workers, running, queued: fresh + backlog, delayed };
-      return { type: "controller", ...counts, fights: fights.reports, runs: [...this.#journal.latest] };
+      return {
+        type: "controller",
+        ...counts,
+        fights: fights.reports,
+        orphans: orphans.reports,
+        runs: [...this.#journal.latest],
+      };
     }
     const { primary } = plan;
     const [name, ...group] = subject.kind.toLowerCase().split(".");
@@ -122,12 +131,21 @@ class Controller implements Inspector {
       : subject.kind === plan.name;
     if (!matches) return undefined;
     const candidates = [watches.keyOf(subject), encodeKey({ name: subject.name })];
-    const id = candidates.find((key) => this.#journal.runsOf(key).length > 0 || watches.primary?.get(decodeKey(key)));
+    const id = candidates.find(
+      (key) => this.#journal.runsOf(key).length + orphans.of(key).length > 0 || watches.primary?.get(decodeKey(key)),
+    );
     if (id === undefined) return undefined;
     const state = this.#queue.stateOf(id) ?? "on a change";
     const next = typeof state === "number" ? new Date(context.clock.now() + state).toISOString() : state;
     const key = formatKey(decodeKey(id));
-    return { type: "object", key, next, failures: this.#backoff.failures(id), runs: this.#journal.runsOf(id) };
+    return {
+      type: "object",
+      key,
+      next,
+      failures: this.#backoff.failures(id),
+      orphans: orphans.of(id),
+      runs: this.#journal.runsOf(id),
+    };
   }
 
   #wake(key: string, wake: Wake): void {

@@ -18,7 +18,7 @@ export function failure(run: Run, object: KubeObject | undefined, error: unknown
   if (error instanceof Blocked) return error.outcome;
   const message = error instanceof Error ? error.message : format("%s", error);
   const stale = error instanceof Stale || isApiError(error, "Conflict") || isApiError(error, "AlreadyExists");
-  if (context.forceSignal.aborted || (stale && failures < quietRetries)) {
+  if (context.forceSignal.aborted || run.readSet.mustRestart || (stale && failures < quietRetries)) {
     run.log.debug({ err: error }, "The run was cut short");
     return { result: "retry", message };
   }

@@ -70,6 +70,11 @@ export class Ownership {
     return !controllerOf(child) && this.ownerKeyOf(child) === encodeKey(owner.key);
   }
 
+  /** Whether a child can be left to its controller reference: it neither outlives its owner nor changes shard. */
+  isSettled(child: KubeObject): boolean {
+    return this.shardLabels.length === 0 && controllerOf(child) !== undefined;
+  }
+
   /** Whether this controller was the last to apply a child. */
   applied(child: KubeObject): boolean {
     return child.metadata.annotations?.[appliedByAnnotation] === this.fieldManager;

@@ -1,10 +1,10 @@
-import { formatSelector, matchesSelector, nameSelector, ownNamespace } from "../../api/src/index.ts";
+import { deepFreeze, formatSelector, ownNamespace } from "../../api/src/index.ts";
 import type { Kind, KubeObject, ObjectKey } from "../../api/src/index.ts";
+import { matchesQuery } from "../../cache/src/index.ts";
 import type { Reader } from "../../cache/src/index.ts";
 import { isApiError } from "../../client/src/index.ts";
 import type { ListQuery } from "./context.ts";
 import { describe, encodeKey } from "./keys.ts";
-import { Stale } from "./outcome.ts";
 import { isSameKind } from "./plan.ts";
 import type { Relation } from "./plan.ts";
 import type { Run } from "./run.ts";
@@ -32,7 +32,11 @@ export async function get(run: Run, kind: Kind, target: Target): Promise<KubeObj
   const key = kind.scope === "Cluster" ? { name } : { namespace, name };
   const undo = run.services.dependencies.onObject(run.id, kind, key);
   run.undos.push(undo);
-  const object = await reader.get(kind, key, run.callSignal);
+  const owned = relations.some(({ role }) => role === "owns");
+  const getLive = (): Promise<KubeObject | undefined> =>
+    owned ? getOwned(run, kind, key, reader) : reader.live.get(kind, key, run.callSignal);
+  let object = run.readSet.live ? undefined : await reader.get(kind, key, run.callSignal);
+  if (run.readSet.live || (owned && !object)) object = await getLive();
   // Where the mapper wakes the key anyway, a dependency would only keep every name that has ever existed in memory.
   const mapped = ({ map, on }: Relation): boolean => map === bySameName && !(on && object);
   if (relations.length > 0 && relations.every(mapped) && encodeKey(key) === run.id) {
@@ -40,7 +44,7 @@ export async function get(run: Run, kind: Kind, target: Target): Promise<KubeObj
     undo();
   }
   run.note("reads", object ? describe(kind, key) : `${describe(kind, key)} (absent)`);
-  if (!object) run.doubts.push(() => confirmAbsent(run, kind, key, relations));
+  run.readSet.got(kind, key, object, getLive);
   return object;
 }
 
@@ -50,7 +54,11 @@ export async function list(run: Run, kind: Kind, { allNamespaces, ...terms }: Li
   const namespace = allNamespaces ? undefined : (terms.namespace ?? defaultNamespace(run, kind, relations));
   const query = { ...terms, namespace: kind.scope === "Cluster" ? undefined : namespace };
   run.undos.push(run.services.dependencies.onList(run.id, kind, query));
-  const objects = await reader.list(kind, query, run.callSignal);
+  const objects = await (run.readSet.live ? reader.live : reader).list(kind, query, run.callSignal);
+  run.readSet.listed(kind, objects, {
+    matches: (object) => matchesQuery(query, object),
+    live: () => reader.live.list(kind, query, run.callSignal),
+  });
   const where = query.namespace === undefined ? "" : ` in ${query.namespace}`;
   const which = query.labelSelector === undefined ? "" : ` with ${formatSelector(query.labelSelector)}`;
   run.note("reads", `${kind.plural}${where}${which} (${objects.length})`);
@@ -68,25 +76,28 @@ function readerFor(run: Run, kind: Kind, relations: readonly Relation[]): Omit<R
   return reader;
 }
 
-async function confirmAbsent(run: Run, kind: Kind, key: ObjectKey, relations: readonly Relation[]): Promise<void> {
-  const live = await run.services.context.client.get(kind, key, { metadataOnly: true }).catch((error: unknown) => {
-    if (!isApiError(error, "NotServed")) throw error;
-  });
-  if (!live) return;
-  // What a declaration filters out is absent as far as this controller is concerned.
-  const shard = run.services.context.operator.watchLabelSelector;
-  const { labels } = live.metadata;
-  const inScope = async ({ read }: Relation): Promise<boolean> => {
-    if (!matchesSelector(read.labelSelector ?? {}, labels)) return false;
-    if (read.sharded && !matchesSelector(shard ?? {}, labels)) return false;
-    if (!read.fieldSelector) return true;
-    // Only the server can judge a field selector. What is never cached has just been judged.
-    if (read.cache === "none" || (read.names && !read.names.includes(key.name))) return false;
-    const fieldSelector = `${nameSelector(key.name)},${read.fieldSelector}`;
-    const options = { namespace: key.namespace, fieldSelector, metadataOnly: true };
-    return (await run.services.context.client.list(kind, options)).items.length > 0;
-  };
-  if (relations.length === 0 || (await Promise.all(relations.map(inScope))).includes(true)) {
-    throw new Stale(`${describe(kind, key)} exists, though the cache does not show it yet, so nothing was deleted`);
-  }
+/**
+ * Asks the server for an object of an owned kind. A run that misses its child would make it anew, so neither a lagging
+ * watch nor a selector may hide one.
+ */
+async function getOwned(
+  run: Run,
+  kind: Kind,
+  key: ObjectKey,
+  reader: Pick<Reader, "live">,
+): Promise<KubeObject | undefined> {
+  const { context, ownership } = run.services;
+  const selective = relationsTo(run, kind).some(
+    ({ read }) => read.labelSelector || read.fieldSelector || (read.sharded && context.operator.watchLabelSelector),
+  );
+  if (!selective) return reader.live.get(kind, key, run.callSignal);
+  const stored = await context.client.get(kind, key, { signal: run.callSignal }).catch(unlessNotServed);
+  if (!stored) return undefined;
+  const selected = await reader.live.get(kind, key, run.callSignal);
+  const wanted = ownership.ownerKeyOf(stored) === run.id || run.readSet.hasRevealed(kind, key);
+  return selected ?? (wanted ? deepFreeze(stored) : undefined);
+}
+
+function unlessNotServed(error: unknown): undefined {
+  if (!isApiError(error, "NotServed")) throw error;
 }

@@ -12,17 +12,39 @@ import { cleanUp, sweep } from "./strays.ts";
 
 /** Takes one key through a run: finalizer, the user's function, status. Gives `undefined` if there was nothing to do. */
 export async function reconcileKey(run: Run, attempt: Attempt): Promise<Ending | undefined> {
-  const { plan, watches, reconcile } = run.services;
+  const ending = await reconcileOnce(run, attempt);
+  if (!run.readSet.mustRestart || run.services.context.forceSignal.aborted) return ending;
+  run.note("reads", `again from the server, since ${run.readSet.refutation}`);
+  run.readSet = run.readSet.restart();
+  return reconcileOnce(run, attempt);
+}
+
+async function reconcileOnce(run: Run, attempt: Attempt): Promise<Ending | undefined> {
+  const { plan, reconcile } = run.services;
   let object: KubeObject | undefined;
   try {
-    if (!plan.primary) return endingOf(await call(run, reconcile, undefined, undefined));
-    object = await watches.objectOf(run.key);
+    if (!plan.primary) return endingOf(await callOnTruth(run, reconcile, undefined, undefined));
+    object = await readObject(run, plan.primary);
     if (!object) return await forget(run);
     const step = object.metadata.deletionTimestamp ? finalizeObject : reconcileObject;
     return await step(run, plan.primary, object, attempt);
   } catch (error) {
     return failure(run, object, error, attempt);
   }
+}
+
+async function readObject(run: Run, kind: Kind): Promise<KubeObject | undefined> {
+  const { watches } = run.services;
+  const object = await watches.objectOf(run.key, run.readSet.live);
+  run.readSet.got(kind, run.key, object, () => watches.objectOf(run.key, true));
+  return object;
+}
+
+/** Calls the user's function. One that caught the error about a stale read has not done its work either. */
+async function callOnTruth(...args: Parameters<typeof call>): ReturnType<typeof call> {
+  const outcome = await call(...args);
+  args[0].readSet.throwIfRefuted();
+  return outcome;
 }
 
 async function forget(run: Run): Promise<undefined> {
@@ -49,7 +71,7 @@ async function reconcileObject(
 
   const ending = await withStatus(run, kind, object, attempt, async (status) => {
     const problems = kind.check?.(object) ?? [];
-    if (problems.length === 0) return call(run, reconcile, object, status);
+    if (problems.length === 0) return callOnTruth(run, reconcile, object, status);
     const message = problems.map(({ field, message }) => `${field}: ${message}`).join("; ");
     run.log.error(`This ${kind.kind} does not fit its schema, and is left alone until it is edited: ${message}`);
     context.events.warning(object, "InvalidObject", message);
@@ -64,7 +86,7 @@ async function finalizeObject(run: Run, kind: Kind, object: KubeObject, attempt:
   const names = finalizerNames(run);
   if (!object.metadata.finalizers?.some((name) => names.includes(name))) return forget(run);
   const ending = await withStatus(run, kind, object, attempt, async (status) => {
-    const outcome = plan.finalize && (await call(run, plan.finalize, object, status));
+    const outcome = plan.finalize && (await callOnTruth(run, plan.finalize, object, status));
     return outcome ?? cleanUp(run, object);
   });
   if (ending.result !== "done") return ending;

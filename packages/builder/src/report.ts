@@ -21,6 +21,12 @@ export interface FightReport {
   readonly fields: readonly string[];
 }
 
+/** A child that stays although its owner is absent. */
+export interface OrphanReport {
+  readonly object: string;
+  readonly owner: string;
+}
+
 /** What a controller knows of one object. */
 export interface ObjectReport {
   readonly type: "object";
@@ -28,6 +34,8 @@ export interface ObjectReport {
   /** `running`, `queued`, `on a change`, or the time at which its timer fires. */
   readonly next: string;
   readonly failures: number;
+  /** The children of an earlier object of this name. */
+  readonly orphans: readonly OrphanReport[];
   /** Oldest first. Empty if they have been pushed out by those of other objects. */
   readonly runs: readonly RunReport[];
 }
@@ -40,6 +48,8 @@ export interface ControllerReport {
   readonly queued: number;
   readonly delayed: number;
   readonly fights: readonly FightReport[];
+  /** Up to 50 of them. */
+  readonly orphans: readonly OrphanReport[];
   /** Oldest first. */
   readonly runs: readonly RunReport[];
 }

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Logger, ObjectKey } from "../../api/src/index.ts";
 import type { Undo } from "./dependencies.ts";
 import { decodeKey } from "./keys.ts";
+import { ReadSet } from "./read-set.ts";
 import type { Services, Wake } from "./services.ts";
 import type { StatusDraft } from "./status.ts";
 
@@ -27,15 +28,14 @@ export class Run {
   readonly writes: string[] = [];
   /** Changes during the run. Only at its end is it known which of them were its own writes. */
   readonly heard: Wake[] = [];
-  /** Live reads that must pass before anything is deleted. */
-  readonly doubts: (() => Promise<void>)[] = [];
+  /** What the run's writes rest on. */
+  readSet: ReadSet = new ReadSet();
   /** Set while a controller that reports works on an object. */
   status: StatusDraft | undefined;
   requeueAfter: number | undefined;
   /** Set while the user's function runs under a timeout. Otherwise the client's own signal is enough. */
   callSignal: AbortSignal | undefined;
   #abort: AbortController | undefined;
-  #confirmed: Promise<unknown> | undefined;
 
   constructor(services: Services, id: string) {
     const { plan, context } = services;
@@ -73,13 +73,6 @@ export class Run {
   /** A function that runs this key again. It holds nothing of the run, so a dependency may keep it. */
   waker(cause: string): () => void {
     return wakerOf(this.services, this.id, cause);
-  }
-
-  /** Throws if something that the run took for absent exists after all. */
-  async confirmAbsences(): Promise<void> {
-    const checks = this.doubts.splice(0).map((check) => check());
-    if (checks.length > 0) this.#confirmed = Promise.all([this.#confirmed, ...checks]);
-    await this.#confirmed;
   }
 }
 

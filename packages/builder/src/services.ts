@@ -4,6 +4,7 @@ import type { Fights } from "./fights.ts";
 import type { FoundKinds } from "./found-kinds.ts";
 import type { Kept } from "./kept.ts";
 import type { ControllerMetrics } from "./metrics.ts";
+import type { Orphans } from "./orphans.ts";
 import type { Ownership } from "./ownership.ts";
 import type { Handler, Plan, Settings } from "./plan.ts";
 import type { Priority } from "./queue.ts";
@@ -30,6 +31,7 @@ export interface Services {
   readonly dependencies: Dependencies;
   readonly kept: Kept;
   readonly fights: Fights;
+  readonly orphans: Orphans;
   readonly metrics: ControllerMetrics;
   /** The key that made each recent write. */
   readonly authors: Recent<string>;

@@ -1,5 +1,5 @@
 import { nameSelector, ownNamespace } from "../../api/src/index.ts";
-import type { Kind, KubeObject } from "../../api/src/index.ts";
+import type { KubeObject } from "../../api/src/index.ts";
 import { isApiError } from "../../client/src/index.ts";
 import { describe } from "./keys.ts";
 import { waiting } from "./outcome.ts";

@@ -6,7 +6,7 @@ import type { RunContext } from "../../manager/src/index.ts";
 import type { Dependencies } from "./dependencies.ts";
 import { decodeKey, describe, encodeKey } from "./keys.ts";
 import type { Ownership } from "./ownership.ts";
-import { isSameKind, ownsByLabel } from "./plan.ts";
+import { isSameKind } from "./plan.ts";
 import type { Plan, Relation } from "./plan.ts";
 import type { Wake } from "./services.ts";
 import { indexOf, toAll } from "./triggers.ts";
@@ -25,7 +25,7 @@ export function deletedBy(object: KubeObject): string {
 /** A relation, and the informer behind it. */
 export interface Watch extends Relation {
   readonly informer: Informer;
-  /** For children that may outlive their owner or its place in this shard: files them under its key. */
+  /** Files children under their owner's key, but for those that `Ownership.isSettled`. */
   readonly byOwner?: Index;
 }
 
@@ -56,12 +56,12 @@ export class Watches implements Lookup {
     this.all = plan.relations
       .filter(({ read }) => read.cache !== "none")
       .map((relation) => {
-        const mayStray = ownsByLabel(plan, relation) || (relation.role === "owns" && ownership.shardLabels.length > 0);
-        const byOwner = (child: KubeObject): string[] => [ownership.ownerKeyOf(child) ?? []].flat();
+        const byOwner = (child: KubeObject): string[] =>
+          ownership.isSettled(child) ? [] : [ownership.ownerKeyOf(child) ?? []].flat();
         return {
           ...relation,
           informer: context.cache.watch(relation.read),
-          byOwner: mayStray ? defineIndex(relation.read.kind, byOwner) : undefined,
+          byOwner: relation.role === "owns" ? defineIndex(relation.read.kind, byOwner) : undefined,
         };
       });
     const primary = this.all.find(({ role }) => role === "for");
@@ -70,8 +70,9 @@ export class Watches implements Lookup {
   }
 
   /** A key's object. Unlike the informer's, it is never older than a write whose reply was lost. */
-  async objectOf(key: ObjectKey): Promise<KubeObject | undefined> {
-    return this.primary?.get(key) && this.#primaryReader?.get(this.primary.kind, key);
+  async objectOf(key: ObjectKey, live = false): Promise<KubeObject | undefined> {
+    const reader = live ? this.#primaryReader?.live : this.#primaryReader;
+    return this.primary?.get(key) && reader?.get(this.primary.kind, key);
   }
 
   /** Waits for every first list, then follows changes until the controller's run ends. */

@@ -17,6 +17,7 @@ export function wrote(run: Run, verb: string, kind: Kind, before: KubeObject | u
   const { authors, fights, context, metrics } = run.services;
   const object = describe(kind, after.metadata);
   run.note("writes", `${verb} ${object}`);
+  run.readSet.wrote(kind, before, after);
   if (context.operator.dryRun || after.metadata.resourceVersion === before?.metadata.resourceVersion) return;
   authors.set(storedBy(kind, after), run.id);
   if (before) run.status?.wrote(before, after);
@@ -47,7 +48,7 @@ export async function remove(run: Run, kind: Kind, object: KubeObject, given: Re
   const { context, authors } = run.services;
   const { uid, deletionTimestamp } = object.metadata;
   if (deletionTimestamp && options.gracePeriodSeconds === undefined) return false;
-  await run.confirmAbsences();
+  await run.readSet.confirm();
   try {
     // Background is spelt out because a Job would otherwise leave its Pods behind.
     const lingering = await context.client.delete(kind, object.metadata, {
@@ -57,6 +58,7 @@ export async function remove(run: Run, kind: Kind, object: KubeObject, given: Re
       signal: run.callSignal,
     });
     run.note("writes", `delete ${describe(kind, object.metadata)}`);
+    run.readSet.wrote(kind, object, object);
     if (!lingering && !echo) authors.set(deletedBy(object), run.id);
     return !lingering;
   } catch (error) {

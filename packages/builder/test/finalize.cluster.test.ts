@@ -150,7 +150,7 @@ test.each([{}, { fieldSelector: "metadata.name!=other" }])(
     const release = t.proxy.holdWatches(({ resource }) => resource === "widgets");
     await t.widget("w");
     await t.create(ConfigMap, "w");
-    await until(() => t.summary().runs.some(({ result }) => result === "retry"));
+    await until(() => t.summary().runs.some(({ reads }) => reads.some((read) => read.includes("from the server"))));
     release();
     await t.settled();
     expect(await t.get(ConfigMap, "w")).toBeDefined();

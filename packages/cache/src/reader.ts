@@ -20,7 +20,25 @@ export class DeclaredReader implements Reader {
     this.#onRelease = onRelease;
   }
 
-  async get<K extends Kind>(kind: K, key: ObjectKey, signal?: AbortSignal): Promise<ObjectOf<K> | undefined> {
+  readonly live: Reader["live"] = {
+    get: (kind, key, signal) => this.#get(kind, key, true, signal),
+    list: (kind, query = {}, signal) => this.#list(kind, query, true, signal),
+  };
+
+  get<K extends Kind>(kind: K, key: ObjectKey, signal?: AbortSignal): Promise<ObjectOf<K> | undefined> {
+    return this.#get(kind, key, false, signal);
+  }
+
+  list<K extends Kind>(kind: K, query: Query<ObjectOf<K>> = {}, signal?: AbortSignal): Promise<ObjectOf<K>[]> {
+    return this.#list(kind, query, false, signal);
+  }
+
+  async #get<K extends Kind>(
+    kind: K,
+    key: ObjectKey,
+    live: boolean,
+    signal?: AbortSignal,
+  ): Promise<ObjectOf<K> | undefined> {
     signal?.throwIfAborted();
     const declared = this.#declared(kind);
     if (kind.scope === "Namespaced" && !key.namespace) {
@@ -30,14 +48,19 @@ export class DeclaredReader implements Reader {
     for (const source of declared) {
       if (!covers(source.scope, key)) continue;
       covered = true;
-      const object = await source.get(key, signal);
+      const object = await source.get(key, live, signal);
       if (object || !isSelective(source.scope)) return object;
     }
     if (covered) return undefined;
     throw outside(kind, declared, `${kind.kind} ${formatKey(key)}`, key);
   }
 
-  async list<K extends Kind>(kind: K, given: Query<ObjectOf<K>> = {}, signal?: AbortSignal): Promise<ObjectOf<K>[]> {
+  async #list<K extends Kind>(
+    kind: K,
+    given: Query<ObjectOf<K>>,
+    live: boolean,
+    signal?: AbortSignal,
+  ): Promise<ObjectOf<K>[]> {
     signal?.throwIfAborted();
     const declared = this.#declared(kind);
     const namespace = kind.scope === "Cluster" ? undefined : given.namespace || undefined;
@@ -59,7 +82,7 @@ export class DeclaredReader implements Reader {
     const whole = listable.find(
       ({ scope }) => !isSelective(scope) && scope.name === undefined && (scope.namespace ?? namespace) === namespace,
     );
-    const lists = await Promise.all((whole ? [whole] : listable).map((source) => source.list(query, signal)));
+    const lists = await Promise.all((whole ? [whole] : listable).map((source) => source.list(query, live, signal)));
     // A hold that was released meanwhile has answered with nothing.
     this.#declared(kind);
     // The sort is stable, so of two copies of an object the better source's comes first.

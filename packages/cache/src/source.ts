@@ -47,16 +47,16 @@ export class Source {
   }
 
   /** The object, if it exists and the scope's selectors match it. */
-  get(key: ObjectKey, signal?: AbortSignal): KubeObject | undefined | Promise<KubeObject | undefined> {
+  get(key: ObjectKey, live: boolean, signal?: AbortSignal): KubeObject | undefined | Promise<KubeObject | undefined> {
     const stored = storageKey(this.scope.kind, key);
     const store = this.#usable()?.mirror.store;
-    if (!store || store.inDoubt(stored)) return this.#getLive(key, signal);
+    if (live || !store || store.inDoubt(stored)) return this.#getLive(key, signal);
     const object = store.get(stored);
     return object && this.scope.metadataOnly ? this.#fetch(object, signal) : object;
   }
 
   /** The matches, in no order. */
-  async list(query: Query, signal?: AbortSignal): Promise<KubeObject[]> {
+  async list(query: Query, live: boolean, signal?: AbortSignal): Promise<KubeObject[]> {
     if (!this.#hold) {
       const object = await this.#getLive(
         { namespace: this.scope.namespace ?? query.namespace, name: this.scope.name! },
@@ -64,6 +64,7 @@ export class Source {
       );
       return object && matchesQuery(query, object) ? [object] : [];
     }
+    if (live) return this.#listLive(query, signal);
     // An index may look at any part of an object, so where only metadata is stored it is applied to the whole ones.
     const stored = this.scope.metadataOnly ? { ...query, index: undefined } : query;
     if (this.#reflector!.mirror.store.told.size > largeStore) await this.#hold.prepare(stored, [this.#reflector!]);

@@ -76,6 +76,8 @@ export interface Reader {
   /** Never hangs: it reads live until the informer has synced, and throws if the kind is forbidden or missing. */
   get<K extends Kind>(kind: K, key: ObjectKey, signal?: AbortSignal): Promise<ObjectOf<K> | undefined>;
   list<K extends Kind>(kind: K, query?: Query<ObjectOf<K>>, signal?: AbortSignal): Promise<ObjectOf<K>[]>;
+  /** The same reads, with the same scopes and transforms, always answered by the server. */
+  readonly live: Pick<Reader, "get" | "list">;
   release(): void;
 }
 

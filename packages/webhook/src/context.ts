@@ -18,7 +18,7 @@ export interface Environment {
   readonly grants: Grants;
   /** The operator's own. */
   readonly namespace: string;
-  readonly reader: Omit<Reader, "release">;
+  readonly reader: Pick<Reader, "get" | "list">;
   readonly client: Client;
   readonly log: Logger;
   /** Hears of each handler that threw or overran. */

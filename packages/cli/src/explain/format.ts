@@ -4,6 +4,8 @@ import { columns } from "../command.ts";
 
 type Runnable = Inspection["runnables"][number];
 
+const orphansTitle = "Children that stay, though their owner is gone";
+
 /** Text from a cluster must not steer the terminal, nor pass for a line of its own. */
 function printable<T>(value: T): T {
   const clean = (_key: string, each: unknown): unknown =>
@@ -64,6 +66,12 @@ export function formatOperator(answer: Inspection): string {
       controllers.flatMap(({ name, fights }) => fights.map(({ object, fields }) => [name, object, fields.join(", ")])),
     ),
     ...section(
+      orphansTitle,
+      controllers.flatMap(({ name, orphans = [] }) =>
+        orphans.map(({ object, owner }) => [name, object, `was made for ${owner}`]),
+      ),
+    ),
+    ...section(
       "Latest runs",
       controllers.flatMap(({ name, runs }) =>
         runs.slice(-5).map((run) => [run.startedAt, name, run.key, endingOf(run)]),
@@ -78,11 +86,15 @@ export function formatObject(answer: Inspection): string | undefined {
   const parts = known.map((runnable) => {
     const report = reportOf<ObjectReport>(runnable, "object");
     if (!report) return `${runnable.name}\n  ${JSON.stringify(runnable.report)}`;
-    const { key, next, failures, runs } = report;
+    const { key, next, failures, runs, orphans = [] } = report;
     const now = { running: "is running now", queued: "is queued to run" }[next];
     const outlook = now ?? `runs again ${next === "on a change" ? next : `at ${next}, or on a change`}`;
     return [
       `Controller ${runnable.name}: ${key} ${outlook}${failures > 0 ? ` (failures in a row: ${failures})` : ""}`,
+      ...section(
+        orphansTitle,
+        orphans.map(({ object }) => [object]),
+      ),
       ...(runs.length > 0 ? runs.toReversed().map(formatRun) : ["No run of it is in memory."]),
     ].join("\n\n");
   });
