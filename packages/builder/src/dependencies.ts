@@ -1,38 +1,22 @@
-import { parseSelector, resourceName } from "../../api/src/index.ts";
+import { resourceName } from "../../api/src/index.ts";
 import type { Kind, KubeObject, ObjectKey } from "../../api/src/index.ts";
-import { matchesQuery } from "../../cache/src/index.ts";
 import type { Index, Query } from "../../cache/src/index.ts";
 import { encodeKey } from "./keys.ts";
+import { QueryTree } from "./query-tree.ts";
 
 /** Takes back one dependency. */
 export type Undo = () => void;
 
+/** One read by a key. Two runs of a key may hold the same read, and each takes back its own. */
 interface Dependent {
   readonly key: string;
-  readonly query?: Query;
 }
 
-/** Values filed under keys, with no empty entries left behind. */
-class Shelves<Key, Value> {
-  readonly map = new Map<Key, Set<Value>>();
-
-  add(key: Key, value: Value, onEmpty?: () => void): Undo {
-    const values = this.map.get(key) ?? new Set();
-    this.map.set(key, values.add(value));
-    return () => {
-      values.delete(value);
-      if (values.size > 0) return;
-      this.map.delete(key);
-      onEmpty?.();
-    };
-  }
-}
-
-/** Who read what of one kind. A list is filed under its narrowest term, so that a change meets few queries. */
+/** Who read what of one kind. */
 class KindDependents {
-  readonly objects = new Shelves<string, Dependent>();
-  readonly lists = new Shelves<string, Dependent>();
-  readonly indexes = new Map<Index, Shelves<string, Dependent>>();
+  readonly objects = new Map<string, Set<Dependent>>();
+  /** By the index that the lists use, if any. */
+  readonly lists = new Map<Index | undefined, QueryTree<Dependent>>();
 }
 
 /** Which keys read which objects, absences and lists. */
@@ -41,17 +25,25 @@ export class Dependencies {
   readonly #held = new Map<string, readonly Undo[]>();
 
   onObject(key: string, kind: Kind, object: ObjectKey): Undo {
-    return this.#of(kind).objects.add(encodeKey(object), { key });
+    const { objects } = this.#of(kind);
+    const id = encodeKey(object);
+    const dependent = { key };
+    const dependents = objects.get(id) ?? new Set();
+    objects.set(id, dependents.add(dependent));
+    return ofRead(() => {
+      if (dependents.delete(dependent) && dependents.size === 0) objects.delete(id);
+    });
   }
 
   onList(key: string, kind: Kind, query: Query): Undo {
-    const { lists, indexes } = this.#of(kind);
-    if (!query.index) return lists.add(narrowestTerm(query), { key, query });
-    const [index, filedUnder] = query.index;
-    const shelves = indexes.get(index) ?? new Shelves();
-    indexes.set(index, shelves);
-    return shelves.add(filedUnder, { key, query }, () => {
-      if (shelves.map.size === 0) indexes.delete(index);
+    const { lists } = this.#of(kind);
+    const index = query.index?.[0];
+    const tree = lists.get(index) ?? new QueryTree();
+    const remove = tree.add(kind.scope === "Cluster" ? { ...query, namespace: undefined } : query, { key });
+    lists.set(index, tree);
+    return ofRead(() => {
+      remove();
+      if (tree.empty && lists.get(index) === tree) lists.delete(index);
     });
   }
 
@@ -62,18 +54,18 @@ export class Dependencies {
     else this.#held.delete(key);
   }
 
+  /** Takes back the reads of a key that is about to run anyway, so that the rest of a burst costs nothing for it. */
+  dropReads(key: string): void {
+    for (const undo of this.#held.get(key) ?? []) if ("read" in undo) undo();
+  }
+
   /** The keys whose reads this state of an object answers. A key may come more than once. */
   *dependentsOf(kind: Kind, object: KubeObject): Generator<string> {
     const dependents = this.#kinds.get(resourceName(kind));
     if (!dependents) return;
-    for (const { key } of dependents.objects.map.get(encodeKey(object.metadata)) ?? []) yield key;
-    const candidates =
-      dependents.lists.map.size > 0 ? termsOf(object).map((term) => dependents.lists.map.get(term)) : [];
-    for (const [index, shelves] of dependents.indexes) {
-      for (const filedUnder of keysIn(index, object)) candidates.push(shelves.map.get(filedUnder));
-    }
-    for (const shelf of candidates) {
-      for (const { key, query = {} } of shelf ?? []) if (matchesQuery(query, object)) yield key;
+    for (const { key } of dependents.objects.get(encodeKey(object.metadata)) ?? []) yield key;
+    for (const [index, tree] of dependents.lists) {
+      for (const { key } of tree.matching(object, index ? keysIn(index, object) : [])) yield key;
     }
   }
 
@@ -89,28 +81,18 @@ export class Dependencies {
   }
 }
 
-function narrowestTerm({ owner, labelSelector, namespace }: Query): string {
-  if (owner !== undefined) return `owner ${owner}`;
-  for (const { key, operator, values } of parseSelector(labelSelector ?? {})) {
-    if (operator === "In" && values?.length === 1) return `label ${key}=${values[0]}`;
-  }
-  return namespace === undefined ? "all" : `namespace ${namespace}`;
+/** Marks the undo of a read, which may be called twice. Others end subscriptions and watches. */
+function ofRead(undo: Undo & { read?: true }): Undo {
+  undo.read = true;
+  return undo;
 }
 
-function termsOf({ metadata }: KubeObject): string[] {
-  return [
-    "all",
-    `namespace ${metadata.namespace}`,
-    ...(metadata.ownerReferences ?? []).map(({ uid }) => `owner ${uid}`),
-    ...Object.entries(metadata.labels ?? {}).map(([key, value]) => `label ${key}=${value}`),
-  ];
-}
-
+/** The cache reports an index that throws or gives no array, and files the object under nothing. */
 function keysIn(index: Index, object: KubeObject): readonly string[] {
   try {
-    return index.keys(object);
+    const keys = index.keys(object);
+    return Array.isArray(keys) ? keys : [];
   } catch {
-    // The cache reports it, and files the object under nothing.
     return [];
   }
 }

@@ -5,7 +5,14 @@ import type { Index, Query } from "./types.ts";
 
 /** More than this many indexes on one informer means that they are made on the fly. The least used one then goes. */
 const mostIndexes = 64;
+/** Likewise for indexes of labels. Further labels then share one index, of every label. */
+const mostLabelIndexes = 24;
 const none: readonly string[] = [];
+
+/** Stands for the value of a label that an object lacks. No label has it. */
+const unlabelled = " ";
+
+type TermsOf = (object: KubeObject) => readonly string[];
 
 /** Storage keys, filed under the terms that a function gives for their objects. */
 class Filing {
@@ -15,13 +22,15 @@ class Filing {
   readonly unfiled: string[];
   /** Set once those are being filed bit by bit. */
   filling: Promise<void> | undefined;
+  /** How many keys there are under all terms together. */
+  size = 0;
   // Most terms have one object, which then needs no set.
   readonly #keys = new Map<string, string | Set<string>>();
-  readonly #termsOf: (object: KubeObject) => readonly string[];
+  readonly #termsOf: TermsOf;
   /** Kept for a user's function, which may not answer the same twice. */
   readonly #filed: Map<string, readonly string[]> | undefined;
 
-  constructor(termsOf: (object: KubeObject) => readonly string[], pure: boolean, unfiled: string[]) {
+  constructor(termsOf: TermsOf, pure: boolean, unfiled: string[]) {
     this.unfiled = unfiled;
     this.#termsOf = termsOf;
     this.#filed = pure ? undefined : new Map();
@@ -33,11 +42,13 @@ class Filing {
     if (before.length === after.length && before.every((term, at) => term === after[at])) return;
     for (const term of before) {
       const keys = this.#keys.get(term);
-      if (typeof keys === "object") keys.delete(key);
+      if (typeof keys === "object" ? keys.delete(key) : keys === key) this.size--;
       if (typeof keys === "object" ? keys.size === 0 : keys === key) this.#keys.delete(term);
     }
     for (const term of after) {
       const keys = this.#keys.get(term);
+      if (typeof keys === "object" ? keys.has(key) : keys === key) continue;
+      this.size++;
       if (typeof keys === "object") keys.add(key);
       else this.#keys.set(term, keys === undefined ? key : new Set([keys, key]));
     }
@@ -49,6 +60,22 @@ class Filing {
     const keys = this.#keys.get(term);
     return typeof keys === "object" ? keys : new Set(keys === undefined ? none : [keys]);
   }
+
+  /** The keys under any term but these. */
+  *except(terms: readonly string[]): Generator<string> {
+    for (const [term, keys] of this.#keys) {
+      if (terms.includes(term)) continue;
+      if (typeof keys === "object") yield* keys;
+      else yield keys;
+    }
+  }
+}
+
+/** Where to find all that satisfies part of a query: under one of `terms`, or with `negated` under any other. */
+interface Lookup {
+  readonly filing: Filing;
+  readonly terms: readonly string[];
+  readonly negated?: boolean;
 }
 
 /** What readers see. */
@@ -76,17 +103,22 @@ export class Indexes {
 
   /** Keys that include all matches and satisfy the query's own index, or `undefined` if no index narrows the query. */
   candidates(query: Query, terms: readonly LabelRequirement[], user: object): Iterable<string> | undefined {
-    const choices = this.#narrowing(query, terms, user).map(([filing, values]) => {
+    const lookups = this.#lookups(query, terms, user);
+    const choices = lookups.map(({ filing, terms, negated }) => {
       this.#fill(filing, Infinity);
-      return values.map((value) => filing.under(value));
+      const sets = terms.map((term) => filing.under(term));
+      if (negated) return { size: filing.size - total(sets), keys: filing.except(terms) };
+      return { size: total(sets), keys: sets.length === 1 ? sets[0]! : sets.values().flatMap((keys) => keys) };
     });
-    const best = choices.sort((a, b) => total(a) - total(b))[0];
-    return best?.length === 1 ? best[0] : best?.flatMap((keys) => [...keys]);
+    const best = choices.toSorted((a, b) => a.size - b.size)[0];
+    if (!query.index || best === choices[0]) return best?.keys;
+    const indexed = lookups[0]!.filing.under(query.index[1]);
+    return Iterator.from(best!.keys).filter((key) => indexed.has(key));
   }
 
   /** Builds the indexes that a query needs, and lets the event loop run meanwhile. */
   async prepare(query: Query, terms: readonly LabelRequirement[], user: object): Promise<void> {
-    for (const [filing] of this.#narrowing(query, terms, user)) await (filing.filling ??= this.#fillSlowly(filing));
+    for (const { filing } of this.#lookups(query, terms, user)) await (filing.filling ??= this.#fillSlowly(filing));
   }
 
   /** Drops the indexes that only this hold has used. */
@@ -94,23 +126,42 @@ export class Indexes {
     for (const [id, { users }] of this.#filings) if (users.delete(user) && users.size === 0) this.#filings.delete(id);
   }
 
-  /** The indexes that can narrow a query, each with the terms to look under. */
-  #narrowing(query: Query, terms: readonly LabelRequirement[], user: object): [Filing, readonly string[]][] {
-    if (query.index) {
-      const [index, term] = query.index;
-      return [[this.#filing(index, user, (object) => this.#guarded(index, object)), [term]]];
-    }
-    if (query.owner !== undefined) return [[this.#filing("owner", user, ownersOf), [query.owner]]];
-    const found: [Filing, readonly string[]][] = [];
-    if (query.namespace) found.push([this.#filing("namespace", user, namespaceOf), [query.namespace]]);
-    for (const { key, operator, values = none } of terms) {
-      if (operator !== "In") continue;
-      const filing = this.#filing(`label ${key}`, user, ({ metadata: { labels } }) =>
-        labels && Object.hasOwn(labels, key) ? [labels[key]!] : none,
-      );
-      found.push([filing, values]);
+  /** The ways to narrow a query. That of its own index comes first. */
+  #lookups({ index, owner, namespace }: Query, terms: readonly LabelRequirement[], user: object): Lookup[] {
+    const found: Lookup[] = [];
+    const add = (id: string | Index, termsOf: TermsOf, wanted: readonly string[], negated?: boolean): void =>
+      void found.push({ filing: this.#filing(id, user, termsOf), terms: wanted, negated });
+    if (index) add(index[0], (object) => this.#guarded(index[0], object), [index[1]]);
+    if (owner !== undefined) add("owner", ownersOf, [owner]);
+
+    // Each label may be common where their combination is rare, so those with one wanted value are filed together.
+    const equal = terms.filter(({ operator, values }) => operator === "In" && values!.length === 1);
+    const labels = equal.map(({ key }) => key);
+    const id = `labels ${labels.join()}${namespace ? " by namespace" : ""}`;
+    const together = equal.length > 0 && this.#hasRoom(id);
+    if (together) {
+      const wanted = [namespace ?? "", ...equal.map(({ values }) => values![0])].join();
+      add(id, combinationOf(labels, Boolean(namespace)), [wanted]);
+    } else if (namespace) add("namespace", namespaceOf, [namespace]);
+
+    for (const term of terms) {
+      if (together && equal.includes(term)) continue;
+      const { key, operator, values = none } = term;
+      if (this.#hasRoom(`label ${key}`)) {
+        const positive = operator === "In" || operator === "DoesNotExist";
+        const named = operator === "In" || operator === "NotIn";
+        add(`label ${key}`, valueOf(key), named ? values : [unlabelled], !positive);
+      } else if (operator !== "NotIn" && operator !== "DoesNotExist") {
+        add("every label", labelsOf, operator === "In" ? values.map((value) => `${key}=${value}`) : [key]);
+      }
     }
     return found;
+  }
+
+  #hasRoom(id: string): boolean {
+    if (this.#filings.has(id)) return true;
+    const ofLabels = [...this.#filings.keys()].filter((each) => typeof each === "string" && each.startsWith("label"));
+    return ofLabels.length < mostLabelIndexes;
   }
 
   async #fillSlowly(filing: Filing): Promise<void> {
@@ -129,7 +180,7 @@ export class Indexes {
     }
   }
 
-  #filing(id: string | Index, user: object, termsOf: (object: KubeObject) => readonly string[]): Filing {
+  #filing(id: string | Index, user: object, termsOf: TermsOf): Filing {
     const filing = this.#filings.get(id) ?? new Filing(termsOf, typeof id === "string", this.#content.keys());
     this.#filings.delete(id);
     if (this.#filings.size >= mostIndexes) this.#filings.delete(this.#filings.keys().next().value!);
@@ -154,6 +205,21 @@ function ownersOf({ metadata }: KubeObject): readonly string[] {
 
 function namespaceOf({ metadata }: KubeObject): readonly string[] {
   return [metadata.namespace ?? ""];
+}
+
+function valueOf(label: string): TermsOf {
+  return ({ metadata: { labels } }) => [labels && Object.hasOwn(labels, label) ? labels[label]! : unlabelled];
+}
+
+function combinationOf(wanted: readonly string[], byNamespace: boolean): TermsOf {
+  return ({ metadata: { namespace, labels } }) =>
+    labels && wanted.every((label) => Object.hasOwn(labels, label))
+      ? [[byNamespace ? namespace : "", ...wanted.map((label) => labels[label])].join()]
+      : none;
+}
+
+function labelsOf({ metadata: { labels } }: KubeObject): readonly string[] {
+  return Object.entries(labels ?? {}).flatMap(([key, value]) => [key, `${key}=${value}`]);
 }
 
 function total(sets: readonly ReadonlySet<string>[]): number {
