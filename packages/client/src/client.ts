@@ -12,6 +12,7 @@ import { describeRequest, isApiError, unreadable } from "./errors.ts";
 import { impersonationHeaders } from "./headers.ts";
 import { encode, tryParse } from "./json.ts";
 import { acceptMetadata, asObject } from "./objects.ts";
+import { fetchSchema } from "./openapi.ts";
 import { pagesOf } from "./pages.ts";
 import { collectionPath, objectPath, segment, selectedName, selectionPath, withQuery } from "./paths.ts";
 import type { Message, Reply, Sender, Transport } from "./transport.ts";
@@ -178,6 +179,11 @@ export class ApiClient implements T.Client {
     return this.#shared.discovery.find(query, (path) =>
       this.#send({ request: undefined, method: "GET", path }, options),
     );
+  }
+
+  schema(kind: Kind, options?: Parameters<T.Client["schema"]>[1]): Promise<T.ServedSchema | undefined> {
+    const { clock } = this.#shared.transport.settings;
+    return fetchSchema(kind, options?.known, clock, (message) => this.#send(message, options));
   }
 
   with({ dryRun, fieldManager, impersonate, signal, beforeSend, urgent }: T.ClientOverrides): T.Client {

@@ -50,7 +50,7 @@ export function errorOfStatus(raw: Record<string, unknown>, request: ApiRequest 
   const full = normalise(raw);
   const reason = classify(full, request);
   const withhold = isSensitive(request) && (isWrite(request) || full.code === 500);
-  const status = withhold ? scrub(full) : full;
+  const status = unknownFields(full, request) ?? (withhold ? scrub(full) : full);
   const text = [status.message, advice(reason, full, request)].filter(Boolean).join(". ");
   const message = `Cannot ${describeRequest(request)}: ${reason} (${full.code})${text ? `: ${text}` : ""}`;
   return new ApiError(message, { reason, status, request });
@@ -77,6 +77,27 @@ function classify({ code, reason, message, details }: Status, request: ApiReques
   if (!details?.name) return "NotServed";
   const aboutNamespace = details.kind === "namespaces" && !details.group;
   return aboutNamespace && request && resourceName(request.kind) !== "namespaces" ? "NamespaceNotFound" : "NotFound";
+}
+
+/** The server names unknown fields only in its text, in one way for an apply and another, after the object, for a patch. */
+function unknownFields(status: Status, request: ApiRequest | undefined): Status | undefined {
+  const { code, reason, message = "", details } = status;
+  if (!isWrite(request)) return undefined;
+  const strict = message.lastIndexOf("strict decoding error: ");
+  const matches = message.startsWith("failed to create typed patch object")
+    ? message.matchAll(/(?:\): |\n\s*)\.(.+): field not declared in schema/g)
+    : message.slice(strict < 0 ? message.length : strict).matchAll(/unknown field "((?:[^"\\]|\\.)*)"/g);
+  const fields = Array.from(matches, (match) => match[1]!);
+  if (fields.length === 0) return undefined;
+  const remedy = request.kind.builtIn
+    ? "This version of Kubernetes lacks it: leave it out, or upgrade the cluster"
+    : `The installed CRD ${resourceName(request.kind)} lacks it: apply the CRD that has it, or leave it out`;
+  return {
+    code,
+    reason,
+    message: `${fields.map((field) => `unknown field "${field}"`).join(", ")}. ${remedy}`,
+    details: { ...details, causes: fields.map((field) => ({ reason: "UnknownField", field })) },
+  };
 }
 
 function scrub({ code, reason, details }: Status): Status {

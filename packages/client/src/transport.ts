@@ -59,6 +59,8 @@ export interface Message {
   readonly path: string;
   readonly accept?: string | undefined;
   readonly gzip?: boolean;
+  /** The server answers 304 if this is still the content's tag. */
+  readonly etag?: string | undefined;
   readonly contentType?: string | undefined;
   readonly body?: Buffer | undefined;
   readonly stream?: Stream;
@@ -198,6 +200,7 @@ export class Transport {
     if (authorization) headers.push("authorization", authorization);
     if (body) headers.push("content-type", message.contentType ?? "application/json");
     if (message.gzip) headers.push("accept-encoding", "gzip");
+    if (message.etag) headers.push("if-none-match", message.etag);
     headers.push(...sender.impersonation);
     const path = this.settings.prefix + (stream ? stream.prepare(call, link, message.path) : message.path);
     const fence = (): void => {

@@ -10,6 +10,7 @@ import type {
   Selector,
   Verb,
 } from "../../api/src/index.ts";
+import type { JSONSchemaProps } from "../../api/src/kinds.ts";
 
 /** Options of every call. */
 export interface CallOptions {
@@ -131,6 +132,14 @@ export type WriteReport = { readonly request: ApiRequest } &
     | { readonly outcome: "unknown" }
   );
 
+/** A kind as the server has it, which for a custom kind is what its installed CRD says. */
+export interface ServedSchema {
+  /** Without descriptions. References to other schemas are not resolved. */
+  readonly schema: JSONSchemaProps;
+  readonly statusSubresource: boolean;
+  readonly etag?: string | undefined;
+}
+
 /** What `client.with` changes. All else, the connections included, is shared. */
 export interface ClientOverrides {
   /** Every write is a dry run. A derived client cannot turn it off. */
@@ -185,6 +194,8 @@ export interface Client {
     query: { readonly apiVersion: string } & ({ readonly kind: string } | { readonly plural: string }),
     options?: CallOptions,
   ): Promise<DynamicKind | undefined>;
+  /** Reads a kind's published schema, which takes no rights. Gives `known` itself if that is still current. */
+  schema(kind: Kind, options?: CallOptions & { readonly known?: ServedSchema }): Promise<ServedSchema | undefined>;
   with(overrides: ClientOverrides): Client;
   /** Hears of the writes of every client on this connection, before their callers do. Returns a function that ends it. */
   onWrite(listener: (report: WriteReport) => void): () => void;

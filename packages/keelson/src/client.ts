@@ -27,6 +27,7 @@ export type {
   ResponseInfo,
   RetryOnConflictOptions,
   Scale,
+  ServedSchema,
   Status,
   StatusCause,
   SubresourceOptions,
