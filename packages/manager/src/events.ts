@@ -85,7 +85,7 @@ export function createRecorder(options: RecorderOptions): EventRecorder & { clos
     const { apiVersion, kind, metadata } = regarding;
     const { name, namespace, uid } = metadata;
     const reason = cut(givenReason || "Unknown", 128);
-    const note = cut(redactText(String(message).slice(0, 16_384)), 1024);
+    const note = cut(redactText(String(message)), 1024);
     const object = `${kind} ${formatKey(metadata)}`;
     if (operator.dryRun) return log.info({ object, type, reason, note }, "Dry run: an event is not recorded");
 

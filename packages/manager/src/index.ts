@@ -19,3 +19,5 @@ export { periodic } from "./periodic.ts";
 export { remoteCluster, type RemoteCluster } from "./remote.ts";
 export type { Ports } from "./session.ts";
 export { redactText } from "./redact.ts";
+export { Redactor } from "./redactor.ts";
+export { messageOf } from "./error-message.ts";

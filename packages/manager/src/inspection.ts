@@ -1,8 +1,9 @@
 import { resourceName } from "../../api/src/index.ts";
 import type { Cache, InformerStatus } from "../../cache/src/index.ts";
 import type { Entry } from "./entry.ts";
+import { messageOf } from "./error-message.ts";
 import type { Gate } from "./gate.ts";
-import { redactText } from "./redact.ts";
+import { redact, redactText } from "./redact.ts";
 import type { Subject } from "./runnable.ts";
 import type { Supervisor, Wait } from "./supervisor.ts";
 
@@ -50,7 +51,7 @@ export function runnableReports(supervisor: Supervisor, subject?: Subject): Runn
     name: entry.name,
     state: stateOf(entry),
     leader: entry.leader,
-    waitingFor: supervisor.waitsOf(entry),
+    waitingFor: redact(supervisor.waitsOf(entry)) as Wait[],
     error: entry.lastError,
     report: reportOf(entry, subject),
   }));
@@ -59,7 +60,11 @@ export function runnableReports(supervisor: Supervisor, subject?: Subject): Runn
 /** Reports on the leader's gate and on every gate that a runnable waits for. */
 export function gateReports(supervisor: Supervisor, leader: Gate | undefined): GateReport[] {
   const gates = new Set([...supervisor.roster.entries].flatMap(({ member }) => member.when));
-  return [...(leader ? [leader] : []), ...gates].map(({ name, isOpen, reason }) => ({ name, open: isOpen, reason }));
+  return [...(leader ? [leader] : []), ...gates].map(({ name, isOpen, reason }) => ({
+    name,
+    open: isOpen,
+    reason: redactText(reason),
+  }));
 }
 
 /** Reports on every informer. */
@@ -67,7 +72,7 @@ export function watchReports(cache: Cache): WatchReport[] {
   return cache.status().map(({ kind, error, ...status }) => ({
     ...status,
     resource: resourceName(kind),
-    error: error && redactText(error.message),
+    error: error && redactText(messageOf(error)),
   }));
 }
 
@@ -79,8 +84,9 @@ function stateOf({ run, cancelBackoff }: Entry): RunnableReport["state"] {
 
 function reportOf({ run }: Entry, subject: Subject | undefined): unknown {
   try {
-    return run?.inspectors.map((each) => each.inspect(subject)).find((answer) => answer !== undefined);
+    const report = run?.inspectors.map((each) => each.inspect(subject)).find((answer) => answer !== undefined);
+    return report === undefined ? undefined : redact(JSON.parse(JSON.stringify(report)));
   } catch (error) {
-    return { error: redactText(String(error)) };
+    return { error: redactText(messageOf(error)) };
   }
 }

@@ -1,5 +1,7 @@
 import pino from "pino";
 import type { Logger } from "pino";
+import type { Logger as AnyLogger } from "../../api/src/index.ts";
+import { messageOf } from "./error-message.ts";
 import { mayHoldSecrets, redact } from "./redact.ts";
 
 /** The levels of `--log-level`, most talkative first. */
@@ -33,7 +35,7 @@ export function createLogger({ level = "info", destination }: LoggerOptions = {}
       base: null,
       timestamp: pino.stdTimeFunctions.isoTime,
       formatters: { level: (label) => ({ level: label }) },
-      serializers: { err: pino.stdSerializers.err, error: pino.stdSerializers.err },
+      serializers: { err: serializeError, error: serializeError },
     },
     {
       // The finished line is the one place that fields, children's bindings, errors and the message all pass.
@@ -44,6 +46,42 @@ export function createLogger({ level = "info", destination }: LoggerOptions = {}
       },
     },
   );
+}
+
+/** pino's serializer throws on a frozen error, and on an aggregate that holds itself. */
+function serializeError(error: Error): unknown {
+  try {
+    const fields = pino.stdSerializers.err(error);
+    return error instanceof Error && !error.message ? Object.assign(fields, { message: messageOf(error) }) : fields;
+  } catch {
+    return { message: messageOf(error) };
+  }
+}
+
+/** The fields by which lines are found. */
+const fixedFields = new Set(["level", "time", "controller", "controllerGroup", "controllerKind", "reconcileID"]);
+
+/** Passes every text in the lines of one child logger, and of its children old and new, through `rewrite`. */
+export function rewriteLines(log: AnyLogger, rewrite: (text: string) => string): void {
+  const streams = log as unknown as Record<symbol, LogDestination | undefined>;
+  const stream = streams[pino.symbols.streamSym];
+  if (!stream) return;
+  const walk = (value: unknown): unknown => {
+    if (typeof value === "string") return rewrite(value);
+    if (typeof value === "number") return rewrite(String(value)) === String(value) ? value : rewrite(String(value));
+    if (typeof value !== "object" || value === null) return value;
+    if (Array.isArray(value)) return value.map(walk);
+    const { type, data } = value as { type?: unknown; data?: unknown };
+    if (type === "Buffer" && Array.isArray(data)) return rewrite(Buffer.from(data).toString());
+    return Object.fromEntries(Object.entries(value).map(([key, field]) => [rewrite(key), walk(field)]));
+  };
+  streams[pino.symbols.streamSym] = {
+    write(line) {
+      const fields = Object.entries(JSON.parse(line) as object);
+      const entry = Object.fromEntries(fields.map(([key, value]) => [key, fixedFields.has(key) ? value : walk(value)]));
+      return stream.write(`${JSON.stringify(entry)}\n`);
+    },
+  };
 }
 
 const colours: Readonly<Record<string, number>> = { info: 32, warn: 33, error: 31, fatal: 31 };

@@ -223,8 +223,8 @@ export class Manager implements ManagerHandle {
   }
 
   #operatorIn(namespace: string): OperatorInfo {
-    const { name, watchNamespaces, watchLabelSelector, dryRun, webhookPort, webhookCertPath } = this.#options;
-    return { name, namespace, watchNamespaces, watchLabelSelector, dryRun, webhookPort, webhookCertPath };
+    const { name, watchNamespaces, watchLabelSelector, dryRun, installs, webhookPort, webhookCertPath } = this.#options;
+    return { name, namespace, watchNamespaces, watchLabelSelector, dryRun, installs, webhookPort, webhookCertPath };
   }
 
   #flagValues(): RunContext["flags"] {

@@ -1,20 +1,27 @@
-const hidden = "[redacted]";
+/** What stands in the place of a secret. */
+export const hidden = "[redacted]";
 
 /** Matches every JSON line in which `redact` could find something, so that most lines are never parsed. */
 export const mayHoldSecrets: RegExp =
-  /secret|data\\*":|last-applied|token|passw|passphrase|authorization|cookie|bearer|key|eyJ[\w-]{8}|:\/\/[^/\s"]*@|"auth"|credential/i;
+  /secret|data\\*":|last-applied|token|passw|pwd=|passphrase|authorization|cookie|bearer|key|eyJ[\w-]{8}|:\/\/[^/\s"]*@|"auth"|credential/i;
 
 const credentialField =
   /(?:token|password|passwd|passphrase|authorization|cookie|(?:private|api|access|secret|client)[-_]?key|key[-_]?data|client[-_]?secret|last-applied-configuration|\.key)$|^(?:auth|credentials?)$/i;
 const secretType = /^(?:Opaque$|(?:bootstrap\.)?kubernetes\.io\/|helm\.sh\/)/;
 
-/** Text without private keys, tokens, passwords in URLs, or a Secret that was serialized into it. */
+/** Text without private keys, tokens, passwords in URLs and connection strings, or a Secret that was serialized into it. */
 export function redactText(text: string): string {
   const clean = text
     .replace(/-----BEGIN [A-Z ]*PRIVATE KEY-----[^]*?(?:-----END [A-Z ]*PRIVATE KEY-----|$)/g, hidden)
     .replace(/\b(Bearer )(?!token\b)[\w.~+/=-]{8,}/g, `$1${hidden}`)
     .replace(/(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g, hidden)
-    .replace(/(:\/\/)[^/\s"@]+@/g, `$1${hidden}@`)
+    .replace(/(authorization\\*["']?[:=]\s*\\*["']?Basic )[\w+/=-]+/gi, `$1${hidden}`)
+    .replace(/(:\/\/)[^/\s"]+@/g, `$1${hidden}@`)
+    .replace(
+      /((?:passw(?:or)?d|pwd|token|api[-_]?key|client[-_]?secret)=)(?:'[^'\n]*'|"[^"\n]*"|[^\s"'&;]+)/gi,
+      `$1${hidden}`,
+    )
+    .replace(/((?:passw(?:or)?d|token|api[-_]?key|client[-_]?secret)": ?")(?:[^"\\\n]|\\.)+(?=")/gi, `$1${hidden}`)
     .replace(/(last-applied-configuration\\*"?[:=]\s*\\*["'|]?\s*\{).*/g, `$1${hidden}`);
   // Quoting may be nested to any depth, so the end of the value cannot be told: the rest of the line goes.
   return /"kind\\*":\s*\\*"Secret|"stringData\\*":/.test(clean)

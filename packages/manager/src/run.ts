@@ -1,6 +1,7 @@
 import { inspect } from "node:util";
 import type { Logger } from "../../api/src/index.ts";
 import { ConfigError, HelpRequested } from "./config/errors.ts";
+import { messageOf } from "./error-message.ts";
 import type { Manager } from "./manager.ts";
 import { loadOperator } from "./operator.ts";
 import type { Operator } from "./operator.ts";
@@ -30,7 +31,7 @@ export async function run<Config>(operator: Operator<Config>): Promise<never> {
     failed = true;
     const log: Logger = manager.attributedLog() ?? manager.log;
     log.error({ err: error }, what);
-    manager.fail(new Error(`${what}: ${error.message}`));
+    manager.fail(new Error(`${what}: ${messageOf(error)}`));
   };
   process.on("SIGTERM", onSignal).on("SIGINT", onSignal);
   process.on("unhandledRejection", (reason) => onStray("Unhandled rejection", reason));
@@ -83,11 +84,4 @@ function causesOf(error: unknown): unknown[] {
 /** Whether the fault is in code, where only a stack shows the way. */
 function isBug(error: unknown): boolean {
   return causesOf(error).some((each) => [TypeError, ReferenceError, RangeError].some((type) => each instanceof type));
-}
-
-/** The message, with whatever its causes add. */
-function messageOf(error: unknown): string {
-  return causesOf(error)
-    .map((each) => (each instanceof Error ? each.message : typeof each === "string" ? each : inspect(each)))
-    .reduce((text, cause) => (text.includes(cause) ? text : `${text} (${cause})`));
 }

@@ -7,7 +7,7 @@ import type {
   HistogramConfiguration,
   Registry,
 } from "prom-client";
-import type { Clock, Declarations, KubeObject, Logger, Permission, Placement } from "../../api/src/index.ts";
+import type { Clock, Declarations, Kind, KubeObject, Logger, Permission, Placement } from "../../api/src/index.ts";
 import type { Cache, Reader } from "../../cache/src/index.ts";
 import type { Client } from "../../client/src/index.ts";
 import type { Gate } from "./gate.ts";
@@ -16,6 +16,8 @@ import type { Gate } from "./gate.ts";
 export interface OperatorInfo extends Placement {
   readonly name: string;
   readonly dryRun: boolean;
+  /** The kinds whose CRDs its manifests install. */
+  readonly installs?: readonly Kind[];
   /** The shard's selector, if the operator is one. */
   readonly watchLabelSelector?: string;
   readonly webhookPort: number;

@@ -8,6 +8,7 @@ import { Run, scopeOf } from "./entry.ts";
 import type { Entry } from "./entry.ts";
 import type { Gate } from "./gate.ts";
 import { keepersOf } from "./member.ts";
+import { messageOf } from "./error-message.ts";
 import { redactText } from "./redact.ts";
 import { Roster } from "./roster.ts";
 import type { ManagerHandle } from "./runnable.ts";
@@ -251,7 +252,7 @@ export class Supervisor {
   #failed(run: Run, error: unknown): void {
     const { clock } = this.#services;
     const { entry } = run;
-    const text = redactText(error instanceof Error ? error.message : String(error));
+    const text = redactText(messageOf(error));
     entry.lastError = text;
     if (run.term?.ended.aborted && run.force.signal.aborted) {
       return entry.log.warn({ err: error }, "Failed while it was being stopped for the loss of the lease");

@@ -1,6 +1,6 @@
 import { deepEqual, isFields, systemClock } from "../../api/src/index.ts";
 import type { Fields } from "../../api/src/index.ts";
-import { redactText } from "../../manager/src/index.ts";
+import { messageOf, redactText } from "../../manager/src/index.ts";
 import { RequestContext, type Environment } from "./context.ts";
 import { Denial } from "./deny.ts";
 import { diff } from "./diff.ts";
@@ -187,8 +187,9 @@ function failed(hook: Hook, context: RequestContext, environment: Environment, e
 
 /** What was thrown, as text that may be published. */
 export function describeError(error: unknown): string {
-  if (error instanceof Error) return redactText(error.message);
-  return typeof error === "string" ? redactText(error) : "it threw something that is not an Error";
+  // A thrown object could hold anything, and this text goes to whoever made the request.
+  const told = error instanceof Error || typeof error === "string";
+  return told ? redactText(messageOf(error)) : "it threw something that is not an Error";
 }
 
 function withWarnings(response: AdmissionResponse, context: RequestContext): AdmissionResponse {

@@ -1,4 +1,5 @@
 import type { Clock, Logger } from "../../../api/src/index.ts";
+import { messageOf } from "../error-message.ts";
 import { redactText } from "../redact.ts";
 import type { Check } from "../runnable.ts";
 import { queryOf, sendText, serve } from "./server.ts";
@@ -92,7 +93,7 @@ function attempt(check: Check, clock: Clock): Promise<string | undefined> {
       .then(check)
       .then(
         () => resolve(undefined),
-        (error: unknown) => resolve(error instanceof Error ? error.message : String(error)),
+        (error: unknown) => resolve(messageOf(error)),
       )
       .finally(cancel);
   });
