@@ -1,5 +1,5 @@
 import type { Kind } from "./kind.ts";
-import type { KubeObject } from "./object.ts";
+import type { KubeObject, ObjectMeta } from "./object.ts";
 
 /** Stands for the operator's own namespace wherever a declaration names one. */
 export const ownNamespace = "$own";
@@ -70,6 +70,13 @@ export interface ReadDeclaration<K extends Kind = Kind> extends ReadOptions {
   readonly kind: K;
   /** Narrowed further by `--watch-label-selector`. */
   readonly sharded?: boolean;
+  /**
+   * A namespace that cannot be listed holds up neither the others nor the runnable's start. The informer then shows
+   * only the others, while a reader asks the server about that namespace, and throws if that fails.
+   */
+  readonly partial?: boolean;
+  /** Keeps only the objects that pass, where no selector can say so. The server still sends them all. It must not throw. */
+  filter?(this: void, metadata: ObjectMeta): boolean;
 }
 
 /** One entry of a mutating or validating webhook configuration, less its `clientConfig`. */
@@ -118,4 +125,6 @@ export interface Declarations {
   readonly webhooks?: readonly WebhookDeclaration[];
   readonly conversions?: readonly ConversionDeclaration[];
   readonly ports?: readonly PortDeclaration[];
+  /** It puts finalizers on objects, so its rights in a namespace that is being deleted must outlast them. */
+  readonly finalizes?: boolean;
 }

@@ -141,7 +141,9 @@ class Chain {
   relate(role: Relation["role"], kinds: Kind | readonly Kind[], options: OwnsOptions = {}, map?: Mapper): Chain {
     const { on, crossNamespace, ...read } = options;
     const sharded = this.#plan.primary !== undefined && (role === "for" || role === "owns");
-    const added = [kinds].flat().map((kind) => ({ role, on, map, crossNamespace, read: { ...read, kind, sharded } }));
+    const added = [kinds]
+      .flat()
+      .map((kind) => ({ role, on, map, crossNamespace, read: { ...read, kind, sharded, partial: true } }));
     return this.#with({ relations: [...this.#plan.relations, ...added] });
   }
 

@@ -157,5 +157,9 @@ export function declarationsOf(plan: Plan): Declarations {
     // A conflict is resolved by reading the object again.
     if (verbs.includes("patch") || verbs.includes("status")) permissions.push({ ...target, verbs: ["get"] });
   }
-  return { reads: plan.relations.map(({ read }) => read), permissions };
+  return {
+    reads: plan.relations.map(({ read }) => read),
+    permissions,
+    finalizes: plan.primary !== undefined && needsFinalizer(plan),
+  };
 }

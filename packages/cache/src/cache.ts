@@ -5,6 +5,7 @@ import type { Client } from "../../client/src/index.ts";
 import { Complaints } from "./complaints.ts";
 import { Fetched } from "./fetched.ts";
 import { Hold } from "./hold.ts";
+import type { Tolerance } from "./partial.ts";
 import { DeclaredReader } from "./reader.ts";
 import { Reflector, type Surroundings } from "./reflector.ts";
 import { scopesOf, type Scope } from "./scope.ts";
@@ -95,7 +96,12 @@ class SharedInformers implements OwnedCache {
   }
 
   async catchUp(signal: AbortSignal): Promise<void> {
-    await Promise.all(this.#reflectors().map((reflector) => reflector.catchUp(true, signal)));
+    const partial = [...this.#holds].filter(({ tolerance }) => tolerance !== "none");
+    const tolerated = new Set(partial.flatMap(({ reflectors }) => reflectors));
+    await Promise.all([
+      ...partial.map((hold) => hold.catchUp(signal, true)),
+      ...this.#reflectors().flatMap((each) => (tolerated.has(each) ? [] : [each.catchUp(true, signal)])),
+    ]);
   }
 
   close(): void {
@@ -113,14 +119,23 @@ class SharedInformers implements OwnedCache {
     return [...this.#running.values()].flatMap((running) => [...running.values()].map(({ reflector }) => reflector));
   }
 
-  #hold({ kind, optional = false }: ReadDeclaration, scopes: readonly Scope[]): Hold {
+  #hold(declaration: ReadDeclaration, scopes: readonly Scope[]): Hold {
+    const { kind, optional = false } = declaration;
     const reflectors = scopes.map((scope) => this.#join(scope));
-    const hold = new Hold(kind, reflectors, optional, () => {
+    const hold = new Hold(kind, reflectors, optional, this.#tolerance(declaration, scopes), () => {
       this.#holds.delete(hold);
       for (const scope of scopes) this.#leave(scope);
     });
     this.#holds.add(hold);
     return hold;
+  }
+
+  /** Trouble in every watched namespace, or in the operator's own, is a fault of the installation. */
+  #tolerance({ partial, namespace }: ReadDeclaration, scopes: readonly Scope[]): Tolerance {
+    const namespaces = new Set(scopes.flatMap((scope) => scope.namespace ?? []));
+    if (!partial || namespaces.size === 0) return "none";
+    if (namespaces.size > 1) return "all but one";
+    return namespace && !namespaces.has(this.#placement.namespace) ? "all" : "none";
   }
 
   #join(scope: Scope): Reflector {
@@ -145,8 +160,8 @@ class SharedInformers implements OwnedCache {
     this.#surroundings.sharing.sweep();
   }
 
-  #idOf({ kind, namespace, name, labelSelector, fieldSelector, metadataOnly, transform }: Scope): string {
-    const transformId = this.#transformId(transform);
+  #idOf({ kind, namespace, name, labelSelector, fieldSelector, metadataOnly, transform, filter }: Scope): string {
+    const transformId = [transform, filter].map((each) => this.#transformId(each));
     return JSON.stringify([kind.version, namespace, name, labelSelector, fieldSelector, metadataOnly, transformId]);
   }
 

@@ -1,5 +1,6 @@
 import { resourceName } from "../../api/src/index.ts";
 import type { Kind, KubeObject, ObjectKey } from "../../api/src/index.ts";
+import { isAvailable, whenAvailable, type Tolerance } from "./partial.ts";
 import { byKey, termsOf } from "./query.ts";
 import type { Reflector } from "./reflector.ts";
 import { covers, storageKey } from "./scope.ts";
@@ -10,12 +11,20 @@ import type { Change, Informer, Query } from "./types.ts";
 export class Hold implements Informer {
   readonly kind: Kind;
   readonly reflectors: readonly Reflector[];
+  readonly tolerance: Tolerance;
   readonly #optional: boolean;
   readonly #onRelease: () => void;
   readonly #subscriptions = new Set<() => void>();
   #released = false;
 
-  constructor(kind: Kind, reflectors: readonly Reflector[], optional: boolean, onRelease: () => void) {
+  constructor(
+    kind: Kind,
+    reflectors: readonly Reflector[],
+    optional: boolean,
+    tolerance: Tolerance,
+    onRelease: () => void,
+  ) {
+    this.tolerance = tolerance;
     this.kind = kind;
     this.reflectors = reflectors;
     this.#optional = optional;
@@ -23,7 +32,11 @@ export class Hold implements Informer {
   }
 
   get synced(): boolean {
-    return this.reflectors.every(({ synced, state }) => synced || (this.#optional && state === "missing"));
+    return isAvailable(
+      this.reflectors,
+      this.tolerance,
+      ({ synced, state }) => synced || (this.#optional && state === "missing"),
+    );
   }
 
   covers(key: ObjectKey): boolean {
@@ -77,11 +90,16 @@ export class Hold implements Informer {
   }
 
   async whenSynced(signal: AbortSignal): Promise<void> {
-    await Promise.all(this.reflectors.map((reflector) => reflector.whenSynced(this.#optional, signal)));
+    await whenAvailable(
+      this.reflectors,
+      this.tolerance,
+      (each, until) => each.whenSynced(this.#optional, until),
+      signal,
+    );
   }
 
-  async catchUp(signal: AbortSignal): Promise<void> {
-    await Promise.all(this.reflectors.map((reflector) => reflector.catchUp(this.#optional, signal)));
+  async catchUp(signal: AbortSignal, optional = this.#optional): Promise<void> {
+    await whenAvailable(this.reflectors, this.tolerance, (each, until) => each.catchUp(optional, until), signal);
   }
 
   release(): void {

@@ -3,7 +3,7 @@ import type { KubeObject } from "../../api/src/index.ts";
 import type { WatchEvent, WriteReport } from "../../client/src/index.ts";
 import { appliedFields } from "./applied.ts";
 import type { Complaints } from "./complaints.ts";
-import { covers, isSelective, selects, storageKey, type Scope } from "./scope.ts";
+import { covers, isSelective, passes, selects, storageKey, type Scope } from "./scope.ts";
 import type { Held, Sharing } from "./sharing.ts";
 import { everyKey, Store } from "./store.ts";
 import { trim } from "./trim.ts";
@@ -58,7 +58,7 @@ export class Mirror {
         version ??= page.resourceVersion;
         await paced(page.items, signal, (item) => {
           const key = formatKey(item.metadata);
-          listed.set(key, this.#hold(key, item));
+          if (passes(this.#scope, item)) listed.set(key, this.#hold(key, item));
         });
       }
       const via = this.#listed ? "relist" : "initial";
@@ -87,7 +87,8 @@ export class Mirror {
     if (event.type === "BOOKMARK") return this.store.settle(version);
     const { metadata } = event.object;
     const key = formatKey(metadata);
-    if (event.type !== "DELETED") return this.#tell(key, this.#hold(key, event.object), version, "watch");
+    if (event.type !== "DELETED" && passes(this.#scope, event.object))
+      return this.#tell(key, this.#hold(key, event.object), version, "watch");
     this.#tell(key, undefined, version, "watch");
     if (isSelective(this.#scope)) return;
     this.store.buried(key, metadata.uid);

@@ -253,6 +253,7 @@ export class Reflector {
       this.mirror.store.forgetWrites();
     }
     this.#trouble = trouble;
+    this.conditions.check();
     const level = ({ missing: "info", forbidden: "error", failing: "warn" } as const)[trouble.state];
     if (this.#complaints.report(level, trouble.state, trouble.error.message)) this.#complained = true;
     if (trouble.state === "missing") this.#caughtUp(moment);

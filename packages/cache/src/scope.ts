@@ -32,6 +32,7 @@ export interface Scope {
   readonly fieldSelector: string;
   readonly metadataOnly: boolean;
   readonly transform: ((object: KubeObject) => KubeObject) | undefined;
+  readonly filter?: ReadDeclaration["filter"];
 }
 
 /** The scopes of a declaration, which never overlap: one for each of its namespaces and names. */
@@ -46,6 +47,7 @@ export function scopesOf(declaration: ReadDeclaration, placement: Placement, sha
     labelTerms: parseSelector(labelSelector),
     fieldSelector: declaration.fieldSelector ?? "",
     metadataOnly,
+    filter: declaration.filter,
     // A transform expects whole objects.
     transform: metadataOnly ? undefined : declaration.transform,
   };
@@ -90,7 +92,7 @@ export function selection({ namespace, name, labelSelector, fieldSelector }: Sco
 
 /** Whether objects can leave a scope without being deleted. */
 export function isSelective(scope: Scope): boolean {
-  return scope.labelSelector !== "" || scope.fieldSelector !== "";
+  return scope.labelSelector !== "" || scope.fieldSelector !== "" || scope.filter !== undefined;
 }
 
 /** Whether a scope's namespace and name include this key. */
@@ -98,9 +100,14 @@ export function covers({ namespace, name }: Scope, key: ObjectKey): boolean {
   return (namespace === undefined || namespace === key.namespace) && (name === undefined || name === key.name);
 }
 
+/** Whether an object that the server sent passes the scope's filter. */
+export function passes({ filter }: Scope, { metadata }: KubeObject): boolean {
+  return filter?.(metadata) ?? true;
+}
+
 /** Whether a whole object satisfies a scope's selectors, or `undefined` if only the server can say. */
 export function selects(scope: Scope, object: KubeObject): boolean | undefined {
-  if (!matchesSelector(scope.labelTerms, object.metadata.labels)) return false;
+  if (!matchesSelector(scope.labelTerms, object.metadata.labels) || !passes(scope, object)) return false;
   return scope.fieldSelector === "" || matchesFields(scope.fieldSelector, object);
 }
 

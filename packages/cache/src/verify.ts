@@ -2,7 +2,7 @@ import { compareVersions, formatKey } from "../../api/src/index.ts";
 import type { Clock } from "../../api/src/index.ts";
 import type { Client } from "../../client/src/index.ts";
 import type { Mirror } from "./mirror.ts";
-import { selection, type Scope } from "./scope.ts";
+import { passes, selection, type Scope } from "./scope.ts";
 import { paced, reached, type Conditions } from "./waiting.ts";
 
 /** Up to this many objects, listing them all costs about as much as asking for the version alone. */
@@ -59,7 +59,8 @@ export async function verify(subject: Subject, signal: AbortSignal): Promise<boo
     version = page.resourceVersion;
     if (!follows(version, start)) return false;
     if (reached(mirror.version, version)) return confirm(version);
-    for (const { metadata } of page.items) listed.set(formatKey(metadata), metadata.resourceVersion);
+    for (const { metadata } of page.items.filter((item) => passes(scope, item)))
+      listed.set(formatKey(metadata), metadata.resourceVersion);
   }
   return converge(subject, listed, version, signal, confirm);
 }

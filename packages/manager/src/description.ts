@@ -8,7 +8,7 @@ import type {
   RulePermission,
   WebhookDeclaration,
 } from "../../api/src/index.ts";
-import { Lease } from "../../api/src/kinds.ts";
+import { Lease, Namespace } from "../../api/src/kinds.ts";
 import { firstUngranted } from "./access.ts";
 import { eventPermissions } from "./events.ts";
 import { metricsPermissions, parseAddress } from "./http/index.ts";
@@ -29,6 +29,8 @@ export interface Description {
   readonly conversions: readonly ConversionDeclaration[];
   /** The runnables' ports, and `health` and `metrics` where they are on. */
   readonly ports: readonly PortDeclaration[];
+  /** Whether a runnable puts finalizers on objects. */
+  readonly finalizes: boolean;
   /** The longest that a shutdown can take. */
   readonly shutdownSeconds: number;
 }
@@ -57,12 +59,13 @@ export function describe(plan: Plan, options: ResolvedOptions, operator: Operato
     webhooks: declared.webhooks,
     conversions: declared.conversions,
     ports: [...ownPorts, ...declared.ports],
+    finalizes: declared.finalizes,
     shutdownSeconds: Math.ceil(shutdownBudget(options) / 1000),
   };
 }
 
 function ownPermissions(options: ResolvedOptions, { reads }: Required<Declarations>): Permission[] {
-  const own = [...eventPermissions];
+  const own = [...eventPermissions, ...namespacePermissions(options)];
   if (options.watchNamespaces.length > 0) {
     // An Event lives beside its object, or in `default` if that has no namespace.
     for (const { kind, namespace } of reads) {
@@ -72,11 +75,16 @@ function ownPermissions(options: ResolvedOptions, { reads }: Required<Declaratio
   }
   if (options.leaderElect) {
     const { name, namespace = ownNamespace } = options.lease;
-    own.push({ kind: Lease, namespace, verbs: ["create"] });
+    own.push({ kind: Lease, namespace, verbs: ["create", "list"] });
     own.push({ kind: Lease, namespace, names: [name], verbs: ["get", "list", "watch", "update"] });
   }
   if (options.metricsSecure && parseAddress(options.metricsBindAddress)) own.push(...metricsPermissions);
   return own;
+}
+
+/** The right to learn that one of several watched namespaces does not exist, so that the others can do without it. */
+export function namespacePermissions({ watchNamespaces: names }: Pick<OperatorInfo, "watchNamespaces">): Permission[] {
+  return names.length > 1 ? [{ kind: Namespace, names, verbs: ["get"] }] : [];
 }
 
 function unlessOff(members: readonly Member[], options: ResolvedOptions): Member[] {

@@ -3,6 +3,7 @@ import { rulesOf } from "../../api/src/index.ts";
 import type { Logger, Permission, ReadDeclaration } from "../../api/src/index.ts";
 import { AccessGuard } from "./access.ts";
 import type { Services } from "./context.ts";
+import { namespacePermissions } from "./description.ts";
 import type { Gate } from "./gate.ts";
 import { declarationsOf, membersOf } from "./member.ts";
 import type { Member } from "./member.ts";
@@ -90,7 +91,8 @@ export class Entry {
     this.log = services.log.child({ runnable: this.name });
     const { reads, permissions } = declarationsOf([member], operator);
     this.reads = reads;
-    const rules = rulesOf({ reads, permissions: [...permissions, ...permitted, ...inherited(this.scope)] }, operator);
+    const granted = [...permissions, ...permitted, ...inherited(this.scope), ...namespacePermissions(operator)];
+    const rules = rulesOf({ reads, permissions: granted }, operator);
     this.guard = new AccessGuard(this.name, rules, operator);
     this.warmth = new Warmth(services, reads);
   }

@@ -79,6 +79,7 @@ export function declarationsOf(members: readonly Member[], operator: OperatorInf
     webhooks: each.flatMap(({ webhooks = [] }) => webhooks),
     conversions: each.flatMap(({ conversions = [] }) => conversions),
     ports: each.flatMap(({ ports = [] }) => ports),
+    finalizes: each.some(({ finalizes }) => finalizes),
   };
 }
 
