@@ -1,10 +1,12 @@
-import { createReadStream } from "node:fs";
-import { readdir, stat } from "node:fs/promises";
-import { createRequire } from "node:module";
-import { join } from "node:path";
-import { buffer } from "node:stream/consumers";
-import type * as Yaml from "yaml";
+import { createReadStream, existsSync } from "node:fs";
+import { readdir, realpath, stat } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import type { InputOf, Kind, KubeInput, UntypedInput } from "../../api/src/index.ts";
+import { needsDigits, type ExactInteger } from "./crd-numbers.ts";
+import { tryParse } from "./json.ts";
+import { parseJson, plain } from "./scalar.ts";
+import { FileError, readText } from "./text.ts";
+import { parseYaml, type YamlDocument } from "./yaml.ts";
 
 const largestFile = 32 * 2 ** 20;
 
@@ -18,7 +20,7 @@ type Manifest = UntypedInput & { readonly apiVersion: string; readonly kind: str
 export function parseManifests(text: string, source: string): Manifest[] {
   if (text.length > largestFile) throw tooLarge(source);
   if (text.includes("\0")) throw new Error(`${source} is not YAML or JSON text.`);
-  return documentsOf(text.replace(/(^|\n)\uFEFF/g, "$1"), source).flatMap((value, at) =>
+  return documentsOf(text, source).flatMap((value, at) =>
     value === null ? [] : objectsOf(value, `${source}, document ${at + 1}`),
   );
 }
@@ -51,84 +53,74 @@ function problemWith(object: Manifest, kind: Kind): string | undefined {
 }
 
 async function readPath(path: string): Promise<Manifest[]> {
-  if (!(await stat(path)).isDirectory()) return readFile(path);
+  const read = async (file: string): Promise<Manifest[]> =>
+    parseManifests(await readManifestText(createReadStream(file), file), file);
+  if (!(await stat(path)).isDirectory()) return read(path);
   const files: Manifest[][] = [];
-  for (const name of (await readdir(path)).sort()) {
-    if (!/^[^.].*\.(ya?ml|json)$/i.test(name) || /^kustomization\.ya?ml$/.test(name)) continue;
-    if ((await stat(join(path, name))).isFile()) files.push(await readFile(join(path, name)));
+  for await (const file of manifestFiles(path, false)) files.push(await read(file));
+  if (files.length > 0) return files.flat();
+  for await (const file of manifestFiles(path, true)) {
+    throw new Error(
+      `${path} has manifests only in its subfolders, which are not read. Name one, such as ${dirname(file)}.`,
+    );
   }
-  return files.flat();
+  return [];
 }
 
-async function readFile(path: string): Promise<Manifest[]> {
-  const bytes = await buffer(createReadStream(path, { end: largestFile }));
-  if (bytes.length > largestFile) throw tooLarge(path);
-  const mark = bytes.subarray(0, 2).toString("hex");
-  const encoding = /^(fffe|..00)$/.test(mark) ? "utf-16le" : /^(feff|00..)$/.test(mark) ? "utf-16be" : "utf-8";
-  let text: string;
-  try {
-    text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    throw new Error(`${path} is neither UTF-8 nor UTF-16 text. Save it as UTF-8.`);
+/** The YAML and JSON files of a folder, by name, but for hidden ones and kustomize's own. */
+export async function* manifestFiles(
+  folder: string,
+  recursive: boolean,
+  visited = new Set<string>(),
+): AsyncGenerator<string> {
+  // A link may lead back to a folder above it.
+  const real = await realpath(folder);
+  if (visited.has(real)) return;
+  visited.add(real);
+  for (const name of (await readdir(folder)).sort()) {
+    if (/^(\.|node_modules$|kustom(ization|izeconfig)\.ya?ml$)/.test(name)) continue;
+    const path = join(folder, name);
+    if (/\.(ya?ml|json)$/i.test(name) && (await stat(path)).isFile()) yield path;
+    else if (recursive && existsSync(`${path}/`)) yield* manifestFiles(path, true, visited);
   }
-  return parseManifests(text, path);
+}
+
+/** The text of a file or a pipe, for `parseManifests`. */
+export async function readManifestText(stream: AsyncIterable<Uint8Array>, source: string): Promise<string> {
+  const text = await readText(stream, largestFile).catch((error: unknown) => {
+    throw error instanceof FileError ? new Error(`${source}, line ${error.line}: ${error.message}.`) : error;
+  });
+  if (text === undefined) throw tooLarge(source);
+  return text;
 }
 
 function documentsOf(text: string, source: string): unknown[] {
-  if (/^\s*[{[]/.test(text)) {
-    try {
-      // jq writes one object after another, each starting a line.
-      return text
-        .trim()
-        .split(/(?<=\})\r?\n(?=\{)/)
-        .map((part): unknown => JSON.parse(part));
-    } catch {
-      // Perhaps YAML's flow style. If not, the YAML parser gives the line.
+  const documents: unknown[] = [];
+  try {
+    if (/^\s*[{[]/.test(text)) {
+      // As for kubectl, JSON may be one object after another, as jq writes them.
+      const parts = text.trim().split(/(?<=\})\s*\n\uFEFF?(?=\{)/);
+      const values = parts.map((part) => (/\d{16}/.test(part) ? settled(parseJson(part)) : tryParse(part)));
+      if (!values.includes(undefined)) return values;
     }
+    for (const document of parseYaml(text)) documents.push(settled(document.value, document));
+    return documents;
+  } catch (error) {
+    if (!(error instanceof FileError)) throw error;
+    throw new Error(`${source}, document ${documents.length + 1}, line ${error.line}: ${error.message}.`);
   }
-  // Loaded on first use: most operators read no YAML.
-  const yaml = createRequire(import.meta.url)("yaml") as typeof Yaml;
-  const lineCounter = new yaml.LineCounter();
-  const options = { schema: "failsafe", merge: true, lineCounter, prettyErrors: false, logLevel: "silent" } as const;
-  return yaml.parseAllDocuments(text.replace(/\r\n?/g, "\n"), options).map((document, at) => {
-    const fail = (offset: number | undefined, why: string): never => {
-      const line = offset === undefined ? "" : `, line ${lineCounter.linePos(offset).line}`;
-      throw new Error(`${source}, document ${at + 1}${line}: ${why}.`);
-    };
-    const [error] = document.errors;
-    if (error) fail(error.pos[0], `not valid YAML (${error.code.toLowerCase().replaceAll("_", " ")})`);
-    yaml.visit(document, {
-      Scalar(_key, node) {
-        const typed = node.tag ? /:(bool|int|float|null)$/.test(node.tag) : node.type === "PLAIN";
-        if (!typed || typeof node.value !== "string") return;
-        node.value = resolveScalar(node.value);
-        if (typeof node.value === "number" && !Number.isFinite(node.value)) {
-          fail(node.range?.[0], "JSON cannot hold this number. Quote it");
-        }
-      },
-    });
-    try {
-      return JSON.parse(JSON.stringify(document.toJS({ maxAliasCount: 10_000 }) ?? null)) as unknown;
-    } catch {
-      return fail(undefined, "an alias is undefined, contains itself or expands too far");
-    }
-  });
 }
 
-/** Unquoted text as Go's YAML reads it. Unlike in YAML 1.1 proper, `12:30` and dates stay strings. */
-function resolveScalar(text: string): unknown {
-  if (/^(|~|null|Null|NULL)$/.test(text)) return null;
-  if (/^(y|Y|yes|Yes|YES|true|True|TRUE|on|On|ON)$/.test(text)) return true;
-  if (/^(n|N|no|No|NO|false|False|FALSE|off|Off|OFF)$/.test(text)) return false;
-  if (/^([+-]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$/.test(text)) return NaN;
-  if (!/^[-+.\d]/.test(text)) return text;
-  const digits = text
-    .replaceAll("_", "")
-    .replace(/^[+-]/, "")
-    .replace(/^0(?=[0-7]+$)/, "0o");
-  if (!/^(0x[\da-f]{1,16}|0o[0-7]+|0b[01]+|(\.\d+|\d+(\.\d*)?)(e[+-]?\d+)?)$/i.test(digits)) return text;
-  const size = Number(digits);
-  return !Number.isFinite(size) ? text : text.startsWith("-") ? 0 - size : size;
+/** A parsed document as JSON. */
+function settled(value: unknown, document?: YamlDocument): unknown {
+  return plain(value, (scalar, path) => {
+    if (typeof scalar.value === "boolean") return scalar.value;
+    if (!Number.isFinite(scalar.value)) {
+      throw new FileError(document?.placesOf(path).at(-1)?.line ?? 1, "JSON cannot hold this number. Quote it");
+    }
+    const digits = scalar.largeInteger?.toString();
+    return digits && needsDigits(value, path) ? ({ rawJSON: digits } satisfies ExactInteger) : scalar.value;
+  });
 }
 
 function objectsOf(value: unknown, where: string): Manifest[] {

@@ -1,3 +1,4 @@
+import { exactDigits, isFloatKeyword } from "./crd-numbers.ts";
 import { describeRequest } from "./errors.ts";
 import type { ApiRequest } from "./types.ts";
 
@@ -17,13 +18,19 @@ export function tryParse(text: string): unknown {
 
 /** A request's body, refusing what would not arrive as it is. The server reads the body of an apply as YAML. */
 export function encode(value: unknown, request: ApiRequest, asYaml = false): Buffer {
-  const flaw = findFlaw(value, 0, asYaml);
+  const isCrd = request.kind.kind === "CustomResourceDefinition" && request.kind.group === "apiextensions.k8s.io";
+  const flaw = findFlaw(value, 0, asYaml, isCrd);
   if (flaw) {
     const path = flaw.path.reverse().slice(0, 40).map(formatStep).join("").replace(/^\./, "");
     throw new TypeError(`Cannot ${describeRequest(request)}: ${path || "the body"} ${flaw.problem}`);
   }
-  const text = JSON.stringify(value);
+  const text = JSON.stringify(value, isCrd ? withDigits : undefined);
   return Buffer.from(asYaml ? text.replace(unsafeInYaml, escapeCharacter) : text);
+}
+
+function withDigits(_key: string, value: unknown): unknown {
+  const digits = exactDigits(value);
+  return digits ? (JSON as JSON & { rawJSON(text: string): unknown }).rawJSON(digits) : value;
 }
 
 function escapeCharacter(character: string): string {
@@ -40,7 +47,7 @@ interface Flaw {
   readonly problem: string;
 }
 
-function findFlaw(value: unknown, depth: number, asYaml: boolean): Flaw | undefined {
+function findFlaw(value: unknown, depth: number, asYaml: boolean, isCrd: boolean): Flaw | undefined {
   if (typeof value !== "object") {
     const problem = problemOf(value, asYaml);
     return problem === undefined ? undefined : { path: [], problem };
@@ -49,13 +56,15 @@ function findFlaw(value: unknown, depth: number, asYaml: boolean): Flaw | undefi
   if (depth > deepest) return { path: [], problem: `is circular, or nested more than ${deepest} deep` };
   if (Array.isArray(value)) {
     for (let index = 0; index < value.length; index++) {
-      const flaw = findFlaw(value[index], depth + 1, asYaml);
+      const flaw = findFlaw(value[index], depth + 1, asYaml, isCrd);
       if (flaw?.path.push(index)) return flaw;
     }
     return undefined;
   }
   for (const key in value) {
-    const flaw = findFlaw((value as Record<string, unknown>)[key], depth + 1, asYaml);
+    const part = (value as Record<string, unknown>)[key];
+    if (isCrd && isFloatKeyword(key) && Number.isFinite(part)) continue;
+    const flaw = findFlaw(part, depth + 1, asYaml, isCrd);
     if (flaw?.path.push(key)) return flaw;
   }
   return undefined;

@@ -2,8 +2,10 @@ import { readFile } from "node:fs/promises";
 import { dirname, resolve, sep } from "node:path";
 import { isFields } from "../../api/src/index.ts";
 import type { Impersonation } from "./headers.ts";
-import { tryParse } from "./json.ts";
+import { parseJson, plain, Unquoted } from "./scalar.ts";
 import type { ExecPlugin, Source, Target } from "./target.ts";
+import { decodeText, FileError } from "./text.ts";
+import { parseYaml } from "./yaml.ts";
 
 const execVersions = ["client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1"];
 
@@ -16,8 +18,8 @@ class Section {
   constructor(value: unknown, file: string, place: string) {
     this.#file = file;
     this.#place = place;
-    if (value != null && !isFields(value)) throw this.error("must be a mapping");
-    this.fields = value ?? {};
+    if (value != null && (!isFields(value) || value instanceof Unquoted)) throw this.error("must be a mapping");
+    this.fields = (value as Record<string, unknown> | undefined) ?? {};
   }
 
   error(problem: string): Error {
@@ -69,7 +71,8 @@ class Section {
 
   #scalar(value: unknown, name: string): string {
     if (value == null) return "";
-    if (typeof value === "string" || typeof value === "number" || typeof value === "boolean") return String(value);
+    if (value instanceof Unquoted) return value.text;
+    if (typeof value === "string" || typeof value === "boolean") return String(value);
     throw this.error(`needs text for ${name}`);
   }
 }
@@ -123,23 +126,18 @@ async function readKubeconfig(path: string): Promise<Section | undefined> {
     if (code === "ENOENT") return undefined;
     throw new Error(`Cannot read the kubeconfig ${path}: ${code}`, { cause });
   }
-  // PowerShell writes UTF-16.
-  const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8";
-  const text = new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, "\n");
-  return new Section(tryParse(text) ?? (await parseYaml(text, path)), path, "the top level");
+  // JSON is UTF-8, and needs no library.
+  return new Section(parseJson(bytes.toString()) ?? yamlOf(await decodeText(bytes), path), path, "the top level");
 }
 
-async function parseYaml(text: string, path: string): Promise<unknown> {
-  const { parseDocument } = await import("yaml");
-  const document = parseDocument(text, { merge: true, uniqueKeys: false, logLevel: "silent" });
-  const error = document.errors.find(({ code }) => code !== "MULTIPLE_DOCS");
-  // The parser's messages quote the file, which holds credentials.
-  const invalid = `The kubeconfig ${path} is not valid YAML`;
-  if (error) throw new Error(`${invalid}: ${error.code} at line ${error.linePos?.[0].line ?? 1}`);
+/** Like kubectl, reads only the first document. */
+function yamlOf(text: string, path: string): unknown {
+  if (text.includes("\0")) throw new Error(`The kubeconfig ${path} is not UTF-8 text. Save it as UTF-8`);
   try {
-    return document.toJS({ maxAliasCount: 10_000 });
-  } catch {
-    throw new Error(`${invalid}: an alias or a merge key cannot be resolved`);
+    return parseYaml(text, { keysAsWritten: true }).next().value?.value;
+  } catch (error) {
+    if (!(error instanceof FileError)) throw error;
+    throw new Error(`In the kubeconfig ${path}, line ${error.line}: ${error.message}`);
   }
 }
 
@@ -171,7 +169,10 @@ function identityOf(user: Section, cluster: Section): Partial<Target> {
     key: cert && key,
     // Credentials that are given outright win over a plugin.
     exec: user.fields.exec && !token && !basic && !cert ? pluginOf(user.section("exec"), cluster) : undefined,
-    authProvider: user.fields["auth-provider"] && !token ? user.section("auth-provider").fields : undefined,
+    authProvider:
+      user.fields["auth-provider"] && !token
+        ? (plain(user.section("auth-provider").fields, ({ text }) => text) as object)
+        : undefined,
   };
 }
 
@@ -196,7 +197,7 @@ function pluginOf(exec: Section, cluster: Section): ExecPlugin {
     "insecure-skip-tls-verify": cluster.flag("insecure-skip-tls-verify") || undefined,
     "proxy-url": cluster.text("proxy-url"),
     "disable-compression": cluster.flag("disable-compression") || undefined,
-    config: extension?.fields.extension,
+    config: plain(extension?.fields.extension),
   };
   return {
     apiVersion,

@@ -32,8 +32,8 @@ test("documents, lists and JSON all give their objects", () => {
 });
 
 test("errors name the file and document, and quote nothing", () => {
-  expect(() => parseManifests(`${head}---\n${head}a: secret\na: 2\n`, "f.yaml")).toThrow(
-    "f.yaml, document 2, line 7: not valid YAML (duplicate key).",
+  expect(() => parseManifests(`${head}---\n${head}a: 1\nb: "secret\nc: 2\n`, "f.yaml")).toThrow(
+    /^f.yaml, document 2, line 7: not valid YAML or JSON: quoted text begins here(?!.*secret)/,
   );
   expect(() => parseManifests(`${head}---\na: 1`, "f.yaml")).toThrow("f.yaml, document 2 has no kind");
   expect(() => parseManifests(`${head}a: &a [*a]`, "f")).toThrow("contains itself");

@@ -179,7 +179,7 @@ describe("a file", () => {
     ["mode: fast\nversion: *.example", "c.yaml:2: text that begins with * needs quotes"],
     ["mode: fast\nworkers:\u00a03\ndb:", "c.yaml:2: not valid YAML or JSON: this line has a no-break space"],
     ['// mine\n{\n"workers": 3\n}', "c.yaml:1: not valid YAML or JSON: a comment begins with #"],
-    ["db: &a {port: *a}", "c.yaml: cannot follow its aliases"],
+    ["db: &a {port: *a}", "c.yaml:1: this alias is inside its own anchor"],
     [Buffer.from("workers: 1\nversion: é", "latin1"), "c.yaml:2: this is not UTF-8 text"],
     [Buffer.alloc(2 ** 20 + 1, "#"), "c.yaml: a configuration file may hold at most 1 MiB"],
   ])("is refused with its line and key: case %#", async (file, message) => {

@@ -1,5 +1,6 @@
-import { readFile } from "node:fs/promises";
+import { createReadStream } from "node:fs";
 import { isDnsLabel } from "../../api/src/index.ts";
+import { readText } from "../../client/src/index.ts";
 import { loadOperator } from "../../manager/src/index.ts";
 import type { Description, Operator } from "../../manager/src/index.ts";
 import { shardLabel } from "./labels.ts";
@@ -72,14 +73,10 @@ export async function operatorManifests<Config>(
   const main = await shardOf("", shards.length > 0 ? `!${shardLabel}` : undefined);
   const others: Shard[] = [];
   for (const name of shards.toSorted()) others.push(await shardOf(name, `${shardLabel}=${name}`));
-  const config = configFile ? { fileName: configFile, text: textOf(await readFile(configFile)) } : undefined;
+  const config = configFile
+    ? { fileName: configFile, text: (await readText(createReadStream(configFile)))! }
+    : undefined;
   return manifestsOf(main.description, { ...options, args: main.args, config, shards: others });
-}
-
-/** The operator has read this file, so it is UTF-8, or else UTF-16, which always has zero bytes. */
-function textOf(bytes: Buffer): string {
-  const wide = bytes[0] === 0xfe || bytes[0] === 0 ? "utf-16be" : "utf-16le";
-  return new TextDecoder(bytes.includes(0) ? wide : "utf-8").decode(bytes);
 }
 
 function checkShards(shards: readonly string[]): void {

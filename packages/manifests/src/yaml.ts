@@ -1,5 +1,6 @@
 import { stringify } from "yaml";
 import type { ScalarTag, Tags } from "yaml";
+import { exactDigits } from "../../client/src/index.ts";
 
 /** Text that no version of YAML reads as anything else, but for the words below. */
 const plain = /^(?:[A-Za-z/]|--[a-z])(?:[\w./=@,()'-]|:(?=[\w/])| (?=[\w(]))*$/;
@@ -20,7 +21,12 @@ export function toYaml(objects: readonly object[]): string {
     lineWidth: 0,
     blockQuote: "literal",
   } as const;
-  return objects.map((object) => stringify(object, options)).join("---\n");
+  return objects.map((object) => stringify(object, withDigits, options)).join("---\n");
+}
+
+function withDigits(_key: unknown, value: unknown): unknown {
+  const digits = exactDigits(value);
+  return digits ? BigInt(digits) : value;
 }
 
 function withSafeStrings(tags: Tags): Tags {

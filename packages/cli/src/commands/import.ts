@@ -1,9 +1,8 @@
-import { existsSync } from "node:fs";
+import { createReadStream, existsSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { text } from "node:stream/consumers";
 import type { KubeInput } from "../../../api/src/index.ts";
 import { CustomResourceDefinition } from "../../../api/src/kinds.ts";
-import { connect, parseManifests, readManifests } from "../../../client/src/index.ts";
+import { connect, manifestFiles, parseManifests, readManifestText } from "../../../client/src/index.ts";
 import { importCrd, importedHeader } from "../../../manifests/src/index.ts";
 import { defineCommand, suggestion, UsageError } from "../command.ts";
 import { compare, update } from "../output.ts";
@@ -14,12 +13,14 @@ interface Found {
   readonly source: string;
 }
 
+const declaresCrd = /kind\W+CustomResourceDefinition/;
+
 /** `keelson import`. */
 export const command = defineCommand({
   usage: "FILE… [FLAG…]\n       keelson import --from-cluster [CRD|GROUP…] [FLAG…]",
   description:
     "Writes a TypeScript module for each CRD, which exports the kind under its own name.\n" +
-    "A FILE is YAML or JSON, a folder of such files, or - for standard input.",
+    "A FILE is YAML or JSON, a folder with such files at any depth, or - for standard input.",
   maxOperands: Infinity,
   flags: {
     out: { value: "DIR", short: "o", help: "Where the modules go (default: src/api)" },
@@ -42,13 +43,44 @@ export const command = defineCommand({
 async function fromFiles(paths: readonly string[]): Promise<Found[]> {
   const found: Found[] = [];
   for (const path of paths) {
-    const source = path === "-" ? "Standard input" : path;
-    if (path !== "-" && !existsSync(path)) throw new Error(`There is no ${path}.`);
-    const objects = path === "-" ? parseManifests(await text(process.stdin), source) : await readManifests(path);
-    found.push(...objects.filter(({ kind }) => kind === CustomResourceDefinition.kind).map((crd) => ({ crd, source })));
+    if (path === "-") found.push(...crdsIn(await readManifestText(process.stdin, "Standard input"), "Standard input"));
+    else if (!existsSync(path)) throw new Error(`There is no ${path}.`);
+    else if (statSync(path).isDirectory()) found.push(...(await fromFolder(path)));
+    else found.push(...crdsIn(await readManifestText(createReadStream(path), path), path));
   }
   if (found.length === 0) throw new Error(`There is no CustomResourceDefinition in ${paths.join(", ")}.`);
+  return withoutPatches(found);
+}
+
+/** A folder also holds YAML that is no manifest, such as a chart's values. */
+async function fromFolder(folder: string): Promise<Found[]> {
+  const found: Found[] = [];
+  for await (const file of manifestFiles(folder, true)) {
+    const text = await readManifestText(createReadStream(file), file);
+    if (declaresCrd.test(text)) found.push(...crdsIn(text, file));
+  }
   return found;
+}
+
+function crdsIn(text: string, source: string): Found[] {
+  return parseManifests(text, source)
+    .filter(({ kind }) => kind === CustomResourceDefinition.kind)
+    .map((crd) => ({ crd, source }));
+}
+
+/** A kustomize patch, such as kubebuilder's for a conversion webhook, looks like part of the CRD that it names. */
+function withoutPatches(found: readonly Found[]): Found[] {
+  const isWhole = ({ crd }: Found): boolean => {
+    const { group, names } = (crd as { spec?: { group?: unknown; names?: unknown } }).spec ?? {};
+    return Boolean(group && names);
+  };
+  const whole = new Set(found.filter(isWhole).map(({ crd }) => crd.metadata?.name));
+  return found.filter((each) => {
+    const name = each.crd.metadata?.name;
+    if (isWhole(each) || !whole.has(name)) return true;
+    console.error(`Skipped ${each.source}, a patch of ${name}. To apply it, import what kubectl kustomize prints.`);
+    return false;
+  });
 }
 
 async function fromCluster(
@@ -77,11 +109,13 @@ async function fromCluster(
 
 function modulesOf(found: readonly Found[]): Map<string, string> {
   const modules = new Map<string, string>();
+  const sources = new Map<string, string>();
   for (const { crd, source } of found) {
     try {
       const { fileName, source: code } = importCrd(crd);
       if ((modules.get(fileName) ?? code) !== code)
-        throw new Error(`${crd.metadata?.name} was given before, and differently. Give only one.`);
+        throw new Error(`${crd.metadata?.name} is also in ${sources.get(fileName)}, and differs. Give only one.`);
+      sources.set(fileName, source);
       modules.set(fileName, code);
     } catch (cause) {
       throw new Error(`${source}: ${(cause as Error).message}`, { cause });

@@ -1,23 +1,13 @@
 import type { z } from "zod";
+import { parseJson, plain, resolveScalar, Unquoted } from "../../../client/src/index.ts";
 import { nearest } from "./errors.ts";
 import { isPlainObject, shapeOf } from "./schema.ts";
-import type { Path, Shape } from "./schema.ts";
+import type { Definition, Path, Shape } from "./schema.ts";
 
 /** Something wrong at one place in a configuration. */
 export interface Problem {
   readonly path: Path;
   readonly message: string;
-}
-
-/** An unquoted number or boolean in YAML. The schema decides which is meant: `version: 1.10` is no 1.1. */
-export class Unquoted {
-  readonly value: unknown;
-  readonly text: string;
-
-  constructor(value: unknown, text: string) {
-    this.value = value;
-    this.text = text;
-  }
 }
 
 /** Reads Go's spellings of a boolean, and those of YAML 1.1, which Kubernetes manifests are written in. */
@@ -32,32 +22,62 @@ export function parseBoolean(text: string): boolean | undefined {
  */
 export function conform(schema: z.ZodType, given: unknown, path: Path, problems: Problem[]): unknown {
   const shape = shapeOf(schema);
-  const { type, options, element, valueType } = shape.definition;
+  const { type, options, element, valueType, items, rest } = shape.definition;
   if (given === undefined || given === null) {
     if (given === null && (shape.nullable || options || type === "unknown" || type === "any")) return null;
     // A key with nothing after it is not set.
     return type === "object" && !shape.optional ? conformObject(shape, {}, path, problems) : undefined;
   }
   if (options) return conformUnion(options, given, path, problems);
+  if (type === "intersection") return conformIntersection(shape, given, path, problems);
   const text = given instanceof Unquoted ? given.text : given;
   const value = typeof text === "string" ? fromText(shape, text) : given;
   if (value instanceof Mismatch) {
     problems.push({ path, message: `expected ${value.expected}` });
     return text;
   }
-  if (value === asWritten) return plain(given);
+  if (value === asWritten) return untyped(given, path, problems);
   if (type === "object" && isPlainObject(value)) return conformObject(shape, value, path, problems);
   const item = element ?? (type === "set" ? valueType : undefined);
-  if (item && Array.isArray(value)) {
-    const items = value.map((each, at) => conform(item, each, [...path, at], problems));
-    return type === "set" ? new Set(items) : items;
+  if ((item || items) && Array.isArray(value)) {
+    const list = value.map((each, at) => conformPart(item ?? items?.[at] ?? rest, each, [...path, at], problems));
+    return type === "set" ? new Set(list) : list;
   }
   if (valueType && isPlainObject(value)) {
     return Object.fromEntries(
       Object.entries(value).map(([key, each]) => [key, conform(valueType, each, [...path, key], problems)]),
     );
   }
-  return plain(value);
+  return untyped(value, path, problems);
+}
+
+function conformPart(schema: z.ZodType | null | undefined, given: unknown, path: Path, problems: Problem[]): unknown {
+  return schema ? conform(schema, given, path, problems) : untyped(given, path, problems);
+}
+
+/** Where the schema does not say what is meant, it is what kubectl would read. */
+function untyped(given: unknown, path: Path, problems: Problem[]): unknown {
+  return plain(given, (scalar, below) => {
+    if (scalar.rounded)
+      problems.push({ path: [...path, ...below], message: "an integer beyond 2^53 would be rounded. Quote it" });
+    return scalar.value;
+  });
+}
+
+/** Each key is read as the side that declares it says. */
+function conformIntersection(shape: Shape, given: unknown, path: Path, problems: Problem[]): unknown {
+  if (!isPlainObject(given)) return conform(shape.definition.left!, given, path, problems);
+  const partsOf = ({ definition }: Shape): Definition[] =>
+    [definition.left, definition.right, ...(definition.options ?? [])]
+      .flatMap((part) => (part ? partsOf(shapeOf(part)) : []))
+      .concat(definition);
+  const parts = partsOf(shape);
+  const schemaOf = (key: string): z.ZodType | undefined =>
+    parts.find((part) => Object.hasOwn(part.shape ?? {}, key))?.shape![key] ??
+    parts.find((part) => part.valueType)?.valueType;
+  return Object.fromEntries(
+    Object.entries(given).map(([key, each]) => [key, conformPart(schemaOf(key), each, [...path, key], problems)]),
+  );
 }
 
 function conformObject(shape: Shape, given: Record<string, unknown>, path: Path, problems: Problem[]): unknown {
@@ -83,7 +103,13 @@ function conformObject(shape: Shape, given: Record<string, unknown>, path: Path,
 
 /** Takes the option that fits best. A value that fits as it was written keeps its type. */
 function conformUnion(options: readonly z.ZodType[], given: unknown, path: Path, problems: Problem[]): unknown {
-  if (given instanceof Unquoted && options.some((option) => option.safeParse(given.value).success)) return given.value;
+  if (given instanceof Unquoted && !given.rounded) {
+    const fits = (value: unknown): boolean => options.some((option) => option.safeParse(value).success);
+    // `off` is a word where the schema lists it as one.
+    const listed = options.some((option) => shapeOf(option).values?.includes(given.text));
+    if (fits(given.value) && !(listed && /^(?!true|false)[a-z]/i.test(given.text))) return given.value;
+    if (listed) return given.text;
+  }
   const attempts = options.map((option) => {
     const found: Problem[] = [];
     const value = conform(option, given, path, found);
@@ -91,7 +117,7 @@ function conformUnion(options: readonly z.ZodType[], given: unknown, path: Path,
     return { value, found, misfits };
   });
   const [best] = attempts.toSorted((a, b) => a.misfits - b.misfits || a.found.length - b.found.length);
-  if (!best || best.misfits > 0) return plain(given);
+  if (!best || best.misfits > 0) return untyped(given, path, problems);
   problems.push(...best.found);
   return best.value;
 }
@@ -114,12 +140,13 @@ function fromText({ definition, values }: Shape, text: string): unknown {
     case "string":
     case "template_literal":
       return text;
-    case "number":
+    case "number": {
       // Go and Kubernetes' YAML read 0644 as octal, JavaScript as decimal.
-      if (/^[-+]?0\d+$/.test(trimmed)) return not("a number without a leading zero (octal is written 0o644)");
-      return /^(?:[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|0x[\da-f]+|0o[0-7]+)$/i.test(trimmed)
-        ? Number(trimmed)
-        : not("a number");
+      if (/^[-+]?0[\d_]+$/.test(trimmed)) return not("a number without a leading zero (octal is written 0o644)");
+      const scalar = resolveScalar(trimmed);
+      if (!(scalar instanceof Unquoted) || !Number.isFinite(scalar.value)) return not("a number");
+      return scalar.rounded ? not("an integer within ±2^53, as a larger one would be rounded") : scalar.value;
+    }
     case "bigint":
       return /^-?\d+$/.test(trimmed) ? BigInt(trimmed) : not("an integer");
     case "boolean":
@@ -127,7 +154,7 @@ function fromText({ definition, values }: Shape, text: string): unknown {
     case "array":
     case "set":
     case "tuple":
-      return trimmed.startsWith("[") ? (fromJson(text) ?? new Mismatch("a list: a,b or valid JSON")) : splitList(text);
+      return trimmed.startsWith("[") ? (parseJson(text) ?? new Mismatch("a list: a,b or valid JSON")) : splitList(text);
     case "object":
     case "record": {
       const pairs = splitList(text).map((pair) =>
@@ -137,7 +164,7 @@ function fromText({ definition, values }: Shape, text: string): unknown {
           .map((part) => part.trim()),
       );
       const value: unknown = trimmed.startsWith("{")
-        ? fromJson(text)
+        ? parseJson(text)
         : pairs.every(Boolean) && Object.fromEntries(pairs as string[][]);
       return value || new Mismatch("keys with values");
     }
@@ -152,20 +179,4 @@ export function splitList(text: string): string[] {
     .split(/[,\n]/)
     .map((item) => item.trim())
     .filter(Boolean);
-}
-
-function fromJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
-function plain(value: unknown): unknown {
-  if (value instanceof Unquoted) return value.value;
-  if (Array.isArray(value)) return value.map(plain);
-  return isPlainObject(value)
-    ? Object.fromEntries(Object.entries(value).map(([key, each]) => [key, plain(each)]))
-    : value;
 }

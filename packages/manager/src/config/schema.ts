@@ -16,6 +16,10 @@ export interface Definition {
   readonly element?: z.ZodType;
   readonly valueType?: z.ZodType;
   readonly options?: readonly z.ZodType[];
+  readonly items?: readonly z.ZodType[];
+  readonly rest?: z.ZodType | null;
+  readonly left?: z.ZodType;
+  readonly right?: z.ZodType;
 }
 
 /** What a schema accepts, with its wrappers taken off. */

@@ -1,3 +1,4 @@
+import { Readable } from "node:stream";
 import { isDeepStrictEqual } from "node:util";
 import type { z } from "zod";
 import { aborted, ownNamespace } from "../../../api/src/index.ts";
@@ -6,9 +7,13 @@ import { ConfigMap } from "../../../api/src/kinds.ts";
 import { gate } from "../gate.ts";
 import type { Gate } from "../gate.ts";
 import type { RunContext, Runnable } from "../runnable.ts";
-import { parseConfigDocument } from "./document.ts";
+import { parseConfigDocument, readConfigText } from "./document.ts";
 import { ConfigError } from "./errors.ts";
 import { resolveConfig } from "./resolve.ts";
+import { shapeOf } from "./schema.ts";
+
+/** How long `onChange` may hold up later edits before that is reported. */
+const slowChange = 30_000;
 
 /** Options of `configMapStore`. */
 export interface ConfigMapStoreOptions<T> {
@@ -46,34 +51,68 @@ export function configMapStore<T>(options: ConfigMapStoreOptions<T>): ConfigMapS
   let loaded: { value: Frozen<T> } | undefined;
   const listeners = new Set<() => void>();
 
-  async function parse(source: string, data: Readonly<Record<string, string>> | undefined): Promise<Frozen<T>> {
+  /** `kubectl create configmap --from-file` puts a file that is not UTF-8, such as PowerShell's, in `binaryData`. */
+  async function dataOf({ data, binaryData = {} }: ConfigMap, source: string): Promise<Record<string, string>> {
+    const texts = { ...data };
+    for (const each of key === undefined ? Object.keys(shapeOf(schema).definition.shape ?? {}) : [key]) {
+      if (!Object.hasOwn(binaryData, each)) continue;
+      const bytes = Buffer.from(binaryData[each]!, "base64");
+      texts[each] = await readConfigText(Readable.from([bytes]), `${source}, ${each}`);
+    }
+    return texts;
+  }
+
+  async function parse(source: string, object: ConfigMap | undefined): Promise<Frozen<T>> {
+    const data = object && (await dataOf(object, source));
     const locate = (): string => source;
     const text = key === undefined ? undefined : data?.[key];
     if (!data && (loaded || startup !== "defaults")) throw new ConfigError(`${source} does not exist`);
     if (data && key !== undefined && text === undefined) throw new ConfigError(`${source} has no key ${key}`);
     // By a convention of Knative's, a key such as _example is a comment.
     const value = Object.fromEntries(Object.entries(data ?? {}).filter(([each]) => !each.startsWith("_")));
-    const layer =
-      text === undefined ? { path: [], value, locate } : await parseConfigDocument(text, `${source}, ${key}`);
+    const layer = text === undefined ? { path: [], value, locate } : parseConfigDocument(text, `${source}, ${key}`);
     return resolveConfig(schema, [layer]) as Frozen<T>;
   }
 
   async function run(context: RunContext): Promise<void> {
-    const { cache, operator, signal, log, events, metrics } = context;
+    const { cache, operator, signal, log, events, metrics, clock } = context;
     const namespace = declaration.namespace === ownNamespace ? operator.namespace : declaration.namespace;
     const source = `ConfigMap ${namespace}/${name}`;
     const labels = { namespace, name, key: key ?? "" };
     const inUse = metrics.gauge({
       name: "keelson_config_valid",
-      help: "1 if the settings in use are those in the ConfigMap; 0 if it is invalid or missing.",
+      help: "1 if the settings in use are those in the ConfigMap; 0 if it is invalid, missing or not being followed.",
       labelNames: ["namespace", "name", "key"],
     });
+    inUse.set(labels, 0);
     let problem: string | undefined;
+
+    /** Later edits wait for `onChange`, so that calls never overlap. */
+    async function announce(object: ConfigMap | undefined, value: Frozen<T>, previous?: Frozen<T>): Promise<void> {
+      const cancel = clock.after(slowChange, () => {
+        problem = `onChange has not returned after ${slowChange / 1000} s. Edits of ${source} wait until it does`;
+        inUse.set(labels, 0);
+        if (object) events.warning(object, "ConfigurationStalled", problem);
+        if (previous === undefined) ready.close(problem);
+        log.error({ problem }, "The configuration is not being followed");
+      });
+      try {
+        await onChange?.(value, previous);
+      } catch (error) {
+        log.error({ err: error }, "onChange failed; the new configuration is in use");
+        if (object) events.warning(object, "OnChangeFailed", "onChange failed. The operator's log has the error");
+      } finally {
+        cancel();
+        if (problem) log.info({ source }, "onChange has returned");
+        problem = undefined;
+        inUse.set(labels, 1);
+      }
+    }
 
     async function load(object: ConfigMap | undefined): Promise<void> {
       let value: Frozen<T>;
       try {
-        value = await parse(source, object && (object.data ?? {}));
+        value = await parse(source, object);
       } catch (error) {
         if (!loaded && startup === "fail") throw error;
         const { message } = error as Error;
@@ -95,11 +134,7 @@ export function configMapStore<T>(options: ConfigMapStoreOptions<T>): ConfigMapS
       if (changed) {
         loaded = { value };
         for (const listener of Array.from(listeners)) listener();
-        try {
-          await onChange?.(value, previous?.value);
-        } catch (error) {
-          log.error({ err: error }, "onChange failed; the new configuration is in use");
-        }
+        await announce(object, value, previous?.value);
       }
       if (!signal.aborted) ready.open();
     }
