@@ -55,7 +55,7 @@ export class Mirror {
     let version: string | undefined;
     try {
       for await (const page of pages) {
-        version ??= page.resourceVersion;
+        version ||= page.resourceVersion;
         await paced(page.items, signal, (item) => {
           const key = formatKey(item.metadata);
           if (passes(this.#scope, item)) listed.set(key, this.#hold(key, item));

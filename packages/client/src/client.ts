@@ -8,13 +8,14 @@ import {
   type Verb,
 } from "../../api/src/index.ts";
 import type { Discovery } from "./discovery.ts";
+import { Download } from "./download.ts";
 import { describeRequest, isApiError, unreadable } from "./errors.ts";
 import { impersonationHeaders } from "./headers.ts";
 import { encode, tryParse } from "./json.ts";
 import { acceptMetadata, asObject } from "./objects.ts";
 import { fetchSchema } from "./openapi.ts";
-import { pagesOf } from "./pages.ts";
-import { collectionPath, objectPath, segment, selectedName, selectionPath, withQuery } from "./paths.ts";
+import { leanPagesOf, pagesOf } from "./pages.ts";
+import { collectionPath, objectPath, segment, selectedName, selectionPath, withQuery, type Query } from "./paths.ts";
 import type { Message, Reply, Sender, Transport } from "./transport.ts";
 import type * as T from "./types.ts";
 import { Watch } from "./watch.ts";
@@ -237,22 +238,17 @@ export class ApiClient implements T.Client {
     const path = selectionPath(request, options);
     const accept = metadataOnly ? acceptMetadata("PartialObjectMetadataList") : undefined;
     const client = signal ? (this.with({ signal }) as ApiClient) : this;
-    yield* pagesOf({
-      request,
-      lean: options.lean,
-      pageSize,
-      metadataOnly,
-      unlimited,
-      fetch: (query, stop) => {
-        const message: Message = {
-          request,
-          method: "GET",
-          path: withQuery(path, query),
-          accept,
-          gzip: this.#shared.gzip,
-        };
-        return client.#send(message, { signal: stop, timeout: timeout() });
-      },
+    const { transport, gzip } = this.#shared;
+    const send = (query: Query, stop: AbortSignal, stream?: Download): Promise<Reply> => {
+      const message: Message = { request, method: "GET", path: withQuery(path, query), accept, gzip, stream };
+      return client.#send(message, { signal: stop, timeout: timeout() });
+    };
+    const paging = { request, pageSize, metadataOnly, unlimited };
+    if (!options.lean) return yield* pagesOf(paging, send);
+    yield* leanPagesOf(paging, async (query, stop) => {
+      const download = new Download(transport, request);
+      await send(query, stop, download);
+      return download.chunks();
     });
   }
 

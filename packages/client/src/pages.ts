@@ -8,7 +8,7 @@ import { parseList } from "./list-parser.ts";
 import { parseLeanList } from "./managed-fields.ts";
 import { asObject } from "./objects.ts";
 import type { Query } from "./paths.ts";
-import { slicesOf } from "./slices.ts";
+import { Slicer } from "./slices.ts";
 import type { Reply } from "./transport.ts";
 import type { ApiRequest, ListOptions, ObjectList } from "./types.ts";
 
@@ -24,59 +24,152 @@ const comfortablePage = 1.5 * 2 ** 20;
 const shareOfRemainder = 1 / 32;
 const largestPage = 16 * 2 ** 20;
 
+/** A lean page up to this size is parsed in one go. */
+const smallPage = 2 ** 16;
+
 /** How to read the pages of one list. */
-export interface Paging extends Pick<ListOptions, "pageSize" | "metadataOnly" | "lean"> {
+export interface Paging extends Pick<ListOptions, "pageSize" | "metadataOnly"> {
   readonly request: ApiRequest;
   /** Ask for everything in one reply, which no compaction can interrupt. */
   readonly unlimited?: boolean;
-  fetch(query: Query, signal: AbortSignal): Promise<Reply>;
 }
 
+/** Asks for one page. */
+export type Fetch<T> = (query: Query, signal: AbortSignal) => Promise<T>;
+
+type Pages = AsyncGenerator<ObjectList<KubeObject>, void>;
+
 /** The pages of a list. Each next one is fetched while the caller handles the one before. */
-export async function* pagesOf(paging: Paging): AsyncGenerator<ObjectList<KubeObject>, void> {
-  const { request, pageSize = defaultPageSize } = paging;
-  if (!Number.isSafeInteger(pageSize) || pageSize < 1) {
-    throw new RangeError(`Cannot list ${request.kind.kind}: pageSize must be a whole number above 0, not ${pageSize}`);
-  }
-  const stop = new AbortController();
-  let limit = pageSize;
-  const fetchAfter = ({ token, remaining }: Sequel, count: number, bytes: number): Promise<Reply> => {
-    limit = paging.pageSize ?? nextPageSize(count, bytes, remaining);
-    const reply = paging.fetch({ limit, continue: token }, stop.signal);
-    // Its failure is thrown when its turn comes, if that ever does.
-    reply.catch(() => {});
-    return reply;
-  };
-  let coming: Promise<Reply> | undefined = paging.fetch({ limit: paging.unlimited ? undefined : limit }, stop.signal);
+export async function* pagesOf(paging: Paging, fetch: Fetch<Reply>): Pages {
+  const pager = new Pager(paging, fetch);
   let resourceVersion: string | undefined;
   try {
-    while (coming) {
-      const body: Body = await decoded(await coming, paging);
-      const head = peekHead(body);
-      const early = sequelOf(head?.metadata);
-      coming = early && fetchAfter(early, limit, body.size);
+    for (let reply = pager.take(); reply; reply = pager.take()) {
+      const body = await decoded(await reply, paging);
+      pager.measured(pager.limit, body.size);
       // The request leaves in the next turn, and the server works on it while this page is parsed.
-      if (coming) await nextTurn();
-      if (paging.lean && head?.opening && body.size > 2 ** 16) {
-        resourceVersion ??= head.metadata.resourceVersion ?? "";
-        for await (const items of readSlices(body, head, paging)) {
-          do yield { items: items.splice(0, pageSize), resourceVersion };
-          while (items.length > 0);
-        }
-        continue;
-      }
-      const page = await readPage(body, paging);
-      const { items } = page;
+      if (pager.ask(peekHead(body.chunks[0])?.metadata)) await nextTurn();
+      const page = pageOf(await parseList(body.chunks), paging);
       resourceVersion ??= page.resourceVersion;
-      if (page.sequel) coming ??= fetchAfter(page.sequel, items.length, body.size);
-      // A server may ignore the limit. The caller still gets pages, with the event loop running between them.
-      do {
-        if (coming || body.size > 2 ** 18) await nextTurn();
-        yield { items: items.splice(0, pageSize), resourceVersion };
-      } while (items.length > 0);
+      pager.measured(page.items.length, body.size);
+      const more = pager.ask(page.metadata);
+      for (const items of pager.split(page.items)) {
+        if (more || body.size > 2 ** 18) await nextTurn();
+        yield { items, resourceVersion };
+      }
     }
   } finally {
-    if (coming) stop.abort();
+    pager.stop();
+  }
+}
+
+/**
+ * Likewise, a few objects at a time as they arrive. A request limits the number of objects and not their size, so only
+ * this bounds the memory that a list takes.
+ */
+export async function* leanPagesOf(paging: Paging, open: Fetch<AsyncIterable<Buffer>>): Pages {
+  const pager = new Pager(paging, open);
+  const pace = new Pace();
+  let resourceVersion = "";
+  try {
+    for (let reply = pager.take(), first = true; reply; reply = pager.take(), first = false) {
+      const gathered: Buffer[] = [];
+      let [count, bytes] = [0, 0];
+      let slicer: Slicer | undefined;
+      let known: ListMeta | undefined;
+      for await (let chunk of await reply) {
+        const before = bytes;
+        bytes += chunk.length;
+        if (!slicer) {
+          gathered.push(chunk);
+          if (before > smallPage || bytes <= smallPage) continue;
+          chunk = Buffer.concat(gathered);
+          const head = peekHead(chunk);
+          if (!head?.opening) continue;
+          resourceVersion ||= head.metadata?.resourceVersion ?? "";
+          // The size of the second page waits for that of the first.
+          if (!first) pager.ask(head.metadata);
+          slicer = new Slicer(head.opening, parseLeanList);
+          known = head.metadata;
+          chunk = chunk.subarray(head.bytes);
+        }
+        for (const slice of slicer.push(chunk)) {
+          count += slice.length;
+          for (const items of pager.split(objectsOf(slice, paging))) yield { items, resourceVersion };
+          if (pace.due) await pace.rest();
+        }
+      }
+      const rest = slicer
+        ? { metadata: known, ...slicer.finish() }
+        : await parseList(gathered, undefined, parseLeanList);
+      const page = pageOf(rest, paging);
+      resourceVersion ||= page.resourceVersion;
+      pager.measured(count + page.items.length, bytes);
+      pager.ask(page.metadata);
+      for (const items of pager.split(page.items)) {
+        yield { items, resourceVersion };
+        if (pace.due) await pace.rest();
+      }
+    }
+  } finally {
+    pager.stop();
+  }
+}
+
+/** Makes the requests of one list, each as soon as the page before has named it. */
+class Pager<T> {
+  /** How many objects the last request asked for. */
+  limit: number;
+  readonly #paging: Paging;
+  readonly #fetch: Fetch<T>;
+  readonly #stop = new AbortController();
+  #coming: Promise<T> | undefined;
+  #last = { count: 0, bytes: 0 };
+
+  constructor(paging: Paging, fetch: Fetch<T>) {
+    const { request, pageSize = defaultPageSize } = paging;
+    if (!Number.isSafeInteger(pageSize) || pageSize < 1) {
+      const problem = `pageSize must be a whole number above 0, not ${pageSize}`;
+      throw new RangeError(`Cannot list ${request.kind.kind}: ${problem}`);
+    }
+    this.#paging = paging;
+    this.#fetch = fetch;
+    this.limit = pageSize;
+    this.#coming = fetch({ limit: paging.unlimited ? undefined : pageSize }, this.#stop.signal);
+  }
+
+  /** The next page, if one has been asked for. */
+  take(): Promise<T> | undefined {
+    const coming = this.#coming;
+    this.#coming = undefined;
+    return coming;
+  }
+
+  /** Notes the size of a page, from which that of the next follows. */
+  measured(count: number, bytes: number): void {
+    this.#last = { count, bytes };
+  }
+
+  /** Asks, once, for the page that a list's metadata names. Gives whether one is coming. */
+  ask(metadata: ListMeta | undefined): boolean {
+    if (this.#coming || !metadata?.continue) return this.#coming !== undefined;
+    // The server does not say how many remain where there is a selector.
+    const remaining = Number(metadata.remainingItemCount) || 0;
+    this.limit = this.#paging.pageSize ?? nextPageSize(this.#last.count, this.#last.bytes, remaining);
+    this.#coming = this.#fetch({ limit: this.limit, continue: metadata.continue }, this.#stop.signal);
+    // Its failure is thrown when its turn comes, if that ever does.
+    this.#coming.catch(() => {});
+    return true;
+  }
+
+  /** A server may ignore the limit. The caller still gets pages of the size that it chose, and at least one. */
+  *split(items: KubeObject[]): Generator<KubeObject[], void> {
+    do yield items.splice(0, this.#paging.pageSize ?? defaultPageSize);
+    while (items.length > 0);
+  }
+
+  stop(): void {
+    if (this.#coming) this.#stop.abort();
   }
 }
 
@@ -87,59 +180,39 @@ export function nextPageSize(count: number, bytes: number, remaining: number): n
   return Math.max(share, Math.min(defaultPageSize, fitting(comfortablePage)));
 }
 
-/** What a page says of the rest of its list. */
-interface Sequel {
-  readonly token: string;
-  /** 0 if the server does not say, as with a selector. */
-  readonly remaining: number;
-}
-
-interface Page extends ObjectList<KubeObject> {
-  readonly sequel: Sequel | undefined;
+interface ListMeta {
+  readonly resourceVersion?: string;
+  readonly continue?: string;
+  readonly remainingItemCount?: number;
 }
 
 /** What comes before a list's items. */
 interface Head {
-  readonly metadata: { readonly resourceVersion?: string };
+  /** Lists of built-in kinds, and of metadata, have it here. Those of custom kinds have it after the items. */
+  readonly metadata: ListMeta | undefined;
   readonly bytes: number;
   /** How the first item begins, if there is one. */
   readonly opening: string | undefined;
 }
 
-/** Lists of built-in kinds, and of metadata, have their own metadata before the items. */
-function peekHead({ chunks }: Body): Head | undefined {
-  const text = chunks[0]?.toString("utf8", 0, 4096) ?? "";
+function peekHead(chunk: Buffer | undefined): Head | undefined {
+  const text = chunk?.toString("utf8", 0, 4096) ?? "";
+  const [start, first] = /^\{"apiVersion":"[^"\\]*","items":\[(?=(\{"apiVersion":"[^"\\]*",))/.exec(text) ?? [];
+  if (start) return { metadata: undefined, bytes: Buffer.byteLength(start), opening: first };
   const form = /^\{"kind":"\w*","apiVersion":"[^"\\]*","metadata":(\{[^{}]*\})(?:,"items":\[(?=(\{[^{]*\{)))?/;
   const [head = "", json = "", opening] = form.exec(text) ?? [];
   const metadata = tryParse(json);
   return isFields(metadata) ? { metadata, bytes: Buffer.byteLength(head), opening } : undefined;
 }
 
-function sequelOf(metadata: unknown): Sequel | undefined {
-  if (!isFields(metadata) || !metadata.continue) return undefined;
-  return { token: metadata.continue as string, remaining: Number(metadata.remainingItemCount) || 0 };
-}
-
-async function* readSlices({ chunks }: Body, head: Head, paging: Paging): AsyncGenerator<KubeObject[]> {
-  chunks[0] = chunks[0]!.subarray(head.bytes);
-  const pace = new Pace();
-  for (const items of slicesOf(chunks, head.opening!, parseLeanList)) {
-    if (!items) throw unreadable(paging.request, "the reply is not a list in JSON");
-    yield objectsOf(items, paging);
-    if (pace.due) await pace.rest();
-  }
-}
-
-async function readPage({ chunks }: Body, paging: Paging): Promise<Page> {
-  const { request, lean } = paging;
-  const list = await parseList(chunks, undefined, lean ? parseLeanList : tryParse);
+function pageOf(list: unknown, paging: Paging): ObjectList<KubeObject> & { readonly metadata: ListMeta } {
   // Taking something else for an empty list would look as if everything had been deleted.
   if (!isFields(list) || !isFields(list.metadata) || !(Array.isArray(list.items) || list.items === null)) {
-    throw unreadable(request, "the reply is not a list in JSON");
+    throw unreadable(paging.request, "the reply is not a list in JSON");
   }
+  const metadata: ListMeta = list.metadata;
   const items = objectsOf((list.items ?? []) as unknown[], paging);
-  const { resourceVersion = "" } = list.metadata as { resourceVersion?: string };
-  return { items, resourceVersion, sequel: sequelOf(list.metadata) };
+  return { items, resourceVersion: metadata.resourceVersion ?? "", metadata };
 }
 
 function objectsOf(items: unknown[], { request, metadataOnly }: Paging): KubeObject[] {

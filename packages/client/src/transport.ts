@@ -46,7 +46,7 @@ export interface Sender {
   readonly urgent: boolean;
 }
 
-/** A watch's end of a request. Once open it owns the call, and ends it. */
+/** Takes a reply as it arrives, as a watch does. Once open it owns the call, and ends it. */
 export interface Stream extends Sink {
   /** Prepares for an attempt on this link, and gives the path for it. */
   prepare(call: Call, link: Link, path: string): string;
@@ -100,7 +100,7 @@ export class Transport {
     try {
       for (let attempt = 1; ; attempt++) {
         call.check();
-        const turn = sender.urgent || message.stream ? 0 : (limiter?.reserve() ?? 0);
+        const turn = sender.urgent || message.request?.verb === "watch" ? 0 : (limiter?.reserve() ?? 0);
         if (turn > 0) await this.#waitForTurn(call, turn);
         const credential = credentials.fresh ?? (await call.wait(credentials.load()));
         pool.use(credential);

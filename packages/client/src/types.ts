@@ -37,7 +37,10 @@ export interface CollectionOptions extends CallOptions {
 export interface ListOptions extends CollectionOptions, GetOptions {
   /** Objects in each request. */
   readonly pageSize?: number;
-  /** Saves time and memory: pages may be smaller, and `managedFields` empty for objects that nobody has applied. */
+  /**
+   * Saves time and memory: pages come a few objects at a time, and `managedFields` may be empty for objects that nobody
+   * has applied. A custom kind's first pages may have an empty `resourceVersion`, since the server sends it last.
+   */
   readonly lean?: boolean;
 }
 

@@ -32,11 +32,10 @@ const items = Array.from({ length: 4000 }, (_, at) => ({
 const [kind, apiVersion, metadata] = ["ConfigMapList", "v1", { resourceVersion: "7" }];
 
 test.each([
-  ["a built-in kind, lean", { kind, apiVersion, metadata, items }, true, false],
-  ["a built-in kind, whole", { kind, apiVersion, metadata, items }, false, false],
-  ["a custom kind", { apiVersion, items, kind, metadata }, true, false],
-  ["a kind in gzip", { kind, apiVersion, metadata, items }, true, true],
-])("a large page of %s is read over many turns, and frees only its own memory", async (_name, list, lean, gzip) => {
+  ["a built-in kind", { kind, apiVersion, metadata, items }, false],
+  ["a custom kind", { apiVersion, items, kind, metadata }, false],
+  ["a kind in gzip", { kind, apiVersion, metadata, items }, true],
+])("a large page of %s is read over many turns, and frees only its own memory", async (_name, list, gzip) => {
   const text = Buffer.from(JSON.stringify(list));
   const bytes = gzip ? gzipSync(text) : text;
   const body = bodyOf(bytes);
@@ -54,9 +53,7 @@ test.each([
   });
 
   const fetch = async () => ({ headers: gzip ? { "content-encoding": "gzip" } : {}, body });
-  const pages = await Array.fromAsync(
-    pagesOf({ request: { verb: "list", kind: ConfigMap, dryRun: false }, lean, fetch }),
-  );
+  const pages = await Array.fromAsync(pagesOf({ request: { verb: "list", kind: ConfigMap, dryRun: false } }, fetch));
   const read = pages.flatMap((page) => page.items).map(({ apiVersion: _, kind: __, ...rest }) => rest);
   expect(JSON.stringify(read) === JSON.stringify(items)).toBe(true);
   expect(turns).toBeGreaterThan(text.length / 2 ** 17);

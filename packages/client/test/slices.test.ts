@@ -2,7 +2,7 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { rounds, seeded } from "../../controlplane/test/support.ts";
 import { tryParse } from "../src/json.ts";
-import { slicesOf } from "../src/slices.ts";
+import { Slicer } from "../src/slices.ts";
 
 const opening = '{"metadata":{';
 const lookalike = [{ metadata: {} }, { metadata: { name: "é😀" } }];
@@ -16,7 +16,8 @@ function read(text: string, chunkSize: number, sliceSize: number) {
   const chunks = Array.from({ length: Math.ceil(bytes.length / chunkSize) }, (_, at) =>
     bytes.subarray(at * chunkSize, (at + 1) * chunkSize),
   );
-  return [...slicesOf(chunks, opening, tryParse, sliceSize)];
+  const slicer = new Slicer(opening, tryParse, sliceSize);
+  return [...chunks.flatMap((chunk) => [...slicer.push(chunk)]), slicer.finish()?.items];
 }
 
 test("slices hold every item once, whatever looks like an item inside one, and a cut list is refused", async () => {
