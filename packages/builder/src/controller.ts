@@ -18,6 +18,7 @@ import { Recent } from "./recent.ts";
 import { reconcileKey } from "./reconcile.ts";
 import type { ControllerReport, ObjectReport } from "./report.ts";
 import { Run } from "./run.ts";
+import { Schemas } from "./schemas.ts";
 import type { Services, Wake } from "./services.ts";
 import type { Ending } from "./status.ts";
 import type { Source } from "./triggers.ts";
@@ -71,6 +72,7 @@ class Controller implements Inspector {
       watches,
       wake,
       foundKinds: new FoundKinds(context, watches),
+      schemas: new Schemas(plan, context),
       kept: new Kept(context.manager),
       fights: new Fights(clock),
       orphans: new Orphans(context),

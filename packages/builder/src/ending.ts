@@ -1,6 +1,6 @@
-import { format } from "node:util";
 import type { KubeObject } from "../../api/src/index.ts";
 import { isApiError } from "../../client/src/index.ts";
+import { messageOf } from "../../manager/src/index.ts";
 import { Blocked, Stale } from "./outcome.ts";
 import type { Outcome } from "./outcome.ts";
 import type { Attempt, Run } from "./run.ts";
@@ -9,14 +9,14 @@ import type { Ending } from "./status.ts";
 /** Conflicts are the ordinary price of a cache, and are reported only when they keep coming. */
 const quietRetries = 5;
 
-export function endingOf(outcome: Outcome | undefined): Ending {
-  return outcome ?? { result: "done" };
+export function endingOf(run: Run, outcome: Outcome | undefined): Ending {
+  return outcome ? { ...outcome, message: run.redactor.redact(outcome.message) } : { result: "done" };
 }
 
 export function failure(run: Run, object: KubeObject | undefined, error: unknown, { failures }: Attempt): Ending {
   const { context, metrics } = run.services;
-  if (error instanceof Blocked) return error.outcome;
-  const message = error instanceof Error ? error.message : format("%s", error);
+  if (error instanceof Blocked) return endingOf(run, error.outcome);
+  const message = run.redactor.redact(messageOf(error));
   const stale = error instanceof Stale || isApiError(error, "Conflict") || isApiError(error, "AlreadyExists");
   if (context.forceSignal.aborted || run.readSet.mustRestart || (stale && failures < quietRetries)) {
     run.log.debug({ err: error }, "The run was cut short");

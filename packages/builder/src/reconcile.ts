@@ -2,7 +2,7 @@ import type { Kind, KubeObject } from "../../api/src/index.ts";
 import { endingOf, failure } from "./ending.ts";
 import { finalizerNames, setFinalizer } from "./finalizer.ts";
 import { call } from "./handler.ts";
-import { stalled } from "./outcome.ts";
+import { stalled, waiting } from "./outcome.ts";
 import { needsFinalizer } from "./plan.ts";
 import { gather, sendAfterOwner } from "./relabel.ts";
 import type { Attempt, Run } from "./run.ts";
@@ -23,7 +23,7 @@ async function reconcileOnce(run: Run, attempt: Attempt): Promise<Ending | undef
   const { plan, reconcile } = run.services;
   let object: KubeObject | undefined;
   try {
-    if (!plan.primary) return endingOf(await callOnTruth(run, reconcile, undefined, undefined));
+    if (!plan.primary) return endingOf(run, await callOnTruth(run, reconcile, undefined, undefined));
     object = await readObject(run, plan.primary);
     if (!object) return await forget(run);
     const step = object.metadata.deletionTimestamp ? finalizeObject : reconcileObject;
@@ -69,9 +69,9 @@ async function reconcileObject(
   if (!object || object.metadata.deletionTimestamp) return undefined;
   if (ownership.shardLabels.length > 0) await gather(run, object, attempt.backlog);
 
-  const ending = await withStatus(run, kind, object, attempt, async (status) => {
+  const ending = await withStatus(run, kind, object, attempt, async (status, meant) => {
     const problems = kind.check?.(object) ?? [];
-    if (problems.length === 0) return callOnTruth(run, reconcile, object, status);
+    if (problems.length === 0) return callOnTruth(run, reconcile, meant, status);
     const message = problems.map(({ field, message }) => `${field}: ${message}`).join("; ");
     run.log.error(`This ${kind.kind} does not fit its schema, and is left alone until it is edited: ${message}`);
     context.events.warning(object, "InvalidObject", message);
@@ -85,8 +85,13 @@ async function finalizeObject(run: Run, kind: Kind, object: KubeObject, attempt:
   const { plan, kept } = run.services;
   const names = finalizerNames(run);
   if (!object.metadata.finalizers?.some((name) => names.includes(name))) return forget(run);
-  const ending = await withStatus(run, kind, object, attempt, async (status) => {
-    const outcome = plan.finalize && (await callOnTruth(run, plan.finalize, object, status));
+  if (run.services.context.operator.dryRun) {
+    // What a finalizer does is mostly outside the cluster, where nothing can hold it back.
+    run.log.info("Dry run: the finalizer is not called, and stays on the object");
+    return waiting("DryRun", "A dry run calls no finalizer");
+  }
+  const ending = await withStatus(run, kind, object, attempt, async (status, meant) => {
+    const outcome = plan.finalize && (await callOnTruth(run, plan.finalize, meant, status));
     return outcome ?? cleanUp(run, object);
   });
   if (ending.result !== "done") return ending;

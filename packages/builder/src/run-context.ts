@@ -1,4 +1,4 @@
-import { copy, parseDuration } from "../../api/src/index.ts";
+import { copy, deepEqual, parseDuration } from "../../api/src/index.ts";
 import type {
   Clock,
   Condition,
@@ -14,10 +14,10 @@ import type { Client, DeleteOptions } from "../../client/src/index.ts";
 import type { EventRecorder, Gate, OperatorInfo, Runnable } from "../../manager/src/index.ts";
 import { Calls } from "./calls.ts";
 import { Children } from "./children.ts";
+import { redactConditions } from "./condition-fit.ts";
 import type { ListQuery, PermittedContext, WriteVerb, Live } from "./context.ts";
-import { mergePatch } from "./diff.ts";
 import type { KindQuery } from "./found-kinds.ts";
-import { patch } from "./patch.ts";
+import { patchTo } from "./patch.ts";
 import { isSameKind } from "./plan.ts";
 import { get, list, relationsTo } from "./reads.ts";
 import type { Run } from "./run.ts";
@@ -40,6 +40,7 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
     this.#run = run;
     this.#children = new Children(run, run.services.ownership.owner(run.key, object));
     this.#status = status;
+    if (object) run.redactor.note(object, object);
   }
 
   /** Closes a context, and waits for the calls that were not awaited. Gives their failures, and what it kept. */
@@ -60,7 +61,7 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
   }
 
   get events(): EventRecorder {
-    return this.#run.services.context.events;
+    return this.#run.redactor.events(this.#run.services.context.events);
   }
 
   get operator(): OperatorInfo {
@@ -73,24 +74,25 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
 
   get client(): Client {
     this.#checkPermitted("client");
-    const { services, callSignal } = this.#run;
-    return (this.#client ??= services.context.client.with({ signal: callSignal, beforeSend: () => this.#checkOpen() }));
+    const { services, callSignal, redactor } = this.#run;
+    const overrides = { signal: callSignal, beforeSend: () => this.#checkOpen() };
+    return (this.#client ??= redactor.client(services.context.client.with(overrides)));
   }
 
   get(kind: Kind, key: Target): Promise<KubeObject | undefined> {
-    return this.#track(() => get(this.#run, kind, key));
+    return this.#trackObjects(kind, undefined, () => get(this.#run, kind, key));
   }
 
   list(kind: Kind, query?: ListQuery): Promise<KubeObject[]> {
-    return this.#track(() => list(this.#run, kind, query));
+    return this.#trackObjects(kind, undefined, () => list(this.#run, kind, query));
   }
 
   children(kind: Kind): Promise<KubeObject[]> {
-    return this.#track(() => this.#children.list(kind));
+    return this.#trackObjects(kind, undefined, () => this.#children.list(kind));
   }
 
   apply(kind: Kind, object: KubeInput, options?: { readonly adopt?: boolean }): Promise<KubeObject> {
-    return this.#track(() => this.#children.apply(kind, object, options?.adopt === true));
+    return this.#trackObjects(kind, object, () => this.#children.apply(kind, object, options?.adopt === true));
   }
 
   prune(kind: Kind): Promise<void> {
@@ -98,7 +100,7 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
   }
 
   create(kind: Kind, object: KubeInput): Promise<KubeObject> {
-    return this.#track(async () => {
+    return this.#trackObjects(kind, object, async () => {
       if (this.#owns(kind)) return this.#children.create(kind, object);
       this.#checkWrite(kind, "create");
       const namespace = kind.scope === "Cluster" ? undefined : (object.metadata?.namespace ?? this.#run.key.namespace);
@@ -107,20 +109,24 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
   }
 
   patch(kind: Kind, object: KubeObject, edit: (draft: Fields) => void): Promise<KubeObject | undefined> {
-    return this.#track(async () => {
+    return this.#trackObjects(kind, object, async () => {
       this.#checkWrite(kind, "patch");
-      return patch(this.#run, kind, object, (current) => changesBy(edit, { ...current }));
+      const { redactor } = this.#run;
+      return patchTo(this.#run, kind, object, (current) =>
+        redactor.note(kind, edited(edit, redactor.note(kind, current))),
+      );
     });
   }
 
   patchStatus(kind: Kind, object: KubeObject, edit: (status: Fields) => void): Promise<KubeObject | undefined> {
-    const change = (current: KubeObject): Fields | undefined => {
-      const status = changesBy(edit, statusOf(current));
-      return status && { status };
+    const change = (current: KubeObject): object => {
+      const stored = statusOf(current);
+      const status = redactConditions(edited(edit, stored), stored, (text) => this.#run.redactor.redact(text));
+      return deepEqual(status, stored) ? current : { ...current, status };
     };
     return this.#track(async () => {
       this.#checkWrite(kind, "status");
-      return patch(this.#run, kind, object, change, "status");
+      return patchTo(this.#run, kind, object, change, "status");
     });
   }
 
@@ -182,6 +188,14 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
     return this.#calls.track(call());
   }
 
+  /** Tracks a call that sends or gives objects, whose values must not be published if they are Secrets. */
+  #trackObjects<T>(kind: Kind, sent: object | undefined, call: () => Promise<T>): Promise<T> {
+    const { redactor } = this.#run;
+    if (kind.kind !== "Secret") return this.#track(call);
+    redactor.note(kind, sent);
+    return this.#track(async () => redactor.note(kind, await call()));
+  }
+
   #draft(): StatusDraft {
     this.#checkOpen();
     return this.#status ?? this.#refuse("has no status to write: add .reports() to it");
@@ -214,8 +228,8 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
   }
 }
 
-function changesBy(edit: (draft: Fields) => unknown, original: Fields): Fields | undefined {
-  const draft = copy(original);
+function edited(edit: (draft: Fields) => unknown, original: object): Fields {
+  const draft = copy(original) as Fields;
   if (edit(draft) instanceof Promise) throw new Error("An edit cannot be async: await what it needs before the patch");
-  return mergePatch(original, draft);
+  return draft;
 }

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Logger, ObjectKey } from "../../api/src/index.ts";
+import { Redactor } from "../../manager/src/index.ts";
 import type { Undo } from "./dependencies.ts";
 import { decodeKey } from "./keys.ts";
 import { ReadSet } from "./read-set.ts";
@@ -22,6 +23,8 @@ export class Run {
   readonly id: string;
   readonly key: ObjectKey;
   readonly log: Logger;
+  /** Knows the Secrets that the run has handled. `log` passes through it, and so must any other text that is published. */
+  readonly redactor: Redactor;
   /** Takes back the dependencies that this run has found. */
   readonly undos: Undo[] = [];
   readonly reads: string[] = [];
@@ -49,6 +52,7 @@ export class Run {
       ...this.key,
       reconcileID: randomUUID(),
     });
+    this.redactor = new Redactor(this.log, [this.key.namespace, this.key.name]);
   }
 
   get signal(): AbortSignal {

@@ -9,6 +9,7 @@ import type { Ownership } from "./ownership.ts";
 import type { Handler, Plan, Settings } from "./plan.ts";
 import type { Priority } from "./queue.ts";
 import type { Recent } from "./recent.ts";
+import type { Schemas } from "./schemas.ts";
 import type { Watches } from "./watches.ts";
 
 /** Why a key should run. */
@@ -28,6 +29,7 @@ export interface Services {
   readonly ownership: Ownership;
   readonly watches: Watches;
   readonly foundKinds: FoundKinds;
+  readonly schemas: Schemas;
   readonly dependencies: Dependencies;
   readonly kept: Kept;
   readonly fights: Fights;

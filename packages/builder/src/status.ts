@@ -1,7 +1,10 @@
 import { copy, deepEqual, findCondition, isFields, timestamp } from "../../api/src/index.ts";
 import type { Condition, ConditionSet, Fields, Kind, KubeObject } from "../../api/src/index.ts";
+import { fitCondition, redactConditions } from "./condition-fit.ts";
 import { field, keysOf } from "./diff.ts";
 import type { RunResult } from "./report.ts";
+import { keeps, schemaOf } from "./structural.ts";
+import type { Schema } from "./structural.ts";
 
 /** How a run ended. */
 export interface Ending {
@@ -9,8 +12,6 @@ export interface Ending {
   readonly reason?: string;
   readonly message?: string;
 }
-
-const longestMessage = 32_768;
 
 /** What is written to a condition of a kind whose schema is not known. Many schemas lack `observedGeneration`. */
 const commonFields = ["type", "status", "reason", "message", "lastTransitionTime"];
@@ -27,31 +28,72 @@ export function conditionsOf(status: Fields): readonly Condition[] {
 /** The status that one run is working on. */
 export class StatusDraft {
   readonly fields: Fields;
+  /** What the installed CRD says of the status. */
+  readonly schema: Schema;
   readonly #kind: Kind;
+  readonly #object: KubeObject;
   readonly #base: Fields;
   /** Absent where a status write itself raises the generation, so that it could never be caught up with. */
   #generation: number | undefined;
-  readonly #uid: string;
   /** The types of the conditions that this run has set. */
   readonly #set = new Set<string>();
 
-  constructor(kind: Kind, object: KubeObject) {
+  constructor(kind: Kind, object: KubeObject, schema: Schema, fields: Fields = copy(statusOf(object))) {
+    this.schema = schema;
     this.#kind = kind;
+    this.#object = object;
     this.#base = statusOf(object);
     this.#generation = kind.status?.subresource ? object.metadata.generation : undefined;
-    this.#uid = object.metadata.uid;
-    this.fields = copy(this.#base);
+    this.fields = fields;
+  }
+
+  /** A draft to report in and finish, which leaves this one as it is. The fields in `undone` are as they were stored. */
+  fork(undone: readonly string[] = []): StatusDraft {
+    const fork = new StatusDraft(this.#kind, this.#object, this.schema, { ...this.fields });
+    fork.#generation = this.#generation;
+    for (const key of undone) {
+      if (Object.hasOwn(this.#base, key)) fork.fields[key] = this.#base[key];
+      else delete fork.fields[key];
+    }
+    if (!undone.includes("conditions")) for (const type of this.#set) fork.#set.add(type);
+    return fork;
+  }
+
+  /** A fork for a CRD that keeps no `observedGeneration`. */
+  withoutGeneration(): StatusDraft {
+    const fork = this.fork();
+    fork.#generation = undefined;
+    fork.#editOwn((condition) => ({ ...condition, observedGeneration: undefined }));
+    return fork;
+  }
+
+  /** Makes the conditions fit to publish. A message is cut only after it has been redacted. */
+  finish(redact: (text: string) => string, now: number): void {
+    const items = schemaOf(this.schema, "conditions")?.items;
+    this.#editOwn((condition) => {
+      const stored = findCondition(conditionsOf(this.#base), condition.type);
+      return fitCondition(
+        { ...condition, message: condition.message && redact(condition.message) },
+        stored,
+        items,
+        now,
+      );
+    });
+    const own = conditionsOf(this.fields).filter(({ type }) => this.#set.has(type));
+    Object.assign(this.fields, redactConditions(this.fields, { stored: this.#base, conditions: own }, redact));
+  }
+
+  #editOwn(edit: (condition: Condition) => Condition): void {
+    if (this.#set.size === 0 || !Array.isArray(this.fields.conditions)) return;
+    this.fields.conditions = conditionsOf(this.fields).map((each) => (this.#set.has(each.type) ? edit(each) : each));
   }
 
   /** Takes note of a write. No run follows one's own edit of the spec, so this run answers for that generation. */
   wrote({ metadata: before }: KubeObject, { metadata: { generation } }: KubeObject): void {
-    if (before.uid !== this.#uid || this.#generation === undefined) return;
+    if (before.uid !== this.#object.metadata.uid || this.#generation === undefined) return;
     if (before.generation !== this.#generation || generation === this.#generation) return;
     this.#generation = generation;
-    if (this.#set.size === 0) return;
-    this.fields.conditions = conditionsOf(this.fields).map((each) =>
-      this.#set.has(each.type) && "observedGeneration" in each ? { ...each, observedGeneration: generation } : each,
-    );
+    this.#editOwn((each) => ("observedGeneration" in each ? { ...each, observedGeneration: generation } : each));
   }
 
   /** The transition time is judged against the stored status, so a flip and its undoing within a run leave it alone. */
@@ -63,7 +105,7 @@ export class StatusDraft {
       type,
       status,
       reason,
-      message: message?.slice(0, longestMessage).toWellFormed(),
+      message,
       observedGeneration: this.#generation,
       lastTransitionTime: (stored?.status === status && stored.lastTransitionTime) || timestamp(now),
     });
@@ -91,14 +133,15 @@ export class StatusDraft {
       const current = findCondition(conditionsOf(this.fields), flag);
       // Several controllers may report on one object. A flag is the one's whose condition it repeats.
       const ours = !current || (current.reason === before?.reason && current.message === before?.message);
-      if (!ours || flag === type) continue;
+      const types = schemaOf(schemaOf(this.schema, "conditions")?.items, "type")?.enum;
+      if (!ours || flag === type || types?.includes(flag) === false) continue;
       if (result === raisedBy) this.setCondition({ type: flag, status: "True", reason, message }, now);
       else if (current) this.fields.conditions = withCondition(conditionsOf(this.fields), flag, undefined);
     }
     if (set) this.fields.conditions = conditionsOf(this.fields).toSorted((a, b) => (a.type < b.type ? -1 : 1));
-    if (this.#generation !== undefined && this.#kind.status?.fields?.includes("observedGeneration") !== false) {
-      this.fields.observedGeneration = this.#generation;
-    }
+    const kept =
+      this.#kind.status?.fields?.includes("observedGeneration") !== false && keeps(this.schema, "observedGeneration");
+    if (this.#generation !== undefined && kept) this.fields.observedGeneration = this.#generation;
   }
 
   /**

@@ -1,6 +1,7 @@
 import type { Kind, KubeInput, KubeObject } from "../../api/src/index.ts";
 import { isApiError } from "../../client/src/index.ts";
 import type { DeleteOptions, WriteOptions } from "../../client/src/index.ts";
+import { warnOfDropped } from "./dropped.ts";
 import { describe } from "./keys.ts";
 import type { Run } from "./run.ts";
 import { deletedBy, storedBy } from "./watches.ts";
@@ -9,7 +10,7 @@ import { deletedBy, storedBy } from "./watches.ts";
 export const mostTries = 8;
 
 export function writeOptions({ services, callSignal }: Run): WriteOptions {
-  return { fieldManager: services.ownership.fieldManager, signal: callSignal };
+  return { fieldManager: services.ownership.fieldManager, fieldValidation: "Strict", signal: callSignal };
 }
 
 /** Takes note of a write that was guarded by the version of `before`, so that a new version can only be its own. */
@@ -34,6 +35,7 @@ export function wrote(run: Run, verb: string, kind: Kind, before: KubeObject | u
 export async function create(run: Run, kind: Kind, object: KubeInput): Promise<KubeObject> {
   const reply = await run.services.context.client.create(kind, object, writeOptions(run));
   wrote(run, "create", kind, undefined, reply);
+  warnOfDropped(run, kind, object, reply);
   return reply;
 }
 
