@@ -28,10 +28,10 @@ async function configFor(target: Target, user: Partial<User>, proxy?: URL): Prom
   return config;
 }
 
-/** A function that gets the `Authorization` header from a kubeconfig's `auth-provider`. */
+/** A function that gets the `Authorization` header from an `auth-provider` other than `oidc`. */
 export async function authProviderOf(target: Target): Promise<() => Promise<string | undefined>> {
   const config = await configFor(target, { authProvider: target.authProvider });
-  const provider = `The auth-provider ${JSON.stringify((target.authProvider as { name?: unknown }).name)}`;
+  const provider = `The auth-provider ${JSON.stringify(target.authProvider?.name)}`;
   return async () => {
     const options: RequestOptions = {};
     // Its errors can quote tokens and commands.

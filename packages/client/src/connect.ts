@@ -21,7 +21,10 @@ export interface ConnectOptions extends TargetOptions {
   readonly fieldManager?: string | undefined;
   /** Default: none, which leaves fairness to the server. Watches and urgent clients are exempt. */
   readonly rateLimit?: RateLimit | undefined;
-  /** The deadline of a call that sets none, and of a credential plugin. Default: 60 s. */
+  /**
+   * The deadline of a call that sets none, and of a credential plugin. By default a call has 60 s, which stand still
+   * while a plugin runs, and a plugin has 10 minutes, since a person may be signing in.
+   */
   readonly timeout?: Duration | undefined;
   /** The longest that a dead connection goes unnoticed. Default: 35 s. */
   readonly silenceTimeout?: Duration | undefined;
@@ -59,7 +62,9 @@ export async function connect(options: ConnectOptions = {}): Promise<Connection>
   const { server } = target;
   const proxy = proxyFor(target, env);
   const closing = new AbortController();
-  const credentials = new Credentials(target, { env, clock, timeout, signal: closing.signal }, log);
+  const awaitsPlugin = options.timeout === undefined && target.exec !== undefined;
+  const pluginTimeout = awaitsPlugin ? 600_000 : timeout;
+  const credentials = new Credentials(target, { env, clock, timeout: pluginTimeout, signal: closing.signal }, log);
   await credentials.readFiles();
 
   const onListenerError = (err: unknown): void => log?.error({ err }, "A listener of the API client threw");
@@ -75,6 +80,7 @@ export async function connect(options: ConnectOptions = {}): Promise<Connection>
     silence,
     direct: target.inCluster,
     timeout,
+    awaitsPlugin,
     clock,
     credentials,
     onResponse(response) {

@@ -2,9 +2,11 @@ import { readFile } from "node:fs/promises";
 import type { Logger } from "../../api/src/index.ts";
 import type { Issued, PluginContext } from "./exec-plugin.ts";
 import { headerValue } from "./headers.ts";
+import type { OidcProvider } from "./oidc.ts";
 import type { Source, Target } from "./target.ts";
 
 const rereadInterval = 60_000;
+const slowSignIn = 30_000;
 
 /** What a request and its connection need, as it is now. */
 export interface Credential {
@@ -23,18 +25,19 @@ export function sameTls(a: Credential, b: Credential): boolean {
 export class Credentials {
   readonly #target: Target;
   readonly #context: PluginContext;
-  readonly #log: Logger | undefined;
+  readonly #log: Pick<Logger, "warn">;
   readonly #lastRead = new Map<string, string>();
   #current: Credential | undefined;
   #staleAt = 0;
   #loading: Promise<Credential> | undefined;
   #issued: Issued | undefined;
+  #oidc: OidcProvider | undefined;
   #provider: (() => Promise<string | undefined>) | undefined;
 
   constructor(target: Target, context: PluginContext, log: Logger | undefined) {
     this.#target = target;
     this.#context = context;
-    this.#log = log;
+    this.#log = log ?? { warn: (message: unknown) => process.emitWarning(String(message)) };
   }
 
   /** The credential, unless it must be loaded first. */
@@ -42,9 +45,28 @@ export class Credentials {
     return this.#context.clock.monotonic() < this.#staleAt ? this.#current : undefined;
   }
 
-  /** Loads the credential. Callers that overlap share one load. */
+  /** What a load waits for, for messages. */
+  get source(): string {
+    const { exec, authProvider } = this.#target;
+    if (exec) return `the credential plugin ${exec.command}`;
+    return authProvider ? `the auth-provider ${authProvider.name}` : "the files that hold the credentials";
+  }
+
+  /** Loads the credential. Callers that overlap share one load, and a slow one is logged until it ends. */
   load(): Promise<Credential> {
-    return (this.#loading ??= this.#load().finally(() => (this.#loading = undefined)));
+    if (this.#loading) return this.#loading;
+    const { clock, signal } = this.#context;
+    const remind = (waited: number): (() => void) =>
+      clock.after(slowSignIn, () => {
+        if (signal.aborted) return;
+        this.#log.warn(`Every request has been waiting for ${this.source} for ${waited / 1000} s`);
+        cancel = remind(waited + slowSignIn);
+      });
+    let cancel = remind(slowSignIn);
+    return (this.#loading = this.#load().finally(() => {
+      cancel();
+      this.#loading = undefined;
+    }));
   }
 
   /** The server refused this credential. Late news of an older one changes nothing. */
@@ -80,14 +102,20 @@ export class Credentials {
       this.#issued = await runPlugin(exec, files.ca, this.#context);
     }
     const { token, cert, key } = this.#issued ?? files;
+    let expiresAt = this.#issued?.expiresAt ?? Infinity;
     let authorization = token ? `Bearer ${token}` : basic && `Basic ${Buffer.from(basic).toString("base64")}`;
-    if (authProvider) {
+    if (authProvider?.name === "oidc") {
+      this.#oidc ??= new (await import("./oidc.ts")).OidcProvider(authProvider, this.#context, this.#log);
+      const issued = await this.#oidc.token();
+      authorization = `Bearer ${issued.token}`;
+      expiresAt = issued.expiresAt;
+    } else if (authProvider) {
       this.#provider ??= await (await import("./client-node.ts")).authProviderOf(this.#target);
       authorization = await this.#provider();
     }
     authorization &&= headerValue(authorization, "The token");
     // The floor keeps a plugin whose clock disagrees with ours from running for every request.
-    const life = Math.max(1000, (this.#issued?.expiresAt ?? Infinity) - clock.now());
+    const life = Math.max(1000, expiresAt - clock.now());
     this.#staleAt = clock.monotonic() + Math.min(rereadInterval, life);
     return (this.#current = { authorization, ca: files.ca, cert, key });
   }
@@ -109,7 +137,7 @@ export class Credentials {
     const message = `Cannot read the ${what} from ${file}: ${problem}`;
     const earlier = this.#lastRead.get(file) ?? source.text;
     if (earlier === undefined) throw new Error(message);
-    this.#log?.warn(`${message}. The earlier one stays in use`);
+    this.#log.warn(`${message}. The earlier one stays in use`);
     return earlier;
   }
 }

@@ -1,8 +1,14 @@
 import { once } from "node:events";
 import { connect, isIP, type Socket } from "node:net";
-import { checkServerIdentity, connect as connectTls, createSecureContext, type SecureContext } from "node:tls";
+import {
+  checkServerIdentity,
+  connect as connectTls,
+  createSecureContext,
+  getCACertificates,
+  type SecureContext,
+} from "node:tls";
 import type { Clock } from "../../api/src/index.ts";
-import type { Credential } from "./credentials.ts";
+import { sameTls, type Credential } from "./credentials.ts";
 import { addressOf } from "./proxy.ts";
 import type { Target } from "./target.ts";
 import { openTunnel } from "./tunnel.ts";
@@ -15,6 +21,7 @@ export class Dialer {
   readonly #timeout: number;
   readonly #sockets = new Set<Socket>();
   readonly #contexts = new WeakMap<Credential, SecureContext>();
+  #proxyContext: { readonly credential: Credential; readonly context: SecureContext } | undefined;
   #closed = false;
 
   constructor(target: Target, proxy: URL | undefined, clock: Clock, timeout: number) {
@@ -33,12 +40,25 @@ export class Dialer {
     const cancel = this.#clock.after(this.#timeout, () => {
       socket.destroy(new Error(`no connection within ${Math.round(this.#timeout)} ms`));
     });
+    let reached = !proxy;
     try {
       await once(socket, "connect");
       if (proxy?.protocol === "https:") {
-        socket = this.#track(connectTls({ socket, host: first.host, servername: sniOf(first.host) }));
+        // As for kubectl, the cluster's TLS settings hold for the proxy too.
+        socket = this.#track(
+          connectTls({
+            socket,
+            servername: sniOf(first.host),
+            checkServerIdentity: (_host, certificate) =>
+              checkServerIdentity(first.host, certificate) &&
+              checkServerIdentity(serverName ?? first.host, certificate),
+            rejectUnauthorized: !insecure,
+            secureContext: this.#proxyContextOf(credential),
+          }),
+        );
         await once(socket, "secureConnect");
       }
+      reached = true;
       if (proxy) await openTunnel(socket, proxy, server);
       if (server.protocol === "http:") return socket;
       const name = serverName ?? addressOf(server).host;
@@ -56,7 +76,9 @@ export class Dialer {
       return socket;
     } catch (error) {
       socket.destroy();
-      throw error;
+      if (reached) throw error;
+      const { message, code } = error as NodeJS.ErrnoException;
+      throw new Error(`cannot reach the proxy ${proxy?.host}: ${message || code}`, { cause: error });
     } finally {
       cancel();
     }
@@ -82,6 +104,15 @@ export class Dialer {
       this.#contexts.get(credential) ?? createSecureContext({ ca, cert, key, allowPartialTrustChain: true });
     this.#contexts.set(credential, context);
     return context;
+  }
+
+  /** A proxy may also have a certificate from an authority that Node trusts by default. */
+  #proxyContextOf(credential: Credential): SecureContext {
+    if (this.#proxyContext && sameTls(this.#proxyContext.credential, credential)) return this.#proxyContext.context;
+    const { cert, key } = credential;
+    const ca = credential.ca && [credential.ca, ...getCACertificates()];
+    this.#proxyContext = { credential, context: createSecureContext({ ca, cert, key, allowPartialTrustChain: true }) };
+    return this.#proxyContext.context;
   }
 }
 

@@ -3,7 +3,7 @@ import { dirname, resolve, sep } from "node:path";
 import { isFields } from "../../api/src/index.ts";
 import type { Impersonation } from "./headers.ts";
 import { parseJson, plain, Unquoted } from "./scalar.ts";
-import type { ExecPlugin, Source, Target } from "./target.ts";
+import type { AuthProvider, ExecPlugin, Source, Target } from "./target.ts";
 import { decodeText, FileError } from "./text.ts";
 import { parseYaml } from "./yaml.ts";
 
@@ -12,18 +12,18 @@ const execVersions = ["client.authentication.k8s.io/v1", "client.authentication.
 /** One mapping of a kubeconfig. Its errors say where the mistake is, and never quote a value. */
 class Section {
   readonly fields: Record<string, unknown>;
-  readonly #file: string;
+  readonly file: string;
   readonly #place: string;
 
   constructor(value: unknown, file: string, place: string) {
-    this.#file = file;
+    this.file = file;
     this.#place = place;
     if (value != null && (!isFields(value) || value instanceof Unquoted)) throw this.error("must be a mapping");
     this.fields = (value as Record<string, unknown> | undefined) ?? {};
   }
 
   error(problem: string): Error {
-    return new Error(`In the kubeconfig ${this.#file}, ${this.#place} ${problem}`);
+    return new Error(`In the kubeconfig ${this.file}, ${this.#place} ${problem}`);
   }
 
   text(name: string): string | undefined {
@@ -49,16 +49,16 @@ class Section {
   }
 
   section(name: string, place = `${name} of ${this.#place}`): Section {
-    return new Section(this.fields[name], this.#file, place);
+    return new Section(this.fields[name], this.file, place);
   }
 
   sections(name: string): Section[] {
-    return this.list(name).map((item, index) => new Section(item, this.#file, `${name}[${index}] of ${this.#place}`));
+    return this.list(name).map((item, index) => new Section(item, this.file, `${name}[${index}] of ${this.#place}`));
   }
 
   path(name: string): string | undefined {
     const path = this.text(name);
-    return path && resolve(dirname(this.#file), path);
+    return path && resolve(dirname(this.file), path);
   }
 
   /** PEM, from `NAME-data` or else from the file `NAME`. */
@@ -113,7 +113,10 @@ export async function readKubeconfigs(paths: string[], chosen: string | undefine
     disableCompression: cluster.flag("disable-compression"),
     impersonate: user && impersonationOf(user),
     // Like kubectl, send no credentials in the clear.
-    ...(server.protocol === "https:" && { ...trustOf(cluster), ...(user && identityOf(user, cluster)) }),
+    ...(server.protocol === "https:" && {
+      ...trustOf(cluster),
+      ...(user && identityOf(user, context.text("user") ?? "", cluster)),
+    }),
   };
 }
 
@@ -156,7 +159,7 @@ function trustOf(cluster: Section): Partial<Target> {
   return { ca, insecure, serverName: cluster.text("tls-server-name") };
 }
 
-function identityOf(user: Section, cluster: Section): Partial<Target> {
+function identityOf(user: Section, name: string, cluster: Section): Partial<Target> {
   const [text, file] = [user.text("token"), user.path("tokenFile")];
   const token = text || file ? { text, file } : undefined;
   const basic = user.text("username") && `${user.text("username")}:${user.text("password") ?? ""}`;
@@ -169,11 +172,14 @@ function identityOf(user: Section, cluster: Section): Partial<Target> {
     key: cert && key,
     // Credentials that are given outright win over a plugin.
     exec: user.fields.exec && !token && !basic && !cert ? pluginOf(user.section("exec"), cluster) : undefined,
-    authProvider:
-      user.fields["auth-provider"] && !token
-        ? (plain(user.section("auth-provider").fields, ({ text }) => text) as object)
-        : undefined,
+    authProvider: user.fields["auth-provider"] && !token ? providerOf(user.section("auth-provider"), name) : undefined,
   };
+}
+
+function providerOf(provider: Section, user: string): AuthProvider {
+  const section = provider.section("config");
+  const config = Object.fromEntries(Object.keys(section.fields).map((key) => [key, section.text(key) ?? ""]));
+  return { name: provider.text("name") ?? "", config, file: provider.file, user };
 }
 
 function impersonationOf(user: Section): Impersonation | undefined {

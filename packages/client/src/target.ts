@@ -25,6 +25,15 @@ export interface ExecPlugin {
   readonly cluster: object | undefined;
 }
 
+/** A kubeconfig's `auth-provider`. */
+export interface AuthProvider {
+  readonly name: string;
+  readonly config: Readonly<Record<string, string>>;
+  /** The kubeconfig that defines it, and the user's name there. */
+  readonly file: string;
+  readonly user: string;
+}
+
 /** Where the API server is and how to sign in. */
 export interface Target {
   readonly server: URL;
@@ -41,7 +50,7 @@ export interface Target {
   readonly cert?: Source | undefined;
   readonly key?: Source | undefined;
   readonly exec?: ExecPlugin | undefined;
-  readonly authProvider?: object | undefined;
+  readonly authProvider?: AuthProvider | undefined;
   readonly impersonate?: Impersonation | undefined;
 }
 
@@ -87,7 +96,11 @@ async function podTarget(env: Environment): Promise<Target> {
   const host = env.KUBERNETES_SERVICE_HOST!;
   const server = URL.parse(`https://${/^[^[].*:/.test(host) ? `[${host}]` : host}:${env.KUBERNETES_SERVICE_PORT}`);
   if (!server) throw new Error("KUBERNETES_SERVICE_HOST and KUBERNETES_SERVICE_PORT do not make an address");
-  const namespace = await readFile(join(directory, "namespace"), "utf8").catch(() => "");
+  const file = join(directory, "namespace");
+  const namespace = await readFile(file, "utf8").catch(({ code }: NodeJS.ErrnoException) => {
+    if (code === "ENOENT") return "";
+    throw new Error(`Cannot read the pod's namespace from ${file}: ${code}`);
+  });
   const ca = join(directory, "ca.crt");
   return {
     server,

@@ -21,7 +21,10 @@ export async function decodeText(bytes: Uint8Array): Promise<string> {
  * The text of a file or a pipe. Gives `undefined` as soon as there are more than `limit` bytes, and throws a
  * `FileError` where a character would be lost.
  */
-export async function readText(stream: AsyncIterable<Uint8Array>, limit = Infinity): Promise<string | undefined> {
+export async function readText(
+  stream: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+  limit = Infinity,
+): Promise<string | undefined> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of stream) {

@@ -30,6 +30,8 @@ export interface TransportSettings extends PoolSettings {
   readonly prefix: string;
   readonly userAgent: string;
   readonly timeout: number;
+  /** Whether `timeout` stands still while credentials load. */
+  readonly awaitsPlugin: boolean;
   readonly clock: Clock;
   readonly credentials: Credentials;
   readonly limiter: RateLimiter | undefined;
@@ -102,7 +104,7 @@ export class Transport {
         call.check();
         const turn = sender.urgent || message.request?.verb === "watch" ? 0 : (limiter?.reserve() ?? 0);
         if (turn > 0) await this.#waitForTurn(call, turn);
-        const credential = credentials.fresh ?? (await call.wait(credentials.load()));
+        const credential = credentials.fresh ?? (await this.#signIn(call, message, options));
         pool.use(credential);
         let link = pool.take();
         while (!link) {
@@ -137,7 +139,9 @@ export class Transport {
           if (code !== 401) pause = this.#pauseAfter(refusal, exchange, attempt);
           else if (!renewed) {
             renewed = true;
-            if (await this.#renew(call, credential)) pause = 0;
+            credentials.refused(credential);
+            const next = credentials.fresh ?? (await this.#signIn(call, message, options));
+            if (next.authorization !== credential.authorization || !sameTls(next, credential)) pause = 0;
           }
         }
         if (pause === undefined || attempt >= mostAttempts || pause >= call.remaining) throw failure;
@@ -221,12 +225,21 @@ export class Transport {
     if (headers.warning) this.settings.warnings?.report(headers.warning, request);
   }
 
-  /** After a 401: whether there is another credential to try. */
-  async #renew(call: Call, refused: Credential): Promise<boolean> {
-    const { credentials } = this.settings;
-    credentials.refused(refused);
-    const next = credentials.fresh ?? (await call.wait(credentials.load()));
-    return next.authorization !== refused.authorization || !sameTls(next, refused);
+  /** Waits for credentials. A failure counts as an attempt that got no reply. */
+  async #signIn(call: Call, message: Message, options: CallOptions | undefined): Promise<Credential> {
+    const { credentials, awaitsPlugin, onResponse, host } = this.settings;
+    const left = awaitsPlugin && options?.timeout === undefined ? call.remaining : undefined;
+    if (left !== undefined) call.limit(Infinity);
+    try {
+      const credential = await call.wait(credentials.load());
+      if (left !== undefined) call.limit(left);
+      return credential;
+    } catch (error) {
+      if (error instanceof Stop && error.why !== "deadline") throw error;
+      onResponse({ method: message.method, code: 0, host });
+      if (!(error instanceof Stop)) throw error;
+      throw failureOf(message, `the time ran out while waiting for ${credentials.source}`, { timedOut: true });
+    }
   }
 
   /** How long to wait before repeating a refused request, if it is to be repeated. */

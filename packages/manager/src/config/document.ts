@@ -20,7 +20,10 @@ export async function readConfigFile(file: string): Promise<Layer> {
 }
 
 /** The text of a document of settings. Errors name `source`. */
-export async function readConfigText(stream: AsyncIterable<Uint8Array>, source: string): Promise<string> {
+export async function readConfigText(
+  stream: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+  source: string,
+): Promise<string> {
   const text = await readText(stream, largestFile).catch((error: NodeJS.ErrnoException) => {
     if (error instanceof FileError) throw located(error, source);
     throw new ConfigError(`${source}: cannot read the configuration: ${reasons[error.code ?? ""] ?? error.message}`);

@@ -1,4 +1,3 @@
-import { Readable } from "node:stream";
 import { isDeepStrictEqual } from "node:util";
 import type { z } from "zod";
 import { aborted, ownNamespace } from "../../../api/src/index.ts";
@@ -57,7 +56,7 @@ export function configMapStore<T>(options: ConfigMapStoreOptions<T>): ConfigMapS
     for (const each of key === undefined ? Object.keys(shapeOf(schema).definition.shape ?? {}) : [key]) {
       if (!Object.hasOwn(binaryData, each)) continue;
       const bytes = Buffer.from(binaryData[each]!, "base64");
-      texts[each] = await readConfigText(Readable.from([bytes]), `${source}, ${each}`);
+      texts[each] = await readConfigText([bytes], `${source}, ${each}`);
     }
     return texts;
   }
