@@ -6,6 +6,7 @@ import { commonLabels } from "./labels.ts";
 import { checkOptions } from "./options.ts";
 import type { Manifest, ManifestOptions } from "./options.ts";
 import { rbacOf } from "./rbac.ts";
+import { retained } from "./retention.ts";
 import { certManagerObjects, servesWebhooks, webhookConfigurations, withConversion } from "./webhooks.ts";
 import { configMapOf, deploymentOf, monitoringOf, servicesOf } from "./workload.ts";
 
@@ -32,7 +33,7 @@ export function manifestsOf(
   const rules = [description, ...shards.map((shard) => shard.description)].flatMap((each) => each.rules);
   const objects = [
     ...namespaceOf(description),
-    ...crdsOf(description).map((crd) => withConversion(crd, description, options)),
+    ...crdsOf(description).map((crd) => retained(withConversion(crd, description, options))),
     ...rbacOf(operator, rules, roleName),
     ...(options.certManager && servesWebhooks(description) ? certManagerObjects(description) : []),
     ...(workload
@@ -50,12 +51,11 @@ export function manifestsOf(
   return JSON.parse(JSON.stringify(objects)) as Manifest[];
 }
 
-/** Kubernetes' own namespaces are left out, and only one made for this operator enforces the restricted profile. */
+/** Only the namespace that is named for the operator is its own. Any other may hold what is not ours to delete. */
 function namespaceOf({ operator: { name, namespace } }: Description): Manifest[] {
-  if (["default", "kube-system", "kube-public", "kube-node-lease"].includes(namespace)) return [];
+  if (namespace !== `${name}-system` || namespace === "kube-system") return [];
   const labels = { ...commonLabels(name), "pod-security.kubernetes.io/enforce": "restricted" };
-  const metadata = { name: namespace, ...(namespace === `${name}-system` && { labels }) };
-  return [{ apiVersion: "v1", kind: "Namespace", metadata }];
+  return [retained({ apiVersion: "v1", kind: "Namespace", metadata: { name: namespace, labels } })];
 }
 
 function crdsOf({ installs, webhooks, conversions }: Description): Manifest[] {

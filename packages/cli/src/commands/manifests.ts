@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { toYaml } from "../../../manifests/src/index.ts";
 import type { Manifest } from "../../../manifests/src/index.ts";
 import { defineCommand, UsageError, wholeNumber } from "../command.ts";
-import { compare, update } from "../output.ts";
+import { compare, readIfPresent, update } from "../output.ts";
 import type { Files } from "../output.ts";
 import { loadManifests } from "../project.ts";
 
@@ -19,8 +19,8 @@ export const command = defineCommand({
   flags: {
     out: { value: "DIR", short: "o", help: "Write a kustomization there, with crds/ apart from operator/" },
     check: { help: "Write nothing, and fail if the files under --out are stale" },
-    "no-crds": { help: "Leave out the CRDs, so that deleting the rest keeps their objects" },
-    namespace: { value: "NAME", short: "n", help: "Where the operator runs (default: NAME-system)" },
+    "no-crds": { help: "Leave out the CRDs and the Namespace, so that deleting the rest keeps users' objects" },
+    namespace: { value: "NAME", short: "n", help: "An existing namespace to run in (default: a new NAME-system)" },
     image: { value: "IMAGE", help: "The operator's image (default: NAME:latest)" },
     replicas: { value: "N", help: "Replicas of each Deployment (default: 1)" },
     memory: { value: "QUANTITY", help: "The memory limit, which also sizes the heap (default: 256Mi)" },
@@ -58,11 +58,16 @@ export const command = defineCommand({
       serviceMonitor: flags["service-monitor"],
       args: [...(flags["watch-namespace"] ? [`--watch-namespace=${flags["watch-namespace"].join(",")}`] : []), ...rest],
     }).catch(explainMissingSetting);
-    const manifests = flags["no-crds"] ? all.filter((object) => !isCrd(object)) : all;
+    const manifests = flags["no-crds"] ? all.filter((object) => !isCrd(object) && !isNamespace(object)) : all;
+    const { namespace = "default" } = manifests.find(({ kind }) => kind === "ServiceAccount")!.metadata;
+    if (!flags.check && !manifests.some(isNamespace) && !/^(default$|kube-)/.test(namespace)) {
+      console.error(`These manifests do not create the namespace ${namespace}. It must exist before they are applied.`);
+    }
     if (out === undefined) return void process.stdout.write(toYaml(manifests));
 
     const files = filesOf(manifests);
     const difference = await compare(out, files, header, [".", "crds", "operator"]);
+    await refuseToExpose(out, difference.leftOver);
     if (flags.check) {
       const stale = Object.values(difference)
         .flat()
@@ -85,13 +90,27 @@ function explainMissingSetting(error: Error): never {
   throw error;
 }
 
+/** A GitOps tool deletes what leaves the folder, unless the live object tells it not to. */
+async function refuseToExpose(out: string, leftOver: readonly string[]): Promise<void> {
+  const path = join(out, "namespace.yaml");
+  if (!leftOver.includes("namespace.yaml") || (await readIfPresent(path))?.includes("helm.sh/resource-policy")) return;
+  throw new Error(
+    `Nothing was written. The manifests no longer hold the Namespace in ${path}, so a tool that prunes would delete ` +
+      "it with all that is in it. Move that file to manifests of your own, or delete it if nothing prunes, and run this again.",
+  );
+}
+
+function isNamespace({ kind }: Manifest): boolean {
+  return kind === "Namespace";
+}
+
 function isCrd({ kind }: Manifest): boolean {
   return kind === "CustomResourceDefinition";
 }
 
 function fileOf(object: Manifest): string {
   if (isCrd(object)) return `crds/${object.metadata.name}.yaml`;
-  if (object.kind === "Namespace") return "namespace.yaml";
+  if (isNamespace(object)) return "namespace.yaml";
   if (/^ServiceAccount$|Role/.test(object.kind)) return "operator/rbac.yaml";
   if (object.kind.endsWith("WebhookConfiguration")) return "operator/webhooks.yaml";
   return `operator/${object.apiVersion.startsWith("cert-manager.io/") ? "certificate" : object.kind.toLowerCase()}.yaml`;

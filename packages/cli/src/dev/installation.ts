@@ -58,10 +58,10 @@ export class Installation {
       const kind = await kindOf(client, object);
       if (kind && !(await client.get(kind, object.metadata))) this.#removable.set(idOf(object), object);
     }
-    // Roles may be in namespaces that only the user's objects make, or that nothing makes.
-    const namespaces = new Set(
-      this.#cluster.kubeconfig ? manifests.flatMap(({ metadata }) => metadata.namespace ?? []) : [],
-    );
+    // Roles may be in namespaces that only the user's objects make, or that nothing makes. In a cluster that is
+    // not our own, only the operator's namespace is made.
+    const placed = manifests.filter(({ kind }) => this.#cluster.kubeconfig || kind === "ServiceAccount");
+    const namespaces = new Set(placed.flatMap(({ metadata }) => metadata.namespace ?? []));
     const foundations = [
       ...[...namespaces].map((name) => ({ apiVersion: "v1", kind: "Namespace", metadata: { name } })),
       ...manifests.filter(holdsData),
