@@ -5,6 +5,7 @@ import { RequestContext, type Environment } from "./context.ts";
 import { Denial } from "./deny.ts";
 import { diff } from "./diff.ts";
 import type { Hook } from "./hook.ts";
+import { withinImmutable } from "./immutable.ts";
 import { assertWritable, BadRequest, stringify, type Body, type ExactNumbers } from "./json.ts";
 import { hasWrongType } from "./schema.ts";
 import { Snapshot } from "./snapshot.ts";
@@ -77,7 +78,12 @@ export function admit(
     try {
       const original = snapshot?.original();
       if (lacksMetadata && deepEqual(draft.metadata, {})) draft.metadata = original!.metadata;
-      return withWarnings(draft ? patched(uid, original, draft, body.exact) : { uid, allowed: true }, context);
+      if (!draft || original === draft) return withWarnings({ uid, allowed: true }, context);
+      const permitted = withinImmutable(request, hook.kind, original!, draft);
+      if (permitted) {
+        context.warn(`webhook ${hook.entry.name} was not applied in full: it would change an immutable field`);
+      }
+      return withWarnings(patched(uid, original, permitted ?? draft, body.exact), context);
     } catch (error) {
       return fail(error);
     }
@@ -85,7 +91,11 @@ export function admit(
 
   let verdict: unknown;
   try {
-    if (mutating && hook.kind && hasWrongType(hook.kind, object)) return { uid, allowed: true };
+    if (mutating && hook.kind && hasWrongType(hook.kind, object)) {
+      // The API server goes on to refuse the object, unless its CRD is laxer than the operator's schema.
+      context.warn(`webhook ${hook.entry.name} was skipped: a field of the object has the wrong type`);
+      return withWarnings({ uid, allowed: true }, context);
+    }
     const subject = hook.kind ? (object ?? oldObject) : { ...request };
     verdict = hook.handler(subject, context);
   } catch (error) {

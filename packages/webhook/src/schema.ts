@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { isFields } from "../../api/src/index.ts";
+import { deepEqual, isFields } from "../../api/src/index.ts";
 import type { Fields, Kind } from "../../api/src/index.ts";
 
 /** The structure of a value, in the terms of a CRD's schema. */
@@ -8,6 +8,8 @@ interface Shape {
   readonly properties?: Readonly<Record<string, Shape>>;
   readonly additionalProperties?: Shape | boolean;
   readonly items?: Shape;
+  readonly "x-kubernetes-validations"?: readonly { readonly rule: string }[];
+  readonly "x-kubernetes-list-map-keys"?: readonly string[];
 }
 
 const shapes = new WeakMap<Kind, Shape>();
@@ -23,6 +25,33 @@ export function hasWrongType(kind: Kind, object: unknown): boolean {
 /** `result`, with the fields of `source` that its kind does not know put back wherever their parent still is. */
 export function keepUnknownFields(kind: Kind, source: Fields, result: Fields): Fields {
   return kind.definition ? (withUnknown(shapeOf(kind), source, result) as Fields) : result;
+}
+
+/** Whether an update changes a value that the kind's schema fixes with a rule such as `self == oldSelf`. */
+export function changesImmutableField(kind: Kind, old: Fields, next: Fields): boolean {
+  return kind.definition !== undefined && breaks(shapeOf(kind), old, next);
+}
+
+/** As in the API server, a rule compares only values that both objects have. */
+function breaks(shape: Shape | boolean | undefined, old: unknown, next: unknown): boolean {
+  if (typeof shape !== "object" || old == null || next == null || old === next) return false;
+  for (const { rule } of shape["x-kubernetes-validations"] ?? []) {
+    const [, first, path = "", second] = /^\s*(self|oldSelf)((?:\.\w+)*)\s*==\s*(self|oldSelf)\2\s*$/.exec(rule) ?? [];
+    const steps = path.split(".").slice(1);
+    const at = (value: unknown): unknown => steps.reduce((part, key) => (part as Fields | undefined)?.[key], value);
+    if (first !== second && !deepEqual(at(old), at(next))) return true;
+  }
+  const keys = shape["x-kubernetes-list-map-keys"];
+  if (keys && Array.isArray(old) && Array.isArray(next)) {
+    const keyOf = (item: Fields | null): string => JSON.stringify(keys.map((key) => item?.[key]));
+    const before = new Map(old.map((item: Fields) => [keyOf(item), item]));
+    return next.some((item: Fields) => breaks(shape.items, before.get(keyOf(item)), item));
+  }
+  return (
+    isFields(old) &&
+    isFields(next) &&
+    Object.keys(next).some((key) => breaks(own(shape, key) ?? shape.additionalProperties, old[key], next[key]))
+  );
 }
 
 function fits(shape: Shape | boolean | undefined, value: unknown): boolean {
@@ -69,8 +98,20 @@ function topLevelOf(kind: Kind): Shape["properties"] {
   return Object.fromEntries(schemas.map(([name, schema]) => [name, fromZod(schema, [])]));
 }
 
-/** Whatever is in doubt, such as a union, gets a shape that anything fits. */
 function fromZod(schema: z.core.$ZodType, parents: readonly z.core.$ZodType[]): Shape {
+  const shape = structureOf(schema, parents);
+  const meta = ((schema as z.ZodType).meta?.() ?? {}) as Shape;
+  const rules = [shape, meta].flatMap((each) => each["x-kubernetes-validations"] ?? []);
+  const keys = meta["x-kubernetes-list-map-keys"];
+  return {
+    ...shape,
+    ...(rules.length > 0 && { "x-kubernetes-validations": rules }),
+    ...(keys && { "x-kubernetes-list-map-keys": keys }),
+  };
+}
+
+/** Whatever is in doubt, such as a union, gets a shape that anything fits. */
+function structureOf(schema: z.core.$ZodType, parents: readonly z.core.$ZodType[]): Shape {
   if (parents.includes(schema)) return {};
   const inner = (part: z.core.$ZodType): Shape => fromZod(part, [...parents, schema]);
   const { def } = (schema as z.core.$ZodTypes)._zod;
