@@ -98,6 +98,8 @@ export interface WebhookDeclaration {
   readonly timeoutSeconds: number;
   /** Kinds whose `check` this webhook enforces, so that their CRDs may leave refinements out. */
   readonly enforces?: readonly Kind[];
+  /** Whether it is also called for what Kubernetes' own components write to keep the cluster running. */
+  readonly everyUser?: boolean;
   readonly reinvocationPolicy?: "Never" | "IfNeeded";
   readonly namespaceSelector?: LabelSelector;
   readonly objectSelector?: LabelSelector;

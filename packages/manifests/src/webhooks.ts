@@ -1,6 +1,7 @@
 import { resourceName } from "../../api/src/index.ts";
 import type { LabelSelector, WebhookDeclaration } from "../../api/src/index.ts";
 import type { Description } from "../../manager/src/index.ts";
+import { exemptionsOf } from "./exemptions.ts";
 import { commonLabels } from "./labels.ts";
 import type { Manifest, ManifestOptions } from "./options.ts";
 
@@ -33,15 +34,22 @@ export function webhookConfigurations(description: Description, options: Manifes
         labels: commonLabels(operator.name),
         ...(options.certManager && { annotations: injectCa(description) }),
       },
-      webhooks: entries.map(({ type, configuration, enforces, name, path, ...rest }) => ({
-        name,
-        admissionReviewVersions: ["v1"],
-        clientConfig: clientConfig(description, options, path),
-        ...rest,
-        namespaceSelector: confined(rest, operator.watchNamespaces),
-      })),
+      webhooks: entries.map((hook) => entryOf(hook, description, options)),
     }));
   });
+}
+
+function entryOf(hook: WebhookDeclaration, description: Description, options: ManifestOptions): object {
+  const { type, configuration, enforces, everyUser, name, path, ...rest } = hook;
+  const matchConditions = [...exemptionsOf(hook, description), ...(hook.matchConditions ?? [])];
+  return {
+    name,
+    admissionReviewVersions: ["v1"],
+    clientConfig: clientConfig(description, options, path),
+    ...rest,
+    namespaceSelector: confined(rest, description.operator.watchNamespaces),
+    ...(matchConditions.length > 0 && { matchConditions }),
+  };
 }
 
 /** `crd`, pointed at the operator if that converts its versions. */

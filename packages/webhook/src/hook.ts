@@ -13,7 +13,7 @@ export interface Hook {
   readonly kind?: Kind;
   readonly handler: Handler;
   readonly everyUpdate: boolean;
-  /** Whether it stays out of `kube-system` and the operator's own namespace. */
+  /** Whether it stays out of Kubernetes' namespaces and the operator's own namespace. */
   readonly sparesSystem: boolean;
 }
 
@@ -71,6 +71,7 @@ export function rawHook(options: RawOptions, handler: Handler): Hook {
     ...(options.namespaceSelector && { namespaceSelector: asLabelSelector(options.namespaceSelector, refuse) }),
     ...(options.objectSelector && { objectSelector: asLabelSelector(options.objectSelector, refuse) }),
     ...(matchConditions && { matchConditions }),
+    ...(options.everyUser && { everyUser: true }),
   };
   const builtIn = rules.some((rule) => rule.apiGroups.some(isBuiltInGroup));
   return { entry, handler, everyUpdate: true, sparesSystem: builtIn && !options.everyNamespace };
@@ -79,11 +80,12 @@ export function rawHook(options: RawOptions, handler: Handler): Hook {
 /** The webhook as the manifests need it. */
 export function declarationOf(hook: Hook, configuration: string, ownNamespace: string): WebhookDeclaration {
   if (!hook.sparesSystem) return { ...hook.entry, configuration };
-  const { namespaceSelector } = hook.entry;
+  const { namespaceSelector, rules } = hook.entry;
+  const leases = rules.some(({ resources }) => resources.some((each) => /^(leases$|\*)/.test(each)));
   const spared: LabelRequirement = {
     key: "kubernetes.io/metadata.name",
     operator: "NotIn",
-    values: [...new Set(["kube-system", ownNamespace])],
+    values: [...new Set(["kube-system", ...(leases ? ["kube-node-lease"] : []), ownNamespace])],
   };
   const matchExpressions = [...(namespaceSelector?.matchExpressions ?? []), spared];
   return { ...hook.entry, configuration, namespaceSelector: { ...namespaceSelector, matchExpressions } };

@@ -135,8 +135,10 @@ export interface WebhookOptions {
   readonly objectSelector?: Selector;
   /** CEL expressions, all of which must hold. */
   readonly matchConditions?: WebhookDeclaration["matchConditions"];
-  /** On a built-in kind, cover `kube-system` and the operator's own namespace too. */
+  /** On a built-in kind, cover `kube-system`, `kube-node-lease` and the operator's own namespace too. */
   readonly everyNamespace?: boolean;
+  /** Also see what Kubernetes' own components write to keep the cluster running, such as a kubelet's Node. */
+  readonly everyUser?: boolean;
 }
 
 /** Options of `validate`. */
