@@ -151,7 +151,7 @@ export interface Context<in Grants extends string = never, out Status = unknown>
 
   /** Sets a condition in `status`, with the generation and the time of its last transition. */
   setCondition(condition: Pick<Condition, "type" | "status" | "reason" | "message">): void;
-  /** Runs the key again after this long, whatever the outcome. The shortest request of a run wins. */
+  /** Runs the key again after this long, unless this run fails and so backs off. The shortest request wins. */
   requeueAfter(delay: Duration): void;
   /** Whether a gate is open. The key runs again when that changes. */
   isOpen(gate: Gate): boolean;

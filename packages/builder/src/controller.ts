@@ -5,6 +5,8 @@ import { Dependencies } from "./dependencies.ts";
 import { Fights } from "./fights.ts";
 import { FoundKinds } from "./found-kinds.ts";
 import { Journal } from "./journal.ts";
+import { KeyCollector } from "./key-collector.ts";
+import { followSource } from "./key-sources.ts";
 import { Kept } from "./kept.ts";
 import { decodeKey, encodeKey } from "./keys.ts";
 import { controllerMetrics } from "./metrics.ts";
@@ -14,18 +16,25 @@ import { settingsOf } from "./plan.ts";
 import type { Handler, Plan } from "./plan.ts";
 import { Queue } from "./queue.ts";
 import type { Item, Priority } from "./queue.ts";
+import { ReadSet } from "./read-set.ts";
 import { Recent } from "./recent.ts";
 import { reconcileKey } from "./reconcile.ts";
 import type { ControllerReport, ObjectReport } from "./report.ts";
 import { Run } from "./run.ts";
+import type { Attempt } from "./run.ts";
 import { Schemas } from "./schemas.ts";
 import type { Services, Wake } from "./services.ts";
 import type { Ending } from "./status.ts";
-import type { Source } from "./triggers.ts";
 import { Watches } from "./watches.ts";
+import { Workers } from "./workers.ts";
 
 /** Writes whose echo is recognised. An echo that comes later than this many writes only costs a run. */
 const writesRemembered = 5000;
+
+const retryCause = "a retry";
+
+/** How soon a stuck run is reported again, since the first report may not have been stored. */
+const reminder = { first: 30_000, most: 600_000 };
 
 /** Runs the controller that a plan describes, until it is told to stop and its runs have ended. */
 export async function runController(plan: Plan, reconcile: Handler, context: RunContext): Promise<void> {
@@ -38,7 +47,8 @@ class Controller implements Inspector {
   readonly #queue: Queue;
   readonly #backoff: Backoff;
   readonly #journal = new Journal();
-  readonly #runs = new Map<string, Run>();
+  readonly #workers: Workers;
+  readonly #collector: KeyCollector | undefined;
   readonly #working = new Set<Promise<void>>();
   #started = false;
   /** Backlogs that are still being queued. */
@@ -46,6 +56,8 @@ class Controller implements Inspector {
   /** Changes that concern every key: the one being queued, and one that stands for all since. */
   readonly #forAll: Wake[] = [];
   #scheduled = false;
+  /** Runs that have ended but for their function. */
+  #abandoned = 0;
 
   constructor(plan: Plan, reconcile: Handler, context: RunContext) {
     const { clock, name } = context;
@@ -58,6 +70,7 @@ class Controller implements Inspector {
       all: (why) => void this.#wakeAll(why),
     });
     this.#backoff = new Backoff(settings.retry, clock);
+    this.#workers = new Workers(context, settings, () => this.#schedule());
     this.#queue = new Queue(clock, () => {
       this.#services.metrics.counts.adds++;
       this.#schedule();
@@ -71,21 +84,28 @@ class Controller implements Inspector {
       dependencies,
       watches,
       wake,
-      foundKinds: new FoundKinds(context, watches),
+      foundKinds: new FoundKinds(context, watches, () => this.#services.metrics.counts.discoveryErrors++),
       schemas: new Schemas(plan, context),
       kept: new Kept(context.manager),
       fights: new Fights(clock),
       orphans: new Orphans(context),
-      metrics: controllerMetrics(context.metrics, { name, workers: settings.workers, queue: this.#queue, clock }),
+      metrics: controllerMetrics(context.metrics, {
+        name,
+        workers: settings.workers,
+        queue: this.#queue,
+        runs: this.#workers,
+      }),
       authors: new Recent(writesRemembered),
       applied: new Recent(writesRemembered),
       gathered: new Map(),
     };
+    if (!plan.primary)
+      this.#collector = new KeyCollector(this.#services, (key) => this.#queue.stateOf(key) === undefined);
   }
 
   async run(): Promise<void> {
     const { plan, context, watches, dependencies, kept, metrics } = this.#services;
-    const force = (): void => this.#runs.forEach((run) => run.abort(context.forceSignal.reason));
+    const force = (): void => this.#workers.abort(context.forceSignal.reason);
     context.forceSignal.addEventListener("abort", force);
     context.expose(this);
     try {
@@ -93,7 +113,8 @@ class Controller implements Inspector {
       await this.#addAll(watches.keysAtStart(), { cause: "start-up", priority: "backlog" });
       this.#started = true;
       // A source that ignores the signal must not hold up the stop, so none is waited for.
-      for (const source of plan.sources) void this.#follow(source);
+      const wakeAll = (): Promise<void> => this.#addAll(watches.eachKey(), { cause: "a source", priority: "backlog" });
+      for (const source of plan.sources) void followSource(source, this.#services, wakeAll);
       await Promise.all([this.#resync(), aborted(context.signal)]);
     } catch (error) {
       if (!context.signal.aborted) throw error;
@@ -110,7 +131,19 @@ class Controller implements Inspector {
 
   busy(): boolean {
     const { fresh, backlog, running } = this.#queue.counts;
-    return !this.#started || this.#adding + this.#forAll.length + fresh + backlog + running > 0;
+    // A run that has been given up on and reported is waited for no longer, nor are the keys that it keeps waiting.
+    const ready = this.#workers.hasRoom ? fresh + backlog : 0;
+    return !this.#started || this.#adding + this.#forAll.length + ready + running - this.#abandoned > 0;
+  }
+
+  stuck(): string | undefined {
+    const { plan } = this.#services;
+    const { stuck } = this.#workers.counts;
+    const fixedKeys = !plan.primary && plan.sources.length === 0 && !plan.relations.some(({ map }) => map);
+    const needed = Math.min(this.#workers.limit, fixedKeys ? new Set(plan.keys.map(encodeKey)).size : Infinity);
+    if (stuck === 0 || stuck < needed) return undefined;
+    const keys = this.#workers.reports.slice(0, 5).map(({ key }) => key);
+    return `it can run nothing, since runs that ignore their timeout go on for ${keys.join(", ")}${stuck > 5 ? " and more" : ""}`;
   }
 
   inspect(subject?: Subject): ControllerReport | ObjectReport | undefined {
@@ -121,6 +154,7 @@ class Controller implements Inspector {
       return {
         type: "controller",
         ...counts,
+        slow: this.#workers.reports.filter(({ state }) => state !== "running"),
         fights: fights.reports,
         orphans: orphans.reports,
         runs: [...this.#journal.latest],
@@ -134,7 +168,10 @@ class Controller implements Inspector {
     if (!matches) return undefined;
     const candidates = [watches.keyOf(subject), encodeKey({ name: subject.name })];
     const id = candidates.find(
-      (key) => this.#journal.runsOf(key).length + orphans.of(key).length > 0 || watches.primary?.get(decodeKey(key)),
+      (key) =>
+        this.#workers.runOf(key) ||
+        this.#journal.runsOf(key).length + orphans.of(key).length > 0 ||
+        watches.primary?.get(decodeKey(key)),
     );
     if (id === undefined) return undefined;
     const state = this.#queue.stateOf(id) ?? "on a change";
@@ -145,6 +182,7 @@ class Controller implements Inspector {
       key,
       next,
       failures: this.#backoff.failures(id),
+      active: this.#workers.reportOf(id),
       orphans: orphans.of(id),
       runs: this.#journal.runsOf(id),
     };
@@ -155,10 +193,11 @@ class Controller implements Inspector {
     if (wake.write !== undefined) {
       if (authors.get(wake.write) === key) return;
       // The echo of a write can arrive before its reply.
-      const heard = this.#runs.get(key)?.heard;
+      const heard = this.#workers.runOf(key)?.heard;
       if (heard && heard.length < writesRemembered) return void heard.push(wake);
     }
-    this.#queue.add(key, wake.cause, wake.priority);
+    this.#queue.addAfter(key, this.#backoff.pauseFor(key), wake.cause, wake.priority);
+    if (wake.priority === "fresh" && this.#queue.stateOf(key) === "queued") this.#services.dependencies.dropReads(key);
   }
 
   async #wakeAll(wake: Wake): Promise<void> {
@@ -190,31 +229,33 @@ class Controller implements Inspector {
   #schedule(): void {
     if (this.#scheduled) return;
     this.#scheduled = true;
-    setImmediate(() => {
-      this.#scheduled = false;
-      const { context, settings } = this.#services;
-      while (!context.signal.aborted && this.#runs.size < settings.workers) {
-        const item = this.#queue.take();
-        if (!item) return;
-        const work = this.#work(item).finally(() => this.#working.delete(work));
-        this.#working.add(work);
-      }
-    });
+    setImmediate(() => void this.#startRuns());
+  }
+
+  async #startRuns(): Promise<void> {
+    const { signal } = this.#services.context;
+    const ready = (): boolean => !signal.aborted && this.#workers.hasRoom && this.#queue.ready > 0;
+    for (const pace = new Pace(); ready() && !pace.due;) {
+      const work = this.#work(this.#queue.take()!).finally(() => this.#working.delete(work));
+      this.#working.add(work);
+      // Lets the run go as far as it can without I/O, so that its time counts towards this slice.
+      await new Promise((resolve) => queueMicrotask(() => process.nextTick(resolve)));
+    }
+    this.#workers.watch();
+    this.#scheduled = false;
+    if (ready()) this.#schedule();
   }
 
   async #work({ key, cause, priority, since }: Item): Promise<void> {
     const { context, dependencies, metrics, authors } = this.#services;
     const run = new Run(this.#services, key);
-    const startedAt = context.clock.now();
-    const began = context.clock.monotonic();
-    this.#runs.set(key, run);
-    metrics.started.set(key, began);
+    const { startedAt, began } = this.#workers.add(run, cause);
+    const attempt = { failures: this.#backoff.failures(key), backlog: priority === "backlog" };
+    if (cause !== retryCause) this.#backoff.interrupt(key);
 
-    const ending = await reconcileKey(run, { failures: this.#backoff.failures(key), backlog: priority === "backlog" });
+    const ending = await reconcileKey(run, attempt);
 
     dependencies.replace(key, run.undos);
-    metrics.started.delete(key);
-    this.#runs.delete(key);
     if (ending) {
       const seconds = (context.clock.monotonic() - began) / 1000;
       const { reads, writes } = run;
@@ -223,17 +264,38 @@ class Controller implements Inspector {
       metrics.observe((began - since) / 1000, seconds);
       this.#requeue(run, ending, priority);
     } else this.#backoff.reset(key);
+    if (run.progress.abandoned) await this.#outwait(run, attempt);
+    this.#workers.delete(key);
     for (const wake of run.heard) if (authors.get(wake.write!) !== key) this.#queue.add(key, wake.cause, wake.priority);
-    this.#queue.done(key);
+    this.#queue.done(key, this.#backoff.pauseFor(key));
+    this.#collector?.ran(key, ending?.result === "waiting");
     this.#schedule();
+  }
+
+  /** Holds a key until the function that its run gave up on has returned. */
+  async #outwait(run: Run, attempt: Attempt): Promise<void> {
+    const { clock, signal } = this.#services.context;
+    const returned = new AbortController();
+    void run.progress.abandoned!.then(() => returned.abort());
+    for (let ms = reminder.first; ; ms = Math.min(ms * 2, reminder.most)) {
+      this.#abandoned++;
+      await sleep(clock, ms, returned.signal);
+      this.#abandoned--;
+      if (returned.signal.aborted) return run.log.info("The function that overran its timeout has returned");
+      run.readSet = new ReadSet();
+      // This calls no function of the user's, and only fails as before.
+      if (!signal.aborted) await reconcileKey(run, attempt);
+    }
   }
 
   #requeue({ id, requeueAfter }: Run, { result }: Ending, priority: Priority): void {
     const { counts } = this.#services.metrics;
     const failed = result === "failed" || result === "retry";
-    if (failed) this.#queue.addAfter(id, this.#backoff.fail(id), "a retry", priority);
-    else this.#backoff.reset(id);
-    if (requeueAfter !== undefined) this.#queue.addAfter(id, requeueAfter, "requeueAfter", "fresh");
+    if (failed) this.#queue.addAfter(id, this.#backoff.fail(id), retryCause, priority);
+    else {
+      this.#backoff.reset(id);
+      if (requeueAfter !== undefined) this.#queue.addAfter(id, requeueAfter, "requeueAfter", "fresh");
+    }
 
     if (failed || requeueAfter !== undefined) counts.retries++;
     if (result === "stalled") counts.terminal++;
@@ -249,26 +311,8 @@ class Controller implements Inspector {
     for (;;) {
       await sleep(context.clock, settings.resync * (0.9 + 0.2 * Math.random()), context.signal);
       if (context.signal.aborted) return;
+      await this.#collector?.collect();
       await this.#addAll(this.#services.watches.eachKey(), { cause: "resync", priority: "backlog" });
-    }
-  }
-
-  async #follow(source: Source): Promise<void> {
-    const { context, watches } = this.#services;
-    const { signal, clock, log } = context;
-    for (let failures = 0; !signal.aborted; failures++) {
-      try {
-        for await (const target of source(context)) {
-          if (signal.aborted) break;
-          failures = 0;
-          if (target === "all") await this.#addAll(watches.eachKey(), { cause: "a source", priority: "backlog" });
-          else this.#queue.add(watches.keyOf(target), "a source", "fresh");
-        }
-        return;
-      } catch (error) {
-        if (!signal.aborted) log.error({ err: error }, "A source of keys failed, and is started again");
-        await sleep(clock, Math.min(30_000, 100 * 2 ** failures), signal);
-      }
     }
   }
 }

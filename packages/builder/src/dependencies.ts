@@ -47,6 +47,15 @@ export class Dependencies {
     });
   }
 
+  has(key: string): boolean {
+    return this.#held.has(key);
+  }
+
+  /** The keys that depend on something. */
+  keys(): Iterable<string> {
+    return this.#held.keys();
+  }
+
   /** Makes these a key's dependencies, and takes back those that it had. */
   replace(key: string, undos: readonly Undo[]): void {
     for (const undo of this.#held.get(key) ?? []) undo();

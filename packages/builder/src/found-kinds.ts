@@ -10,6 +10,7 @@ import type { Watches } from "./watches.ts";
 export type KindQuery = Parameters<Client["discover"]>[0];
 
 const rediscoverMs = 5000;
+const warnEveryMs = 60_000;
 
 /** How long one miss answers every key. Without it, a burst of runs would each ask the server. */
 const missSharedMs = 1000;
@@ -34,9 +35,11 @@ export class FoundKinds {
   readonly #held = new Map<string, Held>();
   readonly #sought = new Set<Sought>();
   readonly #missedAt = new Map<string, number>();
+  readonly #onError: () => void;
   #polling = false;
 
-  constructor(context: RunContext, watches: Watches) {
+  constructor(context: RunContext, watches: Watches, onError: () => void) {
+    this.#onError = onError;
     this.#context = context;
     this.#watches = watches;
   }
@@ -95,6 +98,7 @@ export class FoundKinds {
   async #poll(): Promise<void> {
     const { client, clock, signal, log } = this.#context;
     this.#polling = true;
+    let warnedAt = -Infinity;
     while (this.#sought.size > 0 && !signal.aborted) {
       await sleep(clock, rediscoverMs, signal);
       this.#missedAt.clear();
@@ -104,7 +108,12 @@ export class FoundKinds {
           if (served) this.#missedAt.delete(id);
           for (const asker of askers) if (asker.served !== served) asker.changed();
         } catch (error) {
-          log.debug({ err: error }, "Discovery failed, and is tried again");
+          if (signal.aborted) break;
+          this.#onError();
+          const due = clock.monotonic() - warnedAt >= warnEveryMs;
+          if (due) warnedAt = clock.monotonic();
+          const message = "Cannot tell whether a kind has come or gone. Discovery is tried again";
+          log[due ? "warn" : "debug"]({ err: error, query: askers[0]!.query }, message);
         }
       }
     }

@@ -1,38 +1,56 @@
 import { isFields } from "../../api/src/index.ts";
 import type { KubeObject } from "../../api/src/index.ts";
 import type { Outcome } from "./outcome.ts";
+import { defaultTimeout } from "./plan.ts";
 import type { Handler } from "./plan.ts";
 import { ReconcileContext } from "./run-context.ts";
 import type { Run } from "./run.ts";
 import type { StatusDraft } from "./status.ts";
 
-/** Calls the user's function, and waits for all that it began. */
+/**
+ * Calls the user's function, and waits for all that it began. One that outlasts its timeout is given up on: this then
+ * throws, and `run.progress.abandoned` tells when the function has returned.
+ */
 export async function call(
   run: Run,
   handler: Handler,
   object: KubeObject | undefined,
   status: StatusDraft | undefined,
 ): Promise<Outcome | undefined> {
-  const { context, settings, metrics, kept } = run.services;
+  const { progress, signal } = run;
+  const { context, settings } = run.services;
+  if (progress.abandoned) throw overrun(run);
+  signal.throwIfAborted();
   const ctx = new ReconcileContext(run, object, status);
-  let cancelTimeout: (() => void) | undefined;
-  if (settings.timeout !== undefined) {
-    const overrun = `The run took longer than the controller's timeout of ${settings.timeout} ms`;
-    run.callSignal = run.signal;
-    cancelTimeout = context.clock.after(settings.timeout, () => {
-      metrics.counts.timeouts++;
-      run.abort(new Error(overrun));
+  progress.step = object?.metadata.deletionTimestamp ? "finalize" : "reconcile";
+  progress.deadline = context.clock.monotonic() + settings.timeout;
+  run.callSignal = signal;
+  try {
+    return await new Promise<Outcome | undefined>((resolve, reject) => {
+      const work = invoke(run, ctx, () => handler(object ?? run.key, ctx));
+      work.then(resolve, reject);
+      progress.giveUp = () => {
+        progress.abandoned = work.catch(() => {});
+        // What it does from now on rests on old reads, and would contradict the status.
+        void ReconcileContext.end(ctx);
+        reject(overrun(run));
+      };
     });
+  } finally {
+    run.callSignal = progress.giveUp = undefined;
+    progress.deadline = context.clock.monotonic() + Math.max(settings.timeout, defaultTimeout);
+    if (!progress.abandoned) progress.step = "finishing";
   }
-  const [result] = await Promise.allSettled([context.attribute(run.log, async () => handler(object ?? run.key, ctx))]);
+}
+
+async function invoke(run: Run, ctx: ReconcileContext, handler: () => unknown): Promise<Outcome | undefined> {
+  const { context, kept } = run.services;
+  const [result] = await Promise.allSettled([context.attribute(run.log, async () => handler())]);
   const ended = await ReconcileContext.end(ctx);
-  cancelTimeout?.();
-  const { callSignal } = run;
-  run.callSignal = undefined;
   if (result.status === "rejected") throw result.reason;
   if (ended.failures.length > 0) throw ended.failures[0];
   // A function that obeys its signal by returning has not done its work.
-  if (result.value === undefined) callSignal?.throwIfAborted();
+  if (result.value === undefined || run.progress.abandoned) run.signal.throwIfAborted();
   if (kept.has(run.id)) await kept.retain(run.id, ended.kept);
 
   const value = result.value as Partial<Outcome> | undefined;
@@ -42,4 +60,11 @@ export async function call(
   }
   // A function that is typed as giving nothing may still give something.
   return undefined;
+}
+
+function overrun({ signal, progress }: Run): Error {
+  return new Error(
+    `${(signal.reason as Error).message}, and has not stopped. It waits in ${progress.waitsIn}. ` +
+      "The next run cannot begin until it returns: pass ctx.signal to whatever it waits for",
+  );
 }

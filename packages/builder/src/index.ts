@@ -14,6 +14,14 @@ export type { Outcome } from "./outcome.ts";
 export type { ControllerOptions, OwnershipKeys } from "./plan.ts";
 export { annotationsChanged, generationChanged, labelsChanged } from "./predicates.ts";
 export type { Predicate } from "./predicates.ts";
-export type { ControllerReport, FightReport, ObjectReport, OrphanReport, RunReport, RunResult } from "./report.ts";
+export type {
+  ActiveRunReport,
+  ControllerReport,
+  FightReport,
+  ObjectReport,
+  OrphanReport,
+  RunReport,
+  RunResult,
+} from "./report.ts";
 export { byIndex, byLabel, bySameName, every, toAll } from "./triggers.ts";
 export type { Lookup, Mapper, Source, Target } from "./triggers.ts";

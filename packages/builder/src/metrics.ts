@@ -1,6 +1,6 @@
-import type { Clock } from "../../api/src/index.ts";
 import type { Metrics } from "../../manager/src/index.ts";
 import type { Queue } from "./queue.ts";
+import type { Workers } from "./workers.ts";
 
 const counters = {
   errors: ["controller_runtime_reconcile_errors_total", "Reconciles that failed or stalled"],
@@ -10,6 +10,9 @@ const counters = {
     "Reconciles that threw a TypeError or another programming error",
   ],
   timeouts: ["controller_runtime_reconcile_timeouts_total", "Reconciles that overran their timeout"],
+  slow: ["keelson_slow_reconciles_total", "Reconciles that took over 30 s"],
+  sourceErrors: ["keelson_source_errors_total", "Times that a source of keys threw"],
+  discoveryErrors: ["keelson_discovery_errors_total", "Failures to check whether a kind is served"],
   fights: ["keelson_write_fights_total", "Times that an object was found to be rewritten again and again"],
   adds: ["workqueue_adds_total", "Keys that became ready to run"],
   retries: ["workqueue_retries_total", "Keys that were queued with a delay"],
@@ -23,8 +26,6 @@ export type ResultLabel = (typeof results)[number];
 /** One controller's series, under controller-runtime's names. Counts are plain numbers until they are scraped. */
 export interface ControllerMetrics {
   readonly counts: Record<keyof typeof counters | ResultLabel, number>;
-  /** When each running key began. */
-  readonly started: Map<string, number>;
   observe(queuedSeconds: number, ranSeconds: number): void;
   /** Removes the series. */
   close(): void;
@@ -36,7 +37,7 @@ function steps(from: number, to: number, step: number): number[] {
 
 export function controllerMetrics(
   metrics: Metrics,
-  { name, workers, queue, clock }: { name: string; workers: number; queue: Queue; clock: Clock },
+  { name, workers, queue, runs }: { name: string; workers: number; queue: Queue; runs: Workers },
 ): ControllerMetrics {
   const own = { controller: name };
   const queued = { name, controller: name };
@@ -44,7 +45,6 @@ export function controllerMetrics(
   const refreshers: (() => void)[] = [];
   const removers: (() => void)[] = [];
   const counts = {} as ControllerMetrics["counts"];
-  const started = new Map<string, number>();
 
   const counter = (count: keyof typeof counts, metric: string, help: string, labels = labelsFor(metric)): void => {
     const series = metrics.counter({ name: metric, help, labelNames: Object.keys(labels) });
@@ -73,15 +73,18 @@ export function controllerMetrics(
     counter(result, "controller_runtime_reconcile_total", "Reconciles, by result", { ...own, result });
   }
 
-  const ages = (): number[] => [...started.values()].map((at) => (clock.monotonic() - at) / 1000);
   gauge("controller_runtime_max_concurrent_reconciles", "Workers", () => workers);
-  gauge("controller_runtime_active_workers", "Workers that are busy", () => started.size);
+  gauge("controller_runtime_active_workers", "Workers that are busy", () => runs.size);
+  gauge("keelson_slow_reconciles", "Runs under way for over 30 s, within their timeout", () => runs.counts.slow);
+  gauge("keelson_stuck_reconciles", "Runs that go on past their timeout", () => runs.counts.stuck);
   gauge("workqueue_depth", "Keys ready to run", () => queue.counts.fresh, { ...queued, priority: "0" });
   gauge("workqueue_depth", "Keys ready to run", () => queue.counts.backlog, { ...queued, priority: "-100" });
   gauge("workqueue_unfinished_work_seconds", "Summed age of the runs under way", () =>
-    ages().reduce((a, b) => a + b, 0),
+    runs.ages.reduce((a, b) => a + b, 0),
   );
-  gauge("workqueue_longest_running_processor_seconds", "Age of the oldest run under way", () => Math.max(0, ...ages()));
+  gauge("workqueue_longest_running_processor_seconds", "Age of the oldest run under way", () =>
+    Math.max(0, ...runs.ages),
+  );
 
   // Multiplied up as Go does it, so that the `le` labels have the same values.
   const powers = [1e-8];
@@ -106,7 +109,6 @@ export function controllerMetrics(
   removers.push(metrics.onScrape(() => refreshers.forEach((refresh) => refresh())));
   return {
     counts,
-    started,
     observe(queuedSeconds, ranSeconds) {
       queueTime(queuedSeconds);
       reconcileTime(ranSeconds);

@@ -27,9 +27,9 @@ export interface OwnershipKeys {
 
 /** How a controller runs. */
 export interface ControllerOptions {
-  /** How many keys run at once. The default is 4. */
+  /** The most keys that run at once. Unless it is set 4 do, and up to 64 more whose runs have taken over 30 s. */
   readonly workers?: number;
-  /** Aborts `ctx.signal` when a run takes longer. There is none by default. */
+  /** Aborts `ctx.signal`, and fails the run, when its function takes longer. The default is 10 minutes. */
   readonly timeout?: Duration;
   /** How often every key runs regardless, give or take a tenth. The default is 10 hours. */
   readonly resync?: Duration;
@@ -87,11 +87,16 @@ export interface Plan {
 /** The options, checked, in milliseconds and with their defaults. */
 export interface Settings {
   readonly workers: number;
-  readonly timeout: number | undefined;
+  /** How many slow runs may give their place to another key. */
+  readonly spareWorkers: number;
+  readonly timeout: number;
   readonly resync: number;
   readonly retry: RetryPolicy;
   readonly ownership: OwnershipKeys;
 }
+
+/** In milliseconds. */
+export const defaultTimeout = 600_000;
 
 export function settingsOf({ name, options }: Pick<Plan, "name" | "options">): Settings {
   const positive = (option: string, value: number): number => {
@@ -99,10 +104,11 @@ export function settingsOf({ name, options }: Pick<Plan, "name" | "options">): S
     throw new Error(`Controller ${name}: ${option} must be above zero, not ${value}`);
   };
   const duration = (option: string, value: Duration): number => positive(option, parseDuration(value));
-  const { workers = 4, timeout, resync = "10h", retry = {} } = options;
+  const { workers = 4, timeout = defaultTimeout, resync = "10h", retry = {} } = options;
   return {
     workers: positive("workers", Math.floor(workers)),
-    timeout: timeout === undefined ? undefined : duration("timeout", timeout),
+    spareWorkers: options.workers === undefined ? 64 : 0,
+    timeout: duration("timeout", timeout),
     resync: duration("resync", resync),
     retry: {
       initial: duration("retry.initial", retry.initial ?? 5),

@@ -92,10 +92,12 @@ export class Queue {
     return undefined;
   }
 
-  done(key: string): void {
+  /** Ends a key's run. If it was added meanwhile, it is ready again after `pause`. */
+  done(key: string, pause = 0): void {
     const again = this.#running.get(key);
     this.#running.delete(key);
-    if (again) this.#enqueue(again);
+    if (again && pause > 0) this.addAfter(key, pause, again.cause, again.priority);
+    else if (again) this.#enqueue(again);
   }
 
   /** Where a key is: running, ready, due in so many milliseconds, or nowhere. */
@@ -104,6 +106,11 @@ export class Queue {
     if (this.#waiting.has(key)) return "queued";
     const timer = this.#timers.get(key);
     return timer && timer.due - this.#clock.monotonic();
+  }
+
+  /** How many keys can be taken. */
+  get ready(): number {
+    return this.#waiting.size;
   }
 
   get counts(): Record<Priority | "running" | "delayed", number> {

@@ -15,6 +15,14 @@ export interface RunReport {
   readonly message?: string;
 }
 
+/** A run that is under way. */
+export interface ActiveRunReport extends Omit<RunReport, "result" | "reason" | "message"> {
+  /** `slow` after 30 s, and `stuck` once it has outlasted its timeout. */
+  readonly state: "running" | "slow" | "stuck";
+  /** The calls that have not returned, such as `ctx.apply(Secret, db)`, or else the part of the run. */
+  readonly waitsIn: string;
+}
+
 /** An object that a controller keeps rewriting. */
 export interface FightReport {
   readonly object: string;
@@ -34,6 +42,7 @@ export interface ObjectReport {
   /** `running`, `queued`, `on a change`, or the time at which its timer fires. */
   readonly next: string;
   readonly failures: number;
+  readonly active?: ActiveRunReport;
   /** The children of an earlier object of this name. */
   readonly orphans: readonly OrphanReport[];
   /** Oldest first. Empty if they have been pushed out by those of other objects. */
@@ -47,6 +56,8 @@ export interface ControllerReport {
   readonly running: number;
   readonly queued: number;
   readonly delayed: number;
+  /** The slow and the stuck runs, oldest first. */
+  readonly slow: readonly ActiveRunReport[];
   readonly fights: readonly FightReport[];
   /** Up to 50 of them. */
   readonly orphans: readonly OrphanReport[];

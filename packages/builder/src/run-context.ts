@@ -74,33 +74,35 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
 
   get client(): Client {
     this.#checkPermitted("client");
-    const { services, callSignal, redactor } = this.#run;
+    const { services, callSignal, redactor, progress } = this.#run;
     const overrides = { signal: callSignal, beforeSend: () => this.#checkOpen() };
-    return (this.#client ??= redactor.client(services.context.client.with(overrides)));
+    return (this.#client ??= progress.showing("ctx.client", redactor.client(services.context.client.with(overrides))));
   }
 
   get(kind: Kind, key: Target): Promise<KubeObject | undefined> {
-    return this.#trackObjects(kind, undefined, () => get(this.#run, kind, key));
+    return this.#trackObjects("ctx.get", [kind, key], () => get(this.#run, kind, key));
   }
 
   list(kind: Kind, query?: ListQuery): Promise<KubeObject[]> {
-    return this.#trackObjects(kind, undefined, () => list(this.#run, kind, query));
+    return this.#trackObjects("ctx.list", [kind], () => list(this.#run, kind, query));
   }
 
   children(kind: Kind): Promise<KubeObject[]> {
-    return this.#trackObjects(kind, undefined, () => this.#children.list(kind));
+    return this.#trackObjects("ctx.children", [kind], () => this.#children.list(kind));
   }
 
   apply(kind: Kind, object: KubeInput, options?: { readonly adopt?: boolean }): Promise<KubeObject> {
-    return this.#trackObjects(kind, object, () => this.#children.apply(kind, object, options?.adopt === true));
+    return this.#trackObjects("ctx.apply", [kind, object], () =>
+      this.#children.apply(kind, object, options?.adopt === true),
+    );
   }
 
   prune(kind: Kind): Promise<void> {
-    return this.#track(() => this.#children.prune(kind));
+    return this.#track("ctx.prune", [kind], () => this.#children.prune(kind));
   }
 
   create(kind: Kind, object: KubeInput): Promise<KubeObject> {
-    return this.#trackObjects(kind, object, async () => {
+    return this.#trackObjects("ctx.create", [kind, object], async () => {
       if (this.#owns(kind)) return this.#children.create(kind, object);
       this.#checkWrite(kind, "create");
       const namespace = kind.scope === "Cluster" ? undefined : (object.metadata?.namespace ?? this.#run.key.namespace);
@@ -109,7 +111,7 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
   }
 
   patch(kind: Kind, object: KubeObject, edit: (draft: Fields) => void): Promise<KubeObject | undefined> {
-    return this.#trackObjects(kind, object, async () => {
+    return this.#trackObjects("ctx.patch", [kind, object], async () => {
       this.#checkWrite(kind, "patch");
       const { redactor } = this.#run;
       return patchTo(this.#run, kind, object, (current) =>
@@ -124,14 +126,14 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
       const status = redactConditions(edited(edit, stored), stored, (text) => this.#run.redactor.redact(text));
       return deepEqual(status, stored) ? current : { ...current, status };
     };
-    return this.#track(async () => {
+    return this.#track("ctx.patchStatus", [kind, object], async () => {
       this.#checkWrite(kind, "status");
       return patchTo(this.#run, kind, object, change, "status");
     });
   }
 
   delete(kind: Kind, object: KubeObject, options?: DeleteOptions): Promise<void> {
-    return this.#track(async () => {
+    return this.#track("ctx.delete", [kind, object], async () => {
       if (this.#owns(kind) && !this.#writes(kind, "delete")) return this.#children.delete(kind, object, options);
       this.#checkWrite(kind, "delete");
       await remove(this.#run, kind, object, options);
@@ -139,7 +141,7 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
   }
 
   discover(query: KindQuery): Promise<DynamicKind | undefined> {
-    return this.#track(async () => {
+    return this.#track("ctx.discover", [query], async () => {
       this.#checkPermitted("discover");
       const run = this.#run;
       const name = `${"kind" in query ? query.kind : query.plural} in ${query.apiVersion}`;
@@ -183,17 +185,18 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
     void this.#calls.track(this.#run.services.kept.add(this.#run.id, runnable));
   }
 
-  #track<T>(call: () => Promise<T>): Promise<T> {
+  #track<T>(name: string, args: readonly unknown[], call: () => Promise<T>): Promise<T> {
     this.#checkOpen();
-    return this.#calls.track(call());
+    return this.#calls.track(this.#run.progress.during(name, args, call()));
   }
 
   /** Tracks a call that sends or gives objects, whose values must not be published if they are Secrets. */
-  #trackObjects<T>(kind: Kind, sent: object | undefined, call: () => Promise<T>): Promise<T> {
+  #trackObjects<T>(name: string, args: readonly [Kind, (object | string)?], call: () => Promise<T>): Promise<T> {
+    const [kind, sent] = args;
     const { redactor } = this.#run;
-    if (kind.kind !== "Secret") return this.#track(call);
+    if (kind.kind !== "Secret") return this.#track(name, args, call);
     redactor.note(kind, sent);
-    return this.#track(async () => redactor.note(kind, await call()));
+    return this.#track(name, args, async () => redactor.note(kind, await call()));
   }
 
   #draft(): StatusDraft {

@@ -3,6 +3,7 @@ import type { Logger, ObjectKey } from "../../api/src/index.ts";
 import { Redactor } from "../../manager/src/index.ts";
 import type { Undo } from "./dependencies.ts";
 import { decodeKey } from "./keys.ts";
+import { Progress } from "./progress.ts";
 import { ReadSet } from "./read-set.ts";
 import type { Services, Wake } from "./services.ts";
 import type { StatusDraft } from "./status.ts";
@@ -29,6 +30,7 @@ export class Run {
   readonly undos: Undo[] = [];
   readonly reads: string[] = [];
   readonly writes: string[] = [];
+  readonly progress: Progress = new Progress();
   /** Changes during the run. Only at its end is it known which of them were its own writes. */
   readonly heard: Wake[] = [];
   /** What the run's writes rest on. */
@@ -36,7 +38,7 @@ export class Run {
   /** Set while a controller that reports works on an object. */
   status: StatusDraft | undefined;
   requeueAfter: number | undefined;
-  /** Set while the user's function runs under a timeout. Otherwise the client's own signal is enough. */
+  /** Set while the user's function runs. Otherwise the client's own signal is enough. */
   callSignal: AbortSignal | undefined;
   #abort: AbortController | undefined;
 

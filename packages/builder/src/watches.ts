@@ -40,6 +40,8 @@ export interface Waker {
 export class Watches implements Lookup {
   readonly all: readonly Watch[];
   readonly primary: Informer | undefined;
+  /** Without a primary kind, the keys that sources have yielded. */
+  readonly sourceKeys: Set<string> = new Set();
   readonly #primaryReader: Reader | undefined;
   readonly #plan: Plan;
   readonly #context: RunContext;
@@ -108,6 +110,7 @@ export class Watches implements Lookup {
       return;
     }
     yield* this.#plan.keys.map(encodeKey);
+    yield* Array.from(this.sourceKeys);
     // A mapper that asks for every key has none of its own to add.
     const lookup: Lookup = { list: (kind, query) => this.list(kind, query), keys: () => [] };
     for (const watch of this.all.filter(({ role }) => role !== "reads")) {

@@ -1,4 +1,4 @@
-import { compareVersions, sleep } from "../../api/src/index.ts";
+import { compareVersions, Pace, sleep } from "../../api/src/index.ts";
 import type { Clock, KubeObject, Logger } from "../../api/src/index.ts";
 import { isApiError } from "../../client/src/index.ts";
 import type { Client, ObjectList, WriteReport } from "../../client/src/index.ts";
@@ -195,6 +195,7 @@ export class Reflector {
     const options = { ...selection(scope), metadataOnly: scope.metadataOnly, resourceVersion, signal };
     const events = await this.client.watch(scope.kind, options);
     const openedAt = (this.#heardAt = clock.monotonic());
+    const pace = new Pace();
     let heard = false;
     this.#trouble = undefined;
     mirror.store.settle(mirror.version);
@@ -207,6 +208,7 @@ export class Reflector {
         this.#heardAt = clock.monotonic();
         mirror.apply(event);
         this.conditions.check();
+        if (pace.due) await pace.rest();
       }
     } finally {
       cancel();

@@ -27,6 +27,8 @@ export class Run {
   doom: Error | undefined;
   /** Whether it outlasted `forceSignal` by too long. */
   stuck = false;
+  /** Likewise, where the lease is not the reason. */
+  ignoresForce = false;
 
   constructor(entry: Entry, term: Term | undefined) {
     this.entry = entry;

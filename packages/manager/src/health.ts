@@ -16,7 +16,7 @@ export interface HealthSources {
 
 /** The names that the built-in checks take. */
 export const builtInChecks = {
-  healthz: ["ping", "watches", "leader-work"],
+  healthz: ["ping", "watches", "leader-work", "stuck-work"],
   readyz: ["ping", "shutdown", "informer-sync"],
 } as const;
 
@@ -56,7 +56,18 @@ function liveness({ entries, cache, answeringFor }: HealthSources): Record<strin
       const stuck = [...entries].filter(({ run }) => run?.stuck).map(({ name }) => name);
       if (stuck.length > 0) throw new Error(`the lease is lost, but these have not stopped: ${stuck.join(", ")}`);
     },
+    "stuck-work"() {
+      const reasons = [...entries].flatMap((entry) => whyStuck(entry).map((why) => `${entry.name}: ${why}`));
+      if (reasons.length > 0) throw new Error(reasons.join("; "));
+    },
   };
+}
+
+/** Why only a restart of the process can make a runnable work again. */
+function whyStuck({ run, removed, shut }: Entry): string[] {
+  if (!run || removed || shut.length > 0) return [];
+  if (run.ignoresForce && run.phase !== "returned") return ["it cannot start again, since its last run never stopped"];
+  return run.inspectors.flatMap((each) => each.stuck?.() ?? []);
 }
 
 function readiness({ entries, description, stopping }: HealthSources): Record<string, Check> {

@@ -86,6 +86,8 @@ export interface Inspector {
   inspect(subject?: Subject): unknown;
   /** Whether it has work under way or ready to start. Work that waits for a timer does not count. */
   busy?(): boolean;
+  /** Why it cannot work until the process is restarted, if that is so. `/healthz` then fails. */
+  stuck?(): string | undefined;
 }
 
 /** The part of a manager that a runnable may use. */

@@ -293,7 +293,7 @@ export class Supervisor {
     if (this.#shutdown) this.#abandonAfter(run, grace.forced);
     else {
       const warn = (): void => {
-        if (run.phase !== "returned")
+        if ((run.ignoresForce = run.phase !== "returned"))
           run.entry.log.warn("It ignores its forceSignal, and cannot start again until it returns");
       };
       run.undo.push(this.#services.connectionClock.after(longWait.first, warn));

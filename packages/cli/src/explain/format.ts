@@ -1,8 +1,11 @@
-import type { ControllerReport, ObjectReport, RunReport } from "../../../builder/src/index.ts";
+import type { ActiveRunReport, ControllerReport, ObjectReport, RunReport } from "../../../builder/src/index.ts";
 import type { Inspection } from "../../../manager/src/index.ts";
 import { columns } from "../command.ts";
 
 type Runnable = Inspection["runnables"][number];
+
+/** An operator of an earlier release leaves these out. */
+type Received<Report> = Omit<Report, "slow" | "orphans"> & Partial<Report>;
 
 const orphansTitle = "Children that stay, though their owner is gone";
 
@@ -33,7 +36,7 @@ function endingOf({ result, reason, message }: RunReport): string {
 export function formatOperator(answer: Inspection): string {
   const { operator, state, leading, runnables, gates, watches } = printable(answer);
   const controllers = runnables.flatMap((runnable) => {
-    const report = reportOf<ControllerReport>(runnable, "controller");
+    const report = reportOf<Received<ControllerReport>>(runnable, "controller");
     return report ? [{ name: runnable.name, ...report }] : [];
   });
   const describe = (runnable: Runnable): string[] => {
@@ -56,10 +59,16 @@ export function formatOperator(answer: Inspection): string {
       "Queues",
       controllers.map(({ name, running, workers, queued, delayed }) => [
         name,
-        `${running} of ${workers} workers busy`,
+        `${Math.min(running, workers)} of ${workers} workers busy${running > workers ? `, and ${running - workers} more runs` : ""}`,
         `${queued} queued`,
         `${delayed} on a timer`,
       ]),
+    ),
+    ...section(
+      "Slow runs",
+      controllers.flatMap(({ name, slow = [] }) =>
+        slow.map((run) => [name, run.key, `${run.state}, ${Math.floor(run.seconds)} s`, `waits in ${run.waitsIn}`]),
+      ),
     ),
     ...section(
       "Rewritten again and again",
@@ -84,9 +93,9 @@ export function formatOperator(answer: Inspection): string {
 export function formatObject(answer: Inspection): string | undefined {
   const known = printable(answer).runnables.filter(({ report }) => report !== undefined && report !== null);
   const parts = known.map((runnable) => {
-    const report = reportOf<ObjectReport>(runnable, "object");
+    const report = reportOf<Received<ObjectReport>>(runnable, "object");
     if (!report) return `${runnable.name}\n  ${JSON.stringify(runnable.report)}`;
-    const { key, next, failures, runs, orphans = [] } = report;
+    const { key, next, failures, active, runs, orphans = [] } = report;
     const now = { running: "is running now", queued: "is queued to run" }[next];
     const outlook = now ?? `runs again ${next === "on a change" ? next : `at ${next}, or on a change`}`;
     return [
@@ -95,22 +104,28 @@ export function formatObject(answer: Inspection): string | undefined {
         orphansTitle,
         orphans.map(({ object }) => [object]),
       ),
-      ...(runs.length > 0 ? runs.toReversed().map(formatRun) : ["No run of it is in memory."]),
+      ...(active ? [formatActive(active)] : []),
+      ...(runs.length > 0 || active ? runs.toReversed().map(formatRun) : ["No run of it is in memory."]),
     ].join("\n\n");
   });
   return parts.length > 0 ? parts.join("\n\n") : undefined;
 }
 
-function formatRun(run: RunReport): string {
+function stepsOf({ cause, reads, writes }: RunReport | ActiveRunReport): string[][] {
   const list = (label: string, items: readonly string[]): string[][] =>
     (items.length > 0 ? items : ["nothing"]).map((item, at) => [at === 0 ? label : "", item]);
-  const rows = [
-    ["because", run.cause],
-    ...list("read", run.reads),
-    ...list("wrote", run.writes),
-    ["ended", endingOf(run)],
-  ];
+  return [["because", cause], ...list("read", reads), ...list("wrote", writes)];
+}
+
+function formatRun(run: RunReport): string {
+  const rows = [...stepsOf(run), ["ended", endingOf(run)]];
   return `Ran at ${run.startedAt}, for ${Math.round(run.seconds * 1000)} ms\n${columns(rows)}`;
+}
+
+function formatActive(run: ActiveRunReport): string {
+  const verdict = { running: "", slow: ", which is slow", stuck: ", which is past its timeout" }[run.state];
+  const rows = [...stepsOf(run), ["waits in", run.waitsIn]];
+  return `Running since ${run.startedAt}, for ${Math.floor(run.seconds)} s${verdict}\n${columns(rows)}`;
 }
 
 /** The runnables that are not running, which may be why an object is unknown. */

@@ -1,0 +1,51 @@
+import { isFields } from "../../api/src/index.ts";
+
+const mostCalls = 10;
+
+/** Where a run is, and until when it may take. */
+export class Progress {
+  /** On the monotonic clock. */
+  deadline = Infinity;
+  step: "preparing" | "reconcile" | "finalize" | "finishing" = "preparing";
+  /** Set while the run waits for the user's function. It ends that wait. */
+  giveUp: (() => void) | undefined;
+  /** Settles when a function that the run has given up on returns. */
+  abandoned: Promise<unknown> | undefined;
+  readonly #calls = new Set<{ readonly name: string; readonly args: readonly unknown[] }>();
+
+  /** Shows a call until it has settled. Of its arguments only a kind and a name are ever told. */
+  during<T>(name: string, args: readonly unknown[], call: Promise<T>): Promise<T> {
+    const entry = { name, args };
+    this.#calls.add(entry);
+    return call.finally(() => this.#calls.delete(entry));
+  }
+
+  /** An object like `target`, whose asynchronous calls are shown. */
+  showing<T extends object>(name: string, target: T): T {
+    return new Proxy(target, {
+      get: (_target, key) => {
+        const member: unknown = Reflect.get(target, key);
+        if (typeof member !== "function") return member;
+        return (...args: unknown[]): unknown => {
+          const result: unknown = member.apply(target, args);
+          return result instanceof Promise ? this.during(`${name}.${String(key)}`, args, result) : result;
+        };
+      },
+    });
+  }
+
+  /** What the run waits in, in words. */
+  get waitsIn(): string {
+    const calls = [...this.#calls].slice(0, mostCalls).map(({ name, args }) => `${name}(${subjectOf(args)})`);
+    if (calls.length > 0) return calls.join(", ") + (this.#calls.size > mostCalls ? " and more" : "");
+    if (this.step === "preparing") return "keelson's steps before the function";
+    if (this.step === "finishing") return "keelson's steps after the function";
+    return `the ${this.step} function's own code, outside any call on ctx`;
+  }
+}
+
+function subjectOf([first, second]: readonly unknown[]): string {
+  const named = isFields(second) && isFields(second.metadata) ? second.metadata : second;
+  const parts = [isFields(first) ? first.kind : first, isFields(named) ? named.name : named];
+  return parts.filter((part) => typeof part === "string").join(", ");
+}
