@@ -101,10 +101,18 @@ type Fields<Shape, S extends Side> = {
 
 type Added<V, Own extends PropertyKey> = V extends { kstatus: false } ? unknown : Omit<Kstatus, Own>;
 
+/** The status of a run that waited or failed may have conditions alone, so only a default guarantees a field. */
+type Reported<V, Status, Shape> = V extends { kstatus: false }
+  ? Status
+  : { [P in keyof Status as P extends RequiredKeys<Shape> ? never : P]: Status[P] } & {
+      readonly [P in keyof Status as P extends RequiredKeys<Shape> ? P : never]?: Status[P];
+    };
+type RequiredKeys<Shape> = Exclude<keyof Shape, OptionalKeys<Shape, "input">>;
+
 type StatusField<V, S extends Side> = V extends { status: { shape: infer Shape } }
   ? [keyof Shape] extends [never]
     ? { readonly status?: Flat<Added<V, never> & Open<V["status"]>> }
-    : { readonly status?: Flat<ValueOf<V["status"], S> & Added<V, keyof Shape>> }
+    : { readonly status?: Flat<Reported<V, ValueOf<V["status"], S>, Shape> & Added<V, keyof Shape>> }
   : V extends { kstatus: false }
     ? unknown
     : { readonly status?: Kstatus };

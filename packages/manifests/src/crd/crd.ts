@@ -6,6 +6,7 @@ import type {
   CustomResourceDefinitionVersion,
   JSONSchemaProps,
 } from "../../../api/src/kinds.ts";
+import { withRoomForOutcome } from "./outcome.ts";
 import { refuse } from "./place.ts";
 import type { Node, Place } from "./place.ts";
 import { objectOf } from "./schema.ts";
@@ -142,22 +143,24 @@ function rootOf(version: VersionDefinition, place: Place): Node {
       kind: { type: "string" },
       metadata: { type: "object" },
       ...node.properties,
-      ...(kstatus && { status: withKstatus(node.properties?.status ?? { type: "object" }, place) }),
+      ...(kstatus && { status: withKstatus(node.properties?.status ?? { type: "object" }, rules, place) }),
     },
     ...(version.preserveUnknownFields && { "x-kubernetes-preserve-unknown-fields": true }),
     ...(rules?.length ? { "x-kubernetes-validations": rules } : {}),
   };
 }
 
-function withKstatus(status: Node, place: Place): Node {
+function withKstatus(status: Node, rootRules: VersionDefinition["rules"], place: Place): Node {
   if (status.additionalProperties) {
     refuse({ ...place, path: "status" }, "has a catchall, which leaves no room for conditions", "Say kstatus: false");
   }
   // Without a default, an object that no controller has seen looks current to kstatus. The server validates defaults,
   // so a status that demands more cannot have one.
   const defaulted = !status.properties?.observedGeneration && !status.required && !status["x-kubernetes-validations"];
+  // A rule on the whole object counts on the required fields, and cannot be set aside. Controllers give them placeholders.
+  const relied = rootRules?.some(({ rule }) => /\.\??status\b/.test(rule)) && status.required;
   return {
-    ...status,
+    ...(relied ? status : withRoomForOutcome(status)),
     properties: { ...status.properties, conditions, observedGeneration, ...status.properties },
     ...(defaulted && { default: { observedGeneration: -1 } }),
   };
