@@ -1,6 +1,7 @@
 import { deepEqual, isFields, systemClock } from "../../api/src/index.ts";
 import type { Fields } from "../../api/src/index.ts";
 import { messageOf, redactText } from "../../manager/src/index.ts";
+import type { Redactor } from "../../manager/src/index.ts";
 import { RequestContext, type Environment } from "./context.ts";
 import { Denial } from "./deny.ts";
 import { diff } from "./diff.ts";
@@ -187,7 +188,7 @@ function failed(hook: Hook, context: RequestContext, environment: Environment, e
   const { uid } = context.request;
   environment.onFailure(error);
   context.log.error({ err: error }, "Webhook failed");
-  const message = `webhook ${hook.entry.name} failed: ${describeError(error)}`;
+  const message = `webhook ${hook.entry.name} failed: ${describeError(error, RequestContext.redactorOf(context))}`;
   if (hook.entry.failurePolicy === "Fail") {
     return withWarnings({ uid, allowed: false, status: { code: 500, reason: "InternalError", message } }, context);
   }
@@ -196,10 +197,11 @@ function failed(hook: Hook, context: RequestContext, environment: Environment, e
 }
 
 /** What was thrown, as text that may be published. */
-export function describeError(error: unknown): string {
+export function describeError(error: unknown, redactor?: Redactor): string {
   // A thrown object could hold anything, and this text goes to whoever made the request.
   const told = error instanceof Error || typeof error === "string";
-  return told ? redactText(messageOf(error)) : "it threw something that is not an Error";
+  if (!told) return "it threw something that is not an Error";
+  return redactor?.redact(messageOf(error)) ?? redactText(messageOf(error));
 }
 
 function withWarnings(response: AdmissionResponse, context: RequestContext): AdmissionResponse {

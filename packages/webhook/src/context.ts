@@ -2,6 +2,7 @@ import { copy, ownNamespace, resourceName } from "../../api/src/index.ts";
 import type { Fields, Kind, Logger, ObjectKey, ReadDeclaration } from "../../api/src/index.ts";
 import type { Query, Reader } from "../../cache/src/index.ts";
 import type { Client } from "../../client/src/index.ts";
+import { Redactor } from "../../manager/src/index.ts";
 import type { Hook } from "./hook.ts";
 import type { Snapshot } from "./snapshot.ts";
 import type { AdmissionContext, AdmissionRequest, DryRuns, Operation, Tried, TryVerb, UserInfo } from "./types.ts";
@@ -37,12 +38,22 @@ export class RequestContext implements AnyContext {
   #warnings: string[] | undefined;
   #controller: AbortController | undefined;
   #log: Logger | undefined;
+  #redactor: Redactor | undefined;
 
   constructor(request: AdmissionRequest, hook: Hook, environment: Environment, snapshot?: Snapshot<Fields>) {
     this.#request = request;
     this.#snapshot = snapshot;
     this.#hook = hook;
     this.#environment = environment;
+    if (request.kind.kind === "Secret" && !request.kind.group) {
+      const secrets = [snapshot?.original(), request.object, request.oldObject];
+      RequestContext.redactorOf(this).note({ apiVersion: "v1", kind: "Secret" }, secrets);
+    }
+  }
+
+  /** Knows the Secrets that the handler has been given. */
+  static redactorOf(context: RequestContext): Redactor {
+    return (context.#redactor ??= new Redactor(context.log, [context.#request.namespace, context.#request.name]));
   }
 
   /** The warnings that a handler has given. */
@@ -99,7 +110,7 @@ export class RequestContext implements AnyContext {
 
   get get(): AnyContext["get"] {
     const get = async (kind: Kind, key: string | ObjectKey): Promise<unknown> =>
-      this.#environment.reader.get(kind, this.#keyOf(kind, key), this.signal);
+      this.#noted(kind, await this.#environment.reader.get(kind, this.#keyOf(kind, key), this.signal));
     return get as AnyContext["get"];
   }
 
@@ -107,11 +118,12 @@ export class RequestContext implements AnyContext {
     return async (declared, { allNamespaces, ...query } = {}) => {
       const kind = declared as Kind;
       const namespace = this.#namespaceFor(kind, query.namespace);
-      return this.#environment.reader.list(
+      const objects = await this.#environment.reader.list(
         kind,
         { ...(query as Query), namespace: allNamespaces ? undefined : namespace },
         this.signal,
-      ) as Promise<never>;
+      );
+      return this.#noted(kind, objects) as never;
     };
   }
 
@@ -136,7 +148,12 @@ export class RequestContext implements AnyContext {
     if (!this.#environment.grants.permitted) {
       throw new Error("The plain client is closed. Add .permit(rule) to the webhook server for what it needs.");
     }
-    return this.#environment.client.with({ signal: this.signal, ...(this.dryRun && { dryRun: true }) });
+    const client = this.#environment.client.with({ signal: this.signal, ...(this.dryRun && { dryRun: true }) });
+    return RequestContext.redactorOf(this).client(client);
+  }
+
+  #noted<T>(kind: Kind, objects: T): T {
+    return kind.kind === "Secret" ? RequestContext.redactorOf(this).note(kind, objects) : objects;
   }
 
   /** Where to look for a declared kind. */

@@ -1,0 +1,24 @@
+import { expect, test } from "vitest";
+import { ConfigMap, Secret } from "../../api/src/kinds.ts";
+import { callWebhook } from "../src/call.ts";
+import { certificates, webhookServer } from "../src/index.ts";
+
+const secret = { apiVersion: "v1", kind: "Secret", data: { value: btoa("hunter2") } } as const;
+const metadata = { namespace: "default", name: "db" };
+
+test("a handler's error holds no value of a Secret that it read or was asked about", async () => {
+  const fail = (data?: Readonly<Record<string, string>>) => {
+    throw new Error("cannot sign in", { cause: new Error(`${atob(data!.value!)} is wrong`) });
+  };
+  const hooks = webhookServer({ certs: certificates() })
+    .reads(Secret)
+    .validate(ConfigMap, async (_object, ctx) => fail((await ctx.get(Secret, "db"))?.data))
+    .mutate(Secret, ({ data }) => fail(data));
+  const objects = [{ ...secret, metadata }];
+  for (const { message } of [
+    await callWebhook(hooks, "validate", { kind: ConfigMap, object: { metadata } as never, objects }),
+    await callWebhook(hooks, "mutate", { kind: Secret, object: objects[0] as never }),
+  ]) {
+    expect(message).toMatch(/failed: cannot sign in \(\[redacted\] is wrong\)$/);
+  }
+});
