@@ -5,7 +5,7 @@ import { Event } from "../../api/src/kinds.ts";
 import { isApiError } from "../../client/src/index.ts";
 import type { Client } from "../../client/src/index.ts";
 import { redactText } from "./redact.ts";
-import type { EventRecorder, OperatorInfo } from "./runnable.ts";
+import type { EventRecorder, Metrics, OperatorInfo } from "./runnable.ts";
 
 /** What the recorder needs, wherever the operator watches. */
 export const eventPermissions: readonly Permission[] = [{ kind: Event, verbs: ["create", "patch"] }];
@@ -15,6 +15,7 @@ export interface RecorderOptions {
   readonly client: Client;
   readonly log: Logger;
   readonly clock: Clock;
+  readonly metrics?: Pick<Metrics, "counter">;
   readonly operator: OperatorInfo;
   /** Names this replica. */
   readonly identity: string;
@@ -32,6 +33,8 @@ const limits = {
   retryAfter: 10_000,
   closeWithin: 1000,
 };
+
+type Problem = "overflow" | "rate_limit" | "retry" | "refused" | "invalid";
 
 /** Occurrences of one message about one object. */
 interface Series {
@@ -68,12 +71,17 @@ export function createRecorder(options: RecorderOptions): EventRecorder & { clos
   let wake = new AbortController();
   let writing: Promise<void> | undefined;
   let closing = false;
-  let complainedAt = -Infinity;
+  const complainedAt = new Map<Problem, number>();
 
-  function complain(fields: object, message: string): void {
-    const quiet = clock.monotonic() - complainedAt < 60_000;
-    if (!quiet) complainedAt = clock.monotonic();
-    log[quiet ? "debug" : "warn"](fields, message);
+  /** Each sort of problem is counted, and logged once a minute. */
+  function complain(problem: Problem, fields: object, message: string): void {
+    const help = "Events that were dropped, and writes of Events that failed";
+    options.metrics
+      ?.counter({ name: "keelson_event_failures_total", help, labelNames: ["reason"] })
+      .inc({ reason: problem });
+    const quiet = clock.monotonic() - (complainedAt.get(problem) ?? -Infinity) < 60_000;
+    if (!quiet) complainedAt.set(problem, clock.monotonic());
+    log[quiet ? "debug" : problem === "rate_limit" ? "info" : "warn"](fields, message);
   }
 
   function rateOf(object: string): Rate {
@@ -95,7 +103,11 @@ export function createRecorder(options: RecorderOptions): EventRecorder & { clos
     const existing = known.get(key);
     if (existing) Object.assign(existing, { count: existing.count + 1, last: now });
     if (pending.size >= limits.pending && !(existing && pending.has(existing))) {
-      return complain({ object, reason }, `An event is dropped: ${limits.pending} are waiting to be written`);
+      return complain(
+        "overflow",
+        { object, reason },
+        `An event is dropped: ${limits.pending} are waiting to be written`,
+      );
     }
     const series = remember(
       known,
@@ -133,6 +145,12 @@ export function createRecorder(options: RecorderOptions): EventRecorder & { clos
     if (older) {
       pending.delete(older);
       known.delete(older.key);
+      const { object, reason, note } = older;
+      complain(
+        "rate_limit",
+        { object, reason, note },
+        "An event gives way to a newer one, since its object has had too many",
+      );
     }
     series.notBefore = older?.notBefore ?? rateOf(series.object).reserve(now);
     if (older || series.notBefore > now) heldBack.set(series.topic, series);
@@ -169,14 +187,19 @@ export function createRecorder(options: RecorderOptions): EventRecorder & { clos
     } catch (error) {
       const refused = isApiError(error) && error.code < 500 && error.code !== 429;
       series.notBefore = clock.monotonic() + limits.retryAfter;
-      if (!refused && ++series.failures < limits.attempts) return;
+      if (!refused && ++series.failures < limits.attempts) {
+        if (!closing)
+          complain("retry", { object, reason, err: error }, "An event could not be recorded yet, and is tried again");
+        return;
+      }
       series.failures = 0;
       pending.delete(series);
+      // The object is going with its namespace, and nobody could read the event.
       if (isApiError(error, "NamespaceNotFound") || /is being terminated/.test(String(error))) return;
       const advice = isApiError(error, "Forbidden")
         ? `. Add permit({ kind: Event, verbs: ["create", "patch"], namespace: "${series.namespace}" })`
         : "";
-      complain({ object, reason, err: error }, `An event could not be recorded${advice}`);
+      complain("refused", { object, reason, err: error }, `An event could not be recorded${advice}`);
     }
   }
 
@@ -211,7 +234,7 @@ export function createRecorder(options: RecorderOptions): EventRecorder & { clos
       try {
         record(type, regarding, reason, message);
       } catch (error) {
-        complain({ reason, err: error }, "An event is dropped: it must regard a stored object");
+        complain("invalid", { reason, err: error }, "An event is dropped: it must regard a stored object");
       }
     };
 
@@ -225,6 +248,8 @@ export function createRecorder(options: RecorderOptions): EventRecorder & { clos
       const timer = setTimeout(() => ended.abort(), limits.closeWithin);
       await writing;
       clearTimeout(timer);
+      const lost = [...pending].filter(({ written }) => written === 0).length;
+      if (lost > 0) log.warn({ events: lost }, "Some events could not be recorded before the stop");
     },
   };
 }

@@ -106,6 +106,7 @@ export class Session {
       watchLabelSelector: options.watchLabelSelector,
     });
     const events = createRecorder({
+      metrics: host.metrics,
       client: activity.track(connection),
       log,
       clock: connectionClock,

@@ -7,6 +7,7 @@ import { sharedControlPlane, startFaultProxy } from "../../controlplane/src/inde
 import { freshNamespace, uniqueName, until } from "../../controlplane/test/support.ts";
 import { createRecorder, eventPermissions } from "../src/events.ts";
 import { createLogger } from "../src/log.ts";
+import { createMetrics } from "../src/metrics.ts";
 import { manualClock } from "./manual-clock.ts";
 
 async function setUp({ dryRun = false, user = "" } = {}) {
@@ -19,7 +20,8 @@ async function setUp({ dryRun = false, user = "" } = {}) {
   const [clock, lines] = [manualClock(), [] as string[]];
   const log = createLogger({ destination: { write: (line) => lines.push(JSON.parse(line).msg) } });
   const operator = { name: "demo", namespace, watchNamespaces: [namespace], dryRun, webhookPort: 9443 };
-  const events = createRecorder({ client, log, clock, operator, identity: "replica-1" });
+  const metrics = createMetrics();
+  const events = createRecorder({ metrics, client, log, clock, operator, identity: "replica-1" });
   onTestFinished(async () => {
     await events.close();
     await Promise.all([client.close(), admin.close(), proxy.close()]);
@@ -35,7 +37,7 @@ async function setUp({ dryRun = false, user = "" } = {}) {
   const counts = async () =>
     Object.fromEntries((await stored()).map((event) => [event.note, event.series?.count ?? 1]));
   const shows = (expected: Record<string, number>) => expect.poll(counts, { timeout: 20_000 }).toEqual(expected);
-  return { admin, proxy, clock, lines, events, object, operator, stored, counts, shows };
+  return { metrics, admin, proxy, clock, lines, events, object, operator, stored, counts, shows };
 }
 
 test("repeats become a count, in few writes, and a changed message is kept", async () => {
@@ -98,12 +100,16 @@ test("an event that has expired is made anew, and a lost reply makes no duplicat
 });
 
 test("a server that hangs costs the caller nothing, the queue is bounded, and closing ends", async () => {
-  const { events, object, proxy, lines, clock } = await setUp();
+  const { metrics, events, object, proxy, lines, clock } = await setUp();
   proxy.inject((request) => request.resource === "events", { type: "hang" });
   for (let i = 0; i < 5000; i++)
     events.normal({ ...object, metadata: { ...object.metadata, name: `o${i}` } }, "R", "m");
   events.normal(undefined as never, "R", "m");
-  expect(lines).toEqual(["An event is dropped: 1000 are waiting to be written"]);
+  expect(lines).toEqual([
+    "An event is dropped: 1000 are waiting to be written",
+    "An event is dropped: it must regard a stored object",
+  ]);
+  expect(await metrics.registry.getSingleMetricAsString("keelson_event_failures_total")).toMatch(/"overflow"} \d+/);
   await events.close();
   expect(clock.timers.size).toBe(0);
 });

@@ -43,6 +43,12 @@ export const command = defineCommand({
       throw new UsageError("--kubernetes-version is only for the local control plane.");
     const ours = ["kubeconfig", "context"].find((flag) => valueOf(flag, rest) !== undefined);
     if (ours) throw new UsageError(`Give --${ours} before --, since keelson dev signs the operator in.`);
+    if (named && rest.some((arg) => /^--?dry-run(?:$|=(?!false$|0$))/.test(arg))) {
+      throw new UsageError(
+        "keelson dev would really install CRDs, RBAC and webhooks in that cluster. " +
+          "For a dry run there, start the operator itself: node src/main.ts --dry-run",
+      );
+    }
     operatorFile(directory);
     const watched = [join(directory, "src", "main.ts"), ...extras, ...(config ? [config] : [])];
     const missing = watched.find((path) => !existsSync(path));

@@ -145,7 +145,9 @@ export const standardFlags: readonly StandardFlag[] = [
     name: "dry-run",
     option: "dryRun",
     read: boolean,
-    description: "Have the API server check every write and store none.",
+    description:
+      "Have the API server check every write and store none, and call no finalizer. Reconciles, webhooks and other " +
+      "runnables still run, so what their code does outside Kubernetes really happens unless it checks operator.dryRun.",
   },
   {
     name: "shutdown-delay",
