@@ -161,6 +161,25 @@ import type { Wire, WireRenamed } from "./wire.ts";
 ${entries.join("")}`;
 }
 
+/** client-node types a quantity as a string, so the fields that hold one are listed for `Wire`. */
+function quantitiesModule(): string {
+  const rows = new Map<string, string>();
+  for (const [id, schema] of schemas) {
+    const model = modelOf(id);
+    const fields = (models[model ?? ""]?.attributeTypeMap ?? []).filter(({ baseName }) => {
+      const field = schema.properties?.[baseName];
+      return idOf(field?.additionalProperties ?? field)?.endsWith(".Quantity");
+    });
+    if (fields.length > 0) rows.set(model!, fields.map(({ name }) => `"${name}"`).join(" | "));
+  }
+  const lines = [...rows].map(([model, fields]) => `\n  | [k8s.${model}, ${fields}]`);
+  return `${header}import type * as k8s from "@kubernetes/client-node";
+
+/** Each model that has quantities or maps of them, with those fields. */
+export type QuantityModels =${lines.sort().join("")};
+`;
+}
+
 /** One node, with references by name and without descriptions. */
 function compact(schema: Schema, fallback?: unknown): Schema {
   const id = idOf(schema);
@@ -216,6 +235,7 @@ try {
   const files = {
     "api/src/kinds.generated.ts": kindsModule(rows),
     "api/src/parts.generated.ts": partsModule(parts),
+    "api/src/quantities.generated.ts": quantitiesModule(),
     "api/src/embeddable.generated.ts": `${header}import type * as parts from "./parts.generated.ts";
 
 /** The built-in types that a custom resource can embed, by name. */

@@ -23,11 +23,15 @@ export function formatSelector(selector: Selector): string {
   return parseSelector(selector).map(formatTerm).join(",");
 }
 
-/** Whether labels satisfy a selector. To test many objects, pass what `parseSelector` gave. */
+/**
+ * Whether labels satisfy a selector. As in Kubernetes, an absent selector matches nothing, and an empty one everything.
+ * To test many objects, pass what `parseSelector` gave.
+ */
 export function matchesSelector(
-  selector: Selector | readonly LabelRequirement[],
-  labels: Readonly<Record<string, string>> | undefined,
+  selector: Selector | readonly LabelRequirement[] | null | undefined,
+  labels: Readonly<Record<string, string>> | null | undefined,
 ): boolean {
+  if (selector === undefined || selector === null) return false;
   const terms: readonly LabelRequirement[] = Array.isArray(selector) ? selector : parseSelector(selector as Selector);
   return terms.every((term) => holds(term, labels && Object.hasOwn(labels, term.key) ? labels[term.key] : undefined));
 }

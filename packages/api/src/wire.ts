@@ -1,4 +1,6 @@
 import type { InputMeta, ObjectMeta } from "./object.ts";
+import type { QuantityModels } from "./quantities.generated.ts";
+import type { Quantity } from "./quantity.ts";
 
 /** The fields that client-node's models spell differently from the wire. */
 interface Renamed {
@@ -9,28 +11,48 @@ interface Renamed {
   _int: "int";
 }
 
-type WireValue<T> = 0 extends 1 & T
+type WireValue<T, Q> = 0 extends 1 & T
   ? unknown
   : T extends Date
     ? string
     : T extends readonly (infer Item)[]
-      ? readonly WireValue<Item>[]
+      ? readonly WireValue<Item, Q>[]
       : T extends object
         ? string extends keyof T
-          ? { readonly [key: string]: WireValue<T[keyof T]> }
+          ? { readonly [key: string]: WireValue<T[keyof T], Q> }
           : "x_kubernetes_list_type" extends keyof T
             ? JSONSchemaProps
             : [keyof T & keyof Renamed] extends [never]
-              ? Wire<T>
-              : WireRenamed<T>
+              ? Wire<T, Q>
+              : WireRenamed<T, Q>
         : T;
 
-/** A model of client-node as it is on the wire, read-only. Mapping the keys as they are keeps their documentation. */
-export type Wire<T> = { readonly [P in keyof T]: WireValue<T[P]> };
+/** Types have no names to go by, so a model is known by its fields. */
+type Signature<T> = Exclude<keyof T, Envelope | keyof Renamed>;
+
+type QuantityFields<T, Row = QuantityModels> = Row extends [infer Model, infer Fields]
+  ? [Signature<T>, Signature<Model>] extends [Signature<Model>, Signature<T>]
+    ? Fields
+    : never
+  : never;
+
+type Quantities<T, Q> = T extends string ? Q : T extends object ? { readonly [key: string]: Q } : T;
+
+type WireField<T, P extends keyof T, Q> = P extends QuantityModels[1]
+  ? P extends QuantityFields<T>
+    ? Quantities<T[P], Q>
+    : WireValue<T[P], Q>
+  : WireValue<T[P], Q>;
+
+/**
+ * A model of client-node as it is on the wire, read-only. Mapping the keys as they are keeps their documentation. `Q`
+ * is the type of a quantity: the server takes a number too, and in a built-in kind always sends a string.
+ */
+export type Wire<T, Q = Quantity> = { readonly [P in keyof T]: WireField<T, P, Q> };
 
 /** The same, for a model with a renamed field. */
-export type WireRenamed<T> = Wire<Omit<T, keyof Renamed>> & {
-  readonly [P in keyof T as Renamed[P & keyof Renamed]]: WireValue<T[P]>;
+export type WireRenamed<T, Q = Quantity> = Wire<Omit<T, keyof Renamed>, Q> & {
+  readonly [P in keyof T as Renamed[P & keyof Renamed]]: WireField<T, P, Q>;
 };
 
 type Envelope = "apiVersion" | "kind" | "metadata";
@@ -40,7 +62,7 @@ export type Stored<T, ApiVersion, Name, Meta extends ObjectMeta> = {
   readonly apiVersion: ApiVersion;
   readonly kind: Name;
   readonly metadata: Meta;
-} & Wire<Omit<T, Envelope | "spec" | "stringData"> & Required<Pick<T, keyof T & "spec">>>;
+} & Wire<Omit<T, Envelope | "spec" | "stringData"> & Required<Pick<T, keyof T & "spec">>, string>;
 
 /** A built-in object as it is written. */
 export type Written<T, ApiVersion, Name> = {

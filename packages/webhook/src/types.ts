@@ -50,7 +50,14 @@ export interface AdmissionRequest {
 export type Verdict = void | Denial | Promise<void | Denial>;
 
 /** What `mutate` edits. The schema has not been checked yet, so only `metadata` is sure to be there. */
-export type DraftOf<K extends Kind> = Draft<ObjectOf<K>> & { metadata: Draft<ObjectMeta> };
+export type DraftOf<K extends Kind> = Draft<{ [P in keyof ObjectOf<K>]: DraftField<K, P> }> & {
+  metadata: Draft<ObjectMeta>;
+};
+
+/** A spec takes whatever may be written, such as a number for a quantity. */
+type DraftField<K extends Kind, P extends keyof ObjectOf<K>> = P extends "spec" & keyof InputOf<K>
+  ? InputOf<K>[P]
+  : ObjectOf<K>[P];
 
 /** The writes that a handler can try. */
 export type TryVerb = "create" | "patch" | "apply" | "delete";
