@@ -3,7 +3,7 @@ import { certificates, defineKind, defineOperator, deny, Manager, webhookServer,
 import { connect } from "keelson/client";
 import { freePort, resolveBinaries, startControlPlane } from "keelson/controlplane";
 import { ConfigMap, CustomResourceDefinition, Job, Lease, Node, Pod } from "keelson/kinds";
-import { install, operatorManifests } from "keelson/manifests";
+import { install, operatorManifests, toYaml } from "keelson/manifests";
 import type { WebhookServer } from "keelson/webhook";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { uniqueName, until } from "../packages/controlplane/test/support.ts";
@@ -120,7 +120,8 @@ test("a webhook that denies everything, everywhere, does not keep its operator f
   await until(() => calls("system:node:a", node));
 
   // With nothing to answer, the manifests can be applied again, and the Deployment gets a Pod on a node.
-  await install(admin, objects);
+  const apply = ["--kubeconfig", plane.kubeconfig, "apply", "--server-side", "--field-manager=keelson", "-f", "-"];
+  expect(await execute(kubectl, apply, toYaml(objects))).toMatchObject({ code: 0, stderr: "" });
   const own = await until(async () => (await admin.list(Pod, { namespace })).items[0]);
   const path = `/api/v1/namespaces/${namespace}/pods/${own.metadata.name}`;
   await plane.request("POST", `${path}/binding`, { metadata: { name: own.metadata.name }, target: { name: "a" } });
