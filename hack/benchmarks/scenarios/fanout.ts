@@ -16,7 +16,8 @@ interface Owners {
 }
 
 export default {
-  description: "CPU for each event, probes and the Lease, while 5,000 owners (or --size) that list by labels see a burst",
+  description:
+    "CPU for each event, probes and the Lease, while 5,000 owners (or --size) that list by labels see a burst",
   async prepare(bench) {
     const count = bench.size ?? 5000;
     const client = await bench.client();
@@ -56,7 +57,9 @@ async function burst(client: Client, launch: Launcher, owners: Owners, changes: 
   const { namespace, revisions } = owners;
   await client.delete(Lease, lease);
   const port = await freePort();
-  const program = await launch({ args: [`--watch-namespace=${namespace}`, `--health-probe-bind-address=127.0.0.1:${port}`] });
+  const program = await launch({
+    args: [`--watch-namespace=${namespace}`, `--health-probe-bind-address=127.0.0.1:${port}`],
+  });
   const seenAll = async (): Promise<boolean> => {
     const state = await program.ask("state");
     return state.owners === revisions.length && state.sum === revisions.reduce((a, b) => a + b);

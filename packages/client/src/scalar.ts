@@ -33,6 +33,8 @@ export function resolveScalar(text: string): Unquoted | string | null {
   const signed = (size: number): Unquoted => new Unquoted(text.startsWith("-") ? 0 - size : size, text);
   if (/^[+-]?\.(inf|Inf|INF)$/.test(text)) return signed(Infinity);
   if (/^\.(nan|NaN|NAN)$/.test(text)) return signed(NaN);
+  // After a leading point, Go takes an underscore only between digits.
+  if (text.startsWith(".") && /(?<!\d)_|_(?!\d)/.test(text)) return text;
   const digits = digitsOf(text);
   if (!/^(0x[\da-f]{1,16}|0o[0-7]+|0b[01]+|(\.\d+|\d+(\.\d*)?)(e[+-]?\d+)?)$/i.test(digits)) return text;
   return Number.isFinite(Number(digits)) ? signed(Number(digits)) : text;

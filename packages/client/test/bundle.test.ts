@@ -40,6 +40,17 @@ test("errors name the file and document, and quote nothing", () => {
   expect(() => parseManifests(" ".repeat(2 ** 25 + 1), "f")).toThrow("larger than 32 MiB");
 });
 
+test("a quoted rule that continues at its key's indentation is named by its line and cause", () => {
+  expect(() => parseManifests(`${head}rules:\n- rule: 'self.a ||\n  self.b'\n  message: m\n`, "f")).toThrow(
+    /^f, document 1, line 4: .* continues on a line that is not indented further than its key/,
+  );
+});
+
+test("aliases that expand without bound are refused at once", () => {
+  const levels = Array.from({ length: 40 }, (_, n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}]\n`);
+  expect(() => parseManifests(`${head}a0: &a0 x\n${levels.join("")}`, "f")).toThrow("expand too far");
+});
+
 test("a folder's files are read whatever their encoding and line ends", async () => {
   const folder = await mkdtemp(join(tmpdir(), "keelson-bundle-"));
   onTestFinished(() => rm(folder, { recursive: true }));

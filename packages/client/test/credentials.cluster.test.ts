@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
+import { createServer as createHttps } from "node:https";
 import { connect as dial, createServer as createTcp, type Socket } from "node:net";
 import { expect, test } from "vitest";
 import { dynamicKind, systemClock } from "../../api/src/index.ts";
@@ -70,7 +71,7 @@ test("tls-server-name is what the certificate is checked against", async () => {
   await expect(whoAmI(client)).rejects.toThrow("other.test");
 });
 
-test.each(["http", "socks5"])("goes through a proxy-url of scheme %s", async (scheme) => {
+test.each(["http", "https", "socks5"])("goes through a proxy-url of scheme %s", async (scheme) => {
   let tunnels = 0;
   const join = (socket: Socket, answer: string) => {
     tunnels++;
@@ -78,8 +79,11 @@ test.each(["http", "socks5"])("goes through a proxy-url of scheme %s", async (sc
     socket.pipe(dial(Number(port), "127.0.0.1").on("error", () => {})).pipe(socket);
   };
   const proxy =
-    scheme === "http"
-      ? createServer().on("connect", (_, socket: Socket) => join(socket, "HTTP/1.1 200 OK\r\n\r\n"))
+    scheme !== "socks5"
+      ? (scheme === "http" ? createServer() : createHttps(plane.servingCertificate)).on(
+          "connect",
+          (_, socket: Socket) => join(socket, "HTTP/1.1 200 OK\r\n\r\n"),
+        )
       : createTcp((s) =>
           s.once("data", () => s.once("data", () => join(s, "\x05\0\0\x01\0\0\0\0\0\0")).write("\x05\0")),
         );
@@ -90,6 +94,14 @@ test.each(["http", "socks5"])("goes through a proxy-url of scheme %s", async (sc
   await using client = await connect({ kubeconfig });
   await Promise.all([client, client, client].map(whoAmI));
   expect(tunnels).toBe(1);
+});
+
+test("an https proxy that the kubeconfig's authority has not signed is refused by name", async () => {
+  const proxy = `127.0.0.1:${await listen(createHttps(plane.servingCertificate))}`;
+  await using client = await connect({
+    kubeconfig: kubeconfigOf({ server: plane.url, "proxy-url": `https://${proxy}` }, { token }),
+  });
+  await expect(whoAmI(client)).rejects.toThrow(`cannot reach the proxy ${proxy}: unable to`);
 });
 
 test("client-node works beside it, and supplies auth providers", async () => {

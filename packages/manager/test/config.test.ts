@@ -146,6 +146,52 @@ describe("a file", () => {
     });
   });
 
+  test("is read as kubectl reads it where the schema does not say", async () => {
+    const config = z.looseObject({ pod: z.unknown(), port: z.union([z.int(), z.string()]) });
+    const file = "pod: {defaultMode: 0440, hostNetwork: no, at: 12:30, y: 1_000}\nport: 0x50\nmore: [On, 'on']";
+    expect(await load({ file }, config)).toEqual({
+      pod: { defaultMode: 0o440, hostNetwork: false, at: "12:30", y: 1000 },
+      port: 80,
+      more: [true, "on"],
+    });
+  });
+
+  test("keeps a word such as no wherever the schema wants text", async () => {
+    const config = z.object({
+      country: z.string(),
+      mode: z.union([z.enum(["off", "auto"]), z.boolean()]),
+      port: z.union([z.int(), z.string()]),
+      pair: z.tuple([z.string(), z.boolean()]),
+      both: z.object({ a: z.string() }).and(z.object({ b: z.boolean() })),
+    });
+    const file = "country: NO\nmode: off\nport: on\npair: [n, n]\nboth: {a: yes, b: yes}";
+    expect(await load({ file }, config)).toEqual({
+      country: "NO",
+      mode: "off",
+      port: "on",
+      pair: ["n", false],
+      both: { a: "yes", b: true },
+    });
+  });
+
+  test("never has an integer rounded, and nor has a flag", async () => {
+    const id = "1234567890123456789";
+    const config = z.looseObject({
+      id: z.number().optional(),
+      ids: z.array(z.number()).optional(),
+      big: z.bigint().optional(),
+      either: z.union([z.number(), z.string()]).optional(),
+    });
+    expect(await load({ file: `big: ${id}\neither: ${id}\nid: 1e30` }, config)).toEqual({
+      big: BigInt(id),
+      either: id,
+      id: 1e30,
+    });
+    expect(await refusal({ file: `\nid: ${id}` }, config)).toMatch(/^c.yaml:2: id: .*rounded/);
+    expect(await refusal({ file: `a:\n- b: ${id}` }, config)).toMatch(/^c.yaml:2: a\[0\].b: .*rounded/);
+    expect(await refusal({ args: [`--ids=[${id}]`] }, config)).toMatch(/^--ids: ids\[0\]: .*rounded/);
+  });
+
   test("gives back any values that were written to it", async () => {
     const values = fc.record({
       workers: fc.integer({ min: 1 }),
@@ -173,6 +219,11 @@ describe("a file", () => {
     ["mode: fast\nsweep: soon", "c.yaml:2: sweep: "],
     ["db: 5", "c.yaml:1: db: expected keys with values"],
     ["workers: 1\nworkers: 2", "c.yaml:2: workers: this key is given twice"],
+    ["workers: 1\n<<: {workers: 2}", "c.yaml:2: workers: this key is given above, and again by this merge"],
+    ["\nversion: !secret v", "c.yaml:2: text that begins with ! needs quotes"],
+    ['db:\n  serviceHost: "a\n  b"', "c.yaml:2: not valid YAML or JSON: quoted text begins here"],
+    ['version: "C:\\Users"', "c.yaml:1: not valid YAML or JSON: in double quotes a backslash"],
+    [Buffer.from("workers: 1", "utf16le"), "c.yaml:1: this is not UTF-8 text, nor UTF-16 with a byte order mark"],
     ["db:\n\tport: 1", "c.yaml:2: not valid YAML or JSON: Tabs"],
     ["workers: 1\n---\nworkers: 2", "c.yaml:2: a second document begins here"],
     ["- a", 'c.yaml:1: expected settings, as in "key: value"'],

@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
+import { systemClock } from "../../api/src/index.ts";
 import { ConfigMap, Event } from "../../api/src/kinds.ts";
 import { connect } from "../../client/src/index.ts";
 import { sharedControlPlane } from "../../controlplane/src/index.ts";
@@ -11,7 +12,7 @@ const schema = z
   .refine((config) => config["min-scale"] <= config["max-scale"], { path: ["min-scale"], error: "exceeds max-scale" });
 const defaults = { "min-scale": 0, "max-scale": 10, "to-zero": true };
 
-async function setUp() {
+async function setUp(clock = systemClock) {
   const plane = await sharedControlPlane();
   const { kubeconfig } = plane;
   const [namespace, admin, lines] = [await freshNamespace(plane), await connect({ kubeconfig }), [] as string[]];
@@ -23,6 +24,7 @@ async function setUp() {
     healthProbeBindAddress: "0",
     explainPort: 0,
     logDestination,
+    clock,
   });
   const [stop, key] = [new AbortController(), { namespace, name: "settings" }];
   let running: Promise<void> | undefined;
@@ -103,6 +105,41 @@ test("reads a document under one key, and names the line of a mistake", async ()
   await write({});
   await logged("has no key a.yaml");
   expect(store.current).toEqual({ db: { port: 1 } });
+});
+
+test("reads a key that kubectl put in binaryData, as it does with UTF-16", async () => {
+  const { admin, manager, key, start } = await setUp();
+  const utf16 = (text: string) => Buffer.from(`\uFEFF${text}\r\n`, "utf16le").toString("base64");
+  const binaryData = { "a.yaml": utf16("min-scale: 1"), "max-scale": utf16("3"), "logo.png": "/wA=" };
+  await admin.apply(ConfigMap, { metadata: key, binaryData });
+  const stores = [undefined, "a.yaml"].map((each) => configMapStore({ name: "settings", schema, key: each }));
+  for (const store of stores) manager.add(store);
+  void start();
+  await until(() => stores.every((store) => store.ready.isOpen));
+  expect(stores.map((store) => store.current)).toMatchObject([{ "max-scale": 3 }, { "min-scale": 1 }]);
+});
+
+test("an onChange that hangs is reported, and edits follow once it returns", async () => {
+  const { admin, manager, namespace, start, write, logged } = await setUp({
+    ...systemClock,
+    after: (ms, callback) => systemClock.after(ms === 30_000 ? 50 : ms, callback),
+  });
+  const hung = Promise.withResolvers<void>();
+  onTestFinished(() => hung.resolve());
+  const store = configMapStore({ name: "settings", schema, onChange: () => hung.promise });
+  manager.add(store);
+  await write({ "max-scale": "1" });
+  void start();
+  await logged("onChange has not returned after 30 s");
+  expect(store.ready.reason).toContain("onChange has not returned");
+  expect(await manager.metrics.registry.metrics()).toMatch(/^keelson_config_valid\{.*\} 0$/m);
+  await until(async () =>
+    (await admin.list(Event, { namespace })).items.some((event) => event.reason === "ConfigurationStalled"),
+  );
+  await write({ "max-scale": "2" });
+  hung.resolve();
+  await until(() => store.current["max-scale"] === 2);
+  expect(await manager.metrics.registry.metrics()).toMatch(/^keelson_config_valid\{.*\} 1$/m);
 });
 
 test.each([
