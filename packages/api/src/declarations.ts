@@ -55,8 +55,9 @@ export interface ReadOptions<T extends KubeObject = KubeObject> {
   readonly labelSelector?: Selector;
   readonly fieldSelector?: string;
   /**
-   * What is kept in memory: whole `objects` (the default); `metadata`, with an object fetched when it is asked for;
-   * or `none`, where every read is live, nothing is watched and only `get` is permitted.
+   * What is kept in memory: all `objects`; their `metadata`, with an object fetched when it is asked for; or `none`,
+   * where every read is live, nothing is watched and only `get` is permitted. By default a controller's `owns` and
+   * `reads` keep the objects that are in use, and everything else keeps all.
    */
   readonly cache?: "objects" | "metadata" | "none";
   /** The kind may not be served. It then reads as empty, and holds nothing up. */
@@ -65,11 +66,23 @@ export interface ReadOptions<T extends KubeObject = KubeObject> {
   transform?(this: void, object: T): T;
 }
 
+/** The objects to have in memory before any is read: those that have any of these. */
+export interface Keeps {
+  /** The key of a label. */
+  readonly label?: string;
+  /** The key of an annotation. */
+  readonly annotation?: string;
+  /** The kind of an owner reference. */
+  readonly ownerKind?: Kind;
+}
+
 /** A kind that a runnable reads. Every replica keeps it warm, and the rights to read it follow from it. */
 export interface ReadDeclaration<K extends Kind = Kind> extends ReadOptions {
   readonly kind: K;
   /** Narrowed further by `--watch-label-selector`. */
   readonly sharded?: boolean;
+  /** Keeps these objects, and those that have been read. Of the others it has only the names, until a reader asks. */
+  readonly keeps?: Keeps;
   /**
    * A namespace that cannot be listed holds up neither the others nor the runnable's start. The informer then shows
    * only the others, while a reader asks the server about that namespace, and throws if that fails.

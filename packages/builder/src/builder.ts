@@ -1,6 +1,7 @@
 import type {
   Declarations,
   ConditionSet,
+  Keeps,
   Kind,
   KindPermission,
   KubeObject,
@@ -12,10 +13,12 @@ import type {
 import type { Runnable } from "../../manager/src/index.ts";
 import type { Context, Owns, Permits, PermittedContext, Reads, StatusOf, Writes, WriteVerb } from "./context.ts";
 import { runController } from "./controller.ts";
+import { beyondMetadata } from "./metadata-index.ts";
 import type { Outcome } from "./outcome.ts";
 import { declarationsOf, needsFinalizer, settingsOf } from "./plan.ts";
 import type { ControllerOptions, Handler, Plan, Relation } from "./plan.ts";
 import type { Predicate } from "./predicates.ts";
+import { indexOf } from "./triggers.ts";
 import type { Mapper, Source } from "./triggers.ts";
 
 /** Which objects of a kind are watched, and which of their updates matter. */
@@ -141,9 +144,10 @@ class Chain {
   relate(role: Relation["role"], kinds: Kind | readonly Kind[], options: OwnsOptions = {}, map?: Mapper): Chain {
     const { on, crossNamespace, ...read } = options;
     const sharded = this.#plan.primary !== undefined && (role === "for" || role === "owns");
+    const keeps = read.cache === undefined ? this.#keeps(role) : undefined;
     const added = [kinds]
       .flat()
-      .map((kind) => ({ role, on, map, crossNamespace, read: { ...read, kind, sharded, partial: true } }));
+      .map((kind) => ({ role, on, map, crossNamespace, read: { ...read, kind, sharded, keeps, partial: true } }));
     return this.#with({ relations: [...this.#plan.relations, ...added] });
   }
 
@@ -192,11 +196,22 @@ class Chain {
     if (!plan.primary && plan.keys.length + plan.sources.length === 0 && !plan.relations.some(({ map }) => map)) {
       this.#refuse("nothing would ever run it; give .forKeys() some keys, or add .watches()");
     }
+    for (const index of plan.relations.flatMap(({ map }) => (map && indexOf(map)) ?? [])) {
+      const problem = beyondMetadata(plan, index);
+      if (problem) this.#refuse(problem);
+    }
     return {
       name: plan.name,
       declare: () => this.declare(),
       run: (context) => runController(plan, reconcile, context),
     };
+  }
+
+  /** A mapper or predicate may look at any object, but of other kinds only the children are sure to be of use. */
+  #keeps(role: Relation["role"]): Keeps | undefined {
+    if (role !== "owns") return role === "reads" ? {} : undefined;
+    const { uidLabel, kindAnnotation } = settingsOf(this.#plan).ownership;
+    return { label: uidLabel, annotation: kindAnnotation, ownerKind: this.#plan.primary };
   }
 
   #with(change: Partial<Plan>): Chain {

@@ -68,6 +68,7 @@ class Controller implements Inspector {
     const watches = new Watches(plan, context, ownership, dependencies, {
       one: wake,
       all: (why) => void this.#wakeAll(why),
+      forgetWrites: () => [this.#services.authors, this.#services.applied].forEach((each) => each.clear()),
     });
     this.#backoff = new Backoff(settings.retry, clock);
     this.#workers = new Workers(context, settings, () => this.#schedule());
@@ -133,6 +134,7 @@ class Controller implements Inspector {
     const { fresh, backlog, running } = this.#queue.counts;
     // A run that has been given up on and reported is waited for no longer, nor are the keys that it keeps waiting.
     const ready = this.#workers.hasRoom ? fresh + backlog : 0;
+    if (this.#services.watches.busy) return true;
     return !this.#started || this.#adding + this.#forAll.length + ready + running - this.#abandoned > 0;
   }
 

@@ -53,7 +53,9 @@ export async function list(run: Run, kind: Kind, { allNamespaces, ...terms }: Li
   const reader = readerFor(run, kind, relations);
   const namespace = allNamespaces ? undefined : (terms.namespace ?? defaultNamespace(run, kind, relations));
   const query = { ...terms, namespace: kind.scope === "Cluster" ? undefined : namespace };
-  run.undos.push(run.services.dependencies.onList(run.id, kind, query));
+  // A change to a kind of which only metadata is kept cannot be put to an index, so any within the other terms counts.
+  const blind = query.index && relations.some(({ read }) => read.cache === "metadata");
+  run.undos.push(run.services.dependencies.onList(run.id, kind, blind ? { ...query, index: undefined } : query));
   const objects = await (run.readSet.live ? reader.live : reader).list(kind, query, run.callSignal);
   run.readSet.listed(kind, objects, {
     matches: (object) => matchesQuery(query, object),

@@ -12,6 +12,11 @@ export class Recent<Value> {
     return this.#young.get(key) ?? this.#old.get(key);
   }
 
+  clear(): void {
+    if (this.#young.size > 0) this.#young = new Map();
+    if (this.#old.size > 0) this.#old = new Map();
+  }
+
   set(key: string, value: Value): void {
     if (this.#young.size >= this.#limit && !this.#young.has(key)) {
       this.#old = this.#young;

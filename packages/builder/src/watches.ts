@@ -1,13 +1,15 @@
-import { controllerOf, deepEqual, resourceName } from "../../api/src/index.ts";
+import { compareVersions, controllerOf, deepEqual, resourceName } from "../../api/src/index.ts";
 import type { Kind, KubeObject, ObjectKey, ObjectOf } from "../../api/src/index.ts";
 import { defineIndex } from "../../cache/src/index.ts";
 import type { Change, Index, Informer, Query, Reader } from "../../cache/src/index.ts";
 import type { RunContext } from "../../manager/src/index.ts";
 import type { Dependencies } from "./dependencies.ts";
 import { decodeKey, describe, encodeKey } from "./keys.ts";
+import { beyondMetadata } from "./metadata-index.ts";
 import type { Ownership } from "./ownership.ts";
 import { isSameKind } from "./plan.ts";
 import type { Plan, Relation } from "./plan.ts";
+import { NotLoaded, Remaps } from "./remaps.ts";
 import type { Wake } from "./services.ts";
 import { indexOf, toAll } from "./triggers.ts";
 import type { Lookup, Target } from "./triggers.ts";
@@ -34,6 +36,8 @@ export interface Waker {
   one(key: string, wake: Wake): void;
   /** Every key of the controller, which may be too many for one turn of the event loop. */
   all(wake: Wake): void;
+  /** The versions that the controller's writes got may be given again, to others' writes. */
+  forgetWrites(): void;
 }
 
 /** Turns the changes of a controller's informers into keys to run. */
@@ -48,6 +52,9 @@ export class Watches implements Lookup {
   readonly #ownership: Ownership;
   readonly #dependencies: Dependencies;
   readonly #wake: Waker;
+  readonly #remaps: Remaps;
+  /** What the lookups of the mapper that is running are waiting for. */
+  #loading: Promise<void>[] = [];
 
   constructor(plan: Plan, context: RunContext, ownership: Ownership, dependencies: Dependencies, wake: Waker) {
     this.#plan = plan;
@@ -55,6 +62,7 @@ export class Watches implements Lookup {
     this.#ownership = ownership;
     this.#dependencies = dependencies;
     this.#wake = wake;
+    this.#remaps = new Remaps(context);
     this.all = plan.relations
       .filter(({ read }) => read.cache !== "none")
       .map((relation) => {
@@ -69,6 +77,11 @@ export class Watches implements Lookup {
     const primary = this.all.find(({ role }) => role === "for");
     this.primary = primary?.informer;
     this.#primaryReader = primary && context.cache.reader([primary.read]);
+  }
+
+  /** Whether some change has yet to be turned into keys. */
+  get busy(): boolean {
+    return this.#remaps.busy;
   }
 
   /** A key's object. Unlike the informer's, it is never older than a write whose reply was lost. */
@@ -95,7 +108,16 @@ export class Watches implements Lookup {
     const watches = this.all.filter(({ read }) => isSameKind(read.kind, kind));
     if (watches.length === 0)
       throw new Error(`${kind.kind} is not watched: add .reads(${kind.kind}) to the controller`);
-    return watches.flatMap(({ informer }) => informer.list(query));
+    if (query?.index && watches[0]!.read.cache === "metadata") {
+      const [sample] = watches[0]!.informer.values();
+      const problem = beyondMetadata(this.#plan, query.index[0], sample);
+      if (problem) throw new Error(`Cannot look up ${kind.kind}: ${problem}`);
+    }
+    const loading = watches.flatMap(({ informer }) => informer.load(query ?? {}) ?? []);
+    if (loading.length === 0) return watches.flatMap(({ informer }) => informer.list(query));
+    for (const each of loading) each.catch(() => {});
+    this.#loading.push(...loading);
+    throw new NotLoaded(kind.kind);
   }
 
   keys(): ObjectKey[] {
@@ -139,8 +161,10 @@ export class Watches implements Lookup {
   hear(relation: Relation, change: Change): void {
     const { kind } = relation.read;
     const { old, object, via } = change;
+    // A restore of etcd shows only as what a list finds changed.
+    if (via === "relist") this.#wake.forgetWrites();
     const states = old && object ? [old, object] : [(old ?? object)!];
-    const matters = this.#matters(relation, change);
+    const matters = !change.leftOut && this.#matters(relation, change);
     const all = matters && relation.map === toAll;
     const keys = new Set<string>();
     for (const state of states) {
@@ -161,17 +185,31 @@ export class Watches implements Lookup {
     if (all) this.#wake.all(wake);
   }
 
-  #map({ role, map, read }: Relation, object: KubeObject, lookup: Lookup, keys: Set<string>): void {
+  #map(relation: Relation, object: KubeObject, lookup: Lookup, keys: Set<string>): void {
+    const { role, map, read } = relation;
     if (role === "for" && this.#concerns(object)) keys.add(encodeKey(object.metadata));
     const owner = role === "owns" ? this.#ownership.ownerKeyOf(object) : undefined;
     if (owner !== undefined) this.#offer(owner, keys);
     if (!map) return;
+    // Through `lookup.keys` one mapper may run others.
+    const outer = this.#loading;
+    const loading: Promise<void>[] = (this.#loading = []);
     try {
       for (const target of [map(object, lookup) ?? []].flat())
         this.#offer(this.keyOf(target, object.metadata.namespace), keys);
     } catch (error) {
-      this.#context.log.error({ err: error }, `The mapper threw for ${describe(read.kind, object.metadata)}`);
+      const message = `The mapper threw for ${describe(read.kind, object.metadata)}`;
+      if (loading.length === 0) this.#context.log.error({ err: error }, message);
     }
+    this.#loading = outer;
+    if (loading.length > 0) this.#remaps.add(Promise.all(loading), () => this.#remap(relation, object, lookup));
+  }
+
+  #remap(relation: Relation, object: KubeObject, lookup: Lookup): void {
+    const keys = new Set<string>();
+    this.#map(relation, object, lookup, keys);
+    const cause = `${describe(relation.read.kind, object.metadata)} changed`;
+    for (const key of keys) this.#wake.one(key, { cause, priority: "fresh" });
   }
 
   /** Adds a key, unless it is that of an object which `where` leaves out. */
@@ -192,6 +230,8 @@ export class Watches implements Lookup {
 
   #matters({ on, role, read }: Relation, { old, object }: Change): boolean {
     if (!on || !old || !object || old.metadata.deletionTimestamp !== object.metadata.deletionTimestamp) return true;
+    // A restore took the object back, and with it perhaps a write of ours.
+    if ((compareVersions(object.metadata.resourceVersion, old.metadata.resourceVersion) ?? 1) < 0) return true;
     // The framework's own records are never the predicate's to hide.
     if (role === "for" && !deepEqual(old.metadata.finalizers, object.metadata.finalizers)) return true;
     if (role === "for" && this.#concerns(old) !== this.#concerns(object)) return true;

@@ -1,17 +1,28 @@
 import { setMaxListeners } from "node:events";
 import { resourceName, systemClock } from "../../api/src/index.ts";
-import type { Clock, Kind, Logger, ObjectOf, Placement, ReadDeclaration, Selector } from "../../api/src/index.ts";
+import type {
+  Clock,
+  Kind,
+  KubeObject,
+  Logger,
+  ObjectOf,
+  Placement,
+  ReadDeclaration,
+  Selector,
+} from "../../api/src/index.ts";
 import type { Client } from "../../client/src/index.ts";
 import { Complaints } from "./complaints.ts";
 import { Fetched } from "./fetched.ts";
+import { HeapWarning } from "./heap.ts";
 import { Hold } from "./hold.ts";
 import type { Tolerance } from "./partial.ts";
+import { defineIndex } from "./query.ts";
 import { DeclaredReader } from "./reader.ts";
 import { Reflector, type Surroundings } from "./reflector.ts";
 import { scopesOf, type Scope } from "./scope.ts";
 import { Sharing } from "./sharing.ts";
 import { evictFetched, Source } from "./source.ts";
-import type { Cache, Informer, InformerStatus, Reader } from "./types.ts";
+import type { Cache, Index, Informer, InformerStatus, Reader } from "./types.ts";
 
 /** Options of `createCache`. */
 export interface CacheOptions {
@@ -54,9 +65,17 @@ class SharedInformers implements OwnedCache {
   readonly #closing = new AbortController();
   readonly #stopHearing: () => void;
   #lastTransform = 0;
+  #byUid: Index | undefined;
 
   constructor({ client, namespace, watchNamespaces = [], watchLabelSelector, log, clock = systemClock }: CacheOptions) {
-    this.#surroundings = { client, clock, log, sharing: new Sharing(clock) };
+    this.#surroundings = {
+      client,
+      clock,
+      log,
+      sharing: new Sharing(clock),
+      heap: new HeapWarning(new Complaints(log, clock), () => this.#reflectors().map((each) => each.holdings())),
+      isOwner: (kind, uid) => this.#isOwner(kind, uid),
+    };
     this.#placement = { namespace, watchNamespaces };
     this.#shard = watchLabelSelector;
     setMaxListeners(0, this.#closing.signal);
@@ -120,9 +139,11 @@ class SharedInformers implements OwnedCache {
   }
 
   #hold(declaration: ReadDeclaration, scopes: readonly Scope[]): Hold {
-    const { kind, optional = false } = declaration;
+    const { kind, optional = false, names, fieldSelector, cache } = declaration;
     const reflectors = scopes.map((scope) => this.#join(scope));
-    const hold = new Hold(kind, reflectors, optional, this.#tolerance(declaration, scopes), () => {
+    // Named objects are few, metadata is kept in full, and only the server can judge a field selector.
+    const keeps = names || fieldSelector || cache === "metadata" ? undefined : declaration.keeps;
+    const hold = new Hold(kind, reflectors, optional, this.#tolerance(declaration, scopes), keeps, () => {
       this.#holds.delete(hold);
       for (const scope of scopes) this.#leave(scope);
     });
@@ -136,6 +157,16 @@ class SharedInformers implements OwnedCache {
     if (!partial || namespaces.size === 0) return "none";
     if (namespaces.size > 1) return "all but one";
     return namespace && !namespaces.has(this.#placement.namespace) ? "all" : "none";
+  }
+
+  #isOwner(kind: Kind, uid: string): boolean {
+    for (const { reflector } of this.#running.get(resourceName(kind))?.values() ?? []) {
+      const found: KubeObject[] = [];
+      this.#byUid ??= defineIndex(kind, ({ metadata }) => [metadata.uid]);
+      reflector.mirror.store.collect({ index: [this.#byUid, uid] }, [], this, found);
+      if (found.length > 0) return true;
+    }
+    return false;
   }
 
   #join(scope: Scope): Reflector {

@@ -53,5 +53,8 @@ export function diagnose(scope: Scope, verb: "list" | "watch", cause: unknown): 
     const role = namespace === undefined ? "a ClusterRole" : `a Role in ${namespace}`;
     return trouble("forbidden", `it is forbidden. Grant the operator ${rule} in ${role}.`);
   }
+  if (verb === "watch" && isApiError(cause) && cause.code === 405) {
+    return trouble("failing", "the server can only list it. Reads go to the server, and changes are found by polling.");
+  }
   return trouble("failing", cause instanceof Error ? cause.message : String(cause));
 }

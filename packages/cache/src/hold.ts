@@ -1,9 +1,10 @@
 import { resourceName } from "../../api/src/index.ts";
-import type { Kind, KubeObject, ObjectKey } from "../../api/src/index.ts";
+import type { Keeps, Kind, KubeObject, ObjectKey } from "../../api/src/index.ts";
 import { isAvailable, whenAvailable, type Tolerance } from "./partial.ts";
 import { byKey, termsOf } from "./query.ts";
 import type { Reflector } from "./reflector.ts";
-import { covers, storageKey } from "./scope.ts";
+import type { Rule } from "./retention.ts";
+import { covers, storageKey, type Scope } from "./scope.ts";
 import type { Store } from "./store.ts";
 import type { Change, Informer, Query } from "./types.ts";
 
@@ -14,6 +15,8 @@ export class Hold implements Informer {
   readonly tolerance: Tolerance;
   readonly #optional: boolean;
   readonly #onRelease: () => void;
+  readonly #keeps: Keeps | undefined;
+  readonly #rules: ReadonlyMap<Reflector, readonly Rule[]>;
   readonly #subscriptions = new Set<() => void>();
   #released = false;
 
@@ -22,6 +25,7 @@ export class Hold implements Informer {
     reflectors: readonly Reflector[],
     optional: boolean,
     tolerance: Tolerance,
+    keeps: Keeps | undefined,
     onRelease: () => void,
   ) {
     this.tolerance = tolerance;
@@ -29,13 +33,17 @@ export class Hold implements Informer {
     this.reflectors = reflectors;
     this.#optional = optional;
     this.#onRelease = onRelease;
+    this.#keeps = keeps;
+    this.#rules = new Map(reflectors.map((reflector) => [reflector, reflector.declare(keeps)]));
   }
 
   get synced(): boolean {
     return isAvailable(
       this.reflectors,
       this.tolerance,
-      ({ synced, state }) => synced || (this.#optional && state === "missing"),
+      (each) =>
+        (each.synced && this.#rules.get(each)!.every(({ loaded }) => loaded)) ||
+        (this.#optional && each.state === "missing"),
     );
   }
 
@@ -78,9 +86,17 @@ export class Hold implements Informer {
     }
   }
 
+  load(query: Query): Promise<void> | undefined {
+    if (this.#released) return undefined;
+    const near = this.reflectors.filter(({ scope }) => isNear(scope, query));
+    const loading = near.flatMap(({ onDemand }) => onDemand.load(query) ?? []);
+    return loading.length > 0 ? Promise.all(loading).then(() => {}) : undefined;
+  }
+
   subscribe(listener: (change: Change) => void): () => void {
     if (this.#released) return () => {};
-    const ends = this.reflectors.map(({ mirror }) => mirror.subscribe(listener));
+    const hear = this.#keeps ? listener : (change: Change): void => (change.leftOut ? undefined : listener(change));
+    const ends = this.reflectors.map(({ mirror }) => mirror.subscribe(hear));
     const unsubscribe = (): void => {
       this.#subscriptions.delete(unsubscribe);
       for (const end of ends) end();
@@ -107,18 +123,23 @@ export class Hold implements Informer {
     this.#released = true;
     for (const unsubscribe of this.#subscriptions) unsubscribe();
     for (const { mirror } of this.reflectors) mirror.store.indexes.release(this);
+    for (const [{ mirror }, rules] of this.#rules) mirror.retention.release(rules);
     this.#onRelease();
   }
 
   /** The stores that a query concerns, each with what is left to ask of it. */
   #split(reflectors: readonly Reflector[], query: Query): [Store, Query][] {
     return reflectors
-      .filter(({ scope }) => !scope.namespace || !query.namespace || scope.namespace === query.namespace)
+      .filter(({ scope }) => isNear(scope, query))
       .map(({ scope, mirror }) => {
         const whole = scope.namespace !== undefined || this.kind.scope === "Cluster";
         return [mirror.store, whole ? { ...query, namespace: undefined } : query];
       });
   }
+}
+
+function isNear({ namespace }: Scope, query: Query): boolean {
+  return !namespace || !query.namespace || namespace === query.namespace;
 }
 
 /** Refuses a query whose index was defined for another kind. */

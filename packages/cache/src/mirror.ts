@@ -1,26 +1,56 @@
-import { compareVersions, copy, deepFreeze, formatKey } from "../../api/src/index.ts";
-import type { KubeObject } from "../../api/src/index.ts";
-import type { WatchEvent, WriteReport } from "../../client/src/index.ts";
+import { compareVersions, copy, deepEqual, deepFreeze, formatKey } from "../../api/src/index.ts";
+import type { KubeObject, ObjectKey } from "../../api/src/index.ts";
+import type { ObjectList, WatchEvent, WriteReport } from "../../client/src/index.ts";
 import { appliedFields } from "./applied.ts";
 import type { Complaints } from "./complaints.ts";
+import { Retention, type Rule } from "./retention.ts";
 import { covers, isSelective, passes, selects, storageKey, type Scope } from "./scope.ts";
 import type { Held, Sharing } from "./sharing.ts";
+import { sizeOf, Spares } from "./spares.ts";
 import { everyKey, Store } from "./store.ts";
 import { trim } from "./trim.ts";
 import type { Change } from "./types.ts";
+import { Versions } from "./versions.ts";
 import { paced, reached } from "./waiting.ts";
 
 /** A delete's event often overtakes its reply, though not by many others. */
 const rememberedDeletions = 256;
 
-/** Turns lists, watch events and this process's writes into a store's content and its listeners' history. */
+/** Part of a list. */
+export interface Page extends ObjectList<KubeObject> {
+  /** The items are only the metadata of objects that are to be left out. */
+  readonly omitted?: boolean;
+}
+
+/** What a list has brought so far. */
+export interface Draft {
+  readonly kept: Map<string, Held>;
+  readonly leftOut: Versions;
+  /** The bytes of the objects that were not kept. */
+  wasted: number;
+}
+
+/**
+ * Turns lists, watch events and this process's writes into a store's content and its listeners' history.
+ *
+ * The store has the objects that a rule wants, and some spare ones. Every other object of the scope is in `leftOut`,
+ * so a name that is in neither is absent. Objects move between the two in silence, since that changes no answer.
+ */
 export class Mirror {
   readonly store: Store;
+  readonly retention: Retention = new Retention();
+  leftOut: Versions = new Versions();
+  /** Set while a list is being read. */
+  draft: Draft | undefined;
+  /** How many lists have begun. */
+  lists = 0;
   /** The store holds, and listeners have heard, everything up to this version. Absent until a list is in. */
   version: string | undefined;
   readonly #scope: Scope;
   readonly #sharing: Sharing;
   readonly #complaints: Complaints;
+  readonly #onGrowth: () => void;
+  readonly #spares = new Spares();
   readonly #listeners = new Set<{ readonly hear: (change: Change) => unknown; readonly since: number }>();
   readonly #lastDeleted = new Set<string>();
   /** Events up to this version may have gone unheard. */
@@ -28,7 +58,8 @@ export class Mirror {
   #changes = 0;
   #listed = false;
 
-  constructor(scope: Scope, sharing: Sharing, complaints: Complaints) {
+  constructor(scope: Scope, sharing: Sharing, complaints: Complaints, onGrowth: () => void) {
+    this.#onGrowth = onGrowth;
     this.#scope = scope;
     this.#sharing = sharing;
     this.#complaints = complaints;
@@ -44,38 +75,52 @@ export class Mirror {
     return () => void this.#listeners.delete(listener);
   }
 
+  /** The version of an object as the server told it, whether or not it is kept. */
+  versionOf(key: ObjectKey): string | undefined {
+    return this.store.told.get(formatKey(key))?.object.metadata.resourceVersion ?? this.leftOut.get(key);
+  }
+
+  /** Notes that an object was read by name. */
+  touch(key: string): void {
+    this.#spares.touch(key);
+  }
+
+  /** Whether an object has been read, written or wanted since it was last left out. */
+  isUsed(key: string): boolean {
+    return this.#spares.used(key) ?? this.store.latest(key) !== undefined;
+  }
+
   /** Reads a whole list, and only then makes it the store's content. No pages at all empty the store. */
-  async replace(
-    pages: AsyncIterable<{ items: KubeObject[]; resourceVersion: string }> | readonly never[],
-    signal: AbortSignal,
-  ): Promise<void> {
-    const { store } = this;
+  async replace(pages: AsyncIterable<Page> | readonly never[], signal: AbortSignal): Promise<void> {
+    const { store, retention } = this;
     const moment = store.now();
-    const listed = new Map<string, Held>();
+    const draft: Draft = (this.draft = { kept: new Map(), leftOut: new Versions(), wasted: 0 });
     let version: string | undefined;
+    let honoured: Rule[] | undefined;
+    this.lists++;
     try {
       for await (const page of pages) {
         version ||= page.resourceVersion;
-        await paced(page.items, signal, (item) => {
-          const key = formatKey(item.metadata);
-          if (passes(this.#scope, item)) listed.set(key, this.#hold(key, item));
-        });
+        honoured ??= retention.rules();
+        await paced(page.items, signal, (item) => this.#list(draft, item, page.omitted));
       }
-      const via = this.#listed ? "relist" : "initial";
-      const asOf = version ?? this.version ?? "";
-      await paced(store.told.keys(), signal, (key) => {
-        if (!listed.has(key)) this.#tell(key, undefined, asOf, via);
-      });
-      await paced(listed, signal, ([key, held]) => this.#tell(key, held, asOf, via));
+      const ours = store.overlays(moment);
+      await this.#commit(draft, version ?? this.version ?? "", signal);
+      for (const rule of draft.leftOut.size === 0 ? retention.rules() : honoured!) rule.loaded = true;
+      this.#listed ||= version !== undefined;
+      this.#lastDeleted.clear();
+      this.version = this.#skippedTo = version;
+      store.settle(version, moment);
+      for (const object of store.takeUntold()) this.#cameAndWent(object, version ?? object.metadata.resourceVersion);
+      for (const { key, shown, told } of ours) this.#tellIfLost(key, shown, told);
     } catch (error) {
-      for (const [key, held] of listed) if (store.told.get(key) !== held) this.#sharing.drop(held);
+      for (const [key, held] of draft.kept) if (store.told.get(key) !== held) this.#sharing.drop(held);
       throw error;
+    } finally {
+      this.draft = undefined;
+      for (const key of this.#spares.keys()) if (!store.told.has(key)) this.#spares.remove(key);
+      this.#evict();
     }
-    this.#listed ||= version !== undefined;
-    this.#lastDeleted.clear();
-    this.version = this.#skippedTo = version;
-    store.settle(version, moment);
-    for (const object of store.takeUntold()) this.#cameAndWent(object, version ?? object.metadata.resourceVersion);
   }
 
   /** Takes in one event of the watch. */
@@ -85,15 +130,42 @@ export class Mirror {
     if (reached(this.version, version)) return;
     this.version = version;
     if (event.type === "BOOKMARK") return this.store.settle(version);
-    const { metadata } = event.object;
+    const { object } = event;
+    const { metadata } = object;
     const key = formatKey(metadata);
-    if (event.type !== "DELETED" && passes(this.#scope, event.object))
-      return this.#tell(key, this.#hold(key, event.object), version, "watch");
+    // What was fetched by name can be ahead of the watch.
+    if ((compareVersions(this.store.told.get(key)?.object.metadata.resourceVersion ?? "", version) ?? -1) > 0) return;
+    const wasLeftOut = this.leftOut.get(metadata) !== undefined;
+    if (event.type !== "DELETED" && passes(this.#scope, object)) {
+      if (this.#keeps(key, object)) return this.#keep(key, object, "watch");
+      this.leftOut.set(metadata, version);
+      if (this.store.told.has(key)) this.#tell(key, undefined, version, "watch");
+      return this.#notify(wasLeftOut ? object : undefined, object, version, "watch", true);
+    }
+    this.leftOut.delete(metadata);
+    this.#spares.remove(key);
     this.#tell(key, undefined, version, "watch");
+    if (wasLeftOut) this.#notify(object, undefined, version, "watch", true);
     if (isSelective(this.#scope)) return;
     this.store.buried(key, metadata.uid);
     this.#lastDeleted.add(metadata.uid);
     if (this.#lastDeleted.size > rememberedDeletions) this.#lastDeleted.delete(this.#lastDeleted.keys().next().value!);
+  }
+
+  /**
+   * Takes over a whole object that was just fetched, because it is in use. Gives false, and leaves it alone, if the
+   * store has that name already, or the watch has told of something later, or a list is about to.
+   */
+  admit(object: KubeObject): boolean {
+    const { metadata } = object;
+    const key = formatKey(metadata);
+    if (this.draft || this.version === undefined || this.store.told.has(key)) return false;
+    const known = this.leftOut.get(metadata) === metadata.resourceVersion;
+    const ahead = (compareVersions(metadata.resourceVersion, this.version) ?? 0) > 0;
+    if (!(known || ahead) || selects(this.#scope, object) !== true) return false;
+    this.#keeps(key, object, true);
+    this.#keep(key, object, known && !ahead ? undefined : "relist");
+    return true;
   }
 
   /** Says that the store has been found to hold all that a list at `version`, begun at `moment`, would give. */
@@ -124,7 +196,8 @@ export class Mirror {
     if (reached(this.version, version)) {
       const unheard = reached(this.#skippedTo, version) && !this.#lastDeleted.has(object.metadata.uid);
       const ours = object.apiVersion === scope.kind.apiVersion || scope.metadataOnly;
-      if (!unheard || !ours || this.#has(key, object) || !selects(scope, object)) return;
+      const known = this.#has(key, object) || this.leftOut.get(object.metadata) === version;
+      if (!unheard || !ours || known || !selects(scope, object)) return;
       return this.#cameAndWent(deepFreeze(copy(this.#trim(object))), this.version!);
     }
     // Only the server can convert between versions, though metadata is the same in all.
@@ -140,7 +213,80 @@ export class Mirror {
     this.store.write(key, version, selected ? hold : () => undefined);
   }
 
+  #list(draft: Draft, item: KubeObject, omitted: boolean | undefined): void {
+    if (!passes(this.#scope, item)) return;
+    const key = formatKey(item.metadata);
+    if (!omitted && this.#keeps(key, item)) return void draft.kept.set(key, this.#hold(key, item));
+    draft.leftOut.set(item.metadata, item.metadata.resourceVersion);
+    if (!omitted) draft.wasted += sizeOf(item);
+  }
+
+  /** Reads go on meanwhile, so at every step each object that exists is in the store or in `leftOut`. */
+  async #commit({ kept, leftOut }: Draft, asOf: string, signal: AbortSignal): Promise<void> {
+    const via = this.#listed ? "relist" : "initial";
+    const before = this.leftOut;
+    await paced(this.store.told, signal, ([key, { object }]) => {
+      if (kept.has(key)) return;
+      const version = leftOut.get(object.metadata);
+      if (version !== undefined) before.set(object.metadata, version);
+      this.#tell(key, undefined, asOf, version === object.metadata.resourceVersion ? undefined : via);
+    });
+    await paced(kept, signal, ([key, held]) => {
+      const { metadata } = held.object;
+      const known = before.get(metadata) === metadata.resourceVersion;
+      before.delete(metadata);
+      const version = reached(metadata.resourceVersion, asOf) ? metadata.resourceVersion : asOf;
+      this.#tell(key, held, version, known ? undefined : via);
+    });
+    this.leftOut = leftOut;
+    if (via === "initial") return;
+    // No later list could find these differences, so an abort does not end this.
+    const { signal: never } = new AbortController();
+    await paced(before.keys(), never, (key) => {
+      if (leftOut.get(key) === undefined) this.#notify(this.#stub(key, before), undefined, asOf, via, true);
+    });
+    await paced(leftOut.keys(), never, (key) => {
+      if (before.get(key) === leftOut.get(key)) return;
+      this.#notify(this.#stub(key, before), this.#stub(key, leftOut), asOf, via, true);
+    });
+  }
+
+  /** All that is known of an object that is left out. */
+  #stub(key: ObjectKey, versions: Versions): KubeObject | undefined {
+    const { apiVersion, kind } = this.#scope.kind;
+    const resourceVersion = versions.get(key);
+    if (resourceVersion === undefined) return undefined;
+    return { apiVersion, kind, metadata: { ...key, resourceVersion, uid: "" } } as KubeObject;
+  }
+
+  /** Decides whether to keep an object, and accounts for it. */
+  #keeps(key: string, object: KubeObject, used?: boolean): boolean {
+    if (!this.retention.ruleFor(object.metadata))
+      return this.#spares.offer(key, sizeOf(object), used ?? this.isUsed(key));
+    this.#spares.remove(key);
+    return true;
+  }
+
+  #keep(key: string, object: KubeObject, via: Change["via"] | undefined): void {
+    const { namespace, name, resourceVersion } = object.metadata;
+    this.leftOut.delete({ namespace, name });
+    this.#tell(key, this.#hold(key, object), resourceVersion, via);
+    this.#evict();
+  }
+
+  /** Leaves out the spare objects that were used longest ago, while there are too many. */
+  #evict(): void {
+    for (const key of this.#spares.overflow()) {
+      const held = this.store.told.get(key);
+      if (!held || held !== this.store.latest(key) || this.retention.ruleFor(held.object.metadata)) continue;
+      const { metadata } = held.object;
+      this.leftOut.set(metadata, metadata.resourceVersion);
+      this.#tell(key, undefined, metadata.resourceVersion, undefined);
+    }
+  }
+
   #hold(key: string, object: KubeObject): Held {
+    this.#onGrowth();
     return this.#sharing.hold(this.#trim(object), this.store.latest(key), appliedFields(object));
   }
 
@@ -150,12 +296,21 @@ export class Mirror {
     );
   }
 
-  #tell(key: string, held: Held | undefined, version: string, via: Change["via"]): void {
+  /** Without `via`, listeners are not told. */
+  #tell(key: string, held: Held | undefined, version: string, via: Change["via"] | undefined): void {
     const object = held?.object;
     const known = this.store.told.get(key)?.object;
     if (known && object && known.metadata.uid !== object.metadata.uid) this.#tell(key, undefined, version, via);
     const old = this.store.tell(key, held, version);
-    this.#notify(old, object, version, via);
+    if (via) this.#notify(old, object, version, via);
+  }
+
+  /** Tells of a write of this process that a restore undid before any event told of it, since its writer relies on it. */
+  #tellIfLost(key: string, shown: KubeObject | undefined, told: KubeObject): void {
+    if (this.store.get(key) !== told || deepEqual(shown, told)) return;
+    if (shown && shown.metadata.uid !== told.metadata.uid) return;
+    this.#notify(told, shown, this.version!, "relist");
+    this.#notify(shown, told, this.version!, "relist");
   }
 
   #has(key: string, { metadata }: KubeObject): boolean {
@@ -174,9 +329,18 @@ export class Mirror {
     this.#notify(undefined, successor, version, "relist");
   }
 
-  #notify(old: KubeObject | undefined, object: KubeObject | undefined, version: string, via: Change["via"]): void {
-    if (old === object || this.#listeners.size === 0) return;
-    const change: Change = { old, object, via, resourceVersion: object?.metadata.resourceVersion ?? version };
+  #notify(
+    old: KubeObject | undefined,
+    object: KubeObject | undefined,
+    version: string,
+    via: Change["via"],
+    leftOut?: true,
+  ): void {
+    if ((old === object && !leftOut) || this.#listeners.size === 0) return;
+    const resourceVersion = object?.metadata.resourceVersion ?? version;
+    const change: Change = leftOut
+      ? { old, object, via, resourceVersion, leftOut }
+      : { old, object, via, resourceVersion };
     const number = ++this.#changes;
     for (const { hear, since } of this.#listeners) {
       if (since >= number) continue;

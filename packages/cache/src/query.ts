@@ -33,7 +33,7 @@ export function termsOf({ labelSelector }: Pick<Query, "labelSelector">): readon
 export function matchesMetadata(
   { namespace, owner }: Pick<Query, "namespace" | "owner">,
   terms: readonly LabelRequirement[],
-  { metadata }: KubeObject,
+  { metadata }: Pick<KubeObject, "metadata">,
 ): boolean {
   if (namespace && metadata.namespace && metadata.namespace !== namespace) return false;
   if (owner !== undefined && !metadata.ownerReferences?.some(({ uid }) => uid === owner)) return false;

@@ -1,9 +1,14 @@
+import { setMaxListeners } from "node:events";
 import { compareVersions, Pace, sleep } from "../../api/src/index.ts";
-import type { Clock, KubeObject, Logger } from "../../api/src/index.ts";
+import type { Clock, Keeps, Logger } from "../../api/src/index.ts";
 import { isApiError } from "../../client/src/index.ts";
-import type { Client, ObjectList, WriteReport } from "../../client/src/index.ts";
+import type { Client, WriteReport } from "../../client/src/index.ts";
 import { Complaints, diagnose, type Trouble } from "./complaints.ts";
-import { Mirror } from "./mirror.ts";
+import type { HeapWarning, Holdings } from "./heap.ts";
+import { Crowded, sparsePages, wholePages } from "./listing.ts";
+import { Mirror, type Page } from "./mirror.ts";
+import { OnDemand } from "./on-demand.ts";
+import type { IsOwner, Rule } from "./retention.ts";
 import { describeScope, selection, type Scope } from "./scope.ts";
 import type { Sharing } from "./sharing.ts";
 import type { InformerStatus } from "./types.ts";
@@ -16,6 +21,10 @@ const shortWatch = 1000;
 const longWatch = 120_000;
 /** How long records of writes that no event will clear are kept before the server is asked. */
 const tidyDelay = 10_000;
+/** The list that follows a broken watch comes after one to two times this. */
+const recheckDelay = 5000;
+/** Lists that are repeated for want of a working watch are this many times their own length apart, up to a minute. */
+const restPerList = 10;
 
 /** What all informers of a cache have in common. */
 export interface Surroundings {
@@ -23,29 +32,41 @@ export interface Surroundings {
   readonly clock: Clock;
   readonly log: Logger | undefined;
   readonly sharing: Sharing;
+  readonly heap: HeapWarning;
+  readonly isOwner: IsOwner;
 }
 
 /** Keeps a mirror of one scope up to date, by list and watch, until it is stopped. */
 export class Reflector {
   readonly scope: Scope;
   readonly mirror: Mirror;
+  readonly onDemand: OnDemand;
   readonly client: Client;
   readonly clock: Clock;
   readonly conditions = new Conditions();
+  /** Most of the scope is of no use, so its lists ask for metadata. */
+  crowded = false;
   readonly #name: string;
   readonly #log: Logger | undefined;
   readonly #complaints: Complaints;
+  readonly #ended = new AbortController();
   #stopped = false;
   /** Aborts whatever the loop is doing now: a list, a watch or a pause. */
   #step = new AbortController();
   #phase: "list" | "watch" | "pause" = "list";
+  /** Whether the server has accepted this step's watch. */
+  #opened = false;
   #mustList = true;
-  /** The server may have been restored to an earlier state, which a watch would not reveal. */
+  /** The watch was silent for so long that its version may lie in the server's future. */
   #suspicious = false;
   /** The client's choice, unless lists have expired. */
   #pageSize: number | undefined;
   #failures = 0;
   #trouble: Trouble | undefined;
+  /** What would show that the trouble is over: a list, a watch that opens, or one that works. */
+  #proof: "list" | "open" | "events" = "list";
+  /** How long to leave the server alone before a list that only stands in for the watch. */
+  #rest = 0;
   #complained = false;
   #heardAt: number;
   /** Moments, as the store counts them: all writes before the first are in, and callers wait for those before the second. */
@@ -53,15 +74,18 @@ export class Reflector {
   #wanted = 0;
   #verifying: AbortController | undefined;
   #cancelTidy: (() => void) | undefined;
+  #cancelRecheck: (() => void) | undefined;
 
-  constructor(scope: Scope, { client, clock, log, sharing }: Surroundings) {
+  constructor(scope: Scope, { client, clock, log, sharing, heap, isOwner }: Surroundings) {
     this.scope = scope;
     this.client = client;
     this.clock = clock;
     this.#name = describeScope(scope);
     this.#log = log?.child({ watch: this.#name });
     this.#complaints = new Complaints(this.#log, clock);
-    this.mirror = new Mirror(scope, sharing, this.#complaints);
+    this.mirror = new Mirror(scope, sharing, this.#complaints, () => heap.check());
+    this.onDemand = new OnDemand(this, isOwner, this.#ended.signal);
+    setMaxListeners(0, this.#ended.signal);
     this.#heardAt = clock.monotonic();
     void this.#run();
   }
@@ -87,6 +111,21 @@ export class Reflector {
       silentFor: this.clock.monotonic() - this.#heardAt,
       ...(this.#trouble && { error: this.#trouble.error }),
     };
+  }
+
+  /** The objects that it has in memory, those of a list in progress included. */
+  holdings(): Holdings {
+    const { draft, store } = this.mirror;
+    const held = draft && draft.kept.size > store.told.size ? draft.kept : store.told;
+    return { name: this.#name, count: held.size, objects: held.values() };
+  }
+
+  /** Keeps what a declaration needs, until its rules are released. What is left out already takes a new list. */
+  declare(keeps: Keeps | undefined): Rule[] {
+    const { retention, leftOut, draft } = this.mirror;
+    const rules = retention.declare(keeps, leftOut.size + (draft?.leftOut.size ?? 0) === 0 && !this.crowded);
+    if (retention.owed) this.#relist();
+    return rules;
   }
 
   /** Tries again now, if it is backing off. */
@@ -118,6 +157,8 @@ export class Reflector {
   /** Ends its requests and lets go of its objects. */
   stop(): void {
     this.#stopped = true;
+    this.#ended.abort(new Error(`The watch of ${this.#name} has stopped.`));
+    this.#cancelRecheck?.();
     this.#step.abort();
     this.#verifying?.abort();
     this.#cancelTidy?.();
@@ -136,7 +177,7 @@ export class Reflector {
   }
 
   #usable(optional: boolean): boolean {
-    return this.#stopped || this.synced || (optional && this.state === "missing");
+    return this.#stopped || (this.synced && !this.mirror.retention.owed) || (optional && this.state === "missing");
   }
 
   async #run(): Promise<void> {
@@ -152,19 +193,22 @@ export class Reflector {
         }
         await this.#watch(signal);
       } catch (error) {
-        if (signal.aborted) continue;
+        this.crowded ||= error instanceof Crowded;
+        if (signal.aborted || error instanceof Crowded) continue;
         await this.#failed(verb, error, moment, signal).catch(() => {});
       }
       // One quick retry covers a connection that was merely replaced.
       if (this.#stopped || (this.#failures <= 1 && !this.#trouble)) continue;
       // Someone began to wait during this attempt, and is owed a fresh one.
       if (this.#wanted > moment) continue;
-      await sleep(this.clock, backoff(this.#failures), this.#begin("pause"));
+      const rest = verb === "watch" && this.#mustList && this.#failures > 3 ? this.#rest : 0;
+      await sleep(this.clock, backoff(this.#failures) + rest, this.#begin("pause"));
     }
   }
 
   #begin(phase: "list" | "watch" | "pause"): AbortSignal {
     this.#phase = phase;
+    this.#opened = false;
     this.#step = new AbortController();
     if (phase === "list") this.#verifying?.abort();
     else void this.#verify();
@@ -172,17 +216,24 @@ export class Reflector {
   }
 
   async #list(signal: AbortSignal): Promise<void> {
-    await this.mirror.replace(this.#pages(signal), signal);
-    this.#mustList = this.#suspicious = false;
+    const { mirror, clock } = this;
+    const began = clock.monotonic();
+    this.#cancelRecheck?.();
+    this.#cancelRecheck = undefined;
+    await mirror.replace(this.#pages(signal), signal).finally(() => this.conditions.check());
+    this.#rest = Math.min(60_000, (clock.monotonic() - began) * restPerList);
+    this.crowded &&= mirror.leftOut.size > 0;
+    this.#mustList = mirror.retention.owed;
+    this.#suspicious = false;
     this.#pageSize = undefined;
     // The watch may yet fail, so the count of failures stands.
-    this.#trouble = undefined;
+    if (this.#proof === "list") this.#trouble = undefined;
   }
 
-  async *#pages(signal: AbortSignal): AsyncGenerator<ObjectList<KubeObject>> {
-    const { kind, metadataOnly } = this.scope;
-    const options = { ...selection(this.scope), metadataOnly, lean: true, pageSize: this.#pageSize, signal };
-    for await (const page of this.client.pages(kind, options)) {
+  async *#pages(signal: AbortSignal): AsyncGenerator<Page> {
+    const { client, scope, mirror } = this;
+    const pages = this.crowded && !mirror.retention.whole ? sparsePages : wholePages;
+    for await (const page of pages({ client, scope, signal, pageSize: this.#pageSize }, mirror)) {
       this.#heardAt = this.clock.monotonic();
       yield page;
     }
@@ -197,7 +248,8 @@ export class Reflector {
     const openedAt = (this.#heardAt = clock.monotonic());
     const pace = new Pace();
     let heard = false;
-    this.#trouble = undefined;
+    if (this.#proof !== "events") this.#trouble = undefined;
+    this.#opened = true;
     mirror.store.settle(mirror.version);
     const cancel = clock.after(shortWatch, () => this.#healthy());
     try {
@@ -229,6 +281,7 @@ export class Reflector {
 
   #healthy(): void {
     this.#failures = 0;
+    this.#trouble = undefined;
     if (this.#complained) this.#log?.info("Watching again");
     this.#complained = false;
   }
@@ -240,12 +293,17 @@ export class Reflector {
     // Fewer, larger pages may outrun the next compaction.
     if (expired && verb === "list") this.#pageSize = Math.min((this.#pageSize ?? 500) * 4, 1_000_000);
     const trouble = diagnose(this.scope, verb, error);
+    if (verb === "list" || expired || trouble.state === "missing") this.#proof = "list";
+    else this.#proof = this.#opened ? "events" : "open";
+    // Lists stand in for a watch that keeps failing, but would only add to an overload.
+    if (verb === "watch" && !(isApiError(error) && error.code === 429)) {
+      if (this.#failures > 1) this.#mustList = true;
+      else this.#recheckLater();
+    }
     if (trouble.state === "failing" && this.#failures === 1) {
       this.#log?.debug({ err: trouble.error }, "Trying again");
       return;
     }
-    // No restore is over within a retry or two.
-    this.#suspicious ||= isApiError(error) ? error.code >= 500 : this.#failures > 2;
     if (trouble.state === "missing") {
       this.#mustList = true;
       this.#verifying?.abort();
@@ -259,6 +317,14 @@ export class Reflector {
     const level = ({ missing: "info", forbidden: "error", failing: "warn" } as const)[trouble.state];
     if (this.#complaints.report(level, trouble.state, trouble.error.message)) this.#complained = true;
     if (trouble.state === "missing") this.#caughtUp(moment);
+  }
+
+  /**
+   * While a watch was broken etcd may have been restored, and have used the same versions again for other writes. The
+   * watch resumes all the same, and only a list can show that.
+   */
+  #recheckLater(): void {
+    this.#cancelRecheck ??= this.clock.after(recheckDelay * (1 + Math.random()) + this.#rest, () => this.#relist());
   }
 
   #caughtUp(moment: number): void {

@@ -6,7 +6,8 @@ import { appliedFields, keepApplied } from "./applied.ts";
 import type { Complaints } from "./complaints.ts";
 import type { Fetched } from "./fetched.ts";
 import type { Hold } from "./hold.ts";
-import { matchesQuery } from "./query.ts";
+import { eachOf } from "./listing.ts";
+import { matchesMetadata, matchesQuery } from "./query.ts";
 import type { Reflector } from "./reflector.ts";
 import { joinSelectors, selection, selects, storageKey, type Scope } from "./scope.ts";
 import { trim } from "./trim.ts";
@@ -49,10 +50,20 @@ export class Source {
   /** The object, if it exists and the scope's selectors match it. */
   get(key: ObjectKey, live: boolean, signal?: AbortSignal): KubeObject | undefined | Promise<KubeObject | undefined> {
     const stored = storageKey(this.scope.kind, key);
-    const store = this.#usable()?.mirror.store;
-    if (live || !store || store.inDoubt(stored)) return this.#getLive(key, signal);
-    const object = store.get(stored);
-    return object && this.scope.metadataOnly ? this.#fetch(object, signal) : object;
+    const reflector = this.#usable();
+    if (live || !reflector || reflector.mirror.store.inDoubt(stored)) return this.#getLive(key, signal);
+    const { mirror, onDemand } = reflector;
+    const object = mirror.store.get(stored);
+    mirror.touch(stored);
+    if (object) return this.scope.metadataOnly ? this.#fetch(object, signal) : object;
+    const named = { namespace: this.scope.kind.scope === "Cluster" ? undefined : key.namespace, name: key.name };
+    const version = mirror.leftOut.get(named);
+    if (version === undefined) return undefined;
+    // Other callers may share the request, so this one's signal must not end it.
+    const fetching = onDemand.get(named, version, (whole) =>
+      selects(this.scope, whole) ? this.#present(whole) : undefined,
+    );
+    return unlessAborted(fetching, signal).catch((error: unknown) => this.#excuse(error));
   }
 
   /** The matches, in no order. */
@@ -64,6 +75,9 @@ export class Source {
       );
       return object && matchesQuery(query, object) ? [object] : [];
     }
+    // A live answer needs this too: a listener learns that an object has stopped matching only if it was kept.
+    const loading = this.#reflector!.onDemand.load(query);
+    if (loading) await unlessAborted(loading, signal).catch((error: unknown) => this.#excuse(error));
     if (live) return this.#listLive(query, signal);
     // An index may look at any part of an object, so where only metadata is stored it is applied to the whole ones.
     const stored = this.scope.metadataOnly ? { ...query, index: undefined } : query;
@@ -85,10 +99,11 @@ export class Source {
     return found;
   }
 
+  /** The reflector, unless it cannot follow the server. */
   #usable(): Reflector | undefined {
     const reflector = this.#reflector;
     if (reflector?.state === "missing") return this.declaration.optional ? reflector : undefined;
-    return reflector?.synced && reflector.state !== "forbidden" ? reflector : undefined;
+    return reflector?.synced && ["watching", "listing"].includes(reflector.state) ? reflector : undefined;
   }
 
   async #catchUp(signal: AbortSignal | undefined): Promise<boolean> {
@@ -138,12 +153,22 @@ export class Source {
     });
     const rest = { ...query, labelSelector: undefined };
     const found: KubeObject[] = [];
+    const { client } = this.#tools;
     try {
-      for await (const { items } of this.#tools.client.pages(scope.kind, { ...options, signal })) {
-        await paced(items, signal, (item) => {
-          const object = this.#present(item);
-          if (matchesQuery(rest, object)) found.push(object);
-        });
+      const take = (item: KubeObject): void => {
+        const object = this.#present(item);
+        if (matchesQuery(rest, object)) found.push(object);
+      };
+      // No selector can ask for an owner's objects. Among many strangers their metadata finds them at less cost.
+      const metadataOnly = query.owner !== undefined && !scope.transform && this.#reflector?.crowded === true;
+      const owned: ObjectKey[] = [];
+      for await (const { items } of client.pages(scope.kind, { ...options, metadataOnly, lean: true, signal })) {
+        if (!metadataOnly) await paced(items, signal, take);
+        else for (const item of items) if (matchesMetadata(rest, [], item)) owned.push(item.metadata);
+      }
+      const labels = { labelSelector: query.labelSelector };
+      for await (const items of eachOf({ client, scope, signal }, owned)) {
+        for (const item of items) if (matchesQuery(labels, item)) take(item);
       }
     } catch (error) {
       return this.#excuse(error) ?? [];

@@ -148,6 +148,17 @@ export class Store {
     for (const [key, since] of this.#doubts) if (since < moment) this.#doubts.delete(key);
   }
 
+  /** What readers see, and what the server has told, of the objects that were written or deleted before `moment`. */
+  overlays(moment: number): { key: string; shown: KubeObject | undefined; told: KubeObject }[] {
+    const keys = new Set(
+      [...this.#written, ...this.#deleted].flatMap(([key, each]) => (each.moment < moment ? key : [])),
+    );
+    return [...keys].flatMap((key) => {
+      const told = this.told.get(key)?.object;
+      return told ? { key, shown: this.get(key), told } : [];
+    });
+  }
+
   /** Gives, once, the written objects that readers could see and that went without the server ever telling of them. */
   takeUntold(): readonly KubeObject[] {
     return this.#untold.splice(0);

@@ -29,6 +29,8 @@ export interface Change<T extends KubeObject = KubeObject> {
   readonly via: "initial" | "watch" | "relist";
   /** That of `object`. For a removal, that of the event or list that showed it. */
   readonly resourceVersion: string;
+  /** The object is one that the declaration's `keeps` leaves out. Only its name and version can be relied on. */
+  readonly leftOut?: true;
 }
 
 /** How an informer is doing. */
@@ -61,6 +63,11 @@ export interface Informer<T extends KubeObject = KubeObject> {
   values(): Iterable<T>;
   /** Builds the indexes for a query while the event loop runs on. Without this, the first `list` builds them at once. */
   prepare(query: Query<T>): Promise<void>;
+  /**
+   * With `keeps`, memory has only some objects. This fetches the others that match a query, and keeps them from now on.
+   * It gives `undefined` if `list` has every match already.
+   */
+  load(query: Query<T>): Promise<void> | undefined;
   /** Hears of later changes, in order, after the store shows them. Returns a function that ends it. */
   subscribe(listener: (change: Change<T>) => void): () => void;
   /** Resolves once `synced`, however long that takes; rejects only when aborted. Retries at once if it was backing off. */

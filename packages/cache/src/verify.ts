@@ -1,8 +1,9 @@
 import { compareVersions, formatKey } from "../../api/src/index.ts";
-import type { Clock } from "../../api/src/index.ts";
+import type { Clock, ObjectKey } from "../../api/src/index.ts";
 import type { Client } from "../../client/src/index.ts";
 import type { Mirror } from "./mirror.ts";
 import { passes, selection, type Scope } from "./scope.ts";
+import { Versions } from "./versions.ts";
 import { paced, reached, type Conditions } from "./waiting.ts";
 
 /** Up to this many objects, listing them all costs about as much as asking for the version alone. */
@@ -47,12 +48,12 @@ export async function verify(subject: Subject, signal: AbortSignal): Promise<boo
     mirror.confirm(version, moment);
     return true;
   };
-  if (mirror.store.told.size > smallStore) {
+  if (mirror.store.told.size + mirror.leftOut.size > smallStore) {
     const newest = await serverVersion(subject, signal);
     if (!follows(newest, start)) return false;
     if (reached(mirror.version, newest)) return confirm(newest);
   }
-  const listed = new Map<string, string>();
+  const listed = new Versions();
   let version = "";
   const options = { ...selection(scope), metadataOnly: true, lean: true, pageSize, signal };
   for await (const page of client.pages(scope.kind, options)) {
@@ -60,7 +61,7 @@ export async function verify(subject: Subject, signal: AbortSignal): Promise<boo
     if (!follows(version, start)) return false;
     if (reached(mirror.version, version)) return confirm(version);
     for (const { metadata } of page.items.filter((item) => passes(scope, item)))
-      listed.set(formatKey(metadata), metadata.resourceVersion);
+      listed.set(metadata, metadata.resourceVersion);
   }
   return converge(subject, listed, version, signal, confirm);
 }
@@ -71,22 +72,24 @@ function follows(version: string, earlier: string): boolean {
 
 async function converge(
   { mirror, clock, conditions }: Subject,
-  listed: ReadonlyMap<string, string>,
+  listed: Versions,
   version: string,
   signal: AbortSignal,
   confirm: (version: string) => true,
 ): Promise<boolean> {
-  const { told } = mirror.store;
   const differing = new Set<string>();
-  const compare = (key: string): void => {
-    if (told.get(key)?.object.metadata.resourceVersion === listed.get(key)) differing.delete(key);
-    else differing.add(key);
+  const compare = (key: ObjectKey): void => {
+    if (mirror.versionOf(key) !== listed.get(key)) differing.add(formatKey(key));
+    else if (differing.size > 0) differing.delete(formatKey(key));
   };
   const done = (): boolean => differing.size === 0 || reached(mirror.version, version);
-  const unsubscribe = mirror.subscribe(({ old, object }) => compare(formatKey((object ?? old)!.metadata)));
+  const unsubscribe = mirror.subscribe(({ old, object }) => compare((object ?? old)!.metadata));
   try {
     await paced(listed.keys(), signal, compare);
-    await paced(told.keys(), signal, compare);
+    // An object may move between the store and the names left out, so both are taken in one turn.
+    const unlisted = Array.from(mirror.store.told.values(), ({ object }): ObjectKey => object.metadata);
+    for (const key of mirror.leftOut.keys()) if (listed.get(key) === undefined) unlisted.push(key);
+    await paced(unlisted, signal, compare);
     while (!done()) {
       const before = mirror.version;
       let late = false;
