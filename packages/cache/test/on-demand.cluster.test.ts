@@ -9,7 +9,7 @@ const large = (seed: string, size = 400_000) => ({ value: seed.padEnd(size, ".")
 /** A cache of a namespace in which others have more than it would keep in any case. */
 async function crowded(count = 10) {
   const rig = await setUp();
-  onTestFinished(async () => void (await rig.other.deleteAll(ConfigMap, { namespace: rig.namespace })));
+  onTestFinished(() => rig.other.deleteAll(ConfigMap, { namespace: rig.namespace }));
   await Promise.all(Array.from({ length: count }, (_, at) => rig.set(`other-${at}`, large(`${at}`), { n: `${at}` })));
   const declaration = { kind: ConfigMap, keeps: { label: "mine", ownerKind: ServiceAccount } };
   const start = async () => {
