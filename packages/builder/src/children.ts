@@ -4,6 +4,7 @@ import { appliedByAnnotation } from "../../cache/src/index.ts";
 import { isApiError } from "../../client/src/index.ts";
 import type { DeleteOptions } from "../../client/src/index.ts";
 import { digestAnnotation, isInPlace, normalize, publicDigest } from "./applied.ts";
+import { warnOfDropped } from "./dropped.ts";
 import { describe, encodeKey } from "./keys.ts";
 import { Blocked } from "./outcome.ts";
 import type { Owner } from "./ownership.ts";
@@ -146,6 +147,7 @@ export class Children {
         const guarded = { ...body, metadata: { ...body.metadata, ...guard } };
         const reply = await context.client.apply(kind, guarded, writeOptions(run));
         wrote(run, "apply", kind, live, reply);
+        warnOfDropped(run, kind, desired, reply);
         if (!isInPlace(kind, desired, wanted, reply)) applied.set(reply.metadata.uid, receipt(reply, desired));
         return reply;
       } catch (error) {

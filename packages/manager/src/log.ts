@@ -61,9 +61,16 @@ function serializeError(error: Error): unknown {
 /** The fields by which lines are found. */
 const fixedFields = new Set(["level", "time", "controller", "controllerGroup", "controllerKind", "reconcileID"]);
 
+type Streams = Record<symbol, (LogDestination & { rewrite?(text: string): string }) | undefined>;
+
+/** A text as `rewriteLines` would have it in this logger's lines. */
+export function rewritten(log: AnyLogger, text: string): string {
+  return (log as unknown as Streams)[pino.symbols.streamSym]?.rewrite?.(text) ?? text;
+}
+
 /** Passes every text in the lines of one child logger, and of its children old and new, through `rewrite`. */
 export function rewriteLines(log: AnyLogger, rewrite: (text: string) => string): void {
-  const streams = log as unknown as Record<symbol, LogDestination | undefined>;
+  const streams = log as unknown as Streams;
   const stream = streams[pino.symbols.streamSym];
   if (!stream) return;
   const walk = (value: unknown): unknown => {
@@ -76,6 +83,7 @@ export function rewriteLines(log: AnyLogger, rewrite: (text: string) => string):
     return Object.fromEntries(Object.entries(value).map(([key, field]) => [rewrite(key), walk(field)]));
   };
   streams[pino.symbols.streamSym] = {
+    rewrite,
     write(line) {
       const fields = Object.entries(JSON.parse(line) as object);
       const entry = Object.fromEntries(fields.map(([key, value]) => [key, fixedFields.has(key) ? value : walk(value)]));

@@ -2,6 +2,7 @@ import { inspect } from "node:util";
 import type { Logger } from "../../api/src/index.ts";
 import { ConfigError, HelpRequested } from "./config/errors.ts";
 import { messageOf } from "./error-message.ts";
+import { rewritten } from "./log.ts";
 import type { Manager } from "./manager.ts";
 import { loadOperator } from "./operator.ts";
 import type { Operator } from "./operator.ts";
@@ -31,7 +32,7 @@ export async function run<Config>(operator: Operator<Config>): Promise<never> {
     failed = true;
     const log: Logger = manager.attributedLog() ?? manager.log;
     log.error({ err: error }, what);
-    manager.fail(new Error(`${what}: ${messageOf(error)}`));
+    manager.fail(new Error(`${what}: ${rewritten(log, messageOf(error))}`));
   };
   process.on("SIGTERM", onSignal).on("SIGINT", onSignal);
   process.on("unhandledRejection", (reason) => onStray("Unhandled rejection", reason));

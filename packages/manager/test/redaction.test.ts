@@ -2,7 +2,7 @@ import { inspect } from "node:util";
 import { expect, test } from "vitest";
 import { Secret } from "../../api/src/kinds.ts";
 import { messageOf } from "../src/error-message.ts";
-import { createLogger } from "../src/log.ts";
+import { createLogger, rewritten } from "../src/log.ts";
 import { redactText } from "../src/redact.ts";
 import { Redactor } from "../src/redactor.ts";
 
@@ -72,6 +72,7 @@ test("the values are left out of that logger's lines and its children's, and no 
   expect(lines[0]).not.toContain("hunter2");
   expect(JSON.parse(lines[0]!)).toMatchObject({ controller: "c", step: 1, msg: "with [redacted]" });
   expect(lines[1]).toContain("hunter2");
+  expect([earlier, root].map((log) => rewritten(log, "hunter2"))).toEqual(["[redacted]", "hunter2"]);
 });
 
 test.each([
