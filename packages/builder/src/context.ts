@@ -159,7 +159,8 @@ export interface Context<in Grants extends string = never, out Status = unknown>
   snapshot<T>(store: Live<T>): T;
   /**
    * Has a runnable, such as a child manager, run while some key asks for one of its name. A key stops asking when its
-   * object goes, or a run of it ends without this call and without throwing.
+   * object goes, or a run of it ends without this call and without throwing. The runnable is replaced when the object's
+   * spec changes, or what `get` and `snapshot` gave before this call. If it throws, the keys that keep it fail.
    */
   keep(runnable: Runnable): void;
 }

@@ -87,7 +87,7 @@ class Controller implements Inspector {
       wake,
       foundKinds: new FoundKinds(context, watches, () => this.#services.metrics.counts.discoveryErrors++),
       schemas: new Schemas(plan, context),
-      kept: new Kept(context.manager),
+      kept: new Kept(context, plan.name, wake),
       fights: new Fights(clock),
       orphans: new Orphans(context),
       metrics: controllerMetrics(context.metrics, {

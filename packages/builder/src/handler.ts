@@ -51,7 +51,8 @@ async function invoke(run: Run, ctx: ReconcileContext, handler: () => unknown): 
   if (ended.failures.length > 0) throw ended.failures[0];
   // A function that obeys its signal by returning has not done its work.
   if (result.value === undefined || run.progress.abandoned) run.signal.throwIfAborted();
-  if (kept.has(run.id)) await kept.retain(run.id, ended.kept);
+  if (kept.has(run.id)) await run.progress.during("the stop of a kept runnable", [], kept.retain(run.id, ended.kept));
+  kept.check(run.id);
 
   const value = result.value as Partial<Outcome> | undefined;
   if (value?.result === "waiting" || value?.result === "stalled") return value as Outcome;

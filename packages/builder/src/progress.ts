@@ -36,7 +36,9 @@ export class Progress {
 
   /** What the run waits in, in words. */
   get waitsIn(): string {
-    const calls = [...this.#calls].slice(0, mostCalls).map(({ name, args }) => `${name}(${subjectOf(args)})`);
+    const calls = [...this.#calls]
+      .slice(0, mostCalls)
+      .map(({ name, args }) => (args.length > 0 ? `${name}(${subjectOf(args)})` : name));
     if (calls.length > 0) return calls.join(", ") + (this.#calls.size > mostCalls ? " and more" : "");
     if (this.step === "preparing") return "keelson's steps before the function";
     if (this.step === "finishing") return "keelson's steps after the function";

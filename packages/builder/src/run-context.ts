@@ -1,4 +1,4 @@
-import { copy, deepEqual, parseDuration } from "../../api/src/index.ts";
+import { copy, deepEqual, formatKey, parseDuration } from "../../api/src/index.ts";
 import type {
   Clock,
   Condition,
@@ -17,6 +17,8 @@ import { Children } from "./children.ts";
 import { redactConditions } from "./condition-fit.ts";
 import type { ListQuery, PermittedContext, WriteVerb, Live } from "./context.ts";
 import type { KindQuery } from "./found-kinds.ts";
+import { inputOf } from "./kept-runnable.ts";
+import { decodeKey, describe } from "./keys.ts";
 import { patchTo } from "./patch.ts";
 import { isSameKind } from "./plan.ts";
 import { get, list, relationsTo } from "./reads.ts";
@@ -32,14 +34,17 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
   readonly #children: Children;
   readonly #status: StatusDraft | undefined;
   readonly #calls = new Calls();
+  readonly #object: KubeObject | undefined;
+  readonly #got: { kind: Kind; key: Target; object: KubeObject | undefined }[] = [];
   readonly #kept: string[] = [];
-  #snapshots: Map<object, unknown> | undefined;
+  #snapshots: Map<Live<unknown>, unknown> | undefined;
   #client: Client | undefined;
 
   constructor(run: Run, object: KubeObject | undefined, status: StatusDraft | undefined) {
     this.#run = run;
     this.#children = new Children(run, run.services.ownership.owner(run.key, object));
     this.#status = status;
+    this.#object = object;
     if (object) run.redactor.note(object, object);
   }
 
@@ -80,7 +85,11 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
   }
 
   get(kind: Kind, key: Target): Promise<KubeObject | undefined> {
-    return this.#trackObjects("ctx.get", [kind, key], () => get(this.#run, kind, key));
+    return this.#trackObjects("ctx.get", [kind, key], async () => {
+      const object = await get(this.#run, kind, key);
+      this.#got.push({ kind, key, object });
+      return object;
+    });
   }
 
   list(kind: Kind, query?: ListQuery): Promise<KubeObject[]> {
@@ -181,8 +190,19 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
 
   keep(runnable: Runnable): void {
     this.#checkOpen();
-    this.#kept.push(runnable.name);
-    void this.#calls.track(this.#run.services.kept.add(this.#run.id, runnable));
+    const { name } = runnable;
+    if (this.#kept.includes(name)) return;
+    this.#kept.push(name);
+    const run = this.#run;
+    const reads = new Map<string, unknown>();
+    for (const { kind, key, object } of this.#got) {
+      reads.set(describe(kind, typeof key === "string" ? { name: key } : key), inputOf(object));
+    }
+    for (const [store, value] of this.#snapshots ?? []) reads.set(store.name, value);
+    void this.#track("ctx.keep", [name], async () => {
+      const maker = await run.services.kept.add(run.id, runnable, { object: inputOf(this.#object), reads });
+      if (maker !== run.id) run.note("reads", `the kept runnable "${name}" of ${formatKey(decodeKey(maker))}`);
+    });
   }
 
   #track<T>(name: string, args: readonly unknown[], call: () => Promise<T>): Promise<T> {

@@ -54,6 +54,11 @@ export class Elector {
     return !this.term && this.#heldFor() <= 0 && !this.#retired.signal.aborted;
   }
 
+  /** Whether its last try to take or renew the Lease failed, and no other replica is known to hold it. */
+  get failing(): boolean {
+    return this.#complaint !== undefined && this.#heldFor() <= 0;
+  }
+
   start(): void {
     this.#running = this.#run();
   }
@@ -153,8 +158,8 @@ export class Elector {
       // The watch may have shown something newer meanwhile.
       if (current) this.#see(current, this.#seen === before);
       else this.#seeDeleted();
-      this.#complaint = undefined;
       if (this.#heldFor() <= 0) return await this.#claim(current && this.#seen?.lease, call);
+      this.#complaint = undefined;
       if (!renewing) this.gate.close(`${this.#holder()} holds the Lease`);
     } catch (error) {
       if (signal.aborted) return undefined;
@@ -196,7 +201,9 @@ export class Elector {
       this.#complaint = undefined;
       return sentAt;
     } catch (error) {
-      if (["Conflict", "AlreadyExists", "NotFound"].some((reason) => isApiError(error, reason))) return undefined;
+      // To a create, NotFound says that the namespace is missing, which no other replica will mend.
+      const lost = current ? ["Conflict", "NotFound"] : ["AlreadyExists"];
+      if (lost.some((reason) => isApiError(error, reason))) return undefined;
       throw error;
     }
   }

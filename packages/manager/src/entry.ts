@@ -88,7 +88,7 @@ export class Entry {
     this.member = member;
     this.owner = owner;
     this.scope = scopeOf(owner);
-    this.name = fullName(member.name, owner);
+    this.name = fullName(member.alias ?? member.name, owner);
     this.leader = member.leader || (owner?.entry.leader ?? false);
     this.log = services.log.child({ runnable: this.name });
     const { reads, permissions } = declarationsOf([member], operator);

@@ -76,7 +76,8 @@ export function watchReports(cache: Cache): WatchReport[] {
   }));
 }
 
-function stateOf({ run, cancelBackoff }: Entry): RunnableReport["state"] {
+/** What a runnable is doing. */
+export function stateOf({ run, cancelBackoff }: Entry): RunnableReport["state"] {
   if (!run) return cancelBackoff ? "backoff" : "waiting";
   if (run.doom) return "stopping";
   return ({ "catching up": "waiting", running: "running", returned: "finished" } as const)[run.phase];

@@ -9,11 +9,20 @@ import { builtInChecks } from "./health.ts";
 import type { Inspection } from "./inspection.ts";
 import { createLogger } from "./log.ts";
 import { enlist, memberOf, withDescendants } from "./member.ts";
-import type { Addable, AddOptions } from "./member.ts";
+import type { Addable } from "./member.ts";
 import { createMetrics } from "./metrics.ts";
 import { clocksOf, resolveOptions } from "./options.ts";
 import type { ManagerOptions, ResolvedOptions } from "./options.ts";
-import type { Check, ManagerHandle, Metrics, OperatorInfo, RunContext, Runnable, Subject } from "./runnable.ts";
+import type {
+  AddOptions,
+  Check,
+  ManagerHandle,
+  Metrics,
+  OperatorInfo,
+  RunContext,
+  Runnable,
+  Subject,
+} from "./runnable.ts";
 import { Session } from "./session.ts";
 import type { Ports } from "./session.ts";
 

@@ -1,12 +1,9 @@
 import type { Declarations, Permission } from "../../api/src/index.ts";
 import type { Gate } from "./gate.ts";
-import type { OperatorInfo, RunContext, Runnable, RunOptions } from "./runnable.ts";
+import type { AddOptions, OperatorInfo, RunContext, Runnable } from "./runnable.ts";
 
 /** What `add` takes. */
 export type Addable = Runnable | ((context: RunContext) => Promise<void>);
-
-/** The options of `add`. */
-export type AddOptions = RunOptions & { readonly name?: string };
 
 /** A runnable, with its own options and those of `add` put together. */
 export interface Member {
@@ -15,6 +12,9 @@ export interface Member {
   readonly leader: boolean;
   readonly when: readonly Gate[];
   readonly restart: boolean;
+  readonly onFailure?: AddOptions["onFailure"];
+  /** What it is shown as, where its name is taken. */
+  readonly alias?: string;
   readonly permissions: readonly Permission[];
 }
 
@@ -41,6 +41,7 @@ export function memberOf(given: Addable, options: AddOptions = {}): Member {
     leader: options.leader ?? runnable.leader ?? true,
     when,
     restart: options.restart ?? runnable.restart ?? false,
+    onFailure: options.onFailure,
     permissions: [...(runnable.permissions ?? []), ...(options.permissions ?? [])],
   };
 }

@@ -5,8 +5,8 @@ import type { Description } from "./description.ts";
 import { Entry, fullName } from "./entry.ts";
 import type { Run } from "./entry.ts";
 import { freeName, isAnonymous, keepersOf, memberOf, nameTaken } from "./member.ts";
-import type { Addable, AddOptions, Member } from "./member.ts";
-import type { Runnable } from "./runnable.ts";
+import type { Addable, Member } from "./member.ts";
+import type { AddOptions, Runnable } from "./runnable.ts";
 
 /** Which runnables a running manager has, with the keepers that their gates need. */
 export class Roster {
@@ -41,7 +41,10 @@ export class Roster {
     const { runnable, name } = member;
     if (switchedOff(name, this.#services.options)) return runnable;
     const twin = this.#named(fullName(name, owner));
-    if (twin) {
+    if (twin && options?.qualifier !== undefined) {
+      const alias = freeName(`${options.qualifier}/${name}`, (each) => !!this.#named(fullName(each, owner)));
+      member = { ...member, alias };
+    } else if (twin) {
       if (twin.member.runnable !== runnable) throw nameTaken(twin.name);
       twin.implicit = false;
       return runnable;

@@ -90,16 +90,22 @@ export interface Inspector {
   stuck?(): string | undefined;
 }
 
+/** The options of `add`. */
+export interface AddOptions extends RunOptions {
+  readonly name?: string;
+  /** After start: if its name is taken it is shown as `QUALIFIER/NAME`, and not refused. Its field manager stays. */
+  readonly qualifier?: string;
+  /** Is called, in place of stopping the manager, when it or something in it throws and has no `restart`. */
+  readonly onFailure?: (error: unknown) => void;
+}
+
 /** The part of a manager that a runnable may use. */
 export interface ManagerHandle {
   /**
    * After start, what the runnable declares must fit what was declared before. What a run adds is removed when that
    * run is told to stop, and not before, even if it has returned.
    */
-  add(
-    runnable: Runnable | ((context: RunContext) => Promise<void>),
-    options?: RunOptions & { name?: string },
-  ): Runnable;
+  add(runnable: Runnable | ((context: RunContext) => Promise<void>), options?: AddOptions): Runnable;
   /** Resolves once it has stopped. */
   remove(runnable: Runnable): Promise<void>;
   /** Begins an orderly, successful stop. Inside a child manager it stops only that one. */

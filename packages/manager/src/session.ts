@@ -15,7 +15,7 @@ import { Elector } from "./election.ts";
 import { createRecorder } from "./events.ts";
 import { checksOf } from "./health.ts";
 import { parseAddress, serveExplain, serveMetrics, serveProbes } from "./http/index.ts";
-import { gateReports, runnableReports, watchReports } from "./inspection.ts";
+import { gateReports, runnableReports, stateOf, watchReports } from "./inspection.ts";
 import type { Inspection } from "./inspection.ts";
 import { observeProcess } from "./metrics.ts";
 import type { ResolvedOptions } from "./options.ts";
@@ -174,7 +174,11 @@ export class Session {
     const lease = options.leaderElect ? options.lease.name : undefined;
     this.#closers.push(
       observeProcess(metrics, log),
-      observeManager(metrics, lease, () => this.#outline()),
+      observeManager(metrics, lease, () => ({
+        ...this.#outline(),
+        runnables: [...sources.entries].map((entry) => ({ name: entry.name, state: stateOf(entry) })),
+        leaseFailing: this.#elector?.failing ?? false,
+      })),
     );
 
     const ports: { -readonly [Name in keyof Ports]: Ports[Name] } = {};

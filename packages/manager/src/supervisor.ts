@@ -259,6 +259,12 @@ export class Supervisor {
     }
     let target: Entry | undefined = entry;
     while (target && !target.member.restart) target = target.scope;
+    let guarded: Entry | undefined = entry;
+    while (guarded && !guarded.member.onFailure) guarded = guarded.owner?.entry;
+    if (guarded && !target?.within(guarded)) {
+      entry.log.error({ err: error }, "Failed");
+      return guarded.member.onFailure!(error);
+    }
     if (!target) {
       run.condemn("it failed");
       return this.#options.fail(new Error(`The runnable "${entry.name}" failed: ${text}`, { cause: error }));
