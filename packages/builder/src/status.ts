@@ -100,7 +100,9 @@ export class StatusDraft {
   setCondition({ type, status, reason, message }: Condition, now: number): void {
     const stored = findCondition(conditionsOf(this.#base), type);
     this.#set.add(type);
-    const known = this.#kind.status?.conditionFields ?? ("dynamic" in this.#kind ? commonFields : undefined);
+    const declared = schemaOf(schemaOf(this.schema, "conditions")?.items, "observedGeneration");
+    const known =
+      this.#kind.status?.conditionFields ?? ("dynamic" in this.#kind && !declared ? commonFields : undefined);
     const entries = Object.entries({
       type,
       status,

@@ -16,8 +16,8 @@ test("a handler's error holds no value of a Secret that it read or was asked abo
     .mutate(Secret, ({ data }) => fail(data));
   const objects = [{ ...secret, metadata }];
   for (const { message } of [
-    await callWebhook(hooks, "validate", { kind: ConfigMap, object: { metadata } as never, objects }),
-    await callWebhook(hooks, "mutate", { kind: Secret, object: objects[0] as never }),
+    await callWebhook(hooks, "validate", { kind: ConfigMap, object: { metadata }, objects }),
+    await callWebhook(hooks, "mutate", { kind: Secret, object: objects[0] }),
   ]) {
     expect(message).toMatch(/failed: cannot sign in \(\[redacted\] is wrong\)$/);
   }
