@@ -1,24 +1,10 @@
+// Whether an apply can be skipped. Skipping one must never differ from sending it.
 import { deepEqual, digest, isFields } from "../../api/src/index.ts";
 import type { Fields, Kind, KubeObject } from "../../api/src/index.ts";
-import { appliedFields } from "../../cache/src/index.ts";
 import { field } from "./diff.ts";
-
-/** Holds a digest of what was last applied to a child. */
-export const digestAnnotation = "keelson.dev/applied-digest";
-
-function isSecret(kind: Kind): boolean {
-  return kind.group === "" && kind.plural === "secrets";
-}
-
-/** The object as it is sent. A Secret's `stringData` becomes `data`, since the server never prunes the former's keys. */
-export function normalize(kind: Kind, object: Fields): Fields {
-  if (!isSecret(kind) || !isFields(object.stringData)) return object;
-  const { stringData, data, ...rest } = object;
-  const encoded = Object.entries(stringData).flatMap(([key, text]) =>
-    typeof text === "string" ? [[key, Buffer.from(text).toString("base64")]] : [],
-  );
-  return { ...rest, data: { ...(data as Fields), ...Object.fromEntries(encoded) } };
-}
+import { identifies, itemMembers, membersOf, valueAt } from "./field-set.ts";
+import type { FieldSet } from "./field-set.ts";
+import { isSecret } from "./normalize.ts";
 
 /** A digest that is safe to publish: of a Secret's data it covers the keys alone. */
 export function publicDigest(kind: Kind, desired: Fields): string {
@@ -27,43 +13,71 @@ export function publicDigest(kind: Kind, desired: Fields): string {
 }
 
 /**
- * Whether `live` is still what applying `desired` made it. The digest shows that the same was asked for. Whoever changes
- * or removes a field takes it from its manager, so still managing every field shows that nothing has drifted, whatever
- * the server or a webhook made of the values.
+ * Whether `live` is still what applying `desired` made it, given that the same was asked for. Whoever changes or removes
+ * a field takes it from its manager, so still managing every field shows that nothing has drifted, whatever the server
+ * or a webhook made of the values. The order of a list has no manager, and is compared.
  */
-export function isInPlace(kind: Kind, desired: Fields, wantedDigest: string, live: KubeObject): boolean {
-  if (live.metadata.annotations?.[digestAnnotation] !== wantedDigest) return false;
+export function isInPlace(kind: Kind, desired: Fields, set: FieldSet | undefined, live: KubeObject): boolean {
   if (isSecret(kind) && !isSubset(desired.data, field(live, "data"))) return false;
-  const { apiVersion: _apiVersion, kind: _kind, metadata, ...rest } = desired;
-  const { name: _name, namespace: _namespace, ...managed } = metadata as Fields;
-  return manages(appliedFields(live), { ...rest, metadata: managed }, live);
+  return manages(set, managedPart(desired), live);
 }
 
-/** Whether a set of managed fields, in the server's FieldsV1 format, holds all of `desired`. */
-function manages(set: unknown, desired: unknown, live: unknown): boolean {
+/**
+ * Stands for the values that `live` has in the fields that `desired` names, and is empty if they are the desired ones.
+ * A webhook that rewrites a field during someone else's write does not take it from its manager, and shows only here.
+ */
+export function rewrittenValues(desired: Fields, set: FieldSet | undefined, live: KubeObject): string {
+  const named = managedPart(desired);
+  const values = project(set, named, live);
+  return deepEqual(values, named) ? "" : digest(values);
+}
+
+function managedPart({ apiVersion: _apiVersion, kind: _kind, metadata, ...rest }: Fields): Fields {
+  const { name: _name, namespace: _namespace, ...managed } = metadata as Fields;
+  return { ...rest, metadata: managed };
+}
+
+function manages(set: FieldSet | undefined, desired: unknown, live: unknown): boolean {
   if (desired === undefined) return true;
   // An empty list, or a null, may leave no trace in the set.
-  if (!isFields(set)) return isEmpty(desired) && isEmpty(live) && !isFields(desired);
-  const members = Object.keys(set).filter((member) => member !== ".");
+  if (!set) return isEmpty(desired) && isEmpty(live) && !isFields(desired);
+  const atomic = membersOf(set).length === 0;
   if (Array.isArray(desired)) {
-    if (members.length === 0) return desired.length === 0 || !isEmpty(live);
-    return members.length >= desired.length && desired.every((item) => managesItem(set, members, item, live));
+    return atomic ? desired.length === 0 || !isEmpty(live) : managesItems(set, desired, [live ?? []].flat());
   }
   if (!isFields(desired)) return true;
   // An atomic map has no members, but neither has one whose every key was taken.
-  if (members.length === 0) return isSubset(desired, live);
+  if (atomic) return isSubset(desired, live);
   return Object.keys(desired).every((key) => manages(set[`f:${key}`], desired[key], field(live, key)));
 }
 
-function managesItem(set: Fields, members: readonly string[], item: unknown, live: unknown): boolean {
-  return members.some((member) => {
-    const identity: unknown = JSON.parse(member.slice(2));
-    if (member.startsWith("v:")) return deepEqual(identity, item);
-    if (!isFields(identity)) return false;
-    // A key that the item leaves out has been defaulted, as a port's protocol is.
-    if (!Object.keys(identity).every((key) => (field(item, key) ?? identity[key]) === identity[key])) return false;
-    return manages(set[member], item, Array.isArray(live) ? live.find((each) => isSubset(identity, each)) : undefined);
+function managesItems(set: FieldSet, desired: readonly unknown[], live: readonly unknown[]): boolean {
+  let previous = -1;
+  return itemMembers(set, desired).every((member, at) => {
+    if (member === undefined) return false;
+    const isIt = (item: unknown): boolean => identifies(member, item);
+    const found = live.findIndex(isIt);
+    // A transform may have trimmed the item away.
+    if (found >= 0 && (found < previous || found !== live.findLastIndex(isIt))) return false;
+    previous = Math.max(previous, found);
+    return member.startsWith("v:") || manages(set[member], desired[at], live[found]);
   });
+}
+
+function project(set: FieldSet | undefined, desired: unknown, live: unknown): unknown {
+  if (desired === undefined || (isEmpty(desired) && isEmpty(live))) return desired;
+  if (isFields(desired)) {
+    const entries = Object.keys(desired).map((key) => [
+      key,
+      project(set?.[`f:${key}`], desired[key], field(live, key)),
+    ]);
+    return Object.fromEntries(entries);
+  }
+  if (!Array.isArray(desired) || !Array.isArray(live)) return live;
+  if (membersOf(set).length === 0) return live.map((item, at) => project(undefined, desired[at] ?? item, item));
+  return itemMembers(set, desired).map(
+    (member, at) => member && project(set![member], desired[at], valueAt(live, [member])),
+  );
 }
 
 function isEmpty(value: unknown): boolean {

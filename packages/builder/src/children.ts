@@ -1,24 +1,18 @@
-import { controllerOf, digest, resourceName } from "../../api/src/index.ts";
-import type { Fields, InputMeta, Kind, KubeInput, KubeObject, ObjectKey } from "../../api/src/index.ts";
-import { appliedByAnnotation } from "../../cache/src/index.ts";
+import type { InputMeta, Kind, KubeInput, KubeObject, ObjectKey } from "../../api/src/index.ts";
 import { isApiError } from "../../client/src/index.ts";
 import type { DeleteOptions } from "../../client/src/index.ts";
-import { digestAnnotation, isInPlace, normalize, publicDigest } from "./applied.ts";
-import { warnOfDropped } from "./dropped.ts";
+import { Apply } from "./apply.ts";
 import { describe, encodeKey } from "./keys.ts";
-import { Blocked } from "./outcome.ts";
+import { keyLabel } from "./ownership.ts";
 import type { Owner } from "./ownership.ts";
-import { ownsByLabel } from "./plan.ts";
+import { patch } from "./patch.ts";
 import type { Relation } from "./plan.ts";
+import { ensureWitness, liveOwner, propagationOf } from "./propagation.ts";
+import { idOf } from "./read-set.ts";
 import { defaultNamespace, relationsTo } from "./reads.ts";
+import { canReclaimByName, reclaimByName } from "./reclaim.ts";
 import type { Run } from "./run.ts";
-import { create, mostTries, removeChild, writeOptions, wrote } from "./writes.ts";
-
-/** No object has this version, so an apply that carries it either creates or conflicts. */
-const createOnly = "1";
-
-/** How often a taken name is looked at again when the cache does not show the object that holds it. */
-const hiddenStrangerMs = 30_000;
+import { create, removeChild, writeOptions, wrote } from "./writes.ts";
 
 /** What one run does to its owner's children. */
 export class Children {
@@ -26,7 +20,7 @@ export class Children {
   readonly #owner: Owner;
   readonly #applies: Promise<KubeObject>[] = [];
   /** The children for which `apply` has been called. */
-  readonly #kept = new Set<string>();
+  readonly #applied = new Set<string>();
 
   constructor(run: Run, owner: Owner) {
     this.#run = run;
@@ -34,48 +28,151 @@ export class Children {
   }
 
   async list(kind: Kind): Promise<KubeObject[]> {
-    const run = this.#run;
-    const { context, ownership, plan } = run.services;
-    const relations = this.#relations(kind);
-    const { uid } = this.#owner;
-    const found = await context.reader.list(kind, { owner: uid }, run.callSignal);
-    if (relations.some((relation) => ownsByLabel(plan, relation))) {
-      const labelSelector = { matchLabels: { [ownership.keys.uidLabel]: uid } };
-      const labelled = await context.reader.list(kind, { labelSelector }, run.callSignal);
-      found.push(...labelled.filter((child) => !child.metadata.ownerReferences?.some((each) => each.uid === uid)));
-    }
-    return found.filter((child) => ownership.controls(this.#owner, child));
+    const { readSet, services } = this.#run;
+    const children = await this.#controlled(kind);
+    const matches = (child: KubeObject): boolean =>
+      services.ownership.controls(this.#owner, child) || services.ownership.wasMadeFor(this.#owner, child);
+    readSet.listed(kind, children, { matches, live: async () => (await this.#listLive(kind)).filter(matches) });
+    return children;
   }
 
   apply(kind: Kind, object: KubeInput, adopt: boolean): Promise<KubeObject> {
-    const applying = this.#apply(kind, object, adopt);
+    const apply = async (): Promise<KubeObject> => {
+      const metadata = this.#metadata(kind, object);
+      return new Apply(this.#run, this.#owner, kind, this.#claim(kind, metadata), { ...object, metadata }).run(adopt);
+    };
+    const applying = apply();
     this.#applies.push(applying);
     return applying;
   }
 
-  create(kind: Kind, object: KubeInput): Promise<KubeObject> {
-    return create(this.#run, kind, { ...object, metadata: this.#metadata(kind, object) });
+  async create(kind: Kind, object: KubeInput): Promise<KubeObject> {
+    const [run, owner] = [this.#run, this.#owner];
+    const { ownership, context } = run.services;
+    run.readSet.throwIfRefuted();
+    const marked = this.#metadata(kind, object);
+    const { labels, annotations } = ownership.provenance(owner, kind, marked);
+    const metadata = {
+      ...marked,
+      labels: { ...marked.labels, ...labels },
+      annotations: { ...marked.annotations, ...annotations },
+    };
+    const { namespace, name } = metadata;
+    // No conflict will tell that a child with a generated name is there already.
+    if (!name) await run.readSet.confirm(kind);
+    if (owner.object && ownership.isByLabel(kind)) await ensureWitness(run, owner.object);
+    try {
+      return await create(run, kind, { ...object, metadata });
+    } catch (error) {
+      if (!name || !isApiError(error, "AlreadyExists")) throw error;
+      let live = await context.client.get(kind, { namespace, name }, { signal: run.callSignal });
+      const cutOff = live && !ownership.controls(owner, live) && canReclaimByName(run, owner, live);
+      if (cutOff && !owner.object?.metadata.deletionTimestamp) live = await reclaimByName(run, owner, kind, live!);
+      run.readSet.check(kind, { namespace, name }, live);
+      throw error;
+    }
   }
 
   async delete(kind: Kind, child: KubeObject, options?: DeleteOptions): Promise<void> {
     const { ownership, plan } = this.#run.services;
     const ours = (each: KubeObject): boolean => ownership.controls(this.#owner, each);
+    // It is no child now, though it was made as one: it has been orphaned, or its owner is past taking it back.
+    if (await this.#isOrphaning(ownership.wasMadeFor(this.#owner, child) && !ours(child))) return;
     if (!ours(child)) {
+      await this.#run.readSet.confirm();
       throw new Error(
         `${describe(kind, child.metadata)} is not this owner's child. ` +
           `To delete others' objects add .writes(${kind.kind}, ["delete"]) to controller ${plan.name}`,
       );
     }
-    await removeChild(this.#run, kind, child, ours, options);
+    await removeChild(this.#run, kind, child, ours, { ...options, echo: true });
   }
 
   async prune(kind: Kind): Promise<void> {
     const { ownership } = this.#run.services;
-    const children = await this.list(kind);
+    const children = await this.#controlled(kind);
     for (const applying of this.#applies) await applying;
-    const doomed = (child: KubeObject): boolean =>
-      ownership.controls(this.#owner, child) && ownership.applied(child) && !this.#kept.has(idOf(kind, child.metadata));
-    for (const child of children) if (doomed(child)) await removeChild(this.#run, kind, child, doomed);
+    const unwanted = (child: KubeObject): boolean =>
+      ownership.appliers.digestOf(child) !== undefined &&
+      !this.#applied.has(idOf(kind, child.metadata)) &&
+      ownership.controls(this.#owner, child) &&
+      ownership.isOriginal(child);
+    const doomed = (child: KubeObject): boolean => unwanted(child) && ownership.appliers.peersOf(child).length === 0;
+    const going = children.filter(unwanted);
+    if (going.length === 0 || (await this.#isOrphaning())) return;
+    for (const child of going) {
+      if (doomed(child)) await removeChild(this.#run, kind, child, doomed);
+      else await this.#withdraw(kind, child);
+    }
+  }
+
+  /** Takes this controller's fields and record off a child that another still applies. The last to let go deletes it. */
+  async #withdraw(kind: Kind, child: KubeObject): Promise<void> {
+    const run = this.#run;
+    const { namespace, name, uid, resourceVersion } = child.metadata;
+    await run.readSet.confirm();
+    let left = child;
+    try {
+      left = await run.services.context.client.apply(
+        kind,
+        { metadata: { namespace, name, uid, resourceVersion } },
+        writeOptions(run),
+      );
+      wrote(run, "let go of", kind, child, left);
+    } catch (error) {
+      // The object cannot do without some of those fields, so they stay.
+      if (!isApiError(error, "Invalid")) throw error;
+    }
+    const { appliers } = run.services.ownership;
+    await patch(run, kind, left, (current) => {
+      if (appliers.digestOf(current) === undefined) return undefined;
+      if (current !== left) run.readSet.refute(`${describe(kind, child.metadata)} has changed`);
+      return { metadata: { annotations: Object.fromEntries(appliers.recordKeys(current).map((key) => [key, null])) } };
+    });
+  }
+
+  /** Whether a finalizer must leave a child alone, since the owner was deleted with `orphan`. */
+  async #isOrphaning(released = false): Promise<boolean> {
+    const { object } = this.#owner;
+    if (!object?.metadata.deletionTimestamp) return false;
+    return released || propagationOf(await liveOwner(this.#run, object)) === "orphan";
+  }
+
+  async #controlled(kind: Kind): Promise<KubeObject[]> {
+    const found = await (this.#run.readSet.live ? this.#listLive(kind) : this.#listCached(kind));
+    return found.filter((child) => this.#run.services.ownership.controls(this.#owner, child));
+  }
+
+  async #listCached(kind: Kind): Promise<KubeObject[]> {
+    const run = this.#run;
+    const { context, ownership } = run.services;
+    const { uid } = this.#owner;
+    this.#relations(kind);
+    const found = await context.reader.list(kind, { owner: uid }, run.callSignal);
+    if (ownership.isByLabel(kind)) {
+      const labelSelector = { matchLabels: { [ownership.keys.uidLabel]: uid } };
+      const labelled = await context.reader.list(kind, { labelSelector }, run.callSignal);
+      found.push(...labelled.filter((child) => !child.metadata.ownerReferences?.some((each) => each.uid === uid)));
+    }
+    return found;
+  }
+
+  /** The server cannot select by owner, so the children that lack the label are those that the cache or a write showed. */
+  async #listLive(kind: Kind): Promise<KubeObject[]> {
+    const { services, readSet, callSignal: signal } = this.#run;
+    const { context, ownership } = services;
+    const labelSelector = { matchLabels: { [keyLabel]: ownership.keyDigest(this.#owner) } };
+    const namespace = ownership.isByLabel(kind) ? undefined : this.#owner.key.namespace;
+    const listed = await context.reader.live.list(kind, { namespace, labelSelector }, signal);
+    const found = new Map<string, KubeObject | undefined>(listed.map((child) => [encodeKey(child.metadata), child]));
+    for (const { metadata } of await this.#listCached(kind)) {
+      if (!found.has(encodeKey(metadata)))
+        found.set(encodeKey(metadata), await context.reader.live.get(kind, metadata, signal));
+    }
+    for (const key of readSet.revealed(kind)) {
+      if (!found.get(encodeKey(key))) found.set(encodeKey(key), await context.client.get(kind, key, { signal }));
+    }
+    return [...found].sort(([a], [b]) => (a < b ? -1 : 1)).flatMap(([, child]) => child ?? []);
   }
 
   #relations(kind: Kind): Relation[] {
@@ -92,11 +189,17 @@ export class Children {
     const relations = this.#relations(kind);
     const { name, generateName, labels, annotations, finalizers, ownerReferences } = object.metadata ?? {};
     const given = kind.scope === "Cluster" ? undefined : object.metadata?.namespace;
-    const namespace = given ?? defaultNamespace(this.#run, kind, relations);
+    const namespace =
+      given ??
+      defaultNamespace(
+        this.#run,
+        kind,
+        relations.map(({ read }) => read),
+      );
     if (kind.scope === "Namespaced" && namespace === undefined) {
       throw new Error(`${kind.kind} ${name ?? generateName} needs metadata.namespace, since its owner has none`);
     }
-    const byLabel = relations.some((each) => ownsByLabel(plan, each));
+    const byLabel = ownership.isByLabel(kind);
     if (!byLabel && plan.primary?.scope === "Namespaced" && namespace !== this.#owner.key.namespace) {
       throw new Error(
         `${kind.kind} ${namespace}/${name ?? generateName} is outside its owner's namespace. ` +
@@ -107,99 +210,17 @@ export class Children {
     return ownership.mark(this.#owner, metadata, byLabel);
   }
 
-  /** Marks a child as kept by this run. */
-  #keep(kind: Kind, { namespace, name }: InputMeta): ObjectKey {
+  /** Takes note that this run applies a child. */
+  #claim(kind: Kind, { namespace, name }: InputMeta): ObjectKey {
     if (!name) throw new Error(`A ${kind.kind} to apply needs metadata.name; for a generated name use ctx.create`);
     const key = { namespace, name };
     const id = idOf(kind, key);
-    if (this.#kept.has(id)) {
+    if (this.#applied.has(id)) {
       throw new Error(
         `${describe(kind, key)} is applied twice in one run, and each would undo the other: apply it once`,
       );
     }
-    this.#kept.add(id);
+    this.#applied.add(id);
     return key;
   }
-
-  async #apply(kind: Kind, object: KubeInput, adopt: boolean): Promise<KubeObject> {
-    const run = this.#run;
-    const { context, ownership, applied } = run.services;
-    const marked = this.#metadata(kind, object);
-    const key = this.#keep(kind, marked);
-    const annotations = { ...marked.annotations, [appliedByAnnotation]: ownership.fieldManager };
-    const metadata = { ...marked, annotations: { ...annotations, [digestAnnotation]: undefined } };
-    // Such a kind's main endpoint ignores status.
-    const desired = normalize(kind, { ...object, metadata, ...(kind.status?.subresource && { status: undefined }) });
-    const wanted = publicDigest(kind, desired);
-    const body = { ...desired, metadata: { ...metadata, annotations: { ...annotations, [digestAnnotation]: wanted } } };
-
-    let live = await context.reader.get(kind, key, run.callSignal);
-    const cached = live;
-    for (let tries = 1; ; tries++) {
-      if (live && !ownership.controls(this.#owner, live)) {
-        if (!adopt || !ownership.canAdopt(this.#owner, live)) throw await this.#nameTaken(kind, key, live, cached);
-      } else if (live) {
-        if (isInPlace(kind, desired, wanted, live)) return live;
-        if (applied.get(live.metadata.uid) === receipt(live, desired)) return live;
-      }
-      const guard = { uid: live?.metadata.uid, resourceVersion: live?.metadata.resourceVersion ?? createOnly };
-      try {
-        const guarded = { ...body, metadata: { ...body.metadata, ...guard } };
-        const reply = await context.client.apply(kind, guarded, writeOptions(run));
-        wrote(run, "apply", kind, live, reply);
-        warnOfDropped(run, kind, desired, reply);
-        if (!isInPlace(kind, desired, wanted, reply)) applied.set(reply.metadata.uid, receipt(reply, desired));
-        return reply;
-      } catch (error) {
-        if (!hasMovedOn(error) || tries === mostTries) throw explainImmutable(error, kind, key);
-      }
-      live = await context.client.get(kind, key, { signal: run.callSignal });
-    }
-  }
-
-  async #nameTaken(kind: Kind, key: ObjectKey, stranger: KubeObject, cached: KubeObject | undefined): Promise<Blocked> {
-    const run = this.#run;
-    const { context, dependencies } = run.services;
-    run.undos.push(dependencies.onObject(run.id, kind, key));
-    run.note("reads", describe(kind, key));
-    const now = await context.reader.get(kind, key, run.callSignal);
-    const version = now?.metadata.resourceVersion;
-    if (version !== stranger.metadata.resourceVersion) {
-      // Either it changed before the dependency was in place, or the watch lags or hides it.
-      const changed = version !== cached?.metadata.resourceVersion;
-      run.requeueWithin(changed ? 0 : hiddenStrangerMs);
-    }
-    const controller = controllerOf(stranger);
-    const whose = controller
-      ? `is controlled by another ${controller.kind}, ${controller.name}`
-      : "is not this object's child";
-    return new Blocked("NameTaken", `${describe(kind, key)} exists and ${whose}: delete it, or choose another name`);
-  }
-}
-
-function idOf(kind: Kind, key: ObjectKey): string {
-  return `${resourceName(kind)} ${encodeKey(key)}`;
-}
-
-/** Stays in memory, so it may cover a Secret's values. */
-function receipt(live: KubeObject, desired: Fields): string {
-  return `${live.metadata.resourceVersion} ${digest(desired)}`;
-}
-
-/** Whether a guarded apply failed because the object has changed, gone or been replaced. */
-function hasMovedOn(error: unknown): boolean {
-  if (isApiError(error, "Conflict")) return true;
-  return isApiError(error, "Invalid") && error.causes.some(({ field }) => field === "metadata.uid");
-}
-
-function explainImmutable(error: unknown, kind: Kind, key: ObjectKey): unknown {
-  if (!isApiError(error, "Invalid")) return error;
-  const immutable = /immutable|may not change|may not be changed|cannot change|updates to .* are forbidden/i;
-  const fields = error.causes.filter(({ message }) => immutable.test(message ?? "")).map(({ field }) => field);
-  if (fields.length === 0) return error;
-  return new Error(
-    `${describe(kind, key)}: ${[...new Set(fields)].join(", ")} cannot be changed once the object exists. ` +
-      "Delete the object so that it is made anew, or give the new one another name",
-    { cause: error },
-  );
 }

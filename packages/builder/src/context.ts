@@ -59,6 +59,8 @@ export interface Live<T> {
   readonly name: string;
   readonly current: T;
   subscribe(listener: () => void): () => void;
+  /** Asks its source whether `current` is behind. A run that used the value deletes nothing while it is. */
+  isCurrent?(): Promise<boolean>;
 }
 
 /** `T` with every field assignable. Lists are replaced rather than changed in place, so frozen ones fit. */
@@ -141,7 +143,10 @@ export interface Context<in Grants extends string = never, out Status = unknown>
     object: NoInfer<ObjectOf<K>>,
     edit: (status: StatusOf<K>) => void,
   ): Promise<ObjectOf<K> | undefined>;
-  /** Deletes this very object, never a successor with its name. What the run found absent is first confirmed live. */
+  /**
+   * Deletes this very object, never a successor with its name. The server first confirms all that the run has read. The
+   * key runs again once the object has gone, unless this run replaces it.
+   */
   delete<Self, K extends Kind>(
     this: Self,
     kind: Writable<Self, K, "delete">,

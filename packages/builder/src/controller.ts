@@ -62,7 +62,7 @@ class Controller implements Inspector {
   constructor(plan: Plan, reconcile: Handler, context: RunContext) {
     const { clock, name } = context;
     const settings = settingsOf(plan);
-    const ownership = new Ownership(plan, settings.ownership, context.operator);
+    const ownership = new Ownership(plan, settings.ownership, context);
     const dependencies = new Dependencies();
     const wake = (key: string, why: Wake): void => this.#wake(key, why);
     const watches = new Watches(plan, context, ownership, dependencies, {

@@ -9,6 +9,9 @@ import type { Ending } from "./status.ts";
 /** Conflicts are the ordinary price of a cache, and are reported only when they keep coming. */
 const quietRetries = 5;
 
+/** A read that is refuted again and again waits for a watch that lags. By default these take about a minute. */
+const quietRestarts = 13;
+
 export function endingOf(run: Run, outcome: Outcome | undefined): Ending {
   return outcome ? { ...outcome, message: run.redactor.redact(outcome.message) } : { result: "done" };
 }
@@ -17,8 +20,9 @@ export function failure(run: Run, object: KubeObject | undefined, error: unknown
   const { context, metrics } = run.services;
   if (error instanceof Blocked) return endingOf(run, error.outcome);
   const message = run.redactor.redact(messageOf(error));
-  const stale = error instanceof Stale || isApiError(error, "Conflict") || isApiError(error, "AlreadyExists");
-  if (context.forceSignal.aborted || run.readSet.mustRestart || (stale && failures < quietRetries)) {
+  const conflict = isApiError(error, "Conflict") || isApiError(error, "AlreadyExists");
+  const quiet = error instanceof Stale ? failures < quietRestarts : conflict && failures < quietRetries;
+  if (context.forceSignal.aborted || run.readSet.mustRestart || quiet) {
     run.log.debug({ err: error }, "The run was cut short");
     return { result: "retry", message };
   }

@@ -1,6 +1,6 @@
 import { digest } from "../../api/src/index.ts";
 import type { Clock, KubeObject } from "../../api/src/index.ts";
-import { digestAnnotation } from "./applied.ts";
+import { digestAnnotation } from "./appliers.ts";
 import { differences } from "./diff.ts";
 import { Recent } from "./recent.ts";
 import type { FightReport } from "./report.ts";

@@ -1,5 +1,5 @@
-import { resourceName } from "../../api/src/index.ts";
-import type { Kind, KubeObject, ObjectKey } from "../../api/src/index.ts";
+import { deepEqual, resourceName } from "../../api/src/index.ts";
+import type { Kind, KubeObject, ObjectKey, ObjectMeta } from "../../api/src/index.ts";
 import { describe, encodeKey } from "./keys.ts";
 import { Stale } from "./outcome.ts";
 
@@ -28,7 +28,7 @@ export class ReadSet {
   /** Which read was wrong, if one was. */
   refutation: string | undefined;
   readonly #reads: Read[] = [];
-  readonly #checks: (() => Promise<void>)[] = [];
+  #checks: { readonly kind?: Kind; readonly check: () => Promise<void> }[] = [];
   #confirmed: Promise<unknown> | undefined;
   /** Objects that the run saw as they were, and then wrote. What it read of them is out of date by its own doing. */
   #written: Set<string> | undefined;
@@ -67,9 +67,10 @@ export class ReadSet {
 
   /** Takes note of a read of something other than objects. */
   consulted(what: string, stillHolds: () => boolean | Promise<boolean>): void {
-    this.#checks.push(async () => {
+    const check = async (): Promise<void> => {
       if (!(await stillHolds())) this.refute(`${what} has changed`);
-    });
+    };
+    this.#checks.push({ check });
   }
 
   wrote(kind: Kind, before: KubeObject | undefined, after: KubeObject): void {
@@ -82,7 +83,9 @@ export class ReadSet {
     const name = encodeKey(key);
     return this.#readsOf(kind, name).every((read) => {
       const seen = byKey(read).get(name);
-      return seen ? isSameVersion(seen, object) : !object || !read.matches(object);
+      if (!seen) return !object || !read.matches(object);
+      // What came from the server was true. Were a newer status to refute it, a slow run might never end.
+      return isSameVersion(seen, object) || (this.live && differsInStatusAlone(seen, object));
     });
   }
 
@@ -96,7 +99,13 @@ export class ReadSet {
   check(kind: Kind, key: ObjectKey, object: KubeObject | undefined): void {
     this.throwIfRefuted();
     if (this.agrees(kind, key, object)) return;
-    if (object) (this.#revealed ??= new Map()).set(idOf(kind, key), { kind, key });
+    if (object) this.reveal(kind, key);
+    this.refute(`${describe(kind, key)} has gone since it was read`);
+  }
+
+  /** Has the run start again, and see this object whatever hid it. */
+  reveal(kind: Kind, key: ObjectKey): never {
+    (this.#revealed ??= new Map()).set(idOf(kind, key), { kind, key });
     this.refute(`${describe(kind, key)} is not as it was read`);
   }
 
@@ -108,11 +117,13 @@ export class ReadSet {
     return [...(this.#revealed?.values() ?? [])].flatMap((each) => (isSameResource(each.kind, kind) ? [each.key] : []));
   }
 
-  /** Asks the server about each read so far, once, and throws if one was wrong. */
-  async confirm(): Promise<void> {
-    const checks = this.#checks.splice(0);
+  /** Asks the server about each read so far, or each of one kind, once. Throws if one was wrong. */
+  async confirm(only?: Kind): Promise<void> {
+    const due = ({ kind }: { readonly kind?: Kind }): boolean => !only || (!!kind && isSameResource(kind, only));
+    const checks = this.#checks.filter(due);
+    this.#checks = this.#checks.filter((each) => !due(each));
     const work = async (): Promise<void> => {
-      for (let check = checks.pop(); check && !this.refutation; check = checks.pop()) await check();
+      for (let next = checks.pop(); next && !this.refutation; next = checks.pop()) await next.check();
     };
     if (checks.length > 0) {
       this.#confirmed = Promise.all([this.#confirmed, ...Array.from({ length: concurrentChecks }, work)]);
@@ -131,7 +142,7 @@ export class ReadSet {
 
   #add(read: Read): void {
     this.#reads.push(read);
-    if (!this.live) this.#checks.push(() => this.#recheck(read));
+    if (!this.live) this.#checks.push({ kind: read.kind, check: () => this.#recheck(read) });
   }
 
   #readsOf(kind: Kind, name: string): Read[] {
@@ -165,4 +176,9 @@ function isSameResource(a: Kind, b: Kind): boolean {
 
 function isSameVersion(a: KubeObject | undefined, b: KubeObject | undefined): boolean {
   return a?.metadata.uid === b?.metadata.uid && a?.metadata.resourceVersion === b?.metadata.resourceVersion;
+}
+
+function differsInStatusAlone({ metadata: a }: KubeObject, other: KubeObject | undefined): boolean {
+  const essentials = (each?: ObjectMeta): unknown => [each?.uid, each?.generation, each?.labels, each?.annotations];
+  return a.generation !== undefined && deepEqual(essentials(a), essentials(other?.metadata));
 }

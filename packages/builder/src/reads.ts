@@ -2,8 +2,8 @@ import { deepFreeze, formatSelector, ownNamespace } from "../../api/src/index.ts
 import type { Kind, KubeObject, ObjectKey } from "../../api/src/index.ts";
 import { matchesQuery } from "../../cache/src/index.ts";
 import type { Reader } from "../../cache/src/index.ts";
-import { isApiError } from "../../client/src/index.ts";
 import type { ListQuery } from "./context.ts";
+import { unlessNotServed } from "./dependents.ts";
 import { describe, encodeKey } from "./keys.ts";
 import { isSameKind } from "./plan.ts";
 import type { Relation } from "./plan.ts";
@@ -16,10 +16,14 @@ export function relationsTo({ services }: Run, kind: Kind): Relation[] {
 }
 
 /** Where a kind is looked for when no namespace is given: where all its declarations point, else beside the key. */
-export function defaultNamespace(run: Run, kind: Kind, relations: readonly Relation[]): string | undefined {
+export function defaultNamespace(
+  run: Run,
+  kind: Kind,
+  declarations: readonly { readonly namespace?: string }[],
+): string | undefined {
   if (kind.scope === "Cluster") return undefined;
-  const named = relations[0]?.read.namespace;
-  if (named === undefined || relations.some(({ read }) => read.namespace !== named)) return run.key.namespace;
+  const named = declarations[0]?.namespace;
+  if (named === undefined || declarations.some(({ namespace }) => namespace !== named)) return run.key.namespace;
   return named === ownNamespace ? run.services.context.operator.namespace : named;
 }
 
@@ -27,8 +31,14 @@ export function defaultNamespace(run: Run, kind: Kind, relations: readonly Relat
 export async function get(run: Run, kind: Kind, target: Target): Promise<KubeObject | undefined> {
   const relations = relationsTo(run, kind);
   const reader = readerFor(run, kind, relations);
-  const { namespace = defaultNamespace(run, kind, relations), name } =
-    typeof target === "string" ? { name: target } : target;
+  const {
+    namespace = defaultNamespace(
+      run,
+      kind,
+      relations.map(({ read }) => read),
+    ),
+    name,
+  } = typeof target === "string" ? { name: target } : target;
   const key = kind.scope === "Cluster" ? { name } : { namespace, name };
   const undo = run.services.dependencies.onObject(run.id, kind, key);
   run.undos.push(undo);
@@ -51,12 +61,24 @@ export async function get(run: Run, kind: Kind, target: Target): Promise<KubeObj
 export async function list(run: Run, kind: Kind, { allNamespaces, ...terms }: ListQuery = {}): Promise<KubeObject[]> {
   const relations = relationsTo(run, kind);
   const reader = readerFor(run, kind, relations);
-  const namespace = allNamespaces ? undefined : (terms.namespace ?? defaultNamespace(run, kind, relations));
+  const namespace = allNamespaces
+    ? undefined
+    : (terms.namespace ??
+      defaultNamespace(
+        run,
+        kind,
+        relations.map(({ read }) => read),
+      ));
   const query = { ...terms, namespace: kind.scope === "Cluster" ? undefined : namespace };
   // A change to a kind of which only metadata is kept cannot be put to an index, so any within the other terms counts.
   const blind = query.index && relations.some(({ read }) => read.cache === "metadata");
   run.undos.push(run.services.dependencies.onList(run.id, kind, blind ? { ...query, index: undefined } : query));
   const objects = await (run.readSet.live ? reader.live : reader).list(kind, query, run.callSignal);
+  for (const key of run.readSet.revealed(kind)) {
+    const hidden = !objects.some(({ metadata }) => encodeKey(metadata) === encodeKey(key));
+    const object = hidden ? await getOwned(run, kind, key, reader) : undefined;
+    if (object && matchesQuery(query, object)) objects.push(object);
+  }
   run.readSet.listed(kind, objects, {
     matches: (object) => matchesQuery(query, object),
     live: () => reader.live.list(kind, query, run.callSignal),
@@ -98,8 +120,4 @@ async function getOwned(
   const selected = await reader.live.get(kind, key, run.callSignal);
   const wanted = ownership.ownerKeyOf(stored) === run.id || run.readSet.hasRevealed(kind, key);
   return selected ?? (wanted ? deepFreeze(stored) : undefined);
-}
-
-function unlessNotServed(error: unknown): undefined {
-  if (!isApiError(error, "NotServed")) throw error;
 }

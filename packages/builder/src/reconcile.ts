@@ -1,16 +1,20 @@
 import type { Kind, KubeObject } from "../../api/src/index.ts";
+import { deleteDependents } from "./dependents.ts";
 import { endingOf, failure } from "./ending.ts";
 import { finalizerNames, setFinalizer } from "./finalizer.ts";
 import { call } from "./handler.ts";
 import { stalled, waiting } from "./outcome.ts";
 import { needsFinalizer } from "./plan.ts";
+import { reclaimChildren, reportOrphans } from "./reclaim.ts";
 import { gather, sendAfterOwner } from "./relabel.ts";
 import type { Attempt, Run } from "./run.ts";
 import { latest, withStatus } from "./status-writer.ts";
 import type { Ending } from "./status.ts";
-import { cleanUp, sweep } from "./strays.ts";
 
-/** Takes one key through a run: finalizer, the user's function, status. Gives `undefined` if there was nothing to do. */
+/**
+ * Takes one key through a run: finalizer, its children's marks, the user's function, status. A run that finds one of its
+ * reads wrong starts again, on the server's word. Gives `undefined` if there was nothing to do.
+ */
 export async function reconcileKey(run: Run, attempt: Attempt): Promise<Ending | undefined> {
   const ending = await reconcileOnce(run, attempt);
   if (!run.readSet.mustRestart || run.services.context.forceSignal.aborted) return ending;
@@ -23,7 +27,10 @@ async function reconcileOnce(run: Run, attempt: Attempt): Promise<Ending | undef
   const { plan, reconcile } = run.services;
   let object: KubeObject | undefined;
   try {
-    if (!plan.primary) return endingOf(run, await callOnTruth(run, reconcile, undefined, undefined));
+    if (!plan.primary) {
+      await reclaimChildren(run, run.services.ownership.owner(run.key, undefined));
+      return endingOf(run, await callOnTruth(run, reconcile, undefined, undefined));
+    }
     object = await readObject(run, plan.primary);
     if (!object) return await forget(run);
     const step = object.metadata.deletionTimestamp ? finalizeObject : reconcileObject;
@@ -51,7 +58,7 @@ async function forget(run: Run): Promise<undefined> {
   run.services.gathered.delete(run.id);
   await run.services.kept.retain(run.id, []);
   await sendAfterOwner(run);
-  await sweep(run, undefined);
+  await reportOrphans(run);
 }
 
 async function reconcileObject(
@@ -69,7 +76,8 @@ async function reconcileObject(
   if (!object || object.metadata.deletionTimestamp) return undefined;
   if (ownership.shardLabels.length > 0) await gather(run, object, attempt.backlog);
 
-  const ending = await withStatus(run, kind, object, attempt, async (status, meant) => {
+  return withStatus(run, kind, object, attempt, async (status, meant) => {
+    await reclaimChildren(run, ownership.owner(run.key, object));
     const problems = kind.check?.(object) ?? [];
     if (problems.length === 0) return callOnTruth(run, reconcile, meant, status);
     const message = problems.map(({ field, message }) => `${field}: ${message}`).join("; ");
@@ -77,8 +85,6 @@ async function reconcileObject(
     context.events.warning(object, "InvalidObject", message);
     return stalled("InvalidObject", message);
   });
-  if (ending.result === "done" || ending.result === "waiting") await sweep(run, object.metadata.uid);
-  return ending;
 }
 
 async function finalizeObject(run: Run, kind: Kind, object: KubeObject, attempt: Attempt): Promise<Ending | undefined> {
@@ -92,7 +98,7 @@ async function finalizeObject(run: Run, kind: Kind, object: KubeObject, attempt:
   }
   const ending = await withStatus(run, kind, object, attempt, async (status, meant) => {
     const outcome = plan.finalize && (await callOnTruth(run, plan.finalize, meant, status));
-    return outcome ?? cleanUp(run, object);
+    return outcome ?? deleteDependents(run, object);
   });
   if (ending.result !== "done") return ending;
   await kept.retain(run.id, []);

@@ -4,7 +4,7 @@ import type { Kind, KubeObject } from "../../api/src/index.ts";
 import { patch } from "./patch.ts";
 import type { Run } from "./run.ts";
 import { conditionsOf, statusOf } from "./status.ts";
-import { liveChildren, unlessNotServed } from "./strays.ts";
+import { liveChildren, unlessNotServed } from "./dependents.ts";
 
 /** In a shard, sends the cached children of a key whose object has left to wherever that now is. */
 export async function sendAfterOwner(run: Run): Promise<void> {

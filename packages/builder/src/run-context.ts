@@ -21,7 +21,8 @@ import { inputOf } from "./kept-runnable.ts";
 import { decodeKey, describe } from "./keys.ts";
 import { patchTo } from "./patch.ts";
 import { isSameKind } from "./plan.ts";
-import { get, list, relationsTo } from "./reads.ts";
+import type { WriteDeclaration } from "./plan.ts";
+import { defaultNamespace, get, list, relationsTo } from "./reads.ts";
 import type { Run } from "./run.ts";
 import { statusOf } from "./status.ts";
 import type { StatusDraft } from "./status.ts";
@@ -114,7 +115,9 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
     return this.#trackObjects("ctx.create", [kind, object], async () => {
       if (this.#owns(kind)) return this.#children.create(kind, object);
       this.#checkWrite(kind, "create");
-      const namespace = kind.scope === "Cluster" ? undefined : (object.metadata?.namespace ?? this.#run.key.namespace);
+      const declared = this.#declaredWrites(kind, "create");
+      const namespace =
+        (kind.scope === "Namespaced" && object.metadata?.namespace) || defaultNamespace(this.#run, kind, declared);
       return create(this.#run, kind, { ...object, metadata: { ...object.metadata, namespace } });
     });
   }
@@ -145,7 +148,7 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
     return this.#track("ctx.delete", [kind, object], async () => {
       if (this.#owns(kind) && !this.#writes(kind, "delete")) return this.#children.delete(kind, object, options);
       this.#checkWrite(kind, "delete");
-      await remove(this.#run, kind, object, options);
+      await remove(this.#run, kind, object, { ...options, echo: true });
     });
   }
 
@@ -156,6 +159,7 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
       const name = `${"kind" in query ? query.kind : query.plural} in ${query.apiVersion}`;
       const { kind, undo } = await run.services.foundKinds.discover(query, run.waker(`${name} came or went`));
       run.undos.push(undo);
+      if (!kind) run.readSet.consulted(name, async () => !(await run.services.context.client.discover(query)));
       run.note("reads", `discovery of ${name}${kind ? "" : " (absent)"}`);
       return kind;
     });
@@ -174,14 +178,21 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
     this.#checkOpen();
     this.#run.undos.push(gate.subscribe(this.#run.waker(`gate ${gate.name} changed`)));
     this.#run.note("reads", `gate ${gate.name} (${gate.isOpen ? "open" : "shut"})`);
-    return gate.isOpen;
+    const { isOpen } = gate;
+    this.#run.readSet.consulted(`gate ${gate.name}`, () => gate.isOpen === isOpen);
+    return isOpen;
   }
 
   snapshot<T>(store: Live<T>): T {
     this.#checkOpen();
     const snapshots = (this.#snapshots ??= new Map());
     if (!snapshots.has(store)) {
-      snapshots.set(store, store.current);
+      const { current } = store;
+      snapshots.set(store, current);
+      this.#run.readSet.consulted(
+        store.name,
+        async () => (await store.isCurrent?.()) !== false && store.current === current,
+      );
       this.#run.undos.push(store.subscribe(this.#run.waker(`${store.name} changed`)));
       this.#run.note("reads", store.name);
     }
@@ -229,10 +240,15 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
   }
 
   #writes(kind: Kind, verb: WriteVerb): boolean {
-    return this.#run.services.plan.writes.some((each) => isSameKind(each.kind, kind) && each.verbs.includes(verb));
+    return this.#declaredWrites(kind, verb).length > 0;
+  }
+
+  #declaredWrites(kind: Kind, verb: WriteVerb): WriteDeclaration[] {
+    return this.#run.services.plan.writes.filter((each) => isSameKind(each.kind, kind) && each.verbs.includes(verb));
   }
 
   #checkWrite(kind: Kind, verb: WriteVerb): void {
+    this.#run.readSet.throwIfRefuted();
     if (this.#writes(kind, verb) || ("dynamic" in kind && this.#run.services.plan.permits.length > 0)) return;
     this.#refuse(`may not write ${kind.kind} that way: add .writes(${kind.kind}, ["${verb}"]) to it`);
   }

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Logger, ObjectKey } from "../../api/src/index.ts";
+import type { KubeObject, Logger, ObjectKey } from "../../api/src/index.ts";
 import { Redactor } from "../../manager/src/index.ts";
 import type { Undo } from "./dependencies.ts";
 import { decodeKey } from "./keys.ts";
@@ -33,6 +33,9 @@ export class Run {
   readonly progress: Progress = new Progress();
   /** Changes during the run. Only at its end is it known which of them were its own writes. */
   readonly heard: Wake[] = [];
+  /** The objects that the run has made, and those that its function has deleted. */
+  readonly created: KubeObject[] = [];
+  readonly deleted: KubeObject[] = [];
   /** What the run's writes rest on. */
   readSet: ReadSet = new ReadSet();
   /** Set while a controller that reports works on an object. */

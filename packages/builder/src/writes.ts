@@ -22,6 +22,10 @@ export function wrote(run: Run, verb: string, kind: Kind, before: KubeObject | u
   if (context.operator.dryRun || after.metadata.resourceVersion === before?.metadata.resourceVersion) return;
   authors.set(storedBy(kind, after), run.id);
   if (before) run.status?.wrote(before, after);
+  else {
+    run.created.push(after);
+    for (const old of run.deleted) if (replaces(after, old)) authors.set(deletedBy(old), run.id);
+  }
   const fight = fights.wrote(object, before, after);
   if (!fight) return;
   const message =
@@ -39,8 +43,13 @@ export async function create(run: Run, kind: Kind, object: KubeInput): Promise<K
   return reply;
 }
 
+function replaces({ kind, metadata }: KubeObject, old: KubeObject): boolean {
+  if (kind !== old.kind || metadata.namespace !== old.metadata.namespace) return false;
+  return metadata.name === old.metadata.name || metadata.generateName !== undefined;
+}
+
 interface RemoveOptions extends DeleteOptions {
-  /** Lets the deletion wake this key, as another writer's would. */
+  /** Runs the key again once the object has gone, unless this run has made it or replaces it. */
   readonly echo?: boolean;
 }
 
@@ -61,7 +70,8 @@ export async function remove(run: Run, kind: Kind, object: KubeObject, given: Re
     });
     run.note("writes", `delete ${describe(kind, object.metadata)}`);
     run.readSet.wrote(kind, object, object);
-    if (!lingering && !echo) authors.set(deletedBy(object), run.id);
+    if (echo && !run.created.some((made) => replaces(made, object))) run.deleted.push(object);
+    else if (!lingering) authors.set(deletedBy(object), run.id);
     return !lingering;
   } catch (error) {
     if (isApiError(error, "Conflict") && !options.preconditions) return true;
@@ -88,6 +98,7 @@ export async function removeChild(
       if (!isApiError(error, "Conflict") || tries === mostTries) throw error;
     }
     const live = await run.services.context.client.get(kind, child.metadata, { signal: run.callSignal });
+    run.readSet.check(kind, child.metadata, live);
     if (live?.metadata.uid !== child.metadata.uid || !doomed(live)) return true;
     current = live;
   }

@@ -105,13 +105,29 @@ test("children that cannot have an owner reference are marked, repaired, and gon
   expect(await t.get(Widget, "w")).toBeUndefined();
 });
 
-test("the marked children of an owner that went while the operator was away are cleaned up", async () => {
-  const { t, start, children } = await farChildren();
+test("the marked children of an owner that is absent stay, and are reported in the log, a metric and explain", async () => {
+  const { t, elsewhere, start, children } = await farChildren();
   await t.stop();
   await t.edit(Widget, "w", { metadata: { finalizers: null } });
   await t.remove(Widget, "w");
-  await start();
-  expect(await children()).toEqual([undefined, undefined]);
+  const before = await children();
+  const manager = await start();
+  expect(await children()).toEqual(before);
+  const owner = `Widget ${t.namespace}/w`;
+  expect(t.summary().orphans).toEqual([
+    { object: `ClusterRole ${t.namespace}`, owner },
+    { object: `ConfigMap ${elsewhere.namespace}/far`, owner },
+  ]);
+  expect(t.report("w").orphans).toHaveLength(2);
+  expect(t.logs.filter((line) => line.includes(`stays, though the ${owner}`))).toHaveLength(2);
+  expect(await manager.metrics.registry.metrics()).toContain('keelson_orphaned_children{controller="far"} 2');
+
+  await t.admin.delete(ConfigMap, elsewhere);
+  await t.settled();
+  expect(t.summary().orphans).toHaveLength(1);
+  await t.widget("w");
+  await t.settled();
+  expect(t.summary().orphans).toEqual([]);
 });
 
 test("an owner that only leaves the selector keeps its children and is not finalized", async () => {

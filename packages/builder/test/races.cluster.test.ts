@@ -46,14 +46,18 @@ async function succeeded() {
   return { t, far, uid: (await t.widget("w")).metadata.uid };
 }
 
-test("an owner gets its child once the one left by its predecessor has been swept away", async () => {
+test("an owner takes back the child that an earlier one of its name left", async () => {
   const { t, far, uid } = await succeeded();
+  const left = (await t.get(ConfigMap, "child"))!;
   await t.start(far);
   expect(await t.condition("w")).toMatchObject({ status: "True" });
-  expect((await t.get(ConfigMap, "child"))!.metadata.labels).toEqual({ "keelson.dev/owner-uid": uid });
+  expect((await t.get(ConfigMap, "child"))!.metadata).toMatchObject({
+    uid: left.metadata.uid,
+    labels: { "keelson.dev/owner-uid": uid },
+  });
 });
 
-test("a sweep that changes nothing, as in a dry run, comes to rest", async () => {
+test("a dry run, which cannot take a child back, comes to rest", async () => {
   const { t, far } = await succeeded();
   await t.start(far, { dryRun: true });
   expect(t.report("w").runs).toHaveLength(1);

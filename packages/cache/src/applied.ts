@@ -1,21 +1,21 @@
 import type { KubeObject } from "../../api/src/index.ts";
 
-/** Names the field manager whose applied fields a cache keeps when it drops `managedFields`. */
-export const appliedByAnnotation = "keelson.dev/applied-by";
+/** Sets of fields in `fieldsV1` form, by field manager. */
+export type AppliedFields = Readonly<Record<string, object | undefined>>;
 
 const kept = Symbol("applied fields");
 
 /**
- * The fields, in `fieldsV1` form, that the manager in an object's `keelson.dev/applied-by` annotation owns by apply.
+ * The fields that each `OPERATOR/CONTROLLER` manages by apply, which a cache keeps when it drops `managedFields`.
  * Works on cached objects and on the server's replies, but not on copies of cached ones.
  */
-export function appliedFields({ metadata }: KubeObject): object | undefined {
-  if (!metadata.managedFields) return (metadata as { [kept]?: object })[kept];
-  const owner = metadata.annotations?.[appliedByAnnotation];
-  if (owner === undefined) return undefined;
-  return metadata.managedFields.find(
-    ({ manager, operation, subresource }) => manager === owner && operation === "Apply" && !subresource,
-  )?.fieldsV1;
+export function appliedFields({ metadata }: KubeObject): AppliedFields | undefined {
+  if (!metadata.managedFields) return (metadata as { [kept]?: AppliedFields })[kept];
+  let sets: Record<string, object | undefined> | undefined;
+  for (const { manager, operation, subresource, fieldsV1 } of metadata.managedFields) {
+    if (operation === "Apply" && !subresource && manager?.includes("/")) (sets ??= {})[manager] = fieldsV1;
+  }
+  return sets;
 }
 
 /** Stores applied fields on an object that is not yet frozen, out of sight of JSON, copies and comparisons. */

@@ -1,4 +1,4 @@
-export { appliedByAnnotation, appliedFields } from "./applied.ts";
+export { appliedFields } from "./applied.ts";
 export { createCache, type CacheOptions, type OwnedCache } from "./cache.ts";
 export { defineIndex, matchesQuery } from "./query.ts";
 export { accessOf } from "./scope.ts";

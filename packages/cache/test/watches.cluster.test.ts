@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { ownNamespace } from "../../api/src/index.ts";
 import { ConfigMap, Role, RoleBinding, Secret } from "../../api/src/kinds.ts";
 import { freshNamespace, uniqueName, until } from "../../controlplane/test/support.ts";
-import { accessOf, appliedByAnnotation, appliedFields, defineIndex } from "../src/index.ts";
+import { accessOf, appliedFields, defineIndex } from "../src/index.ts";
 import { names, record, setUp, widgets } from "./support.ts";
 
 test("users of one scope share an informer, which stops with the last of them", async () => {
@@ -46,10 +46,10 @@ test("one handle spans namespaces and names, and a shard narrows it", async () =
 test("objects are frozen and trimmed, and keep the fields that their applier owns", async () => {
   const { cache, other, key, signal } = await setUp();
   const lastApplied = "kubectl.kubernetes.io/last-applied-configuration";
-  const annotations = { [appliedByAnnotation]: "me", [lastApplied]: "{}" };
+  const annotations = { note: "kept", [lastApplied]: "{}" };
   const data = JSON.parse('{"__proto__":"x","constructor":"y"}');
   const apply = (name: string) =>
-    other.apply(ConfigMap, { metadata: { ...key(name), annotations }, data }, { fieldManager: "me" });
+    other.apply(ConfigMap, { metadata: { ...key(name), annotations }, data }, { fieldManager: "op/me" });
   const [reply] = await Promise.all([apply("a"), apply("b")]);
   const [whole, metadata] = [cache.watch({ kind: ConfigMap }), cache.watch({ kind: ConfigMap, cache: "metadata" })];
   await cache.catchUp(signal);
@@ -58,13 +58,13 @@ test("objects are frozen and trimmed, and keep the fields that their applier own
   expect(a.data).toBe(b.data);
   expect(Object.isFrozen(a.data)).toBe(true);
   expect(a.metadata.managedFields).toBeUndefined();
-  expect(appliedFields(reply)).toHaveProperty("f:data");
+  expect(appliedFields(reply)).toHaveProperty(["op/me", "f:data"]);
   expect(JSON.stringify(appliedFields(a))).toBe(JSON.stringify(appliedFields(reply)));
   expect(appliedFields(a)).toBe(appliedFields(b));
   expect(metadata.get(key("a"))).toEqual({
     apiVersion: "v1",
     kind: "ConfigMap",
-    metadata: { ...a.metadata, annotations: { [appliedByAnnotation]: "me" } },
+    metadata: { ...a.metadata, annotations: { note: "kept" } },
   });
   expect(appliedFields(metadata.get(key("a"))!)).toBe(appliedFields(a));
 });

@@ -10,7 +10,6 @@ import type {
   ClusterOptions,
   EventRecorder,
   Inspector,
-  ManagerHandle,
   Metrics,
   OperatorInfo,
   RunContext,
@@ -47,7 +46,7 @@ export interface RunParts {
   readonly guard: AccessGuard;
   /** The spell of leadership that its writes depend on. */
   readonly term: Term | undefined;
-  readonly manager: ManagerHandle;
+  readonly manager: RunContext["manager"];
   readonly inspectors: Inspector[];
 }
 

@@ -145,7 +145,10 @@ export interface RunContext {
   readonly events: EventRecorder;
   readonly clock: Clock;
   readonly flags: Readonly<Record<string, string | undefined>>;
-  readonly manager: ManagerHandle;
+  readonly manager: ManagerHandle & {
+    /** Whether the operator has a runnable of this name, even one that is switched off or only permitted. */
+    has(name: string): boolean;
+  };
   /** Connects to another cluster until the run ends. Writes there obey the lease and `--dry-run` too. */
   connect(options: ClusterOptions): Promise<Cluster>;
   /** Shows this run to `keelson explain` and to the test harness, until it ends. */

@@ -11,6 +11,7 @@ import { Activity } from "./activity.ts";
 import type { Services } from "./context.ts";
 import { describe, switchedOn } from "./description.ts";
 import type { Description, Plan } from "./description.ts";
+import { withDescendants } from "./member.ts";
 import { Elector } from "./election.ts";
 import { createRecorder } from "./events.ts";
 import { checksOf } from "./health.ts";
@@ -148,6 +149,7 @@ export class Session {
       services: this.#services,
       description: this.description,
       permitted: plan.permissions,
+      declared: new Set(withDescendants([...plan.added, ...plan.later]).map(({ name }) => name)),
       elector: this.#elector,
       stop: host.stop,
       fail: host.fail,

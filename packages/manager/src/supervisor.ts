@@ -11,7 +11,7 @@ import { keepersOf } from "./member.ts";
 import { messageOf } from "./error-message.ts";
 import { redactText } from "./redact.ts";
 import { Roster } from "./roster.ts";
-import type { ManagerHandle } from "./runnable.ts";
+import type { RunContext } from "./runnable.ts";
 import { grace, lastCall } from "./shutdown.ts";
 
 /** What a supervisor needs from its manager. */
@@ -20,6 +20,8 @@ export interface SupervisorOptions {
   readonly description: Description;
   /** What `manager.permit` opened to every runnable. */
   readonly permitted: readonly Permission[];
+  /** The names of all runnables that set-up told of. */
+  readonly declared: ReadonlySet<string>;
   /** Absent without leader election. */
   readonly elector: Elector | undefined;
   readonly stop: (reason: string) => void;
@@ -235,10 +237,12 @@ export class Supervisor {
     }
   }
 
-  #handle(run: Run): ManagerHandle {
+  #handle(run: Run): RunContext["manager"] {
     return {
       add: (given, options) => this.roster.add(given, options, run),
       remove: (runnable) => this.roster.remove(runnable, run),
+      has: (name) =>
+        this.#options.declared.has(name) || this.roster.entries.values().some(({ member }) => member.name === name),
       stop: (reason) => {
         const scope = scopeOf(run);
         if (!scope) return this.#options.stop(reason);

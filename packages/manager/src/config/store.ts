@@ -40,6 +40,8 @@ export interface ConfigMapStore<T> extends Runnable {
   readonly current: Frozen<T>;
   /** Calls `listener` each time that `current` changes, until the returned function is called. */
   subscribe(listener: () => void): () => void;
+  /** Asks the server whether the store has seen the ConfigMap as it now is. */
+  isCurrent(): Promise<boolean>;
 }
 
 /** Follows a ConfigMap. A bad edit or a deletion is reported, and the last good value stays. */
@@ -49,6 +51,7 @@ export function configMapStore<T>(options: ConfigMapStoreOptions<T>): ConfigMapS
   const title = `config-${[options.namespace, name, key].filter(Boolean).join("-")}`;
   let loaded: { value: Frozen<T> } | undefined;
   const listeners = new Set<() => void>();
+  let isCurrent: (() => Promise<boolean>) | undefined;
 
   /** `kubectl create configmap --from-file` puts a file that is not UTF-8, such as PowerShell's, in `binaryData`. */
   async function dataOf({ data, binaryData = {} }: ConfigMap, source: string): Promise<Record<string, string>> {
@@ -139,6 +142,11 @@ export function configMapStore<T>(options: ConfigMapStoreOptions<T>): ConfigMapS
     }
 
     const informer = cache.watch(declaration);
+    let seen: ConfigMap | undefined;
+    isCurrent = async () => {
+      const live = await context.client.get(ConfigMap, { namespace, name }, { metadataOnly: true });
+      return live?.metadata.resourceVersion === seen?.metadata.resourceVersion;
+    };
     let stale = true;
     let busy = false;
     let wake = (): void => {};
@@ -156,11 +164,14 @@ export function configMapStore<T>(options: ConfigMapStoreOptions<T>): ConfigMapS
       while (!signal.aborted) {
         busy = stale;
         stale = false;
-        await (busy ? load(informer.get({ namespace, name })) : new Promise<void>((resolve) => (wake = resolve)));
+        const object = informer.get({ namespace, name });
+        await (busy ? load(object) : new Promise<void>((resolve) => (wake = resolve)));
+        seen = object;
       }
     } catch (error) {
       if (!signal.aborted) throw error;
     } finally {
+      isCurrent = undefined;
       informer.release();
       inUse.remove(labels);
       ready.close("its store has stopped");
@@ -176,6 +187,7 @@ export function configMapStore<T>(options: ConfigMapStoreOptions<T>): ConfigMapS
       listeners.add(listener);
       return () => void listeners.delete(listener);
     },
+    isCurrent: async () => (await isCurrent?.()) === true,
     get ready() {
       return ready;
     },
