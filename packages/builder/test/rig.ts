@@ -6,7 +6,7 @@ import type { InputOf, Kind, ObjectOf } from "../../api/src/index.ts";
 import { CustomResourceDefinition } from "../../api/src/kinds.ts";
 import { connect } from "../../client/src/index.ts";
 import type { Client } from "../../client/src/index.ts";
-import { sharedControlPlane, startFaultProxy } from "../../controlplane/src/index.ts";
+import { sharedControlPlane, startFaultProxy, type SharedControlPlane } from "../../controlplane/src/index.ts";
 import { freshNamespace, uniqueName, until } from "../../controlplane/test/support.ts";
 import { Manager } from "../../manager/src/index.ts";
 import type { ManagerOptions, Runnable } from "../../manager/src/index.ts";
@@ -57,8 +57,8 @@ export async function installCrd(admin: Client, kind: Kind) {
   return crd;
 }
 
-export async function rig() {
-  const plane = await sharedControlPlane();
+export async function rig(given?: SharedControlPlane) {
+  const plane = given ?? (await sharedControlPlane());
   const namespace = await freshNamespace(plane, "builder");
   const admin = await connect({ kubeconfig: plane.kubeconfig, fieldManager: "someone-else" });
   const proxy = await startFaultProxy(plane);
@@ -100,7 +100,12 @@ export async function rig() {
     stop,
     settled,
     get,
-    async start(runnables: Runnable | Runnable[], options: Partial<ManagerOptions> = {}, later: Runnable[] = []) {
+    async start(
+      this: void,
+      runnables: Runnable | Runnable[],
+      options: Partial<ManagerOptions> = {},
+      later: Runnable[] = [],
+    ) {
       const manager = new Manager({
         name: "op",
         namespace,
@@ -130,7 +135,7 @@ export async function rig() {
     condition: async (name: string, type = "Ready") =>
       findCondition((await get(Widget, name))?.status?.conditions, type),
     /** The operator's writes since the last call, Events aside, once it has come to rest. */
-    async writes() {
+    async writes(this: void) {
       await settled();
       return proxy.requests
         .splice(0)

@@ -19,6 +19,11 @@ export const FILES = {
   egress: "egress.json",
 } as const;
 
+/** Where etcd keeps its data. */
+export function etcdDirectory({ directory, peerPort }: Pick<Layout, "directory" | "peerPort">): string {
+  return join(directory, `etcd-${peerPort}`);
+}
+
 /** The command line of etcd: one member, with no fsync, that asks every client for a certificate. */
 export function etcdFlags({ directory, etcdPort, peerPort }: Layout): string[] {
   const tls = (prefix: string): string[] => [
@@ -28,7 +33,7 @@ export function etcdFlags({ directory, etcdPort, peerPort }: Layout): string[] {
     `--${prefix}key-file=${join(directory, FILES.key)}`,
   ];
   return [
-    `--data-dir=${join(directory, `etcd-${peerPort}`)}`,
+    `--data-dir=${etcdDirectory({ directory, peerPort })}`,
     `--listen-client-urls=https://127.0.0.1:${etcdPort}`,
     `--advertise-client-urls=https://127.0.0.1:${etcdPort}`,
     `--listen-peer-urls=https://127.0.0.1:${peerPort}`,

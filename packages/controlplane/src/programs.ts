@@ -1,7 +1,7 @@
-import { writeFile } from "node:fs/promises";
+import { cp, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Daemon } from "./daemon.ts";
-import { apiServerFlags, controllerManagerFlags, etcdFlags, type Layout } from "./flags.ts";
+import { apiServerFlags, controllerManagerFlags, etcdDirectory, etcdFlags, type Layout } from "./flags.ts";
 import { handleFor, kubeconfigText, type Description, type SharedControlPlane } from "./handle.ts";
 import { exchange } from "./http.ts";
 import type { BinaryName } from "./sources.ts";
@@ -34,7 +34,7 @@ export class Programs {
     const { signal, controllerManager } = this.#options;
     const { kubeconfig, url, ca, token } = this.handle;
     await writeFile(kubeconfig, kubeconfigText(url, ca, { token }), { mode: 0o600 });
-    await this.#run("etcd", etcdFlags(this.#layout)).ready(() => this.#revision(2_000).then(() => true), signal);
+    await this.#startEtcd(signal);
     await this.startApiServer(signal);
     if (controllerManager === false) return;
     await this.#run("kube-controller-manager", controllerManagerFlags(this.#layout)).ready(
@@ -64,6 +64,21 @@ export class Programs {
     });
   }
 
+  async snapshot(): Promise<() => Promise<void>> {
+    const data = etcdDirectory(this.#layout);
+    const copy = await mkdtemp(`${data}-snapshot-`);
+    await this.stop("etcd");
+    await cp(data, copy, { recursive: true });
+    await this.#startEtcd();
+    return async () => {
+      await Promise.all([this.stop("kube-apiserver"), this.stop("etcd")]);
+      await rm(data, { recursive: true });
+      await cp(copy, data, { recursive: true });
+      await this.#startEtcd();
+      await this.startApiServer();
+    };
+  }
+
   async stop(name: BinaryName, signal?: "SIGKILL" | "SIGTERM"): Promise<void> {
     await this.#daemons.get(name)?.stop(signal);
   }
@@ -71,6 +86,10 @@ export class Programs {
   async close(): Promise<void> {
     this.#closed = true;
     await Promise.all([...this.#daemons.values()].map((daemon) => daemon.stop()));
+  }
+
+  async #startEtcd(signal?: AbortSignal): Promise<void> {
+    await this.#run("etcd", etcdFlags(this.#layout)).ready(() => this.#revision(2_000).then(() => true), signal);
   }
 
   /** The running daemon of this name, started if need be. */

@@ -36,6 +36,8 @@ export interface ControlPlane extends SharedControlPlane, AsyncDisposable {
   restartApiServer(signal?: "SIGKILL" | "SIGTERM"): Promise<void>;
   /** Makes etcd forget all history. The API server's watch cache keeps its own, until it restarts. */
   compact(): Promise<void>;
+  /** Copies etcd's data. Gives a function that restores the copy, revision included, and restarts the API server. */
+  snapshot(): Promise<() => Promise<void>>;
   /** Ends every program and removes the directory. Safe to call twice. */
   stop(): Promise<void>;
 }
@@ -96,6 +98,7 @@ export async function startIn(directory: string, options: ControlPlaneOptions): 
       startApiServer,
       restartApiServer: (signal) => started.stop("kube-apiserver", signal).then(startApiServer),
       compact: () => started.compact(),
+      snapshot: () => started.snapshot(),
       stop,
       [Symbol.asyncDispose]: stop,
     };
