@@ -198,7 +198,7 @@ test("each shard has a selector and a Lease of its own", async () => {
   expect(
     all("Deployment").map(({ metadata, spec }) => [metadata.name, spec.template.spec.containers[0].args.at(-1)]),
   ).toEqual([
-    ["shop", "--watch-label-selector=!keelson.dev/shard"],
+    ["shop", "--watch-label-selector=keelson.dev/shard notin (a,b)"],
     ["shop-a", "--watch-label-selector=keelson.dev/shard=a"],
     ["shop-b", "--watch-label-selector=keelson.dev/shard=b"],
   ]);

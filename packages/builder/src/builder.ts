@@ -10,7 +10,7 @@ import type {
   Permission,
   ReadOptions,
 } from "../../api/src/index.ts";
-import type { Runnable } from "../../manager/src/index.ts";
+import type { OperatorInfo, Runnable } from "../../manager/src/index.ts";
 import type { Context, Owns, Permits, PermittedContext, Reads, StatusOf, Writes, WriteVerb } from "./context.ts";
 import { runController } from "./controller.ts";
 import { beyondMetadata } from "./metadata-index.ts";
@@ -137,8 +137,8 @@ class Chain {
     return this.#plan.name;
   }
 
-  declare(): Declarations {
-    return declarationsOf(this.#plan);
+  declare(operator?: OperatorInfo): Declarations {
+    return declarationsOf(this.#plan, operator?.watchLabelSelector !== undefined);
   }
 
   relate(role: Relation["role"], kinds: Kind | readonly Kind[], options: OwnsOptions = {}, map?: Mapper): Chain {
@@ -202,7 +202,7 @@ class Chain {
     }
     return {
       name: plan.name,
-      declare: () => this.declare(),
+      declare: (operator) => this.declare(operator),
       run: (context) => runController(plan, reconcile, context),
     };
   }

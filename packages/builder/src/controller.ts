@@ -1,6 +1,7 @@
 import { aborted, formatKey, Pace, sleep } from "../../api/src/index.ts";
 import type { Inspector, RunContext, Subject } from "../../manager/src/index.ts";
 import { Backoff } from "./backoff.ts";
+import { Claims } from "./claims.ts";
 import { Dependencies } from "./dependencies.ts";
 import { Fights } from "./fights.ts";
 import { FoundKinds } from "./found-kinds.ts";
@@ -25,6 +26,7 @@ import type { Attempt } from "./run.ts";
 import { Schemas } from "./schemas.ts";
 import type { Services, Wake } from "./services.ts";
 import type { Ending } from "./status.ts";
+import { reportUnknownShards } from "./unknown-shards.ts";
 import { Watches } from "./watches.ts";
 import { Workers } from "./workers.ts";
 
@@ -88,6 +90,7 @@ class Controller implements Inspector {
       foundKinds: new FoundKinds(context, watches, () => this.#services.metrics.counts.discoveryErrors++),
       schemas: new Schemas(plan, context),
       kept: new Kept(context, plan.name, wake),
+      claims: Claims.of(plan, context),
       fights: new Fights(clock),
       orphans: new Orphans(context),
       metrics: controllerMetrics(context.metrics, {
@@ -111,6 +114,8 @@ class Controller implements Inspector {
     context.expose(this);
     try {
       await watches.start();
+      this.#services.claims?.start(this.#services);
+      void reportUnknownShards(this.#services);
       await this.#addAll(watches.keysAtStart(), { cause: "start-up", priority: "backlog" });
       this.#started = true;
       // A source that ignores the signal must not hold up the stop, so none is waited for.
@@ -125,6 +130,7 @@ class Controller implements Inspector {
       this.#queue.cancelTimers();
       dependencies.clear();
       metrics.close();
+      this.#services.claims?.close();
       this.#services.orphans.close();
       await kept.close();
     }

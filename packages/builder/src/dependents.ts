@@ -1,6 +1,7 @@
 // Children that the garbage collector cannot be left with, since they have no owner reference.
 import { controllerOf, nameSelector, ownNamespace } from "../../api/src/index.ts";
 import type { KubeObject } from "../../api/src/index.ts";
+import { isAbsentNamespace } from "../../cache/src/index.ts";
 import { isApiError } from "../../client/src/index.ts";
 import { madeAsAnnotation } from "./ownership.ts";
 import { describe } from "./keys.ts";
@@ -72,7 +73,10 @@ export async function listLive(
   const lists = namespaces.flatMap((each) =>
     (names ?? [undefined]).map(async (name) => {
       const options = { namespace: each, labelSelector: { matchLabels }, fieldSelector: name && nameSelector(name) };
-      return (await context.client.list(kind, options).catch(unlessNotServed))?.items ?? [];
+      const list = await context.client.list(kind, options).catch(async (error: unknown) => {
+        if (!(await isAbsentNamespace(context.client, each, error))) unlessNotServed(error);
+      });
+      return list?.items ?? [];
     }),
   );
   return (await Promise.all(lists)).flat();

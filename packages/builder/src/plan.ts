@@ -141,7 +141,7 @@ export function isSameKind(a: Kind, b: Kind): boolean {
 }
 
 /** Everything that the plan needs from the cluster. */
-export function declarationsOf(plan: Plan): Declarations {
+export function declarationsOf(plan: Plan, sharded = false): Declarations {
   const permissions = [...plan.permits];
   const allow = ({ kind, namespace, names }: Omit<WriteDeclaration, "verbs">, verb: WriteVerb): void => {
     const subresource = verb === "status" && kind.status?.subresource ? "status" : undefined;
@@ -151,7 +151,8 @@ export function declarationsOf(plan: Plan): Declarations {
   for (const { role, read } of plan.relations) {
     if (role === "owns") for (const verb of ["create", "patch", "delete"] as const) allow(read, verb);
     if (role !== "for") continue;
-    if (plan.options.finalizer !== false) allow(read, "patch");
+    // For the finalizer, and in a shard for the claim.
+    if (plan.options.finalizer !== false || sharded) allow(read, "patch");
     if (plan.reports) allow(read, "status");
     // Some clusters demand this of whoever sets blockOwnerDeletion.
     const { kind, namespace, names } = read;

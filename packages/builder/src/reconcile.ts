@@ -1,10 +1,9 @@
 import type { Kind, KubeObject } from "../../api/src/index.ts";
 import { deleteDependents } from "./dependents.ts";
 import { endingOf, failure } from "./ending.ts";
-import { finalizerNames, setFinalizer } from "./finalizer.ts";
+import { finalizerNames, removeFinalizer, takeUp } from "./finalizer.ts";
 import { call } from "./handler.ts";
 import { stalled, waiting } from "./outcome.ts";
-import { needsFinalizer } from "./plan.ts";
 import { reclaimChildren, reportOrphans } from "./reclaim.ts";
 import { gather, sendAfterOwner } from "./relabel.ts";
 import type { Attempt, Run } from "./run.ts";
@@ -24,14 +23,14 @@ export async function reconcileKey(run: Run, attempt: Attempt): Promise<Ending |
 }
 
 async function reconcileOnce(run: Run, attempt: Attempt): Promise<Ending | undefined> {
-  const { plan, reconcile } = run.services;
+  const { plan, reconcile, claims } = run.services;
   let object: KubeObject | undefined;
   try {
     if (!plan.primary) {
       await reclaimChildren(run, run.services.ownership.owner(run.key, undefined));
       return endingOf(run, await callOnTruth(run, reconcile, undefined, undefined));
     }
-    object = await readObject(run, plan.primary);
+    object = (await readObject(run, plan.primary)) ?? (await claims?.toFinalize(run));
     if (!object) return await forget(run);
     const step = object.metadata.deletionTimestamp ? finalizeObject : reconcileObject;
     return await step(run, plan.primary, object, attempt);
@@ -57,6 +56,7 @@ async function callOnTruth(...args: Parameters<typeof call>): ReturnType<typeof 
 async function forget(run: Run): Promise<undefined> {
   run.services.gathered.delete(run.id);
   await run.services.kept.retain(run.id, []);
+  await run.services.claims?.release(run);
   await sendAfterOwner(run);
   await reportOrphans(run);
 }
@@ -72,7 +72,7 @@ async function reconcileObject(
     await kept.retain(run.id, []);
     return undefined;
   }
-  const object = await setFinalizer(run, kind, cached, needsFinalizer(plan));
+  const object = await takeUp(run, kind, cached);
   if (!object || object.metadata.deletionTimestamp) return undefined;
   if (ownership.shardLabels.length > 0) await gather(run, object, attempt.backlog);
 
@@ -87,10 +87,12 @@ async function reconcileObject(
   });
 }
 
-async function finalizeObject(run: Run, kind: Kind, object: KubeObject, attempt: Attempt): Promise<Ending | undefined> {
+async function finalizeObject(run: Run, kind: Kind, cached: KubeObject, attempt: Attempt): Promise<Ending | undefined> {
   const { plan, kept } = run.services;
-  const names = finalizerNames(run);
-  if (!object.metadata.finalizers?.some((name) => names.includes(name))) return forget(run);
+  const names = finalizerNames(run.services);
+  if (!cached.metadata.finalizers?.some((name) => names.includes(name))) return forget(run);
+  const object = await takeUp(run, kind, cached);
+  if (!object) return forget(run);
   if (run.services.context.operator.dryRun) {
     // What a finalizer does is mostly outside the cluster, where nothing can hold it back.
     run.log.info("Dry run: the finalizer is not called, and stays on the object");
@@ -102,6 +104,6 @@ async function finalizeObject(run: Run, kind: Kind, object: KubeObject, attempt:
   });
   if (ending.result !== "done") return ending;
   await kept.retain(run.id, []);
-  await setFinalizer(run, kind, latest(run, object), false);
+  await removeFinalizer(run, kind, latest(run, object));
   return ending;
 }

@@ -1,4 +1,5 @@
 import type { RunContext } from "../../manager/src/index.ts";
+import type { Claims } from "./claims.ts";
 import type { Dependencies } from "./dependencies.ts";
 import type { Fights } from "./fights.ts";
 import type { FoundKinds } from "./found-kinds.ts";
@@ -31,6 +32,8 @@ export interface Services {
   readonly foundKinds: FoundKinds;
   readonly schemas: Schemas;
   readonly dependencies: Dependencies;
+  /** Absent where objects cannot pass to another process. */
+  readonly claims: Claims | undefined;
   readonly kept: Kept;
   readonly fights: Fights;
   readonly orphans: Orphans;

@@ -2,6 +2,7 @@ import { deepFreeze, formatKey } from "../../api/src/index.ts";
 import type { Clock, KubeObject, ObjectKey, ReadDeclaration } from "../../api/src/index.ts";
 import { isApiError } from "../../client/src/index.ts";
 import type { Client } from "../../client/src/index.ts";
+import { isAbsentNamespace } from "./absent-namespace.ts";
 import { appliedFields, keepApplied } from "./applied.ts";
 import type { Complaints } from "./complaints.ts";
 import type { Fetched } from "./fetched.ts";
@@ -171,13 +172,14 @@ export class Source {
         for (const item of items) if (matchesQuery(labels, item)) take(item);
       }
     } catch (error) {
-      return this.#excuse(error) ?? [];
+      return (await this.#excuse(error)) ?? [];
     }
     return found;
   }
 
-  /** An optional kind that is not served reads as empty. */
-  #excuse(error: unknown): undefined {
+  /** An optional kind that is not served reads as empty, and so does a namespace that does not exist. */
+  async #excuse(error: unknown): Promise<undefined> {
+    if (await isAbsentNamespace(this.#tools.client, this.scope.namespace, error)) return undefined;
     if (this.declaration.optional && isApiError(error, "NotServed")) return undefined;
     throw error;
   }

@@ -8,6 +8,7 @@ import type { ResolvedOptions } from "./options.ts";
 import type {
   Cluster,
   ClusterOptions,
+  Election,
   EventRecorder,
   Inspector,
   Metrics,
@@ -28,6 +29,7 @@ export interface Services {
   readonly clock: Clock;
   readonly connectionClock: Clock;
   readonly activity: Activity;
+  readonly election: Election | undefined;
   readonly attribution: AsyncLocalStorage<Logger>;
   flags(): RunContext["flags"];
   /** When the cache first asked for a list of this kind, on the monotonic clock. */
@@ -120,6 +122,7 @@ export function createContext(services: Services, parts: RunParts): [RunContext,
     clock: services.clock,
     flags: services.flags(),
     manager: parts.manager,
+    election: services.election,
     async connect(options) {
       const cluster = await services.connect(options);
       if (ended) await cluster.close();

@@ -7,6 +7,7 @@ import type { Client } from "../../client/src/index.ts";
 import { gate } from "./gate.ts";
 import type { GateControl } from "./gate.ts";
 import type { ResolvedLease } from "./options.ts";
+import type { Peers } from "./shards.ts";
 import { grace } from "./shutdown.ts";
 import { Term } from "./term.ts";
 
@@ -21,6 +22,8 @@ export interface ElectorOptions {
   readonly log: Logger;
   /** Resolves once no leader-only work is under way. */
   readonly workEnded: () => Promise<unknown>;
+  /** Tells of Leases that exclude this one. */
+  readonly peers?: Pick<Peers, "rivals">;
 }
 
 /** The last record seen, and when it was first seen. Its own times are never compared with a clock. */
@@ -29,6 +32,9 @@ interface Sighting {
   readonly at: number;
   readonly deleted?: boolean;
 }
+
+/** The duration in a released record. A leader writes client-go's, and one that stepped back for a rival another. */
+const released = { byLeader: 1, unused: 2 };
 
 /** Competes for a Lease by client-go's rules, so that either can take over from the other. */
 export class Elector {
@@ -43,6 +49,10 @@ export class Elector {
   /** Whether a write of ours may have reached the Lease. */
   #claimed = false;
   #complaint: string | undefined;
+  /** Why it must not lead although its own Lease is free. */
+  #opposition: string | undefined;
+  /** When a leader last released the Lease, by its own clock. */
+  #releasedAt = -Infinity;
   #running: Promise<void> | undefined;
 
   constructor(options: ElectorOptions) {
@@ -51,7 +61,7 @@ export class Elector {
 
   /** Whether it has yet to learn who leads. */
   get deciding(): boolean {
-    return !this.term && this.#heldFor() <= 0 && !this.#retired.signal.aborted;
+    return !this.term && !this.#opposition && this.#heldFor() <= 0 && !this.#retired.signal.aborted;
   }
 
   /** Whether its last try to take or renew the Lease failed, and no other replica is known to hold it. */
@@ -91,8 +101,12 @@ export class Elector {
     const retired = aborted(this.#retired.signal);
     try {
       while (!this.#retired.signal.aborted) {
-        const wonAt = await this.#attempt(this.#retired.signal, lease.renewDeadline / 2);
-        if (wonAt !== undefined && !this.#retired.signal.aborted) {
+        const opposed = this.#opposition !== undefined && (await this.#isOpposed());
+        const wonAt = opposed ? undefined : await this.#attempt(this.#retired.signal, lease.renewDeadline / 2);
+        // Each side writes its Lease before it reads the other's, so they cannot both miss each other.
+        if (wonAt !== undefined && !this.#followsLeader() && (await this.#isOpposed()))
+          await this.#release(released.unused);
+        else if (wonAt !== undefined && !this.#retired.signal.aborted) {
           await this.#lead(wonAt);
           // A replica whose work is stuck must not win again.
           if (!this.#retired.signal.aborted) await Promise.race([workEnded(), retired]);
@@ -110,6 +124,34 @@ export class Elector {
     } finally {
       informer.release();
     }
+  }
+
+  /** Whether a leader released the Lease within the last second, for which rivals still count it as held. */
+  #followsLeader(): boolean {
+    return Math.abs(this.#options.clock.now() - this.#releasedAt) < 1000;
+  }
+
+  /** Whether the same objects may be served under other Leases, as while shards are turned on or off. */
+  async #isOpposed(): Promise<boolean> {
+    const { peers, lease, log } = this.#options;
+    const { signal } = this.#retired;
+    let reason: string | undefined;
+    try {
+      const rivals = (await peers?.rivals({ signal, timeout: Math.ceil(lease.renewDeadline / 2) })) ?? [];
+      if (rivals.length > 0) {
+        reason = `shards are being turned on or off, and this operator still leads under ${rivals.join(", ")}. Stop the Deployments that it no longer has`;
+      }
+    } catch (error) {
+      if (signal.aborted) return true;
+      const cause = `the other Leases cannot be listed: ${(error as Error).message}`;
+      // Rights from before an upgrade must not stop an operator whose shards have not changed.
+      if (isApiError(error, "Forbidden")) log.warn(`Leading although ${cause}. Apply the manifests again`);
+      else reason = cause;
+    }
+    if (reason && reason !== this.#opposition) log.warn(`Not leading, since ${reason}`);
+    if (reason) this.gate.close(reason);
+    this.#opposition = reason;
+    return reason !== undefined;
   }
 
   async #lead(wonAt: number): Promise<void> {
@@ -208,7 +250,7 @@ export class Elector {
     }
   }
 
-  async #release(): Promise<void> {
+  async #release(leaseDurationSeconds = released.byLeader): Promise<void> {
     const { client, lease, clock, log, identity } = this.#options;
     const limit = new AbortController();
     const cancel = clock.after(grace.release, () => limit.abort(new Error("the API server did not answer in time")));
@@ -219,7 +261,7 @@ export class Elector {
         current ??= await client.get(Lease, { namespace: lease.namespace, name: lease.name }, call);
         if (current?.spec?.holderIdentity !== identity) return;
         const now = microTime(clock.now());
-        const spec = { ...current.spec, holderIdentity: "", leaseDurationSeconds: 1, acquireTime: now, renewTime: now };
+        const spec = { ...current.spec, holderIdentity: "", leaseDurationSeconds, acquireTime: now, renewTime: now };
         try {
           await client.update(Lease, { metadata: current.metadata, spec }, call);
           return log.info("Released the Lease");
@@ -244,6 +286,8 @@ export class Elector {
     const order = last && compareVersions(lease.metadata.resourceVersion, last.lease.metadata.resourceVersion);
     if (last && !fresh && (order ?? 0) <= 0) return;
     const same = last && !last.deleted && recordOf(last.lease) === recordOf(lease);
+    const { holderIdentity, leaseDurationSeconds, renewTime = "" } = lease.spec ?? {};
+    if (!holderIdentity && leaseDurationSeconds === released.byLeader) this.#releasedAt = Date.parse(renewTime);
     this.#seen = { lease, at: same ? last.at : this.#options.clock.monotonic() };
     if (!this.term && this.#heldFor() > 0) this.gate.close(`${this.#holder()} holds the Lease`);
   }

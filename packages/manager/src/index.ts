@@ -21,3 +21,4 @@ export type { Ports } from "./session.ts";
 export { redactText } from "./redact.ts";
 export { Redactor } from "./redactor.ts";
 export { messageOf } from "./error-message.ts";
+export { shardLabel } from "./shards.ts";

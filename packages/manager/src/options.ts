@@ -1,5 +1,4 @@
 import {
-  digest,
   formatDuration,
   formatSelector,
   isDnsLabel,
@@ -12,6 +11,7 @@ import { inCluster } from "../../client/src/index.ts";
 import { parseAddress } from "./http/address.ts";
 import { logLevels } from "./log.ts";
 import type { LogDestination } from "./log.ts";
+import { leaseSuffix } from "./shards.ts";
 
 /** The Lease that replicas compete for. The timings mean what they do in client-go. */
 export interface LeaseOptions {
@@ -142,7 +142,7 @@ export function clocksOf(options: ManagerOptions): { clock: Clock; connectionClo
 }
 
 function resolveLease(lease: LeaseOptions, operator: string, selector: string | undefined): ResolvedLease {
-  const name = (lease.name ?? operator) + (selector ? `-${digest(selector).slice(0, 10)}` : "");
+  const name = (lease.name ?? operator) + (selector ? leaseSuffix(selector) : "");
   if (!isDnsSubdomain(name)) throw wrong("lease.name", `${JSON.stringify(name)} is not a DNS subdomain`);
   const duration = span("lease.duration", lease.duration ?? "15s");
   const renewDeadline = span("lease.renewDeadline", lease.renewDeadline ?? "10s");

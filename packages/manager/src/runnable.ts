@@ -125,6 +125,14 @@ export interface Cluster {
   readonly cache: Cache;
 }
 
+/** The Lease that this replica competes for, beside those of the operator's other shards. */
+export interface Election {
+  readonly namespace: string;
+  readonly lease: string;
+  /** Whether another Lease of that namespace has a holder that may still be at work. A no is never from a cache. */
+  isHeld(lease: string, signal: AbortSignal): Promise<boolean>;
+}
+
 /** What one run of a runnable works with. What it holds of the cache is released when the run ends. */
 export interface RunContext {
   /** Aborted when it should stop taking work. */
@@ -149,6 +157,8 @@ export interface RunContext {
     /** Whether the operator has a runnable of this name, even one that is switched off or only permitted. */
     has(name: string): boolean;
   };
+  /** Absent without leader election. */
+  readonly election?: Election;
   /** Connects to another cluster until the run ends. Writes there obey the lease and `--dry-run` too. */
   connect(options: ClusterOptions): Promise<Cluster>;
   /** Shows this run to `keelson explain` and to the test harness, until it ends. */

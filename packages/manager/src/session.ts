@@ -21,6 +21,7 @@ import type { Inspection } from "./inspection.ts";
 import { observeProcess } from "./metrics.ts";
 import type { ResolvedOptions } from "./options.ts";
 import type { Check, ClusterOptions, Metrics, OperatorInfo, RunContext, Subject } from "./runnable.ts";
+import { Peers } from "./shards.ts";
 import { Supervisor } from "./supervisor.ts";
 import { observeManager } from "./telemetry.ts";
 
@@ -119,6 +120,10 @@ export class Session {
       () => cache.close(),
       () => events.close(),
     );
+    const lease = { ...options.lease, namespace: options.lease.namespace ?? namespace };
+    const urgent = connection.with({ urgent: true });
+    const sharded = options.watchLabelSelector !== undefined;
+    const peers = options.leaderElect ? new Peers(lease, sharded, urgent, connectionClock) : undefined;
     this.#services = {
       ...host,
       operator,
@@ -126,24 +131,23 @@ export class Session {
       cache,
       events,
       activity,
+      election: peers,
       firstListed: (kind) => firstLists.get(resourceName(kind)) ?? -Infinity,
       connect: (where) => otherCluster(host, where),
     };
 
-    const lease = { ...options.lease, namespace: options.lease.namespace ?? namespace };
     connection.onWrite((report) => {
       const { kind, name } = report.request;
       if (!(options.leaderElect && kind === Lease && name === lease.name)) activity.note();
       host.wrote(report);
     });
-    if (options.leaderElect) {
-      const client = connection.with({ urgent: true });
+    if (peers) {
       const leaseLog = log.child({ lease: `${lease.namespace}/${lease.name}` });
-      const parts = { client, log: leaseLog, clock: connectionClock };
+      const parts = { client: urgent, log: leaseLog, clock: connectionClock };
       const leases = createCache({ ...parts, namespace });
       this.#closers.push(() => leases.close());
       const workEnded = (): Promise<unknown> => this.supervisor.leaderWorkEnded();
-      this.#elector = new Elector({ ...parts, lease, identity, cache: leases, workEnded });
+      this.#elector = new Elector({ ...parts, lease, identity, cache: leases, workEnded, peers });
     }
     this.supervisor = new Supervisor({
       services: this.#services,

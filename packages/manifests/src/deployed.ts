@@ -17,7 +17,7 @@ export interface DeploymentOptions extends Omit<ManifestOptions, "config"> {
   readonly namespace?: string;
   /** The path of a configuration file. Everything is computed for it, and it is mounted. */
   readonly configFile?: string;
-  /** Values of the label `keelson.dev/shard`. Each gets a Deployment, beside the one for unlabelled objects. */
+  /** Values of the label `keelson.dev/shard`. Each gets a Deployment, beside the one for all other objects. */
   readonly shards?: readonly string[];
   /** The variables that the operator reads settings from. None by default, but for a stand-in for each of `secretEnv`. */
   readonly env?: Readonly<Record<string, string | undefined>>;
@@ -70,7 +70,11 @@ export async function operatorManifests<Config>(
     const args = term ? [...common, `--watch-label-selector=${selector}`] : common;
     return { name, args, description: term || options.certManager ? await describe(args) : plain };
   };
-  const main = await shardOf("", shards.length > 0 ? `!${shardLabel}` : undefined);
+  // This also matches an object without the label.
+  const main = await shardOf(
+    "",
+    shards.length > 0 ? `${shardLabel} notin (${shards.toSorted().join(",")})` : undefined,
+  );
   const others: Shard[] = [];
   for (const name of shards.toSorted()) others.push(await shardOf(name, `${shardLabel}=${name}`));
   const config = configFile

@@ -1,5 +1,4 @@
-/** The label that assigns an object to a shard. */
-export const shardLabel = "keelson.dev/shard";
+export { shardLabel } from "../../manager/src/index.ts";
 
 /** The labels of everything that is generated for an operator. */
 export function commonLabels(operator: string): Record<string, string> {

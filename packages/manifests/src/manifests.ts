@@ -5,7 +5,8 @@ import { checkNothingIsDropped } from "./crd/pruning.ts";
 import { commonLabels } from "./labels.ts";
 import { checkOptions } from "./options.ts";
 import type { Manifest, ManifestOptions } from "./options.ts";
-import { rbacOf } from "./rbac.ts";
+import { mergeRules, rbacOf } from "./rbac.ts";
+import { roleProtectionOf } from "./role-protection.ts";
 import { retained } from "./retention.ts";
 import { certManagerObjects, servesWebhooks, webhookConfigurations, withConversion } from "./webhooks.ts";
 import { configMapOf, deploymentOf, monitoringOf, servicesOf } from "./workload.ts";
@@ -35,6 +36,7 @@ export function manifestsOf(
     ...namespaceOf(description),
     ...crdsOf(description).map((crd) => retained(withConversion(crd, description, options))),
     ...rbacOf(operator, rules, roleName),
+    ...(description.finalizes ? roleProtectionOf(operator, mergeRules(rules), roleName) : []),
     ...(options.certManager && servesWebhooks(description) ? certManagerObjects(description) : []),
     ...(workload
       ? [

@@ -111,7 +111,7 @@ function isCrd({ kind }: Manifest): boolean {
 function fileOf(object: Manifest): string {
   if (isCrd(object)) return `crds/${object.metadata.name}.yaml`;
   if (isNamespace(object)) return "namespace.yaml";
-  if (/^ServiceAccount$|Role/.test(object.kind)) return "operator/rbac.yaml";
+  if (/^ServiceAccount$|Role|AdmissionPolicy/.test(object.kind)) return "operator/rbac.yaml";
   if (object.kind.endsWith("WebhookConfiguration")) return "operator/webhooks.yaml";
   return `operator/${object.apiVersion.startsWith("cert-manager.io/") ? "certificate" : object.kind.toLowerCase()}.yaml`;
 }
