@@ -148,7 +148,8 @@ export class Children {
     const { context, ownership } = run.services;
     const { uid } = this.#owner;
     this.#relations(kind);
-    const found = await context.reader.list(kind, { owner: uid }, run.callSignal);
+    // No reference can name a mere key, and asking would have the cache fetch what it left out.
+    const found = this.#owner.object ? await context.reader.list(kind, { owner: uid }, run.callSignal) : [];
     if (ownership.isByLabel(kind)) {
       const labelSelector = { matchLabels: { [ownership.keys.uidLabel]: uid } };
       const labelled = await context.reader.list(kind, { labelSelector }, run.callSignal);

@@ -75,7 +75,7 @@ export class FoundKinds {
   }
 
   #watch(kind: Kind): Held {
-    const read = { kind, optional: true };
+    const read = { kind, optional: true, keeps: {} };
     const { cache } = this.#context;
     const held = {
       informer: cache.watch(read),

@@ -5,8 +5,10 @@ import { sizeOf } from "./spares.ts";
 /** A heap below this is far from any limit that Node can run under. */
 const smallHeap = 24 * 2 ** 20;
 /** The heap is nearly full at this share of its limit, and a watch is to blame if the cache takes `cacheShare`. */
-const fullShare = 0.6;
+const fullShare = 0.7;
 const cacheShare = 0.2;
+/** What a container needs beside the heap. */
+const outsideHeap = 64 * 2 ** 20;
 const samples = 256;
 /** In real time, as the heap grows. */
 const lookEveryMs = 20;
@@ -24,6 +26,7 @@ export class HeapWarning {
   readonly #complaints: Complaints;
   readonly #holdings: () => Holdings[];
   #nextLook = 0;
+  #limit: number | undefined;
 
   constructor(complaints: Complaints, holdings: () => Holdings[]) {
     this.#complaints = complaints;
@@ -37,8 +40,7 @@ export class HeapWarning {
     this.#nextLook = now + lookEveryMs;
     const { heapUsed } = process.memoryUsage();
     if (heapUsed < smallHeap) return;
-    const { heap_size_limit: heapLimit } = process.getBuiltinModule("node:v8").getHeapStatistics();
-    const limit = Math.min(heapLimit, process.constrainedMemory() || Infinity);
+    const limit = (this.#limit ??= heapLimit());
     if (heapUsed < limit * fullShare) return;
     const weighed = this.#holdings().map((each) => ({ ...each, bytes: weigh(each) }));
     const largest = weighed.sort((a, b) => b.bytes - a.bytes)[0];
@@ -51,6 +53,14 @@ export class HeapWarning {
       "operator more memory with keelson manifests --memory.";
     this.#complaints.report("warn", "heap", message, { watch: largest.name, objects: largest.count });
   }
+}
+
+/** How large the heap can get. V8's own figure includes its young generation, which holds nothing that lasts. */
+function heapLimit(): number {
+  const flags = [process.env.NODE_OPTIONS ?? "", ...process.execArgv].join(" ");
+  const given = [...flags.matchAll(/--max[-_]old[-_]space[-_]size=(\d+)/g)].at(-1)?.[1];
+  const heap = Number(given) * 2 ** 20 || process.getBuiltinModule("node:v8").getHeapStatistics().heap_size_limit;
+  return Math.min(heap, (process.constrainedMemory() || Infinity) - outsideHeap);
 }
 
 /** An estimate from objects at even intervals. */

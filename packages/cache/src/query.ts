@@ -14,12 +14,17 @@ export function defineIndex<K extends Kind>(
 }
 
 /** Whether `list(query)` would include this object. */
-export function matchesQuery<T extends KubeObject>(query: Query<T>, object: T): boolean {
+export function matchesQuery<T extends KubeObject>(
+  query: Query<T>,
+  object: T,
+  onIndexError?: (error: unknown) => void,
+): boolean {
   if (!matchesMetadata(query, termsOf(query), object)) return false;
   if (!query.index) return true;
   try {
     return keysOf(query.index[0], object).includes(query.index[1]);
-  } catch {
+  } catch (error) {
+    onIndexError?.(error);
     return false;
   }
 }

@@ -21,6 +21,8 @@ const shortWatch = 1000;
 const longWatch = 120_000;
 /** How long records of writes that no event will clear are kept before the server is asked. */
 const tidyDelay = 10_000;
+/** A list that takes this long is reported, and a watch that takes this long to open has failed. */
+const slowStep = 30_000;
 /** The list that follows a broken watch comes after one to two times this. */
 const recheckDelay = 5000;
 /** Lists that are repeated for want of a working watch are this many times their own length apart, up to a minute. */
@@ -185,6 +187,7 @@ export class Reflector {
       const verb = this.#mustList ? "list" : "watch";
       const signal = this.#begin(verb);
       const moment = this.mirror.store.now();
+      const cancel = this.clock.after(slowStep, () => this.#slow(verb));
       try {
         if (verb === "list") {
           await this.#list(signal);
@@ -196,6 +199,8 @@ export class Reflector {
         this.crowded ||= error instanceof Crowded;
         if (signal.aborted || error instanceof Crowded) continue;
         await this.#failed(verb, error, moment, signal).catch(() => {});
+      } finally {
+        cancel();
       }
       // One quick retry covers a connection that was merely replaced.
       if (this.#stopped || (this.#failures <= 1 && !this.#trouble)) continue;
@@ -279,6 +284,27 @@ export class Reflector {
     return this.#mustList;
   }
 
+  #slow(verb: "list" | "watch"): void {
+    if (this.#opened) return;
+    const seconds = slowStep / 1000;
+    if (verb === "list") {
+      const { kept, leftOut } = this.mirror.draft ?? {};
+      const objects = (kept?.size ?? 0) + (leftOut?.size ?? 0);
+      const message = `Still listing ${this.#name} after ${seconds} s, with ${objects} objects so far`;
+      this.#complaints.report("warn", "slow", message);
+      return;
+    }
+    this.#proof = "open";
+    this.#report(diagnose(this.scope, verb, new Error(`the server has not answered for ${seconds} s.`)));
+  }
+
+  #report(trouble: Trouble): void {
+    this.#trouble = trouble;
+    this.conditions.check();
+    const level = ({ missing: "info", forbidden: "error", failing: "warn" } as const)[trouble.state];
+    if (this.#complaints.report(level, trouble.state, trouble.error.message)) this.#complained = true;
+  }
+
   #healthy(): void {
     this.#failures = 0;
     this.#trouble = undefined;
@@ -312,10 +338,7 @@ export class Reflector {
       // Reads are live meanwhile, and the first list will show these writes.
       this.mirror.store.forgetWrites();
     }
-    this.#trouble = trouble;
-    this.conditions.check();
-    const level = ({ missing: "info", forbidden: "error", failing: "warn" } as const)[trouble.state];
-    if (this.#complaints.report(level, trouble.state, trouble.error.message)) this.#complained = true;
+    this.#report(trouble);
     if (trouble.state === "missing") this.#caughtUp(moment);
   }
 
@@ -347,6 +370,7 @@ export class Reflector {
         else this.#relist();
       } catch (error) {
         if (signal.aborted) break;
+        this.#complaints.report("warn", "verify", `Cannot tell whether ${this.#name} is up to date`, { err: error });
         // A list of its own finds out what is wrong, and reports it.
         if (diagnose(this.scope, "list", error).state !== "failing" || ++failures > 3) this.#relist();
         else await sleep(this.clock, backoff(failures), signal);

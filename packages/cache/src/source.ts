@@ -74,7 +74,7 @@ export class Source {
         { namespace: this.scope.namespace ?? query.namespace, name: this.scope.name! },
         signal,
       );
-      return object && matchesQuery(query, object) ? [object] : [];
+      return object && this.#matches(query, object) ? [object] : [];
     }
     // A live answer needs this too: a listener learns that an object has stopped matching only if it was kept.
     const loading = this.#reflector!.onDemand.load(query);
@@ -93,7 +93,7 @@ export class Source {
     const work = async (): Promise<void> => {
       for (let known = wanted.pop(); known; known = wanted.pop()) {
         const object = await this.#fetch(known, signal);
-        if (object && matchesQuery(query, object)) found.push(object);
+        if (object && this.#matches(query, object)) found.push(object);
       }
     };
     await Promise.all(Array.from({ length: concurrentFetches }, work)).finally(() => (wanted.length = 0));
@@ -158,7 +158,7 @@ export class Source {
     try {
       const take = (item: KubeObject): void => {
         const object = this.#present(item);
-        if (matchesQuery(rest, object)) found.push(object);
+        if (this.#matches(rest, object)) found.push(object);
       };
       // No selector can ask for an owner's objects. Among many strangers their metadata finds them at less cost.
       const metadataOnly = query.owner !== undefined && !scope.transform && this.#reflector?.crowded === true;
@@ -184,12 +184,17 @@ export class Source {
     throw error;
   }
 
+  #matches(query: Query, object: KubeObject): boolean {
+    return matchesQuery(query, object, this.#blame("An index threw, and omits the object", object));
+  }
+
+  #blame(message: string, { metadata }: KubeObject): (err: unknown) => void {
+    return (err) => void this.#tools.complaints.report("error", message, message, { err, object: formatKey(metadata) });
+  }
+
   #present(object: KubeObject): KubeObject {
     const shape = { kind: this.scope.kind, metadataOnly: false, transform: this.declaration.transform };
-    const message = "A transform threw, so the object is kept whole";
-    const blame = (err: unknown): void =>
-      void this.#tools.complaints.report("error", message, message, { err, object: formatKey(object.metadata) });
-    const trimmed = trim(shape, object, blame);
+    const trimmed = trim(shape, object, this.#blame("A transform threw, so the object is kept whole", object));
     const applied = appliedFields(object);
     if (applied) keepApplied(trimmed, deepFreeze(applied));
     return deepFreeze(trimmed);

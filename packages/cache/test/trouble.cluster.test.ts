@@ -1,6 +1,7 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
+import { systemClock, type Clock } from "../../api/src/index.ts";
 import { ConfigMap } from "../../api/src/kinds.ts";
 import { until } from "../../controlplane/test/support.ts";
 import { record, setUp } from "./support.ts";
@@ -41,6 +42,18 @@ test("a cache that has lost the server fails reads, and does not answer from mem
   await expect(reader.list(ConfigMap)).rejects.toMatchObject({ code: 503 });
 });
 
+test.for([
+  ["list", /^Still listing configmaps in .* after 30 s/],
+  ["watch", /^Cannot watch configmaps in .* has not answered for 30 s/],
+] as const)("a %s that gets no answer is reported after 30 s", async ([verb, line]) => {
+  const clock: Clock = { ...systemClock, after: (ms, then) => systemClock.after(ms / 100, then) };
+  const { cache, proxy, logged } = await setUp({ clock });
+  proxy.inject(({ watch }) => watch === (verb === "watch"), { type: "hang" });
+  cache.watch({ kind: ConfigMap });
+  await until(() => logged.some((each) => line.test(each)));
+  expect(cache.status()[0]!.state).toBe(verb === "list" ? "listing" : "failing");
+});
+
 test("before the heap runs out, the log names the watch that fills it and the remedy", async () => {
   const { plane, other, namespace, key } = await setUp();
   onTestFinished(() => other.deleteAll(ConfigMap, { namespace }));
@@ -58,7 +71,7 @@ test("before the heap runs out, the log names the watch that fills it and the re
     const informers = [cache.watch({ kind: Secret }), cache.watch({ kind: ConfigMap, transform })];
     await informers[1].whenSynced(new AbortController().signal);
     process.exit(0);`;
-  const flags = ["--max-old-space-size=96", "--max-semi-space-size=4", "--input-type=module", "--eval", program];
+  const flags = ["--max-old-space-size=96", "--input-type=module", "--eval", program];
   await expect(promisify(execFile)(process.execPath, flags)).rejects.toMatchObject({
     stderr: expect.stringContaining("out of memory"),
     stdout: expect.stringMatching(
