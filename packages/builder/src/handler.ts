@@ -1,11 +1,14 @@
 import { isFields } from "../../api/src/index.ts";
 import type { KubeObject } from "../../api/src/index.ts";
+import { Blocked } from "./outcome.ts";
 import type { Outcome } from "./outcome.ts";
 import { defaultTimeout } from "./plan.ts";
 import type { Handler } from "./plan.ts";
 import { ReconcileContext } from "./run-context.ts";
 import type { Run } from "./run.ts";
 import type { StatusDraft } from "./status.ts";
+
+const blockedMs = 1000;
 
 /**
  * Calls the user's function, and waits for all that it began. One that outlasts its timeout is given up on: this then
@@ -47,8 +50,11 @@ async function invoke(run: Run, ctx: ReconcileContext, handler: () => unknown): 
   const { context, kept } = run.services;
   const [result] = await Promise.allSettled([context.attribute(run.log, async () => handler())]);
   const ended = await ReconcileContext.end(ctx);
-  if (result.status === "rejected") throw result.reason;
-  if (ended.failures.length > 0) throw ended.failures[0];
+  const errors = result.status === "rejected" ? [result.reason] : ended.failures;
+  // A run that is blocked waits and does not back off, but it has not reached the state that it wanted to go on from.
+  if (errors[0] instanceof Blocked && run.requeueAfter !== undefined)
+    run.requeueAfter = Math.max(run.requeueAfter, blockedMs);
+  if (result.status === "rejected" || errors.length > 0) throw errors[0];
   // A function that obeys its signal by returning has not done its work.
   if (result.value === undefined || run.progress.abandoned) run.signal.throwIfAborted();
   if (kept.has(run.id)) await run.progress.during("the stop of a kept runnable", [], kept.retain(run.id, ended.kept));
