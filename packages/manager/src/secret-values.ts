@@ -21,6 +21,8 @@ export class SecretValues {
   readonly #public: ReadonlySet<string | undefined>;
   /** Those whose forms have not been worked out, since no text so far was long enough to hold them. */
   #waiting: Buffer[] = [];
+  /** Likewise for their escaped forms, which cost the most, until a text has an escape. */
+  #unescaped: Buffer[] = [];
   readonly #forms = new Set<string>();
 
   /** A value that equals one of `names` is no secret. */
@@ -59,8 +61,13 @@ export class SecretValues {
       // A character takes at most three bytes for each of its UTF-16 units.
       if (value.length > 3 * text.length) return true;
       for (const form of formsOf(value)) this.#forms.add(form);
+      this.#unescaped.push(value);
       return false;
     });
+    if (/[%+\\]/.test(text)) {
+      for (const value of this.#unescaped) for (const form of escapedFormsOf(value)) this.#forms.add(form);
+      this.#unescaped = [];
+    }
     const spans: [start: number, end: number][] = [];
     for (const form of this.#forms) {
       for (let at = text.indexOf(form); at >= 0; at = text.indexOf(form, at + 1)) {
@@ -95,8 +102,12 @@ function formsOf(value: Buffer): string[] {
     const whole = value.subarray(skip, value.length - ((value.length - skip) % 3));
     if (whole.length >= 6) base64.push(whole.toString("base64"), whole.toString("base64url"));
   }
+  return [value.toString(), ...base64, value.toString("hex")];
+}
+
+function escapedFormsOf(value: Buffer): string[] {
   const text = value.toString();
-  const forms = [text, ...base64, encodeURIComponent(base64[0]!), value.toString("hex")];
+  const forms = [encodeURIComponent(value.toString("base64"))];
   if (/^[\w.-]*$/.test(text)) return forms;
 
   const json = (plain: string): string => JSON.stringify(plain).slice(1, -1);
