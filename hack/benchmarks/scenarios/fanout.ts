@@ -93,7 +93,7 @@ async function burst(client: Client, launch: Launcher, owners: Owners, changes: 
       if (!(await isReady(port))) throw new Error("readyz failed during the burst.");
       probes.push(secondsSince(began));
     }),
-    repeat(500, async () => void renewals.add(Date.parse((await client.get(Lease, lease))!.spec!.renewTime!))),
+    repeat(500, async () => void renewals.add(Date.parse((await client.get(Lease, lease))?.spec?.renewTime ?? ""))),
   ]);
 
   const { cpuSeconds, peakRssBytes } = program.usage();
