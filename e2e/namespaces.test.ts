@@ -7,7 +7,7 @@ import { installCrd, Widget } from "../packages/builder/test/rig.ts";
 import { connect } from "../packages/client/src/index.ts";
 import { sharedControlPlane } from "../packages/controlplane/src/index.ts";
 import { freshNamespace, uniqueName, until } from "../packages/controlplane/test/support.ts";
-import { testManager } from "../packages/manager/test/managers.ts";
+import { actor, testManager } from "../packages/manager/test/managers.ts";
 import { install, manifestsOf } from "../packages/manifests/src/index.ts";
 import type { Manifest } from "../packages/manifests/src/index.ts";
 
@@ -38,6 +38,7 @@ async function confined() {
   const replica = (kubeconfig?: string) => {
     const made = testManager({ ...options, kubeconfig, healthProbeBindAddress: "127.0.0.1:0" });
     made.manager.add(tidy);
+    made.manager.add(actor("census", [], { declare: () => ({ reads: [{ kind: Widget }] }) }));
     return made;
   };
   const manifests = manifestsOf(replica().manager.describe(), { workload: false });
@@ -91,8 +92,10 @@ test("a watched namespace finishes being deleted, even if that began while the o
 
   // The namespace that has gone holds nothing, so work that looks everywhere goes on, after a restart too.
   await second.stop();
-  await start();
+  const third = await start();
   await serve(b, "in-b", "count");
+  await until(() => third.report("census")!.state === "running");
+  expect(third.logs.map(({ msg }) => msg).join()).toContain(`in ${a}: the namespace does not exist`);
   expect((await admin.get(Widget, { namespace: b, name: "in-b" }))!.status!.value).toBe("1");
   await admin.delete(Widget, { namespace: b, name: "in-b" });
   await until(async () => !(await admin.get(Widget, { namespace: b, name: "in-b" })));
@@ -114,7 +117,8 @@ test("a forbidden namespace is reported, stops only the runs that need it, and i
 
   const restarted = await start();
   await serve(b, "after-restart");
-  await restarted.settled();
+  // A runnable that has not said that it can work on a partial view waits.
+  expect(restarted.report("census")).toMatchObject({ state: "waiting", waitingFor: [{ gate: "caches" }] });
   expect(restarted.logs.map(({ msg }) => msg).join()).toContain(`widgets.builder.keelson.dev in ${a}: it is forbidden`);
   expect(await restarted.manager.metrics.registry.metrics()).toContain(
     `keelson_watch_error{watch="widgets.builder.keelson.dev in ${a}"} 1`,
@@ -125,6 +129,7 @@ test("a forbidden namespace is reported, stops only the runs that need it, and i
   await install(admin, manifests);
   await serve(a, "back");
   await until(async () => (await ready(b, "counts"))?.status === "True");
+  await until(() => restarted.report("census")!.state === "running");
 });
 
 test("uninstalling removes every right at once, although objects still have the finalizer", async () => {

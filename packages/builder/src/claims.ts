@@ -91,6 +91,9 @@ export class Claims {
     for (const object of this.#outside.values()) notice(object);
     watches.primary!.subscribe(({ old, object }) => {
       if (!object && this.#outside.get(old!.metadata)) notice(old!);
+      // A predicate would hide a release.
+      if (!object || !old?.metadata.annotations?.[this.#key] || object.metadata.annotations?.[this.#key]) return;
+      services.wake(encodeKey(object.metadata), { cause: "its claim was released", priority: "fresh" });
     });
     this.#outside.subscribe(({ old, object, via }) =>
       notice((object ?? old)!, object && via === "watch" ? storedBy(this.#read.kind, object) : undefined),

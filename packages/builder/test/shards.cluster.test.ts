@@ -1,14 +1,15 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { digest, microTime } from "../../api/src/index.ts";
 import { ConfigMap, Lease } from "../../api/src/kinds.ts";
 import { startFaultProxy } from "../../controlplane/src/index.ts";
-import { until } from "../../controlplane/test/support.ts";
+import { rounds, seeded, until } from "../../controlplane/test/support.ts";
 import type { Manager, ManagerOptions } from "../../manager/src/index.ts";
 import { controller, generationChanged } from "../src/index.ts";
 import { pause, rig, Widget } from "./rig.ts";
 
 const shard = "keelson.dev/shard";
-const lease = { duration: "6s", renewDeadline: "4s", retryPeriod: "250ms" } as const;
+const lease = { duration: "60s", renewDeadline: "40s", retryPeriod: "250ms" } as const;
 const inShard = (name: string) => ({ leaderElect: true, lease, watchLabelSelector: `${shard}=${name}` });
 const byDefault = { leaderElect: true, lease, watchLabelSelector: `${shard} notin (a,b)` };
 const unsharded = { leaderElect: true, lease };
@@ -65,10 +66,51 @@ test.each([{ finalizer: false }, { finalizer: true }])(
   },
 );
 
+test("however objects are relabelled, none has two runs at once, and each ends up with its shard", async () => {
+  const t = await rig();
+  const random = seeded();
+  const names = ["u", "v", "w"];
+  const running = new Set<string>();
+  const overlaps: string[] = [];
+  const last = new Map<string, string>();
+  for (const [name, options] of Object.entries({ a: inShard("a"), b: inShard("b"), none: byDefault })) {
+    const work = controller("work")
+      .for(Widget)
+      .reconcile(async ({ metadata }) => {
+        if (running.has(metadata.name)) overlaps.push(metadata.name);
+        running.add(metadata.name);
+        await sleep(random.int(0, 60));
+        running.delete(metadata.name);
+        last.set(metadata.name, name);
+      });
+    await t.start(work, options);
+  }
+  await Promise.all(
+    names.map(async (name) => {
+      let value = "a";
+      await t.widget(name, {}, { [shard]: value });
+      for (let left = rounds(15, 200); left > 0; left--) {
+        await sleep(random.int(0, 80));
+        value = random.pick(["a", "b", "none"]);
+        await t.edit(Widget, name, { metadata: { labels: { [shard]: value } } });
+      }
+      await until(async () => {
+        await t.settled();
+        return last.get(name) === value;
+      });
+    }),
+  );
+  expect(overlaps).toEqual([]);
+});
+
 test("a shard that has died holds its objects only until its Lease expires", async () => {
   const { t, story, first, start, relabel } = await processes();
   const link = await startFaultProxy(t.plane);
-  await start("a", { ...inShard("a"), kubeconfig: link.kubeconfig });
+  await start("a", {
+    ...inShard("a"),
+    lease: { ...lease, duration: "4s", renewDeadline: "3s" },
+    kubeconfig: link.kubeconfig,
+  });
   await start("b", inShard("b"));
   await t.widget("w", {}, { [shard]: "a" });
   await first.reached;

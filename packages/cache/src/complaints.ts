@@ -34,6 +34,19 @@ export class Complaints {
 export interface Trouble {
   readonly state: "missing" | "forbidden" | "failing";
   readonly error: Error;
+  /** It is forbidden because its namespace does not exist. */
+  readonly absent?: boolean;
+}
+
+/** Says that a scope's namespace does not exist. */
+export function absence(scope: Scope, cause: unknown): Trouble {
+  const why =
+    "the namespace does not exist. Create it and apply the manifests again, or take it out of --watch-namespace";
+  return {
+    state: "forbidden",
+    absent: true,
+    error: new Error(`Cannot list ${describeScope(scope)}: ${why}.`, { cause }),
+  };
 }
 
 /** Says what a failed list or watch means, and what to do about it. */

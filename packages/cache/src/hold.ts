@@ -42,6 +42,7 @@ export class Hold implements Informer {
       this.reflectors,
       this.tolerance,
       (each) =>
+        each.absent ||
         (each.synced && this.#rules.get(each)!.every(({ loaded }) => loaded)) ||
         (this.#optional && each.state === "missing"),
     );

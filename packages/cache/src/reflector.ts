@@ -3,7 +3,8 @@ import { compareVersions, Pace, sleep } from "../../api/src/index.ts";
 import type { Clock, Keeps, Logger } from "../../api/src/index.ts";
 import { isApiError } from "../../client/src/index.ts";
 import type { Client, WriteReport } from "../../client/src/index.ts";
-import { Complaints, diagnose, type Trouble } from "./complaints.ts";
+import { isAbsentNamespace } from "./absent-namespace.ts";
+import { absence, Complaints, diagnose, type Trouble } from "./complaints.ts";
 import type { HeapWarning, Holdings } from "./heap.ts";
 import { Crowded, sparsePages, wholePages } from "./listing.ts";
 import { Mirror, type Page } from "./mirror.ts";
@@ -97,6 +98,11 @@ export class Reflector {
     return this.mirror.version !== undefined;
   }
 
+  /** Whether its namespace is known not to exist, so that being empty is the whole truth. */
+  get absent(): boolean {
+    return this.#trouble?.absent === true;
+  }
+
   /** How it is doing, in a word. */
   get state(): InformerStatus["state"] {
     return this.#trouble?.state ?? (this.#mustList ? "listing" : "watching");
@@ -179,7 +185,12 @@ export class Reflector {
   }
 
   #usable(optional: boolean): boolean {
-    return this.#stopped || (this.synced && !this.mirror.retention.owed) || (optional && this.state === "missing");
+    return (
+      this.#stopped ||
+      this.absent ||
+      (this.synced && !this.mirror.retention.owed) ||
+      (optional && this.state === "missing")
+    );
   }
 
   async #run(): Promise<void> {
@@ -318,8 +329,10 @@ export class Reflector {
     if (expired) this.#mustList = true;
     // Fewer, larger pages may outrun the next compaction.
     if (expired && verb === "list") this.#pageSize = Math.min((this.#pageSize ?? 500) * 4, 1_000_000);
-    const trouble = diagnose(this.scope, verb, error);
-    if (verb === "list" || expired || trouble.state === "missing") this.#proof = "list";
+    const absent = await isAbsentNamespace(this.client.with({ signal }), this.scope.namespace, error);
+    const trouble = absent ? absence(this.scope, error) : diagnose(this.scope, verb, error);
+    const empty = absent || trouble.state === "missing";
+    if (verb === "list" || expired || empty) this.#proof = "list";
     else this.#proof = this.#opened ? "events" : "open";
     // Lists stand in for a watch that keeps failing, but would only add to an overload.
     if (verb === "watch" && !(isApiError(error) && error.code === 429)) {
@@ -330,7 +343,7 @@ export class Reflector {
       this.#log?.debug({ err: trouble.error }, "Trying again");
       return;
     }
-    if (trouble.state === "missing") {
+    if (empty) {
       this.#mustList = true;
       this.#verifying?.abort();
       await this.mirror.replace([], signal);
@@ -339,7 +352,7 @@ export class Reflector {
       this.mirror.store.forgetWrites();
     }
     this.#report(trouble);
-    if (trouble.state === "missing") this.#caughtUp(moment);
+    if (empty) this.#caughtUp(moment);
   }
 
   /**

@@ -5,6 +5,7 @@ import { resourceName, sleep, systemClock } from "../../api/src/index.ts";
 import type { Clock, Logger } from "../../api/src/index.ts";
 import { Lease } from "../../api/src/kinds.ts";
 import { createCache } from "../../cache/src/index.ts";
+import type { Cache } from "../../cache/src/index.ts";
 import { connect } from "../../client/src/index.ts";
 import type { Connection, WriteReport } from "../../client/src/index.ts";
 import { Activity } from "./activity.ts";
@@ -63,6 +64,8 @@ export class Session {
   readonly #services: Services;
   readonly #elector: Elector | undefined;
   readonly #answers: Answers;
+  /** The caches of other clusters, each with a name for people. */
+  readonly #otherCaches = new Map<Cache, string>();
   /** Called last to first. */
   readonly #closers: (() => unknown)[] = [];
 
@@ -133,7 +136,7 @@ export class Session {
       activity,
       election: peers,
       firstListed: (kind) => firstLists.get(resourceName(kind)) ?? -Infinity,
-      connect: (where) => otherCluster(host, where),
+      connect: (where) => otherCluster(host, where, this.#otherCaches),
     };
 
     connection.onWrite((report) => {
@@ -258,7 +261,12 @@ export class Session {
     return {
       leading: this.#elector?.gate.isOpen ?? true,
       gates: gateReports(this.supervisor, this.#elector?.gate),
-      watches: watchReports(this.#services.cache),
+      watches: [
+        ...watchReports(this.#services.cache),
+        ...[...this.#otherCaches].flatMap(([cache, cluster]) =>
+          watchReports(cache).map((watch) => ({ ...watch, name: `${watch.name} of ${cluster}` })),
+        ),
+      ],
     };
   }
 }
@@ -293,14 +301,20 @@ function dial(host: Host, where: ClusterOptions, heard?: (code: number | undefin
   });
 }
 
-async function otherCluster(host: Host, where: ClusterOptions): ReturnType<Services["connect"]> {
+async function otherCluster(
+  host: Host,
+  where: ClusterOptions,
+  caches: Map<Cache, string>,
+): ReturnType<Services["connect"]> {
   if (!where.kubeconfig && !where.context) throw new Error("Name the other cluster with a kubeconfig or a context");
   const client = await dial(host, { ...where, kubeconfig: where.kubeconfig || host.options.kubeconfig });
   const cache = createCache({ client, log: host.log, clock: host.connectionClock, namespace: client.namespace });
+  caches.set(cache, (where.context || where.kubeconfig)!);
   return {
     client,
     cache,
     async close() {
+      caches.delete(cache);
       cache.close();
       await client.close();
     },

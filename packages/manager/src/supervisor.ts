@@ -188,7 +188,9 @@ export class Supervisor {
       // Waiting for the lease is what a standby is for.
       const standby = waits.every(({ gate }) => gate === this.#options.elector?.gate.name);
       const list = waits.map(({ gate, reason }) => `${gate} (${reason})`).join(", ");
-      if (list) entry.log[standby && after > longWait.first ? "debug" : "info"](`Waiting for ${list}`);
+      // A gate may be meant to stay shut, but nothing is meant to wait for its caches.
+      const level = entry.run ? "warn" : standby && after > longWait.first ? "debug" : "info";
+      if (list) entry.log[level](`Waiting for ${list}`);
       this.#reportWait(entry, Math.min(after * 6, longWait.most));
     });
   }
@@ -196,6 +198,9 @@ export class Supervisor {
   #start(entry: Entry): void {
     const term = entry.leader ? this.#options.elector?.term : undefined;
     const run = (entry.run = new Run(entry, term));
+    // After a long time as a standby, the next report would be minutes away.
+    entry.cancelReport?.();
+    this.#reportWait(entry, longWait.first);
     if (term) {
       const lost = (): void => this.#lose(run, term.ended.reason as Error);
       term.ended.addEventListener("abort", lost);

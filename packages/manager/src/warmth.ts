@@ -25,7 +25,10 @@ export class Warmth {
     this.#informers = [];
     try {
       for (const read of this.#reads) {
-        this.#informers.push(this.#services.cache.watch(needed ? read : { ...read, optional: true }));
+        // One namespace's trouble must not keep the replica unready, even if it keeps this runnable waiting.
+        this.#informers.push(
+          this.#services.cache.watch({ ...read, partial: true, optional: read.optional || !needed }),
+        );
       }
     } finally {
       for (const informer of before) informer.release();
@@ -52,13 +55,18 @@ export class Warmth {
 
   /** Resolves once the informers hold everything written before `term` began. */
   async catchUp(term: Term | undefined, signal: AbortSignal): Promise<void> {
-    const behind = (this.#behind = new Set(this.#informers));
-    await Promise.all(
-      this.#informers.map(async (informer) => {
-        await informer.whenSynced(signal);
-        if (term && this.#services.firstListed(informer.kind) < term.began) await informer.catchUp(signal);
-        behind.delete(informer);
-      }),
-    );
+    const informers = this.#reads.map((read) => this.#services.cache.watch(read));
+    const behind = (this.#behind = new Set(informers));
+    try {
+      await Promise.all(
+        informers.map(async (informer) => {
+          await informer.whenSynced(signal);
+          if (term && this.#services.firstListed(informer.kind) < term.began) await informer.catchUp(signal);
+          behind.delete(informer);
+        }),
+      );
+    } finally {
+      for (const informer of informers) informer.release();
+    }
   }
 }
