@@ -51,6 +51,13 @@ export class Orphans {
     }
   }
 
+  delete(key: string, object: string): void {
+    this.set(
+      key,
+      this.of(key).filter((each) => each.object !== object),
+    );
+  }
+
   close(): void {
     this.#stopScraping();
   }

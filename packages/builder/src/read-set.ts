@@ -3,6 +3,9 @@ import type { Kind, KubeObject, ObjectKey, ObjectMeta } from "../../api/src/inde
 import { describe, encodeKey } from "./keys.ts";
 import { Stale } from "./outcome.ts";
 
+const concurrentChecks = 8;
+const triesToConfirm = 3;
+
 /** What a list asked for. */
 export interface ListRead {
   /** Whether the answer should hold this object. */
@@ -21,12 +24,13 @@ interface Read extends ListRead {
 /**
  * The reads that a run's writes rest on. Nothing is deleted until the server has confirmed them all, and nothing is
  * overwritten that one of them got wrong. Once a read is refuted the run writes no more, and starts again with a set
- * that is `live`: its reads all go to the server, so they need no confirming.
+ * that is `live`: its reads all go to the server.
  */
 export class ReadSet {
   readonly live: boolean;
   /** Which read was wrong, if one was. */
   refutation: string | undefined;
+  readonly #trusted: boolean;
   readonly #reads: Read[] = [];
   #checks: { readonly kind?: Kind; readonly check: () => Promise<void> }[] = [];
   #confirmed: Promise<unknown> | undefined;
@@ -35,17 +39,21 @@ export class ReadSet {
   /** Objects that a write came upon, though a read had missed them. */
   #revealed: Map<string, { readonly kind: Kind; readonly key: ObjectKey }> | undefined;
 
-  constructor(live = false) {
+  constructor(live = false, trusted = false) {
     this.live = live;
+    this.#trusted = trusted;
   }
 
   get mustRestart(): boolean {
     return this.refutation !== undefined && !this.live;
   }
 
-  /** The set for the run's second start. */
-  restart(): ReadSet {
-    const next = new ReadSet(true);
+  /**
+   * The set for the run's second start. Where the objects change faster than a run can confirm them, which shows in
+   * failures, it is enough that each read was the server's word.
+   */
+  restart(failures: number): ReadSet {
+    const next = new ReadSet(true, failures >= triesToConfirm);
     next.#revealed = this.#revealed;
     return next;
   }
@@ -84,8 +92,7 @@ export class ReadSet {
     return this.#readsOf(kind, name).every((read) => {
       const seen = byKey(read).get(name);
       if (!seen) return !object || !read.matches(object);
-      // What came from the server was true. Were a newer status to refute it, a slow run might never end.
-      return isSameVersion(seen, object) || (this.live && differsInStatusAlone(seen, object));
+      return this.#stands(seen, object);
     });
   }
 
@@ -140,9 +147,14 @@ export class ReadSet {
     if (this.refutation !== undefined) this.refute(this.refutation);
   }
 
+  /** What came from the server was true. Were a newer status to refute it, a slow run might never end. */
+  #stands(seen: KubeObject | undefined, now: KubeObject | undefined): boolean {
+    return isSameVersion(seen, now) || (this.live && !!seen && differsInStatusAlone(seen, now));
+  }
+
   #add(read: Read): void {
     this.#reads.push(read);
-    if (!this.live) this.#checks.push({ kind: read.kind, check: () => this.#recheck(read) });
+    if (!this.#trusted) this.#checks.push({ kind: read.kind, check: () => this.#recheck(read) });
   }
 
   #readsOf(kind: Kind, name: string): Read[] {
@@ -153,13 +165,11 @@ export class ReadSet {
     const { kind } = read;
     const now = new Map((await read.live()).map((object) => [encodeKey(object.metadata), object]));
     for (const [name, { metadata }] of [...now, ...byKey(read)]) {
-      if (isSameVersion(now.get(name), byKey(read).get(name)) || this.#written?.has(idOf(kind, metadata))) continue;
+      if (this.#stands(byKey(read).get(name), now.get(name)) || this.#written?.has(idOf(kind, metadata))) continue;
       this.refute(`${describe(kind, metadata)} is not as it was read`);
     }
   }
 }
-
-const concurrentChecks = 8;
 
 function byKey(read: Read): Map<string, KubeObject> {
   return (read.byKey ??= new Map(read.answer.map((object) => [encodeKey(object.metadata), object])));

@@ -130,6 +130,7 @@ async function takeBack(run: Run, owner: Owner, kind: Kind, child: KubeObject): 
       },
     };
   });
+  run.services.orphans.delete(ownership.ownerKeyOf(child) ?? run.id, describe(kind, child.metadata));
   if (taken && !controlled)
     run.log.info(`Took back ${describe(kind, child.metadata)}, which was made for an owner of this name`);
   return taken;

@@ -18,7 +18,7 @@ export async function reconcileKey(run: Run, attempt: Attempt): Promise<Ending |
   const ending = await reconcileOnce(run, attempt);
   if (!run.readSet.mustRestart || run.services.context.forceSignal.aborted) return ending;
   run.note("reads", `again from the server, since ${run.readSet.refutation}`);
-  run.readSet = run.readSet.restart();
+  run.readSet = run.readSet.restart(attempt.failures);
   return reconcileOnce(run, attempt);
 }
 
