@@ -17,15 +17,14 @@ import { settingsOf } from "./plan.ts";
 import type { Handler, Plan } from "./plan.ts";
 import { Queue } from "./queue.ts";
 import type { Item, Priority } from "./queue.ts";
-import { ReadSet } from "./read-set.ts";
 import { Recent } from "./recent.ts";
 import { reconcileKey } from "./reconcile.ts";
 import type { ControllerReport, ObjectReport } from "./report.ts";
 import { Run } from "./run.ts";
-import type { Attempt } from "./run.ts";
 import { Schemas } from "./schemas.ts";
 import type { Services, Wake } from "./services.ts";
 import type { Ending } from "./status.ts";
+import { outwait } from "./stuck-run.ts";
 import { reportUnknownShards } from "./unknown-shards.ts";
 import { Watches } from "./watches.ts";
 import { Workers } from "./workers.ts";
@@ -34,9 +33,6 @@ import { Workers } from "./workers.ts";
 const writesRemembered = 5000;
 
 const retryCause = "a retry";
-
-/** How soon a stuck run is reported again, since the first report may not have been stored. */
-const reminder = { first: 30_000, most: 600_000 };
 
 /** Runs the controller that a plan describes, until it is told to stop and its runs have ended. */
 export async function runController(plan: Plan, reconcile: Handler, context: RunContext): Promise<void> {
@@ -58,7 +54,7 @@ class Controller implements Inspector {
   /** Changes that concern every key: the one being queued, and one that stands for all since. */
   readonly #forAll: Wake[] = [];
   #scheduled = false;
-  /** Runs that have ended but for their function. */
+  /** Runs that have been reported, and only wait for their function to return. */
   #abandoned = 0;
 
   constructor(plan: Plan, reconcile: Handler, context: RunContext) {
@@ -272,28 +268,12 @@ class Controller implements Inspector {
       metrics.observe((began - since) / 1000, seconds);
       this.#requeue(run, ending, priority);
     } else this.#backoff.reset(key);
-    if (run.progress.abandoned) await this.#outwait(run, attempt);
+    if (run.progress.abandoned) await outwait(run, attempt, (by) => (this.#abandoned += by));
     this.#workers.delete(key);
     for (const wake of run.heard) if (authors.get(wake.write!) !== key) this.#queue.add(key, wake.cause, wake.priority);
     this.#queue.done(key, this.#backoff.pauseFor(key));
     this.#collector?.ran(key, ending?.result === "waiting");
     this.#schedule();
-  }
-
-  /** Holds a key until the function that its run gave up on has returned. */
-  async #outwait(run: Run, attempt: Attempt): Promise<void> {
-    const { clock, signal } = this.#services.context;
-    const returned = new AbortController();
-    void run.progress.abandoned!.then(() => returned.abort());
-    for (let ms = reminder.first; ; ms = Math.min(ms * 2, reminder.most)) {
-      this.#abandoned++;
-      await sleep(clock, ms, returned.signal);
-      this.#abandoned--;
-      if (returned.signal.aborted) return run.log.info("The function that overran its timeout has returned");
-      run.readSet = new ReadSet();
-      // This calls no function of the user's, and only fails as before.
-      if (!signal.aborted) await reconcileKey(run, attempt);
-    }
   }
 
   #requeue({ id, requeueAfter }: Run, { result }: Ending, priority: Priority): void {

@@ -4,6 +4,7 @@ import { Blocked } from "./outcome.ts";
 import type { Outcome } from "./outcome.ts";
 import { defaultTimeout } from "./plan.ts";
 import type { Handler } from "./plan.ts";
+import { ReadSet } from "./read-set.ts";
 import { ReconcileContext } from "./run-context.ts";
 import type { Run } from "./run.ts";
 import type { StatusDraft } from "./status.ts";
@@ -22,7 +23,6 @@ export async function call(
 ): Promise<Outcome | undefined> {
   const { progress, signal } = run;
   const { context, settings } = run.services;
-  if (progress.abandoned) throw overrun(run);
   signal.throwIfAborted();
   const ctx = new ReconcileContext(run, object, status);
   progress.step = object?.metadata.deletionTimestamp ? "finalize" : "reconcile";
@@ -36,6 +36,8 @@ export async function call(
         progress.abandoned = work.catch(() => {});
         // What it does from now on rests on old reads, and would contradict the status.
         void ReconcileContext.end(ctx);
+        // Nor may a refuted read start the run again beside it.
+        run.readSet = new ReadSet();
         reject(overrun(run));
       };
     });
@@ -69,7 +71,8 @@ async function invoke(run: Run, ctx: ReconcileContext, handler: () => unknown): 
   return undefined;
 }
 
-function overrun({ signal, progress }: Run): Error {
+/** The error of a run whose function has been given up on. */
+export function overrun({ signal, progress }: Run): Error {
   return new Error(
     `${(signal.reason as Error).message}, and has not stopped. It waits in ${progress.waitsIn}. ` +
       "The next run cannot begin until it returns: pass ctx.signal to whatever it waits for",
