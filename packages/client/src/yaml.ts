@@ -238,6 +238,9 @@ class Reader {
     const key = this.#value(node, depth);
     if (key instanceof Unquoted) return this.#options.keysAsWritten ? key.text : String(key.largeInteger ?? key.value);
     if (key === null) return "";
+    if (this.#yaml.isScalar(node) && node.type === "PLAIN" && node.source.startsWith("\u00a0")) {
+      throw this.#error(node, "this line is indented with no-break spaces, as text copied from a web page may be");
+    }
     if (typeof key === "string") return key;
     throw this.#error(node, "a key must be text. If this is a template, render it first, or else quote it");
   }

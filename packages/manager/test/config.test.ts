@@ -224,6 +224,7 @@ describe("a file", () => {
     ['db:\n  serviceHost: "a\n  b"', "c.yaml:2: not valid YAML or JSON: quoted text begins here"],
     ['version: "C:\\Users"', "c.yaml:1: not valid YAML or JSON: in double quotes a backslash"],
     [Buffer.from("workers: 1", "utf16le"), "c.yaml:1: this is not UTF-8 text, nor UTF-16 with a byte order mark"],
+    ["db:\n\u00a0\u00a0port: 1", "c.yaml:2: this line is indented with no-break spaces"],
     ["db:\n\tport: 1", "c.yaml:2: not valid YAML or JSON: Tabs"],
     ["workers: 1\n---\nworkers: 2", "c.yaml:2: a second document begins here"],
     ["- a", 'c.yaml:1: expected settings, as in "key: value"'],

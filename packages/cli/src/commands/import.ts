@@ -48,7 +48,10 @@ async function fromFiles(paths: readonly string[]): Promise<Found[]> {
     else if (statSync(path).isDirectory()) found.push(...(await fromFolder(path)));
     else found.push(...crdsIn(await readManifestText(createReadStream(path), path), path));
   }
-  if (found.length === 0) throw new Error(`There is no CustomResourceDefinition in ${paths.join(", ")}.`);
+  if (found.length === 0)
+    throw new Error(
+      `There is no CustomResourceDefinition in ${paths.map((path) => (path === "-" ? "standard input" : path)).join(", ")}.`,
+    );
   return withoutPatches(found);
 }
 
