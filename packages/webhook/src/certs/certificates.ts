@@ -7,6 +7,8 @@ import type { Gate, KeyPair, OperatorInfo, RunContext, Runnable } from "../../..
 import { followFiles } from "./files.ts";
 import { Holder } from "./holder.ts";
 import { Keeper, type Plan } from "./keeper.ts";
+import { certificateMetrics } from "./metrics.ts";
+import { expiryOf } from "./pem.ts";
 import type { Policy } from "./rotation.ts";
 import { targetsOf } from "./targets.ts";
 
@@ -100,10 +102,13 @@ class Provider implements Certificates, CertificateSource {
   // Callers check a certificate against real time, so nothing here follows `context.clock`, which tests advance.
   async run(context: RunContext): Promise<void> {
     const { operator } = context;
+    const { expiry } = certificateMetrics(context.metrics);
+    const unsubscribe = this.#holder.subscribe((pair) => expiry.set(expiryOf(pair) / 1000));
     try {
       if (operator.webhookCertPath) await followFiles(operator.webhookCertPath, this.#holder, context);
       else await new Keeper(this.#planFor(operator), this.#holder, context).run();
     } finally {
+      unsubscribe();
       this.#holder.clear();
     }
   }

@@ -1,3 +1,4 @@
+import type { X509Certificate } from "node:crypto";
 import { systemClock } from "../../../api/src/index.ts";
 import type { ObjectKey, ReadDeclaration } from "../../../api/src/index.ts";
 import { Secret } from "../../../api/src/kinds.ts";
@@ -5,7 +6,9 @@ import { isApiError, type Client } from "../../../client/src/index.ts";
 import type { KeyPair, RunContext } from "../../../manager/src/index.ts";
 import { Alarm } from "./alarm.ts";
 import type { Holder } from "./holder.ts";
+import { certificateMetrics, type CertificateMetrics } from "./metrics.ts";
 import { certificatesIn, expiryOf } from "./pem.ts";
+import { Replacement } from "./replacement.ts";
 import { advance, dueAt, nextStep, type Policy, type Situation } from "./rotation.ts";
 import { bundleOf, decode, encode, format, toBase64, type Data, type State } from "./state.ts";
 import { inject, readTargets, type Target, type Targets } from "./targets.ts";
@@ -25,6 +28,8 @@ export interface Plan {
 
 /** A timer drifts from the wall clock while a machine is suspended, so no sleep is longer than this. */
 const longestSleep = 3_600_000;
+/** More lost races in a row than this, which take some 10 s, are no races: the namespace may be gone. */
+const maxRaces = 8;
 
 /**
  * Keeps the Secret and the `caBundle`s right, with any number of others doing the same. Every write is conditional on
@@ -37,12 +42,16 @@ export class Keeper {
   readonly #client: Client;
   /** The last intact content of the Secret, from which a damaged one is restored. */
   #memory: State | undefined;
+  /** Set while the keys are lost, and callers still trust them. */
+  #replacement: Replacement | undefined;
   #warned = new Set<string>();
+  readonly #metrics: CertificateMetrics;
 
   constructor(plan: Plan, holder: Holder, context: RunContext) {
     this.#plan = plan;
     this.#holder = holder;
     this.#context = context;
+    this.#metrics = certificateMetrics(context.metrics);
     this.#client = context.client.with({ signal: context.signal });
   }
 
@@ -70,12 +79,13 @@ export class Keeper {
       try {
         wait = (await this.#pass()) - systemClock.now();
         // Replicas wake at different times, so that they do not all make a key for a step that only one can take.
-        if (wait > 0) wait += Math.random() * Math.min(this.#plan.policy.lifetime / 12, 10_000);
+        if (wait > 0 && !this.#replacement) wait += Math.random() * Math.min(this.#plan.policy.lifetime / 12, 10_000);
         failures = 0;
       } catch (error) {
         if (signal.aborted) return;
         wait = Math.min(50 * 2 ** failures++, 10_000, this.#plan.policy.lifetime / 20);
-        if (!lostRace(error)) {
+        if (!lostRace(error) || failures > maxRaces) {
+          this.#metrics.errors.inc();
           this.#holder.explain((error as Error).message);
           log.error({ err: error }, "Cannot maintain the webhook certificate");
         }
@@ -100,6 +110,10 @@ export class Keeper {
     const { origin, state: stored } = decode(secret?.data ?? {}, trusted, situation.hosts, situation.now);
     if (origin === "intact") this.#memory = stored;
 
+    const lost = !this.#memory && !stored.signer && !stored.leaf && !operator.dryRun;
+    const inherited = lost ? trusted.filter((authority) => expiryOf(authority) > situation.now) : [];
+    if (inherited.length === 0) this.#replacement = undefined;
+
     let state = stored;
     let wake: number;
     let changed = false;
@@ -118,7 +132,13 @@ export class Keeper {
     } else if (operator.dryRun && stored.leaf && expiryOf(stored.leaf) > situation.now) {
       wake = expiryOf(stored.leaf);
     } else {
-      state = await advance(this.#memory ?? stored, situation);
+      if (inherited.length > 0) {
+        const replacement = await this.#replace(inherited, targets, situation);
+        if (typeof replacement === "number") return replacement;
+        state = replacement;
+      } else {
+        state = await advance(this.#memory ?? stored, situation);
+      }
       changed = !operator.dryRun && (state !== stored || origin !== "intact");
       if (changed) {
         await this.#store(secret, encode(state));
@@ -148,13 +168,32 @@ export class Keeper {
     return changed ? 0 : wake;
   }
 
+  /** Takes a step towards replacing lost keys. Gives the state to store, or else the time of the next step. */
+  async #replace(
+    trusted: readonly X509Certificate[],
+    targets: readonly Target[],
+    situation: Situation,
+  ): Promise<State | number> {
+    if (!this.#replacement) {
+      const problem = `Secret ${this.#plan.secret.name} has lost the keys that the API server trusts`;
+      this.#context.log.warn(`${problem}. Unless another replica restores them, they will be replaced.`);
+      this.#holder.explain(problem);
+      this.#replacement = new Replacement(situation);
+    }
+    const { state, announce, wake } = await this.#replacement.next(trusted, situation);
+    if (announce) {
+      await Promise.all(targets.map((target) => inject(this.#client, target, toBase64(bundleOf(announce)))));
+    }
+    return state ?? wake;
+  }
+
   #situationOf(targets: readonly Target[]): Situation {
     const { policy, hosts: extra, fallbackHosts } = this.#plan;
     for (const { kind, name, resourceVersion } of targets) {
-      if (resourceVersion) continue;
-      this.#warnOnce(
-        `${kind.kind} ${name} does not exist, so its webhooks are not called. Install the operator's manifests.`,
-      );
+      const problem = `${kind.kind} ${name} does not exist, so its webhooks are not called. Install the operator's manifests.`;
+      this.#metrics.missing.set({ kind: kind.kind, name }, resourceVersion ? 0 : 1);
+      if (resourceVersion) this.#warned.delete(problem);
+      else this.#warnOnce(problem);
     }
     const callers = targets.flatMap((target) => target.callers);
     const named = callers.length > 0 ? callers.map(({ host }) => host) : fallbackHosts;

@@ -29,7 +29,12 @@ const maxHosts = 100;
 export async function advance(state: State, situation: Situation): Promise<State> {
   const { policy, name, now } = situation;
   const alive = (pair: KeyPair | undefined): KeyPair | undefined => (pair && expiryOf(pair) > now ? pair : undefined);
-  const authorities = state.authorities.filter((authority) => expiryOf(authority) > now);
+  const retiring = now >= (state.retireAt ?? Infinity);
+  const retireAt = retiring ? undefined : state.retireAt;
+  const authorities = state.authorities.filter(
+    (authority) =>
+      expiryOf(authority) > now && (!retiring || [state.signer?.cert, state.next?.cert].includes(authority.toString())),
+  );
   let [leaf, signer, next] = [alive(state.leaf), alive(state.signer), alive(state.next)];
   let switchAt = next && state.switchAt;
   if (!authorities.some((authority) => leaf && vouchesFor(authority, leaf))) leaf = undefined;
@@ -63,8 +68,9 @@ export async function advance(state: State, situation: Situation): Promise<State
     signer === state.signer &&
     next === state.next &&
     switchAt === state.switchAt &&
+    retireAt === state.retireAt &&
     authorities.length === state.authorities.length;
-  return unchanged ? state : { authorities, leaf, hosts, signer, next, switchAt };
+  return unchanged ? state : { authorities, leaf, hosts, signer, next, switchAt, retireAt };
 }
 
 /** When `advance` next has something to do, or a certificate in the state expires. */
@@ -73,6 +79,7 @@ export function nextStep(state: State, policy: Policy): number {
   return Math.min(
     ...state.authorities.map(expiryOf),
     state.switchAt ?? Infinity,
+    state.retireAt ?? Infinity,
     leaf ? (signer ? renewalOf(leaf, signer, policy) : expiryOf(leaf)) : Infinity,
     signer && !next ? dueAt(signer, policy.caLifetime) : Infinity,
   );

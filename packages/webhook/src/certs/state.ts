@@ -20,6 +20,8 @@ export interface State {
   readonly next?: KeyPair;
   /** When it takes over. Set once every `caBundle` holds it. */
   readonly switchAt?: number;
+  /** When the authorities whose keys were lost leave the bundle. Until then, a replica may still serve under one. */
+  readonly retireAt?: number;
 }
 
 /** A Secret's `data`. */
@@ -42,8 +44,8 @@ export function bundleOf(state: State): string {
 export function encode(state: State): Data {
   const texts = [state.leaf?.cert, state.leaf?.key, bundleOf(state), state.signer?.key, state.next?.key];
   const data = Object.fromEntries(keys.map((key, index) => [key, texts[index] && toBase64(texts[index])]));
-  const switchAt = state.switchAt === undefined ? undefined : new Date(state.switchAt).toISOString();
-  const record = { format, hosts: state.hosts, switchAt };
+  const time = (at: number | undefined): string | undefined => (at === undefined ? at : new Date(at).toISOString());
+  const record = { format, hosts: state.hosts, switchAt: time(state.switchAt), retireAt: time(state.retireAt) };
   return { ...data, "state.json": toBase64(JSON.stringify({ ...record, checksum: checksumOf(data, record) })) };
 }
 
@@ -63,7 +65,7 @@ export function decode(
   const pair = { cert: text("tls.crt"), key: text("tls.key") };
 
   if (record.format === format && checksum === checksumOf(data, record)) {
-    const { hosts, switchAt } = record as { hosts: string[]; switchAt?: string };
+    const { hosts, switchAt, retireAt } = record as { hosts: string[]; switchAt?: string; retireAt?: string };
     const state = {
       authorities,
       leaf: pair,
@@ -71,6 +73,7 @@ export function decode(
       signer: pairFor(text("ca.key"), authorities),
       next: pairFor(text("next-ca.key"), authorities),
       switchAt: switchAt === undefined ? undefined : Date.parse(switchAt),
+      retireAt: retireAt === undefined ? undefined : Date.parse(retireAt),
     };
     return { origin: "intact", state };
   }
