@@ -86,7 +86,7 @@ test("a missing configuration, a missing namespace and a distrusted certificate 
       metadata: { name: `${operator.name}-stray` },
     },
   );
-  onTestFinished(async () => void (await operator.admin.delete(ValidatingWebhookConfiguration, stray.metadata)));
+  onTestFinished(() => operator.admin.delete(ValidatingWebhookConfiguration, stray.metadata).then(() => {}));
   await until(() =>
     operator.write().then(
       () => false,

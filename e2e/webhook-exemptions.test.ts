@@ -7,7 +7,6 @@ import { install, operatorManifests, toYaml } from "keelson/manifests";
 import type { WebhookServer } from "keelson/webhook";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { uniqueName, until } from "../packages/controlplane/test/support.ts";
-import { admissionCaughtUp } from "../packages/testing/src/admission.ts";
 import { execute } from "./support/cli.ts";
 
 const plane = await startControlPlane();
@@ -50,7 +49,9 @@ async function installed(declare: (server: WebhookServer) => unknown, args: stri
     for (const { kind } of configurations) {
       await plane.request("DELETE", `/apis/admissionregistration.k8s.io/v1/${kind.toLowerCase()}s/${name}`);
     }
-    await admissionCaughtUp(admin, configurations);
+    const crd = `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/things.${name}.dev`;
+    await until(() => plane.request("PATCH", crd, { metadata: { labels: { withdrawn: "true" } } }));
+    for (const [path, object] of [node, pod]) await until(() => plane.request("POST", `${path}?dryRun=All`, object));
   });
   async function start() {
     const manager = new Manager({

@@ -1,7 +1,6 @@
-import { copy, formatKey, isFields, Pace, resourceName } from "../../api/src/index.ts";
-import type { Fields, Kind, ObjectKey } from "../../api/src/index.ts";
-import { describeError, requestOf } from "./admission.ts";
-import { assertWritable, BadRequest, stringify, type Body, type ExactNumbers } from "./json.ts";
+import { copy, isFields, resourceName } from "../../api/src/index.ts";
+import type { Fields, Kind } from "../../api/src/index.ts";
+import { assertWritable, type ExactNumbers } from "./json.ts";
 import { keepUnknownFields } from "./schema.ts";
 
 type Step = (object: Fields) => unknown;
@@ -64,33 +63,6 @@ export class Converter {
     assertWritable(result, "", exact);
     return result;
   }
-
-  /** The JSON `response` to a ConversionReview. It throws only `BadRequest`. */
-  async review({ value, exact }: Body, deadline: number, onFailure: (error: Error) => void): Promise<string> {
-    const { uid, desiredAPIVersion, objects } = requestOf(value, "apiextensions.k8s.io/v1", "ConversionReview");
-    if (typeof desiredAPIVersion !== "string") throw new BadRequest("request.desiredAPIVersion must be a string");
-    if (!Array.isArray(objects) || !objects.every(isObject)) {
-      throw new BadRequest("request.objects must be a list of objects, each with apiVersion, kind and metadata");
-    }
-    const converted: string[] = [];
-    const pace = new Pace();
-    for (const object of objects) {
-      try {
-        // One review can hold a whole list, and probes and admission must go on meanwhile.
-        if (pace.due) {
-          await pace.rest();
-          if (performance.now() > deadline) throw new Error("the deadline passed");
-        }
-        converted.push(stringify(this.convert(object, desiredAPIVersion, exact), exact));
-      } catch (cause) {
-        const subject = `${object.apiVersion} ${object.kind} ${formatKey(object.metadata)}`;
-        const message = `cannot convert ${subject} to ${desiredAPIVersion}: ${describeError(cause)}`;
-        onFailure(new Error(message, { cause }));
-        return JSON.stringify({ uid, result: { status: "Failure", message } });
-      }
-    }
-    return `{"uid":${JSON.stringify(uid)},"result":{"status":"Success"},"convertedObjects":[${converted.join(",")}]}`;
-  }
 }
 
 /** The versions that a kind is served or stored in, where its definition is known. */
@@ -104,14 +76,6 @@ function versionsInUse(kind: Kind): string[] {
   const { version, versions, storageVersion = version } = definition;
   return Object.entries({ [version]: definition, ...versions }).flatMap(([name, { served = true }]) =>
     served || name === storageVersion ? [name] : [],
-  );
-}
-
-function isObject(value: unknown): value is Fields & { apiVersion: string; kind: string; metadata: ObjectKey } {
-  if (!isFields(value) || typeof value.apiVersion !== "string" || typeof value.kind !== "string") return false;
-  const { metadata } = value;
-  return (
-    isFields(metadata) && typeof (metadata.name ?? "") === "string" && typeof (metadata.namespace ?? "") === "string"
   );
 }
 

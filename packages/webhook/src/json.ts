@@ -1,3 +1,4 @@
+import { isAscii } from "node:buffer";
 import type { Fields } from "../../api/src/index.ts";
 
 /** A request that cannot be understood, and the HTTP status that says so. */
@@ -22,9 +23,19 @@ export interface Body {
   readonly exact?: ExactNumbers;
 }
 
-/** Parses a body, refusing deep nesting before anything is built. */
-export function parseBody(bytes: Buffer): Body {
-  const literals = scan(bytes);
+/** What can be known of a body before anything is built from it. */
+export interface Scan {
+  /** The number literals beyond 2^53, if there are any. */
+  readonly literals: ReadonlySet<string> | undefined;
+  /** About how much of the heap its text and its values take. */
+  readonly heapBytes: number;
+}
+
+/** Heap bytes, beside the text, for each array or object, each key or member, and each number beyond 2^53. */
+const weights = { container: 64, member: 24, literal: 400 };
+
+/** Parses a body. */
+export function parseBody(bytes: Buffer, { literals }: Scan = scan(bytes)): Body {
   try {
     const text = bytes.toString();
     if (!literals) return { value: JSON.parse(text) };
@@ -39,20 +50,26 @@ export function parseBody(bytes: Buffer): Body {
   }
 }
 
-/** Checks the depth, and returns the number literals beyond 2^53, if there are any. */
-function scan(bytes: Buffer): Set<string> | undefined {
+/** Measures a body, and refuses one that nests too deeply or would take more than `maxHeapBytes`. */
+export function scan(bytes: Buffer, maxHeapBytes = Infinity): Scan {
   let literals: Set<string> | undefined;
   let depth = 0;
-  for (let at = 0, end = bytes.length; at < end; at++) {
+  let structure = 0;
+  // The text is on the heap, and so are the strings that are read from it.
+  let characters = 2 * bytes.length;
+  for (let at = 0, end = bytes.length; at < end && structure <= maxHeapBytes; at++) {
     const byte = bytes[at]!;
     if (byte === 0x22) {
       for (at++; at < end; at++) {
         const inner = bytes[at];
         if (inner === 0x22) break;
-        if (inner === 0x5c) at++;
+        if (inner === 0x5c && bytes[++at] === 0x75) characters -= 5;
       }
     } else if (byte === 0x7b || byte === 0x5b) {
       if (++depth > maxDepth) throw new BadRequest(`the body nests deeper than ${maxDepth} levels`);
+      structure += weights.container;
+    } else if (byte === 0x2c || byte === 0x3a) {
+      structure += weights.member;
     } else if (byte === 0x7d || byte === 0x5d) {
       depth--;
     } else if (isDigit(byte) || byte === 0x2d) {
@@ -65,10 +82,21 @@ function scan(bytes: Buffer): Set<string> | undefined {
       }
       if (!exponent && at - start < 15) continue;
       const literal = bytes.toString("latin1", start, at + 1);
-      if (isInexact(Number(literal))) (literals ??= new Set()).add(literal);
+      if (!isInexact(Number(literal)) || literals?.has(literal)) continue;
+      (literals ??= new Set()).add(literal);
+      structure += weights.literal;
     }
   }
-  return literals;
+  const heapBytes = Math.max(characters, bytes.length) * (isAscii(bytes) ? 1 : 2) + structure;
+  if (heapBytes <= maxHeapBytes) return { literals, heapBytes };
+  const problem = `the review needs more than the ${maxHeapBytes / 2 ** 20} MiB of heap that reviews may take`;
+  throw new BadRequest(`${problem}: give the operator more memory`, 413);
+}
+
+/** The position of the quote that ends the string which opens at `at`, or else the end. */
+export function endOfString(bytes: Buffer, at: number): number {
+  for (at++; at < bytes.length && bytes[at] !== 0x22; at++) if (bytes[at] === 0x5c) at++;
+  return at;
 }
 
 function isDigit(byte: number): boolean {

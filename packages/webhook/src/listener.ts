@@ -2,20 +2,24 @@ import { once } from "node:events";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Server } from "node:https";
 import { Server as NetServer, type AddressInfo, type Socket } from "node:net";
+import { pipeline } from "node:stream/promises";
 import type { SecureContextOptions, TLSSocket } from "node:tls";
 import fastify, { type FastifyInstance } from "fastify";
 import { parseDuration, sleep, systemClock } from "../../api/src/index.ts";
 import type { Logger } from "../../api/src/index.ts";
 import type { KeyPair } from "../../manager/src/index.ts";
+import { BodyReader, checkInterval, tooLarge } from "./body.ts";
 import { BadRequest } from "./json.ts";
+import type { Budget } from "./memory.ts";
+import type { Refusals } from "./refusals.ts";
 
 /** What answers on one path. */
 export interface Route {
   readonly maxBytes: number;
   /** How long the caller waits, in milliseconds, unless the request names a shorter time. */
   readonly timeout: number;
-  /** The JSON to send back by `deadline`, in monotonic time. */
-  answer(body: Buffer, deadline: number): string | Promise<string>;
+  /** The JSON to send back by `deadline`, in monotonic time: whole, or in pieces. `body` lasts until it has been sent. */
+  answer(body: Buffer, deadline: number): string | Promise<string> | AsyncGenerator<string, string>;
   began(): void;
   /** `code` is 0 if the caller left first. */
   ended(code: number, seconds: number): void;
@@ -34,8 +38,14 @@ export interface ClientCertificates {
  * used or not, after 90 s, so we wait longer.
  */
 const idleTimeout = 120_000;
-/** What all unfinished bodies may hold together. Past it, the oldest is refused. */
-const maxBufferedBytes = 320 * 2 ** 20;
+
+/** What a listener works with. */
+export interface ListenerOptions {
+  readonly log: Logger;
+  readonly bodies: Budget;
+  readonly refusals: Refusals;
+  readonly clients: ClientCertificates | undefined;
+}
 
 interface Exchange {
   readonly route: Route;
@@ -43,8 +53,7 @@ interface Exchange {
   readonly response: ServerResponse;
   readonly start: number;
   readonly deadline: number;
-  readonly chunks: Buffer[];
-  size: number;
+  body?: BodyReader;
 }
 
 /** The HTTPS side of a webhook server. It speaks HTTP/1.1, which is all that the API server uses behind a Service. */
@@ -53,10 +62,11 @@ export class Listener {
   readonly #server: Server;
   readonly #clients: ClientCertificates | undefined;
   readonly #log: Logger;
+  readonly #bodies: Budget;
+  readonly #refusals: Refusals;
   readonly #sockets = new Set<Socket>();
-  /** Requests whose bodies are still arriving, oldest first. */
+  /** Requests whose bodies are still arriving. */
   readonly #receiving = new Set<Exchange>();
-  #buffered = 0;
   #inFlight = 0;
   /** When a call was last answered, or a connection made, whose first call is then on its way. */
   #lastActive = -Infinity;
@@ -64,9 +74,11 @@ export class Listener {
   #sweeper: NodeJS.Timeout | undefined;
   #lastQuery = { text: "", timeout: Infinity };
 
-  constructor(routes: ReadonlyMap<string, Route>, pair: KeyPair, log: Logger, clients?: ClientCertificates) {
+  constructor(routes: ReadonlyMap<string, Route>, pair: KeyPair, { log, bodies, refusals, clients }: ListenerOptions) {
     this.#clients = clients;
     this.#log = log;
+    this.#bodies = bodies;
+    this.#refusals = refusals;
     this.#app = fastify({
       https: {
         ...this.#secureOptions(pair),
@@ -92,7 +104,7 @@ export class Listener {
       socket.once("close", () => this.#sockets.delete(socket));
     });
     this.#server.on("secureConnection", () => (this.#lastActive = performance.now()));
-    this.#server.on("tlsClientError", (error) => log.debug({ err: error }, "TLS handshake failed"));
+    this.#server.on("tlsClientError", (error) => refusals.handshake(error));
   }
 
   /** How many requests are being received or answered. */
@@ -112,7 +124,7 @@ export class Listener {
       });
     }
     this.#server.on("error", (error) => this.#log.error({ err: error }, "Cannot accept a connection"));
-    this.#sweeper = setInterval(() => this.#sweep(), 100);
+    this.#sweeper = setInterval(() => this.#sweep(), checkInterval);
     return (this.#server.address() as AddressInfo).port;
   }
 
@@ -151,7 +163,7 @@ export class Listener {
     const timeout = Math.min(route.timeout, mark < 0 ? Infinity : this.#timeoutIn(url.slice(mark + 1)));
     // The caller's clock started first, and the answer has to travel.
     const deadline = start + timeout - Math.min(timeout / 4, 1000);
-    const exchange: Exchange = { route, request, response, start, deadline, chunks: [], size: 0 };
+    const exchange: Exchange = { route, request, response, start, deadline };
     this.#inFlight++;
     route.began();
 
@@ -162,12 +174,15 @@ export class Listener {
     if (!/^application\/json\s*(;|$)/i.test(request.headers["content-type"] ?? "")) {
       return this.#end(exchange, 415, "the content type must be application/json");
     }
-    if (Number(request.headers["content-length"]) > route.maxBytes) return this.#end(exchange, 413, tooLarge(route));
+    if (Number(request.headers["content-length"]) > route.maxBytes)
+      return this.#fail(exchange, tooLarge(route.maxBytes));
 
     this.#receiving.add(exchange);
-    request.on("data", (chunk: Buffer) => this.#buffer(exchange, chunk));
-    request.on("end", () => this.#answer(exchange));
-    request.on("error", () => this.#abandon(exchange, 0, ""));
+    exchange.body = new BodyReader(request, { budget: this.#bodies, maxBytes: route.maxBytes, deadline }, (outcome) => {
+      this.#receiving.delete(exchange);
+      if (outcome instanceof BadRequest) this.#fail(exchange, outcome);
+      else this.#answer(exchange, outcome);
+    });
   }
 
   #admits(request: IncomingMessage): boolean {
@@ -190,49 +205,41 @@ export class Listener {
     return this.#lastQuery.timeout;
   }
 
-  #buffer(exchange: Exchange, chunk: Buffer): void {
-    if (!this.#receiving.has(exchange)) return;
-    exchange.chunks.push(chunk);
-    exchange.size += chunk.length;
-    this.#buffered += chunk.length;
-    if (exchange.size > exchange.route.maxBytes) this.#abandon(exchange, 413, tooLarge(exchange.route));
-    if (this.#buffered <= maxBufferedBytes) return;
-    for (const oldest of this.#receiving) {
-      if (this.#buffered > maxBufferedBytes) this.#abandon(oldest, 429, "too many large bodies are arriving at once");
-    }
-  }
-
   #sweep(): void {
     const now = performance.now();
-    for (const exchange of this.#receiving) {
-      if (now > exchange.deadline) this.#abandon(exchange, 408, "the body did not arrive before the deadline");
-    }
+    for (const { body } of this.#receiving) body?.check(now);
   }
 
-  /** Stops receiving a body, and gives its chunks unless that had already happened. */
-  #take(exchange: Exchange): Buffer[] | undefined {
-    if (!this.#receiving.delete(exchange)) return undefined;
-    this.#buffered -= exchange.size;
-    return exchange.chunks.splice(0);
-  }
-
-  #abandon(exchange: Exchange, code: number, message: string): void {
-    if (this.#take(exchange)) this.#end(exchange, code, message);
-  }
-
-  #answer(exchange: Exchange): void {
-    const chunks = this.#take(exchange);
-    if (!chunks) return;
+  #answer(exchange: Exchange, body: Buffer): void {
     try {
-      const answer = exchange.route.answer(chunks.length === 1 ? chunks[0]! : Buffer.concat(chunks), exchange.deadline);
+      const answer = exchange.route.answer(body, exchange.deadline);
       if (typeof answer === "string") return this.#end(exchange, 200, answer);
-      answer.then(
-        (text) => this.#end(exchange, 200, text),
-        (error: unknown) => this.#fail(exchange, error),
-      );
+      const sent =
+        answer instanceof Promise
+          ? answer.then((text) => this.#end(exchange, 200, text))
+          : this.#stream(exchange, answer);
+      sent.catch((error: unknown) => this.#fail(exchange, error));
     } catch (error) {
       this.#fail(exchange, error);
     }
+  }
+
+  /** Sends an answer as fast as the caller reads it. */
+  async #stream(exchange: Exchange, pieces: AsyncGenerator<string, string>): Promise<void> {
+    const first = await pieces.next();
+    if (first.done) return this.#end(exchange, 200, first.value);
+    async function* all(): AsyncGenerator<string> {
+      yield first.value;
+      yield yield* pieces;
+    }
+    const { request, response, deadline } = exchange;
+    const signal = AbortSignal.timeout(Math.max(Math.ceil(deadline - performance.now()), 0) + 1000);
+    const code = await pipeline(all, response.writeHead(200, this.#headers()), { signal }).then(
+      () => 200,
+      () => (signal.aborted ? 408 : 0),
+    );
+    if (code === 408) this.#refusals.request(request.url!, code, "the answer was not read in time");
+    this.#ended(exchange, code);
   }
 
   #fail(exchange: Exchange, error: unknown): void {
@@ -241,9 +248,14 @@ export class Listener {
     this.#end(exchange, 500, "the review could not be answered: see the operator's log");
   }
 
-  #end({ route, request, response, start }: Exchange, code: number, text: string): void {
-    if (code === 200) this.#send(response, code, text);
-    else if (code !== 0) this.#refuse(request, response, code, text);
+  #end(exchange: Exchange, code: number, text: string): void {
+    if (code === 200) this.#send(exchange.response, code, text);
+    else if (code !== 0) this.#refuse(exchange.request, exchange.response, code, text);
+    this.#ended(exchange, code);
+  }
+
+  #ended({ route, start, body }: Exchange, code: number): void {
+    body?.release();
     this.#inFlight--;
     this.#lastActive = performance.now();
     route.ended(code, (this.#lastActive - start) / 1000);
@@ -251,23 +263,22 @@ export class Listener {
 
   /** Answers with a Status, whose message the API server passes on. */
   #refuse(request: IncomingMessage, response: ServerResponse, code: number, message: string): void {
-    this.#log.debug({ code, problem: message }, "Refused a request");
+    this.#refusals.request(request.url!, code, message);
     this.#send(response, code, JSON.stringify({ apiVersion: "v1", kind: "Status", status: "Failure", code, message }));
     // Closing on a caller that is still sending would lose the answer, so the rest is discarded for a moment.
     if (!request.complete) setTimeout(() => request.complete || request.socket.destroy(), 2000).unref();
   }
 
   #send(response: ServerResponse, code: number, text: string): void {
-    const headers = ["content-type", "application/json", "content-length", `${Buffer.byteLength(text)}`];
-    if (this.#closing) headers.push("connection", "close");
-    response.writeHead(code, headers).end(text);
+    response.writeHead(code, this.#headers("content-length", `${Buffer.byteLength(text)}`)).end(text);
+  }
+
+  #headers(...more: string[]): string[] {
+    if (this.#closing) more.push("connection", "close");
+    return ["content-type", "application/json", ...more];
   }
 }
 
 function unused(): never {
   throw new Error("Every request is answered from the onRequest hook");
-}
-
-function tooLarge(route: Route): string {
-  return `the body is larger than ${route.maxBytes / 2 ** 20} MiB`;
 }

@@ -1,10 +1,12 @@
 import type { RunContext } from "../../manager/src/index.ts";
 import { admit, type AdmissionResponse } from "./admission.ts";
 import type { Environment, Grants } from "./context.ts";
+import { reviewConversion } from "./conversion-review.ts";
 import type { Converter } from "./conversion.ts";
 import type { Hook } from "./hook.ts";
-import { parseBody } from "./json.ts";
+import { parseBody, scan } from "./json.ts";
 import type { Route } from "./listener.ts";
+import type { ReviewMemory } from "./memory.ts";
 
 /** Where every kind is converted. */
 export const conversionPath = "/convert";
@@ -25,7 +27,11 @@ export interface Handlers {
 }
 
 /** The route for each path, counted under controller-runtime's metric names. */
-export function routesOf({ hooks, converter, grants }: Handlers, context: RunContext): Map<string, Route> {
+export function routesOf(
+  { hooks, converter, grants }: Handlers,
+  context: RunContext,
+  { bodies, heap }: ReviewMemory,
+): Map<string, Route> {
   const { metrics, log } = context;
   const requests = metrics.counter({
     name: "controller_runtime_webhook_requests_total",
@@ -58,7 +64,7 @@ export function routesOf({ hooks, converter, grants }: Handlers, context: RunCon
     for (const code of [200, 500]) requests.inc({ webhook, code }, 0);
     inFlight.inc(labels, 0);
     routes.set(webhook, {
-      maxBytes,
+      maxBytes: Math.min(maxBytes, bodies.size),
       timeout,
       answer,
       began: () => inFlight.inc(labels, 1),
@@ -76,18 +82,30 @@ export function routesOf({ hooks, converter, grants }: Handlers, context: RunCon
   const environment: Environment = { grants, namespace: operator.namespace, reader, client, log, onFailure };
   for (const hook of hooks) {
     add(hook.entry.path, maxAdmissionBytes, hook.entry.timeoutSeconds * 1000, (bytes, deadline) => {
-      const response = admit(hook, parseBody(bytes), environment, deadline);
-      return response instanceof Promise ? response.then(admissionReview) : admissionReview(response);
+      const scanned = scan(bytes, heap.size);
+      const release = (): void => heap.give(scanned.heapBytes);
+      const answer = (): string | Promise<string> => {
+        let response: ReturnType<typeof admit> | undefined;
+        try {
+          response = admit(hook, parseBody(bytes, scanned), environment, deadline);
+          return response instanceof Promise
+            ? response.finally(release).then(admissionReview)
+            : admissionReview(response);
+        } finally {
+          if (!(response instanceof Promise)) release();
+        }
+      };
+      return heap.tryTake(scanned.heapBytes) ? answer() : heap.take(scanned.heapBytes, deadline).then(answer);
     });
   }
   if (converter.hubs.length > 0) {
-    add(conversionPath, maxConversionBytes, 30_000, async (bytes, deadline) => {
-      const response = await converter.review(parseBody(bytes), deadline, (error) => {
-        conversionPanics.inc();
-        log.error({ err: error }, "Conversion failed");
-      });
-      return `{"apiVersion":"apiextensions.k8s.io/v1","kind":"ConversionReview","response":${response}}`;
-    });
+    const onFailure = (error: Error): void => {
+      conversionPanics.inc();
+      log.error({ err: error }, "Conversion failed");
+    };
+    add(conversionPath, maxConversionBytes, 30_000, (bytes, deadline) =>
+      reviewConversion(converter, bytes, { heap, deadline, onFailure }),
+    );
   }
   return routes;
 }

@@ -14,6 +14,8 @@ import { Converter, type Spoke } from "./conversion.ts";
 import { deny } from "./deny.ts";
 import { declarationOf, kindHook, rawHook, type Handler, type Hook } from "./hook.ts";
 import type { ClientCertificates } from "./listener.ts";
+import { reviewMemory } from "./memory.ts";
+import { Refusals } from "./refusals.ts";
 import { conversionPath, routesOf, type Handlers } from "./routes.ts";
 import type {
   AdmissionContext,
@@ -211,8 +213,14 @@ class Server implements Runnable {
   async run(context: RunContext): Promise<void> {
     const { log } = context;
     const { Listener } = await import("./listener.ts");
-    const routes = routesOf(this.handlers, context);
-    const listener = new Listener(routes, this.#source.current(), log, this.#options.clientCertificates);
+    const memory = reviewMemory();
+    const routes = routesOf(this.handlers, context, memory);
+    const listener = new Listener(routes, this.#source.current(), {
+      log,
+      bodies: memory.bodies,
+      refusals: new Refusals(context),
+      clients: this.#options.clientCertificates,
+    });
     const unsubscribe = this.#source.subscribe((pair) => listener.use(pair));
     try {
       const port = await listener.listen(context.operator.webhookPort);
