@@ -1,15 +1,15 @@
 // An operator that is confined to some namespaces, under the rights that its manifests give it and no others.
 import { expect, onTestFinished, test } from "vitest";
-import { dynamicKind } from "../packages/api/src/index.ts";
-import { ConfigMap, Namespace, Role, RoleBinding } from "../packages/api/src/kinds.ts";
-import { controller, waiting } from "../packages/builder/src/index.ts";
-import { installCrd, Widget } from "../packages/builder/test/rig.ts";
-import { connect } from "../packages/client/src/index.ts";
-import { sharedControlPlane } from "../packages/controlplane/src/index.ts";
-import { freshNamespace, uniqueName, until } from "../packages/controlplane/test/support.ts";
-import { actor, testManager } from "../packages/manager/test/managers.ts";
-import { install, manifestsOf } from "../packages/manifests/src/index.ts";
-import type { Manifest } from "../packages/manifests/src/index.ts";
+import { dynamicKind } from "../../api/src/index.ts";
+import { ConfigMap, Namespace, Role, RoleBinding } from "../../api/src/kinds.ts";
+import { controller, waiting } from "../../builder/src/index.ts";
+import { installCrd, Widget } from "../../builder/test/rig.ts";
+import { connect } from "../../client/src/index.ts";
+import { sharedControlPlane } from "../../controlplane/src/index.ts";
+import { freshNamespace, uniqueName, until } from "../../controlplane/test/support.ts";
+import { actor, testManager } from "../../manager/test/managers.ts";
+import { install, manifestsOf } from "../src/index.ts";
+import type { Manifest } from "../src/index.ts";
 
 async function confined() {
   const plane = await sharedControlPlane();

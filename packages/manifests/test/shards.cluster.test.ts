@@ -1,13 +1,13 @@
 // Shards as the manifests deploy them: with the Deployments' arguments, and no rights but the generated ones.
 import { expect, onTestFinished, test } from "vitest";
-import { controller } from "../packages/builder/src/index.ts";
-import { installCrd, Widget } from "../packages/builder/test/rig.ts";
-import { connect } from "../packages/client/src/index.ts";
-import { sharedControlPlane } from "../packages/controlplane/src/index.ts";
-import { freshNamespace, uniqueName, until } from "../packages/controlplane/test/support.ts";
-import { defineOperator, loadOperator } from "../packages/manager/src/index.ts";
-import type { Manager } from "../packages/manager/src/index.ts";
-import { install, operatorManifests, shardLabel } from "../packages/manifests/src/index.ts";
+import { controller } from "../../builder/src/index.ts";
+import { installCrd, Widget } from "../../builder/test/rig.ts";
+import { connect } from "../../client/src/index.ts";
+import { sharedControlPlane } from "../../controlplane/src/index.ts";
+import { freshNamespace, uniqueName, until } from "../../controlplane/test/support.ts";
+import { defineOperator, loadOperator } from "../../manager/src/index.ts";
+import type { Manager } from "../../manager/src/index.ts";
+import { install, operatorManifests, shardLabel } from "../src/index.ts";
 
 test("shards are turned on, moved between and turned off under the generated rights, one run at a time", async () => {
   const plane = await sharedControlPlane();
