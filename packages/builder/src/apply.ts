@@ -33,6 +33,8 @@ const createOnly = "1";
 /** How often a taken name is looked at again when the cache does not show the object that holds it. */
 const hiddenStrangerMs = 30_000;
 
+const mostRounds = 4;
+
 type Desired = Fields & { readonly metadata: InputMeta };
 
 /** One call of `ctx.apply`. `object` has the marks that give its owner control. */
@@ -122,20 +124,34 @@ export class Apply {
       live = await this.#withManagedFields(live);
       live = await this.#setManagedFields(live, beforeDropping(ownership, kind, live, dropped));
     }
-    try {
-      return await this.#send(body, live);
-    } catch (error) {
-      if (!isApiError(error, "Invalid") || hasMovedOn(error)) throw error;
-      live = await this.#withManagedFields(live);
-      const excluded = await findExcluded(run, kind, { error, body, live, dropped });
-      if (excluded.length === 0) throw error;
-      run.log.info(
-        { fields: excluded.map(formatPath) },
-        `Removing fields of ${describe(kind, this.#key)} that the applied ones exclude`,
-      );
-      // A dry run cannot store who manages them, and has seen that the apply would then be accepted.
-      if (run.services.context.operator.dryRun) return live;
-      return this.#send(body, await this.#setManagedFields(live, beforeRemoving(ownership, kind, live, excluded)));
+    return this.#sendWithoutExcluded(body, live);
+  }
+
+  /** The server may hold some complaints back until others are met, so this can take a few rounds. */
+  async #sendWithoutExcluded(body: Fields, seen: KubeObject): Promise<KubeObject> {
+    const [run, kind] = [this.#run, this.#kind];
+    const { ownership, context } = run.services;
+    for (let live = seen, round = 1; ; round++) {
+      try {
+        return await this.#send(body, live);
+      } catch (error) {
+        if (!isApiError(error, "Invalid") || hasMovedOn(error) || round === mostRounds) throw error;
+        live = await this.#withManagedFields(live);
+        const excluded = await findExcluded(run, kind, {
+          error,
+          body,
+          live,
+          dropped: droppedFields(ownership, live, body),
+        });
+        if (excluded.length === 0) throw error;
+        run.log.info(
+          { fields: excluded.map(formatPath) },
+          `Removing fields of ${describe(kind, this.#key)} that the applied ones exclude`,
+        );
+        // A dry run cannot store who manages them, and has seen that the apply would then be accepted.
+        if (context.operator.dryRun) return live;
+        live = await this.#setManagedFields(live, beforeRemoving(ownership, kind, live, excluded));
+      }
     }
   }
 

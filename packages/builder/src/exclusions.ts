@@ -5,9 +5,19 @@ import type { Fields, Kind, KubeObject } from "../../api/src/index.ts";
 import { isApiError } from "../../client/src/index.ts";
 import type { ApiError, StatusCause } from "../../client/src/index.ts";
 import { field, keysOf, mergePatch } from "./diff.ts";
-import { identifies, itemMembers, membersOf, startsWith, union, valueAt, withoutValue } from "./field-set.ts";
+import {
+  identifies,
+  itemMembers,
+  leavesOf,
+  membersOf,
+  startsWith,
+  subsetAt,
+  union,
+  valueAt,
+  withoutValue,
+} from "./field-set.ts";
 import type { FieldPath, FieldSet } from "./field-set.ts";
-import { fieldsOf } from "./handover.ts";
+import { fieldsOf, namedBefore } from "./handover.ts";
 import type { Run } from "./run.ts";
 import { writeOptions } from "./writes.ts";
 
@@ -35,7 +45,9 @@ export async function findExcluded(run: Run, kind: Kind, refusal: Refusal): Prom
   const found = error.causes.flatMap((cause) => [...candidatesFor(cause, refusal, shape)]);
   const unique = new Map(found.map((path) => [path.join(), path]));
   const candidates = [...unique.values()].slice(0, mostCandidates);
-  const going = dropped.filter((path) => !unique.has(path.join()));
+  // Of a dropped field that is in question, only what this controller named is sure to go.
+  const named = namedBefore(run.services.ownership, live);
+  const going = dropped.flatMap((path) => (unique.has(path.join()) ? leavesOf(subsetAt(named, path), path) : [path]));
 
   const accepted = async (without: readonly FieldPath[]): Promise<boolean> => {
     const merged = overlay([...going, ...without].reduce(withoutValue, live), { ...body, metadata: undefined }, shape);

@@ -73,6 +73,12 @@ export function* unnamed(set: FieldSet | undefined, object: unknown, path: Field
   }
 }
 
+/** The paths of a set's single fields and whole items. */
+export function leavesOf(set: FieldSet | undefined, path: FieldPath): FieldPath[] {
+  const members = path.at(-1)?.startsWith("f:") ? membersOf(set) : [];
+  return members.length > 0 ? members.flatMap((member) => leavesOf(set![member], [...path, member])) : [path];
+}
+
 export function union(...sets: readonly (FieldSet | undefined)[]): FieldSet {
   const members = new Set(sets.flatMap((set) => Object.keys(set ?? {})));
   return Object.fromEntries([...members].map((member) => [member, union(...sets.map((set) => set?.[member]))]));

@@ -2,6 +2,7 @@
 import { expect, test } from "vitest";
 import { copy, ownerReference } from "../../api/src/index.ts";
 import { Deployment } from "../../api/src/kinds.ts";
+import { retryOnConflict } from "../../client/src/index.ts";
 import { rounds, seeded } from "../../controlplane/test/support.ts";
 import type { Random } from "../../controlplane/test/support.ts";
 import { controller } from "../src/index.ts";
@@ -30,6 +31,7 @@ function generate(random: Random): any {
   return {
     metadata: { name: "child", labels: map(["one", "two"]) },
     spec: {
+      paused: true,
       replicas: maybe(2, 3),
       selector: { matchLabels: { app: "web" } },
       strategy: maybe<object>({ type: "Recreate" }, { type: "RollingUpdate", rollingUpdate: { maxSurge: 2 } }),
@@ -82,11 +84,12 @@ test("a child ends with what the reconcile named, others' fields stay, and at re
       );
     const poke = () => t.edit(Widget, key.name, { metadata: { annotations: { poke: `${random.next()}` } } });
     const read = async () => copy((await admin.get(Deployment, key))!) as any;
-    const update = async (edit: (pod: any, whole: any) => void) => {
-      const whole = await read();
-      edit(whole.spec.template.spec, whole);
-      await admin.update(Deployment, whole, { fieldManager: "editor" });
-    };
+    const update = (edit: (pod: any) => void) =>
+      retryOnConflict(async () => {
+        const whole = await read();
+        edit(whole.spec.template.spec);
+        await admin.update(Deployment, whole, { fieldManager: "editor" });
+      });
     const main = (pod: any) => pod.containers.find(({ name }: any) => name === "main");
 
     const owner = await t.widget(key.name);

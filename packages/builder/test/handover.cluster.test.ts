@@ -19,6 +19,7 @@ const labels = { app: "web" };
 const deployment = (spec: object = {}, container: object = {}) => ({
   metadata: { name: "web" },
   spec: {
+    paused: true,
     selector: { matchLabels: labels },
     template: { metadata: { labels }, spec: { containers: [{ name: "web", image: "web:1", ...container }] } },
     ...spec,
