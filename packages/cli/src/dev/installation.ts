@@ -1,5 +1,6 @@
 import { formatKey } from "../../../api/src/index.ts";
 import type { DynamicKind, UntypedInput, WebhookDeclaration } from "../../../api/src/index.ts";
+import { isApiError } from "../../../client/src/index.ts";
 import type { Client } from "../../../client/src/index.ts";
 import { install } from "../../../manifests/src/index.ts";
 import type { Manifest } from "../../../manifests/src/index.ts";
@@ -43,6 +44,8 @@ export class Installation {
   readonly #applied = new Map<string, string>();
   /** The operator's objects that did not exist before, and that can go without loss. */
   readonly #removable = new Map<string, Manifest>();
+  /** Their uids, so that an object that someone else has since made under that name is spared. */
+  readonly #uids = new Map<string, string | undefined>();
 
   constructor(cluster: Cluster, signal: AbortSignal) {
     this.#cluster = cluster;
@@ -87,6 +90,11 @@ export class Installation {
     );
     await install(this.#cluster.client, changed, { signal: this.#signal });
     for (const object of changed) this.#applied.set(idOf(object), JSON.stringify(object));
+    for (const object of changed.filter((each) => this.#removable.has(idOf(each)) && !this.#uids.has(idOf(each)))) {
+      const kind = await kindOf(this.#cluster.client, object);
+      const made = kind && (await this.#cluster.client.get(kind, { name: "", ...object.metadata }));
+      this.#uids.set(idOf(object), made?.metadata.uid);
+    }
     if (newCrd) this.#cluster.crdsAdded();
   }
 
@@ -97,7 +105,13 @@ export class Installation {
     for (const [id, object] of [...this.#removable].toReversed()) {
       if (ids.has(id)) continue;
       const kind = await kindOf(client, object);
-      if (kind) await client.delete(kind, object.metadata, { timeout: "10s" });
+      const preconditions = { uid: this.#uids.get(id) };
+      try {
+        if (kind) await client.delete(kind, object.metadata, { preconditions, timeout: "10s" });
+      } catch (error) {
+        if (!isApiError(error, "Conflict")) throw error;
+      }
+      this.#uids.delete(id);
       this.#removable.delete(id);
       this.#applied.delete(id);
     }
