@@ -23,15 +23,16 @@ export interface Listing {
   readonly pageSize?: number | undefined;
 }
 
-/** The objects of a scope that a selection's namespace and labels choose. */
+/** The objects of a scope that a selection's namespace and labels choose. To `skim` gives only enough to tell what they are. */
 export function pagesOf(
   { client, scope, signal, pageSize }: Listing,
   { namespace, terms }: Selection = { terms: [] },
-  metadataOnly: boolean = scope.metadataOnly,
+  skim = false,
 ): AsyncIterable<ObjectList<KubeObject>> {
   const labelSelector = joinSelectors([scope.labelSelector, formatSelector({ matchExpressions: terms })]);
   const options = selection({ ...scope, namespace: scope.namespace ?? namespace, labelSelector });
-  return client.pages(scope.kind, { ...options, metadataOnly, lean: true, pageSize, signal });
+  const metadataOnly = skim || scope.metadataOnly;
+  return client.pages(scope.kind, { ...options, metadataOnly, abridged: skim, lean: true, pageSize, signal });
 }
 
 /** Every object, whole. Throws `Crowded` once the mirror has dropped too many of them. */

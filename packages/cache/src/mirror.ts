@@ -75,6 +75,11 @@ export class Mirror {
     return () => void this.#listeners.delete(listener);
   }
 
+  /** How many objects the server has told of, kept or not. */
+  get size(): number {
+    return this.store.told.size + this.leftOut.size;
+  }
+
   /** The version of an object as the server told it, whether or not it is kept. */
   versionOf(key: ObjectKey): string | undefined {
     return this.store.told.get(formatKey(key))?.object.metadata.resourceVersion ?? this.leftOut.get(key);
@@ -137,7 +142,10 @@ export class Mirror {
     if ((compareVersions(this.store.told.get(key)?.object.metadata.resourceVersion ?? "", version) ?? -1) > 0) return;
     const wasLeftOut = this.leftOut.get(metadata) !== undefined;
     if (event.type !== "DELETED" && passes(this.#scope, object)) {
-      if (this.#keeps(key, object)) return this.#keep(key, object, "watch");
+      // A large object is parsed in full only where that is likely to be of use.
+      const worthwhile = !event.whole || this.store.latest(key) || this.retention.ruleFor(metadata);
+      const whole = worthwhile && (event.whole?.() ?? object);
+      if (whole && this.#keeps(key, whole)) return this.#keep(key, whole, "watch");
       this.leftOut.set(metadata, version);
       if (this.store.told.has(key)) this.#tell(key, undefined, version, "watch");
       return this.#notify(wasLeftOut ? object : undefined, object, version, "watch", true);

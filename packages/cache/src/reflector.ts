@@ -260,7 +260,7 @@ export class Reflector {
     if (this.#suspicious && (await this.#wentBack(signal))) return;
     const resourceVersion = mirror.version!;
     const options = { ...selection(scope), metadataOnly: scope.metadataOnly, resourceVersion, signal };
-    const events = await this.client.watch(scope.kind, options);
+    const events = await this.client.watch(scope.kind, { ...options, abridged: !mirror.retention.whole });
     const openedAt = (this.#heardAt = clock.monotonic());
     const pace = new Pace();
     let heard = false;

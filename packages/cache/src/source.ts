@@ -163,7 +163,13 @@ export class Source {
       // No selector can ask for an owner's objects. Among many strangers their metadata finds them at less cost.
       const metadataOnly = query.owner !== undefined && !scope.transform && this.#reflector?.crowded === true;
       const owned: ObjectKey[] = [];
-      for await (const { items } of client.pages(scope.kind, { ...options, metadataOnly, lean: true, signal })) {
+      for await (const { items } of client.pages(scope.kind, {
+        ...options,
+        metadataOnly,
+        abridged: metadataOnly,
+        lean: true,
+        signal,
+      })) {
         if (!metadataOnly) await paced(items, signal, take);
         else for (const item of items) if (matchesMetadata(rest, [], item)) owned.push(item.metadata);
       }

@@ -3,7 +3,6 @@ import type { Clock, ObjectKey } from "../../api/src/index.ts";
 import type { Client } from "../../client/src/index.ts";
 import type { Mirror } from "./mirror.ts";
 import { passes, selection, type Scope } from "./scope.ts";
-import { Versions } from "./versions.ts";
 import { paced, reached, type Conditions } from "./waiting.ts";
 
 /** Up to this many objects, listing them all costs about as much as asking for the version alone. */
@@ -20,6 +19,12 @@ export interface Subject {
   readonly clock: Clock;
   /** Checked after every event. */
   readonly conditions: Conditions;
+}
+
+/** How a list compares with a mirror. An object that agrees once does so until the watch has passed the list. */
+interface Listed {
+  count: number;
+  readonly differing: Map<string, ObjectKey & { readonly resourceVersion: string }>;
 }
 
 /** The server's newest version, by a consistent read. */
@@ -48,20 +53,24 @@ export async function verify(subject: Subject, signal: AbortSignal): Promise<boo
     mirror.confirm(version, moment);
     return true;
   };
-  if (mirror.store.told.size + mirror.leftOut.size > smallStore) {
+  if (mirror.size > smallStore) {
     const newest = await serverVersion(subject, signal);
     if (!follows(newest, start)) return false;
     if (reached(mirror.version, newest)) return confirm(newest);
   }
-  const listed = new Versions();
+  const listed: Listed = { count: 0, differing: new Map() };
   let version = "";
-  const options = { ...selection(scope), metadataOnly: true, lean: true, pageSize, signal };
+  const options = { ...selection(scope), metadataOnly: true, lean: true, abridged: true, pageSize, signal };
   for await (const page of client.pages(scope.kind, options)) {
     version = page.resourceVersion;
     if (!follows(version, start)) return false;
     if (reached(mirror.version, version)) return confirm(version);
-    for (const { metadata } of page.items.filter((item) => passes(scope, item)))
-      listed.set(metadata, metadata.resourceVersion);
+    for (const { metadata } of page.items.filter((item) => passes(scope, item))) {
+      const { namespace, name, resourceVersion } = metadata;
+      listed.count++;
+      if (mirror.versionOf(metadata) === resourceVersion) continue;
+      listed.differing.set(formatKey(metadata), { namespace, name, resourceVersion });
+    }
   }
   return converge(subject, listed, version, signal, confirm);
 }
@@ -72,24 +81,20 @@ function follows(version: string, earlier: string): boolean {
 
 async function converge(
   { mirror, clock, conditions }: Subject,
-  listed: Versions,
+  { count, differing }: Listed,
   version: string,
   signal: AbortSignal,
   confirm: (version: string) => true,
 ): Promise<boolean> {
-  const differing = new Set<string>();
-  const compare = (key: ObjectKey): void => {
-    if (mirror.versionOf(key) !== listed.get(key)) differing.add(formatKey(key));
-    else if (differing.size > 0) differing.delete(formatKey(key));
+  const compare = (key: string): void => {
+    const wanted = differing.get(key);
+    if (wanted && mirror.versionOf(wanted) === wanted.resourceVersion) differing.delete(key);
   };
-  const done = (): boolean => differing.size === 0 || reached(mirror.version, version);
-  const unsubscribe = mirror.subscribe(({ old, object }) => compare((object ?? old)!.metadata));
+  // A mirror that has every listed object, and as many as were listed, has no others.
+  const done = (): boolean => (differing.size === 0 && mirror.size === count) || reached(mirror.version, version);
+  const unsubscribe = mirror.subscribe(({ old, object }) => compare(formatKey((object ?? old)!.metadata)));
   try {
-    await paced(listed.keys(), signal, compare);
-    // An object may move between the store and the names left out, so both are taken in one turn.
-    const unlisted = Array.from(mirror.store.told.values(), ({ object }): ObjectKey => object.metadata);
-    for (const key of mirror.leftOut.keys()) if (listed.get(key) === undefined) unlisted.push(key);
-    await paced(unlisted, signal, compare);
+    await paced(differing.keys(), signal, compare);
     while (!done()) {
       const before = mirror.version;
       let late = false;

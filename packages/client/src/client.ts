@@ -91,7 +91,7 @@ export class ApiClient implements T.Client {
       resourceVersion,
     });
     const accept = metadataOnly ? acceptMetadata("PartialObjectMetadata") : undefined;
-    const stream = new Watch(this.#shared.transport, request, metadataOnly);
+    const stream = new Watch(this.#shared.transport, request, metadataOnly, options.abridged);
     await this.#send({ request, method: "GET", path, accept, stream }, options);
     return stream;
   }
@@ -243,7 +243,7 @@ export class ApiClient implements T.Client {
       const message: Message = { request, method: "GET", path: withQuery(path, query), accept, gzip, stream };
       return client.#send(message, { signal: stop, timeout: timeout() });
     };
-    const paging = { request, pageSize, metadataOnly, unlimited };
+    const paging = { request, pageSize, metadataOnly, unlimited, abridged: options.abridged };
     if (!options.lean) return yield* pagesOf(paging, send);
     yield* leanPagesOf(paging, async (query, stop) => {
       const download = new Download(transport, request);

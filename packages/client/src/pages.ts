@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { isFields, Pace } from "../../api/src/index.ts";
 import type { KubeObject } from "../../api/src/index.ts";
+import { abridge } from "./abridge.ts";
 import { gunzip, type Body } from "./body.ts";
 import { unreadable } from "./errors.ts";
 import { tryParse } from "./json.ts";
@@ -28,7 +29,7 @@ const largestPage = 16 * 2 ** 20;
 const smallPage = 2 ** 16;
 
 /** How to read the pages of one list. */
-export interface Paging extends Pick<ListOptions, "pageSize" | "metadataOnly"> {
+export interface Paging extends Pick<ListOptions, "pageSize" | "metadataOnly" | "abridged"> {
   readonly request: ApiRequest;
   /** Ask for everything in one reply, which no compaction can interrupt. */
   readonly unlimited?: boolean;
@@ -93,7 +94,7 @@ export async function* leanPagesOf(paging: Paging, open: Fetch<AsyncIterable<Buf
           known = head.metadata;
           chunk = chunk.subarray(head.bytes);
         }
-        for (const slice of slicer.push(chunk)) {
+        for (const slice of slicer.push(paging.abridged ? abridge(chunk) : chunk)) {
           count += slice.length;
           for (const items of pager.split(objectsOf(slice, paging))) yield { items, resourceVersion };
           if (pace.due) await pace.rest();

@@ -42,12 +42,16 @@ export interface ListOptions extends CollectionOptions, GetOptions {
    * has applied. A custom kind's first pages may have an empty `resourceVersion`, since the server sends it last.
    */
   readonly lean?: boolean;
+  /** With `lean`, for a caller that looks at no long string: those of over a thousand bytes may lose parts. */
+  readonly abridged?: boolean;
 }
 
 /** Options of `watch`. */
 export interface WatchOptions extends CollectionOptions, GetOptions {
   /** Changes after this version are sent. */
   readonly resourceVersion: string;
+  /** For a caller that drops most objects: a large one's long strings may lose parts, and its event then has `whole`. */
+  readonly abridged?: boolean;
 }
 
 /** Options of every write. */
@@ -110,7 +114,7 @@ export interface ObjectList<T> {
 
 /** One event of a watch. An ERROR event is thrown as an `ApiError`. */
 export type WatchEvent<T> =
-  | { readonly type: "ADDED" | "MODIFIED" | "DELETED"; readonly object: T }
+  | { readonly type: "ADDED" | "MODIFIED" | "DELETED"; readonly object: T; whole?(): T }
   | { readonly type: "BOOKMARK"; readonly resourceVersion: string };
 
 /** A request that is about to be sent. Discovery has none. */

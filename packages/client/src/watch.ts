@@ -1,10 +1,11 @@
 import { isFields } from "../../api/src/index.ts";
 import type { KubeObject } from "../../api/src/index.ts";
+import { abridge } from "./abridge.ts";
 import type { Call, Stop } from "./call.ts";
 import { unreadable } from "./errors.ts";
 import type { Exchange } from "./exchange.ts";
 import { tryParse } from "./json.ts";
-import { LineSplitter, longestLine } from "./lines.ts";
+import { LineSplitter, longestLine, type Line } from "./lines.ts";
 import { asObject } from "./objects.ts";
 import { withQuery } from "./paths.ts";
 import type { Link } from "./pool.ts";
@@ -14,6 +15,8 @@ import type { ApiRequest, WatchEvent } from "./types.ts";
 
 /** With this much text waiting for the consumer, the server is held back. */
 const highWaterMark = 2 ** 19;
+/** Above this an event is worth abridging. */
+const largeEvent = 2 ** 16;
 
 type Result = IteratorResult<WatchEvent<KubeObject>, undefined>;
 
@@ -22,9 +25,9 @@ export class Watch implements Stream, AsyncIterableIterator<WatchEvent<KubeObjec
   readonly #transport: Transport;
   readonly #request: ApiRequest;
   readonly #metadataOnly: boolean;
-  readonly #splitter = new LineSplitter();
+  readonly #splitter: LineSplitter;
   readonly #waiters: { resolve(result: Result): void; reject(error: unknown): void }[] = [];
-  #lines: string[] = [];
+  #lines: Line[] = [];
   #next = 0;
   #backlog = 0;
   #call!: Call;
@@ -35,7 +38,8 @@ export class Watch implements Stream, AsyncIterableIterator<WatchEvent<KubeObjec
   /** Thrown once the lines before it have been taken. */
   #failure: { readonly error: unknown } | undefined;
 
-  constructor(transport: Transport, request: ApiRequest, metadataOnly: boolean) {
+  constructor(transport: Transport, request: ApiRequest, metadataOnly: boolean, abridged = false) {
+    this.#splitter = new LineSplitter(longestLine, abridged ? largeEvent : Infinity);
     this.#transport = transport;
     this.#request = request;
     this.#metadataOnly = metadataOnly;
@@ -125,8 +129,8 @@ export class Watch implements Stream, AsyncIterableIterator<WatchEvent<KubeObjec
     while (this.#waiters.length > 0) {
       if (this.#next < this.#lines.length) {
         const line = this.#take();
-        if (line.length < 3 && line.trim() === "") continue;
-        const value = this.#decode(line);
+        if (typeof line === "string" && line.length < 3 && line.trim() === "") continue;
+        const value = typeof line === "string" ? this.#decode(line) : this.#skim(line);
         if (value instanceof Error) return this.#abandon({ error: value });
         this.#waiters.shift()!.resolve({ done: false, value });
       } else if (this.#failure) {
@@ -141,10 +145,21 @@ export class Watch implements Stream, AsyncIterableIterator<WatchEvent<KubeObjec
     }
   }
 
-  #take(): string {
+  #take(): Line {
     const line = this.#lines[this.#next++]!;
     if (this.#next === this.#lines.length) this.#next = this.#lines.length = 0;
     return line;
+  }
+
+  #skim(parts: Buffer[]): WatchEvent<KubeObject> | Error {
+    const event = this.#decode(Buffer.concat(parts.map(abridge)).toString());
+    if (event instanceof Error || event.type === "BOOKMARK") return event;
+    const whole = (): KubeObject => {
+      const full = this.#decode(Buffer.concat(parts).toString());
+      if (full instanceof Error) throw full;
+      return (full as typeof event).object;
+    };
+    return { ...event, whole };
   }
 
   #decode(line: string): WatchEvent<KubeObject> | Error {
