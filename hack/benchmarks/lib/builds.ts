@@ -23,6 +23,7 @@ export async function buildGo(name: string): Promise<string> {
 /**
  * Lays out a user's project in `directory`: the compiled package in node_modules, beside programs/ and examples/.
  * Programs import the package's sources, so that they are type-checked; here they import the package instead.
+ * programs/readme.ts is the operator that the README shows.
  */
 export async function stageProject(directory: string): Promise<void> {
   const installed = join(directory, "node_modules/keelson");
@@ -54,6 +55,8 @@ export async function stageProject(directory: string): Promise<void> {
     );
     await writeFile(path, source);
   }
+  const [, operator] = /^```ts\n(.*?)^```/ms.exec(await readFile(join(root, "README.md"), "utf8"))!;
+  await writeFile(join(directory, "programs/readme.ts"), operator!);
 
   // As the scaffold's image does, since Node's type stripper takes memory and time.
   const emit = { target: "es2024", module: "nodenext", noCheck: true, rewriteRelativeImportExtensions: true };
