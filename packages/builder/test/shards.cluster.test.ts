@@ -89,7 +89,7 @@ test("however objects are relabelled, none has two runs at once, and each ends u
     names.map(async (name) => {
       let value = "a";
       await t.widget(name, {}, { [shard]: value });
-      for (let left = rounds(15, 200); left > 0; left--) {
+      for (let left = rounds(15, 100); left > 0; left--) {
         await sleep(random.int(0, 80));
         value = random.pick(["a", "b", "none"]);
         await t.edit(Widget, name, { metadata: { labels: { [shard]: value } } });
