@@ -57,19 +57,25 @@ test("among others' objects, every read and wake-up is as the server's state dem
     ]);
   const owners = await Promise.all(["a", "b"].map((name) => widget(name, { names: ["children"] })));
   const readers = ["c", "d", "e"];
+  // This one waits for an object that is absent at the start of each round.
+  await widget("f", { names: ["get", "awaited"] });
   for (const name of readers) await widget(name, { names: anyRead() });
 
-  const change = async () => {
-    const name = random.pick(names);
-    if (random.next() < 0.2) return remove(ConfigMap, name);
-    const owner = random.next() < 0.3 ? random.pick(owners) : undefined;
+  /** Without a name, any change to any object. With one, it becomes a stranger that no list or owner wants. */
+  const change = async (stranger?: string) => {
+    const name = stranger ?? random.pick(names);
+    if (!stranger && random.next() < 0.2) return remove(ConfigMap, name);
+    const owner = !stranger && random.next() < 0.4 ? random.pick(owners) : undefined;
     const labels = {
-      colour: random.pick([...colours, "none", "none"]),
+      colour: stranger ? "none" : random.pick([...colours, "none"]),
       ...(owner && random.next() < 0.5 && { [uidLabel]: owner.metadata.uid }),
     };
     const ownerReferences = owner && [ownerReference(owner, { controller: true })];
     // Large ones do not fit among the spare objects, and small ones do.
-    const data = { shade: random.pick(["dark", "light"]), pad: random.next() < 0.5 ? "" : ".".repeat(20_000) };
+    const data = {
+      shade: random.pick(["dark", "light"]),
+      pad: !stranger && random.next() < 0.3 ? "" : ".".repeat(random.pick([30_000, 100_000])),
+    };
     const old = await admin.get(ConfigMap, { namespace, name }, { metadataOnly: true });
     const metadata = { namespace, name, labels, ownerReferences, resourceVersion: old?.metadata.resourceVersion };
     return old ? admin.update(ConfigMap, { metadata, data }) : create(ConfigMap, name, { metadata, data });
@@ -98,7 +104,7 @@ test("among others' objects, every read and wake-up is as the server's state dem
       data: { [random.int(0, 1e9)]: ".".repeat(1_020_000) },
     });
   await fill();
-  for (let round = 0; round < rounds(12, 80); round++) {
+  for (let round = 0; round < rounds(12, 48); round++) {
     const event = round % 6;
     if (event === 2) await stop();
     const release = event >= 4 ? proxy.holdWatches() : undefined;
@@ -106,6 +112,7 @@ test("among others' objects, every read and wake-up is as the server's state dem
       await change();
       if (random.next() < 0.3) await edit(Widget, random.pick(readers), { spec: { names: anyRead() } });
     }
+    if (random.next() < 0.8) await change("awaited");
     if (event === 2) await start(operator).then(fill);
     if (event === 4) proxy.breakWatches("expire");
     release?.();
@@ -114,6 +121,7 @@ test("among others' objects, every read and wake-up is as the server's state dem
     await settled();
     const [before, rested] = [await truth(), new Map(runs)];
     await change();
+    await remove(ConfigMap, "awaited");
     const after = await truth();
     await expect.poll(() => seen, { timeout: 30_000 }).toEqual(after);
     await settled();
