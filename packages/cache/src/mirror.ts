@@ -254,7 +254,8 @@ export class Mirror {
       if (leftOut.get(key) === undefined) this.#notify(this.#stub(key, before), undefined, asOf, via, true);
     });
     await paced(leftOut.keys(), never, (key) => {
-      if (before.get(key) === leftOut.get(key)) return;
+      // Some aggregated kinds have no versions, so any of their objects may have changed.
+      if (before.get(key) === leftOut.get(key) && leftOut.get(key) !== "") return;
       this.#notify(this.#stub(key, before), this.#stub(key, leftOut), asOf, via, true);
     });
   }
