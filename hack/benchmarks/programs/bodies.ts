@@ -22,7 +22,7 @@ await run(
     options: () => ({ leaderElect: false, healthProbeBindAddress: "0", explainPort: 0 }),
     setup(manager) {
       const hooks = webhookServer({ certs: certificates() })
-        .mutate(Pod, async ({ metadata }) => {
+        .mutate(Pod, { timeout: "30s" }, async ({ metadata }) => {
           await new Promise((resolve) => setImmediate(resolve));
           (metadata.labels ??= {})["example.com/injected"] = "true";
         })

@@ -3,10 +3,13 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { request } from "node:https";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { freePort } from "../../../packages/controlplane/src/index.ts";
 import type { Launcher, Scenario } from "../lib/bench.ts";
 import type { Metrics } from "../lib/results.ts";
+
+const pieceBytes = 256 * 1024;
 
 /** Reviews that are all sent at once. */
 interface Burst {
@@ -26,14 +29,18 @@ export default {
     writeFileSync(join(folder, "tls.key"), servingCertificate.key);
 
     const send = async (port: number, { path, body }: Burst): Promise<boolean> => {
-      const headers = { "content-type": "application/json", connection: "keep-alive" };
+      const headers = { "content-type": "application/json", "content-length": body.length, connection: "keep-alive" };
       const sent = request({ host: "127.0.0.1", port, path, ca, method: "POST", agent: false, headers });
       // A refusal closes the connection under what is still being sent.
       sent.on("socket", (socket) => socket.on("error", () => {}));
-      const [response] = await once(sent.on("error", () => {}).end(body), "response");
+      // In pieces, since encrypting a whole body at once would hold up the other calls' handshakes.
+      const pieces = Array.from({ length: Math.ceil(body.length / pieceBytes) }, (_, at) =>
+        body.subarray(at * pieceBytes, (at + 1) * pieceBytes),
+      );
+      Readable.from(pieces).pipe(sent.on("error", () => {}));
+      const [response] = await once(sent, "response");
       let tail = "";
       for await (const chunk of response) tail = (tail + (chunk as Buffer).toString("latin1")).slice(-4096);
-      if (response.statusCode !== 200) console.error(`bodies: ${tail}`);
       return /"allowed":true|"status":"Success"/.test(tail);
     };
     const measure = async (launch: Launcher, ...bursts: Burst[]): Promise<Metrics> => {
@@ -42,7 +49,7 @@ export default {
       while (!(await send(port, updates(1, 1)).catch(() => !server.usage()))) await sleep(100);
       const began = performance.now();
       const answers = await Promise.all(
-        bursts.flatMap((burst) => Array.from({ length: burst.count }, () => send(port, burst))),
+        bursts.flatMap((burst) => Array.from({ length: burst.count }, () => send(port, burst).catch(() => false))),
       );
       const seconds = (performance.now() - began) / 1000;
       return { peakRssBytes: server.usage().peakRssBytes, seconds, refused: answers.filter((ok) => !ok).length };
