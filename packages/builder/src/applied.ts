@@ -2,8 +2,8 @@
 import { deepEqual, digest, isFields } from "../../api/src/index.ts";
 import type { Fields, Kind, KubeObject } from "../../api/src/index.ts";
 import { field } from "./diff.ts";
-import { identifies, itemMembers, membersOf, valueAt } from "./field-set.ts";
-import type { FieldSet } from "./field-set.ts";
+import { identifies, itemMembers, membersOf, subsetAt, valueAt } from "./field-set.ts";
+import type { FieldPath, FieldSet } from "./field-set.ts";
 import { isSecret } from "./normalize.ts";
 
 /** A digest that is safe to publish: of a Secret's data it covers the keys alone. */
@@ -16,10 +16,28 @@ export function publicDigest(kind: Kind, desired: Fields): string {
  * Whether `live` is still what applying `desired` made it, given that the same was asked for. Whoever changes or removes
  * a field takes it from its manager, so still managing every field shows that nothing has drifted, whatever the server
  * or a webhook made of the values. The order of a list has no manager, and is compared.
+ *
+ * An empty list that someone has filled is drift only if the list is atomic, which the other managers' fields show.
+ * Where that decides it and `live` comes without them, the answer is `undefined`.
  */
-export function isInPlace(kind: Kind, desired: Fields, set: FieldSet | undefined, live: KubeObject): boolean {
+export function isInPlace(
+  kind: Kind,
+  desired: Fields,
+  set: FieldSet | undefined,
+  live: KubeObject,
+): boolean | undefined {
   if (isSecret(kind) && !isSubset(desired.data, field(live, "data"))) return false;
-  return manages(set, managedPart(desired), live);
+  const filled: FieldPath[] = [];
+  if (!manages(set, managedPart(desired), live, { path: [], filled })) return false;
+  if (filled.length === 0) return true;
+  const sets = live.metadata.managedFields?.map(({ fieldsV1 }) => fieldsV1 as FieldSet);
+  return sets && filled.every((path) => sets.some((each) => membersOf(subsetAt(each, path)).length > 0));
+}
+
+/** Where a comparison is, and the places so far of lists that are desired empty and are not. */
+interface Walk {
+  readonly path: string[];
+  readonly filled: FieldPath[];
 }
 
 /**
@@ -37,21 +55,32 @@ function managedPart({ apiVersion: _apiVersion, kind: _kind, metadata, ...rest }
   return { ...rest, metadata: managed };
 }
 
-function manages(set: FieldSet | undefined, desired: unknown, live: unknown): boolean {
+function manages(set: FieldSet | undefined, desired: unknown, live: unknown, walk: Walk): boolean {
   if (desired === undefined) return true;
+  if (!set && Array.isArray(desired) && desired.length === 0 && !isEmpty(live)) {
+    walk.filled.push([...walk.path]);
+    return true;
+  }
   // An empty list, or a null, may leave no trace in the set.
   if (!set) return isEmpty(desired) && isEmpty(live) && !isFields(desired);
   const atomic = membersOf(set).length === 0;
   if (Array.isArray(desired)) {
-    return atomic ? desired.length === 0 || !isEmpty(live) : managesItems(set, desired, [live ?? []].flat());
+    return atomic ? desired.length === 0 || !isEmpty(live) : managesItems(set, desired, [live ?? []].flat(), walk);
   }
   if (!isFields(desired)) return true;
   // An atomic map has no members, but neither has one whose every key was taken.
   if (atomic) return isSubset(desired, live);
-  return Object.keys(desired).every((key) => manages(set[`f:${key}`], desired[key], field(live, key)));
+  return Object.keys(desired).every((key) => managesMember(set, `f:${key}`, desired[key], field(live, key), walk));
 }
 
-function managesItems(set: FieldSet, desired: readonly unknown[], live: readonly unknown[]): boolean {
+function managesMember(set: FieldSet, member: string, desired: unknown, live: unknown, walk: Walk): boolean {
+  walk.path.push(member);
+  const managed = manages(set[member], desired, live, walk);
+  walk.path.pop();
+  return managed;
+}
+
+function managesItems(set: FieldSet, desired: readonly unknown[], live: readonly unknown[], walk: Walk): boolean {
   let previous = -1;
   return itemMembers(set, desired).every((member, at) => {
     if (member === undefined) return false;
@@ -60,7 +89,7 @@ function managesItems(set: FieldSet, desired: readonly unknown[], live: readonly
     // A transform may have trimmed the item away.
     if (found >= 0 && (found < previous || found !== live.findLastIndex(isIt))) return false;
     previous = Math.max(previous, found);
-    return member.startsWith("v:") || manages(set[member], desired[at], live[found]);
+    return member.startsWith("v:") || managesMember(set, member, desired[at], live[found], walk);
   });
 }
 

@@ -74,7 +74,7 @@ export class Apply {
           if (ours) live = await reclaimByName(this.#run, this.#owner, kind, live);
           else await confirmOwnerIsLive(this.#run, this.#owner);
         }
-        return live && this.#isUpToDate(live) ? live : await this.#write(live);
+        return live && (await this.#isUpToDate(live)) ? live : await this.#write(live);
       } catch (error) {
         if (!hasMovedOn(error) || tries === mostTries) throw explain(error, kind, key);
       }
@@ -86,13 +86,15 @@ export class Apply {
     return this.#run.services.context.client.get(this.#kind, this.#key, { signal: this.#run.callSignal });
   }
 
-  #isUpToDate(live: KubeObject): boolean {
+  async #isUpToDate(live: KubeObject): Promise<boolean> {
     const { ownership, applied } = this.#run.services;
     if (ownership.appliers.digestOf(live) !== this.#digest) return false;
     const known = applied.get(live.metadata.uid);
     if (known?.startsWith("@") && known === this.#receipt(live)) return true;
     if (!ownership.isMarked(live) || !ownership.controls(this.#owner, live)) return false;
-    if (!isInPlace(this.#kind, this.#desired, ownership.appliers.fieldsOf(live), live)) return false;
+    const inPlace = (object: KubeObject): boolean | undefined =>
+      isInPlace(this.#kind, this.#desired, ownership.appliers.fieldsOf(object), object);
+    if (!(inPlace(live) ?? inPlace(await this.#withManagedFields(live)))) return false;
     // After a restart, values that differ are taken for the server's own reading of the desired ones.
     const values = this.#values(live);
     if (known === undefined) applied.set(live.metadata.uid, values);

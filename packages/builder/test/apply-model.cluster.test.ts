@@ -23,7 +23,7 @@ function generate(random: Random): any {
   const container = {
     name: "main",
     image: "main",
-    args: maybe(["a"], ["b", "a"]),
+    args: maybe([], ["a"], ["b", "a"]),
     env: some(["A", "B", "C", "A"]).map((name) => ({ name, ...random.pick(values) })),
     ports: some([{ containerPort: 53 }, { containerPort: 53, protocol: "UDP" }, { containerPort: 80, name: "http" }]),
     livenessProbe: maybe(...handlers),
@@ -121,7 +121,7 @@ test("a child ends with what the reconcile named, others' fields stay, and at re
       "change values": () =>
         update((pod) => {
           main(pod).image = "edited";
-          main(pod).args?.push("extra");
+          if (desired.spec.template.spec.containers[0].args) (main(pod).args ??= []).push("extra");
           if (pod.nodeSelector) pod.nodeSelector.extra = "x";
         }),
       "choose another volume source": () =>
@@ -180,7 +180,7 @@ test("a child ends with what the reconcile named, others' fields stay, and at re
           initContainers: (pod.initContainers ?? []).map(({ name }: any) => name),
           containers: namesOf(pod.containers),
           volumes: namesOf(pod.volumes),
-          args: main(pod).args,
+          args: main(pod).args ?? [],
           env: namesOf(main(pod).env),
           ports: main(pod).ports?.length ?? 0,
           probe: main(pod).livenessProbe !== undefined,
@@ -195,7 +195,7 @@ test("a child ends with what the reconcile named, others' fields stay, and at re
         initContainers: named.initContainers.map(({ name }: any) => name),
         containers: ["main", ...theirs.containers].sort(),
         volumes: namesOf(named.volumes),
-        args: main(named).args,
+        args: main(named).args ?? [],
         env: [...namesOf(main(named).env), ...theirs.env].sort(),
         ports: main(named).ports.length,
         probe: probeIsTheirs || main(named).livenessProbe !== undefined,
