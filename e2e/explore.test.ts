@@ -6,11 +6,13 @@ import { describe, expect, test } from "vitest";
 import siteOperator from "../examples/site/src/operator.ts";
 import { Site } from "../examples/site/src/site.ts";
 import { rounds } from "../packages/controlplane/test/support.ts";
+import { inFlight } from "./support/faults.ts";
 import * as flawed from "./fixtures/flawed/operators.ts";
 
 const pairs = { ...flawed };
 const repeats = rounds(1, 10) - 1;
 const quietly = { onProgress() {} };
+const rightFaults = (fault: string) => inFlight(fault) || rounds(0, 1) === 1;
 
 const findings = [
   [
@@ -53,7 +55,11 @@ async function publish(t: Harness) {
 // A run mostly waits for the API server, so they overlap well.
 describe("explore", { concurrent: true, repeats, timeout: rounds(300_000, 1_800_000) }, () => {
   test("passes the site operator", async () => {
-    const { passed } = await explore(siteOperator, publish, { ...quietly, sample: rounds(12, Infinity) });
+    const { passed } = await explore(siteOperator, publish, {
+      ...quietly,
+      only: inFlight,
+      sample: rounds(12, Infinity),
+    });
     expect(passed.length).toBeGreaterThanOrEqual(rounds(8, 30));
   });
 
@@ -64,8 +70,8 @@ describe("explore", { concurrent: true, repeats, timeout: rounds(300_000, 1_800_
     expect(error, String(error)).toMatchObject({ fault, differences: [difference] });
     if (fault) expect(String(error)).toContain(`only: "${fault}"`);
 
-    const { passed, missed, untried } = await explore(right, scenario, { ...options, ...quietly });
-    expect({ missed, untried }).toEqual({ missed: [], untried: [] });
+    const { passed, missed, untried } = await explore(right, scenario, { ...options, ...quietly, only: rightFaults });
+    expect({ missed, untried: untried.filter(rightFaults) }).toEqual({ missed: [], untried: [] });
     expect(passed).toEqual(expect.arrayContaining(fault ? [fault] : [expect.stringContaining("crash")]));
   });
 

@@ -35,8 +35,8 @@ export interface Stage {
   readonly service: ServiceProxy;
   keelson(...args: string[]): Promise<string>;
   kubectl(this: void, args: string[], input?: string): Promise<string>;
-  /** Starts a replica as the operator's own ServiceAccount. */
-  startReplica(): Promise<Replica>;
+  /** Starts a replica as the operator's own ServiceAccount, by default of the stage's copy of the operator. */
+  startReplica(directory?: string): Promise<Replica>;
   /** All that the replicas have logged. */
   logs(): string;
   close(): Promise<void>;
@@ -59,7 +59,7 @@ export async function setStage({ directory, keelson }: Subject): Promise<Stage> 
   const replicas: Replica[] = [];
   let logs = "";
 
-  async function startReplica(): Promise<Replica> {
+  async function startReplica(from = directory): Promise<Replica> {
     const kubeconfig = await plane.writeKubeconfig({
       serviceAccount: { namespace: operatorNamespace, name: operatorName },
       url: proxy.url,
@@ -80,7 +80,7 @@ export async function setStage({ directory, keelson }: Subject): Promise<Stage> 
       `--explain-port=${explainPort}`,
       "--shutdown-delay=1s",
     ];
-    const child = spawn(process.execPath, [join(directory, "src/main.ts"), ...flags], {
+    const child = spawn(process.execPath, [join(from, "src/main.ts"), ...flags], {
       stdio: ["ignore", "pipe", "pipe"],
     });
     const exited = once(child, "close") as Promise<[number | null]>;

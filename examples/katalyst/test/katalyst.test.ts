@@ -8,6 +8,7 @@ import { explore, startOperator } from "keelson/testing";
 import type { Harness, HarnessOptions } from "keelson/testing";
 import { expect, test } from "vitest";
 import { rounds, seeded, sharedFolder } from "../../../packages/controlplane/test/support.ts";
+import { halves } from "../../../e2e/support/faults.ts";
 import { CustomNodeConfig, group, KatalystCustomConfig } from "../src/kinds.ts";
 import operator from "../src/operator.ts";
 import { hashAnnotation } from "../src/target.ts";
@@ -249,7 +250,7 @@ test.skipIf(!upstream)("Katalyst's own sample names a kind that is not served", 
   );
 });
 
-test("crashes and stale caches do not change what nodes end up with", async () => {
+test.for(halves)("what nodes end up with survives %s", async ([, only]) => {
   const scenario = async (t: Harness) => {
     await register(t, "qos", typeOf(QoS));
     await target(t, "global");
@@ -259,7 +260,7 @@ test("crashes and stale caches do not change what nodes end up with", async () =
     await t.delete(QoS, "a");
     expect(await winners(t)).toEqual(["global", "global", "global"]);
   };
-  const sample = { sample: rounds(3, Infinity), seed: seeded().seed };
+  const sample = { only, sample: rounds(3, Infinity), seed: seeded().seed };
   const { passed } = await explore(operator, scenario, { ...options, before: undefined, ...sample });
   expect(passed).not.toEqual([]);
 });

@@ -13,9 +13,12 @@ interface Axis {
   at(index: number): string | undefined;
 }
 
-/** The search that an Experiment asks for, or why it cannot be done. */
-export function searchFor({ metadata, spec: { algorithm, parameters } }: Experiment): Search | string {
-  const seed = algorithm.algorithmSettings?.find(({ name }) => name === "random_state")?.value ?? metadata.uid;
+/** The search that an Experiment asks for, or why it cannot be done. Its `random_state` wins over `defaultSeed`. */
+export function searchFor(
+  { metadata, spec: { algorithm, parameters } }: Experiment,
+  defaultSeed: string = metadata.uid,
+): Search | string {
+  const seed = algorithm.algorithmSettings?.find(({ name }) => name === "random_state")?.value ?? defaultSeed;
   const search = (length: number, valueOf: (parameter: Parameter, step: number) => string | undefined): Search => ({
     length,
     at: (step) => ({

@@ -4,6 +4,8 @@ import type { Frozen } from "keelson/api";
 import { expressionSyntax } from "./expression.ts";
 
 export const experimentLabel = "katib.kubeflow.org/experiment";
+/** On a Suggestion: the uid that its Experiment had when the search began. */
+export const seedAnnotation = "katib.kubeflow.org/seed";
 export const injectionLabel = "katib.kubeflow.org/metrics-collector-injection";
 
 const name = z.string().min(1);

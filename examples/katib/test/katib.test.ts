@@ -20,6 +20,7 @@ import type { Harness, HarnessOptions } from "keelson/testing";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { execute } from "../../../e2e/support/cli.ts";
 import { freePort, rounds } from "../../../packages/controlplane/test/support.ts";
+import { halves } from "../../../e2e/support/faults.ts";
 import { expressionFor } from "../src/expression.ts";
 import { Experiment, Suggestion, Trial } from "../src/kinds.ts";
 import { memoryLog } from "../src/metric-log.ts";
@@ -430,30 +431,50 @@ test("injection: a Trial's Pod gets a collector, and other Pods are left alone",
   }
 });
 
-test(
-  "a search ends the same way whatever crashes, lost replies and stale caches it meets",
-  { timeout: rounds(120_000, 1_800_000) },
-  async () => {
-    // The seed gives the Trials the same names and values in every run.
-    const algorithm = { algorithmSettings: [{ name: "random_state", value: "1" }] };
-    const experiment = await sample("random", {
-      algorithm,
-      parallelTrialCount: 1,
-      maxTrialCount: 2,
-      maxFailedTrialCount: 2,
-    });
-    const search = async (t: Harness) => {
-      await t.create(Experiment, experiment);
-      await markRolledOut(t.client, t.key("random-random"));
-      for (const loss of [0.2, 0.4]) {
-        const [name] = await activeTrials(t, 1);
-        await t.eventually(async () => holds((await t.get(Trial, name!)).status, "Running"));
-        await complete(t, log, name!, loss);
-      }
-      expect(await endingOfExperiment(t)).toBe("Succeeded/ExperimentMaxTrialsReached");
-      for (const kind of [Job, Deployment, Pod]) await t.eventually(async () => (await t.list(kind)).length === 0);
-    };
-    const { passed } = await explore(katib(log), search, { ...installed, controlPlane, sample: rounds(3, Infinity) });
-    expect(passed).not.toEqual([]);
-  },
-);
+test("a restored grid search keeps its results, and tries each remaining point once", async () => {
+  await using t = await start({ kubelet: true });
+  await t.create(Experiment, await sample("grid", { parallelTrialCount: 1, objective: { goal: null } }));
+  const [first] = await activeTrials(t, 1, "grid");
+  await complete(t, log, first!, 0.5);
+  const [second] = await activeTrials(t, 1, "grid");
+  await t.settled();
+  const { status } = await t.get(Trial, first!);
+
+  await t.restore(await t.backup(), { order: [Job, Suggestion, Trial] });
+  await t.settled();
+  expect((await t.get(Trial, first!)).status).toEqual(status);
+  expect((await t.list(Job)).map(({ metadata }) => metadata.name)).toEqual([second]);
+  await complete(t, log, second!, 0.4);
+  await activeTrials(t, 1, "grid");
+  const points = (await t.list(Trial)).map(({ spec }) => JSON.stringify(spec.parameterAssignments));
+  expect(new Set(points).size).toBe(3);
+});
+
+test.for(halves)("a search survives %s", { timeout: rounds(120_000, 1_800_000) }, async ([, only]) => {
+  // The seed gives the Trials the same names and values in every run.
+  const algorithm = { algorithmSettings: [{ name: "random_state", value: "1" }] };
+  const experiment = await sample("random", {
+    algorithm,
+    parallelTrialCount: 1,
+    maxTrialCount: 2,
+    maxFailedTrialCount: 2,
+  });
+  const search = async (t: Harness) => {
+    await t.create(Experiment, experiment);
+    await markRolledOut(t.client, t.key("random-random"));
+    for (const loss of [0.2, 0.4]) {
+      const [name] = await activeTrials(t, 1);
+      await t.eventually(async () => holds((await t.get(Trial, name!)).status, "Running"));
+      await complete(t, log, name!, loss);
+    }
+    expect(await endingOfExperiment(t)).toBe("Succeeded/ExperimentMaxTrialsReached");
+    for (const kind of [Job, Deployment, Pod]) await t.eventually(async () => (await t.list(kind)).length === 0);
+  };
+  const { passed } = await explore(katib(log), search, {
+    ...installed,
+    controlPlane,
+    only,
+    sample: rounds(3, Infinity),
+  });
+  expect(passed).not.toEqual([]);
+});

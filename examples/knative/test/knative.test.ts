@@ -6,6 +6,7 @@ import { explore, startOperator } from "keelson/testing";
 import type { Harness, HarnessOptions } from "keelson/testing";
 import { expect, test } from "vitest";
 import { rounds, seeded, sharedFolder } from "../../../packages/controlplane/test/support.ts";
+import { halves } from "../../../e2e/support/faults.ts";
 import { PodAutoscaler, revisionLabel, revisionUidLabel, StagePodAutoscaler } from "../src/kinds.ts";
 import operator from "../src/operator.ts";
 
@@ -198,7 +199,7 @@ test("two replicas write only what changes, and the standby takes over", async (
   expect(await holder()).not.toBe(first);
 });
 
-test("crashes and stale caches do not change the status that it ends with", async () => {
+test.for(halves)("its status survives %s", async ([, only]) => {
   const scenario = async (t: Harness) => {
     await createStage(t);
     await t.settled();
@@ -211,6 +212,7 @@ test("crashes and stale caches do not change the status that it ends with", asyn
   };
   const { passed } = await explore(operator, scenario, {
     ...options,
+    only,
     sample: rounds(3, Infinity),
     seed: seeded().seed,
   });

@@ -7,6 +7,7 @@ import { explore, startOperator } from "keelson/testing";
 import type { Harness, HarnessOptions } from "keelson/testing";
 import { expect, test, vi } from "vitest";
 import { rounds, seeded } from "../../../packages/controlplane/test/support.ts";
+import { halves } from "../../../e2e/support/faults.ts";
 import { configKey, findType, typeOf } from "../src/configs.ts";
 import {
   AddOnDeploymentConfig,
@@ -317,6 +318,24 @@ test("child lifecycle: a child manager runs while its add-on takes templates, an
   expect(lists.filter(({ headers }) => !headers.accept?.includes("PartialObjectMetadata"))).toEqual([]);
 });
 
+test("an add-on that is made again in the middle of a rolling update keeps to its batches", async () => {
+  await using t = await startHub();
+  const hello = await installedEverywhere(t);
+  const configs = [await logLevelConfig(t, "verbose", "9")];
+  await hello.place([{ name: "all", rolloutStrategy: rollingUpdate("50%"), configs }]);
+  await t.settled();
+  const later = async () => (await hello.mca("c4")).status?.configReferences;
+  const before = await later();
+
+  const { metadata, spec } = await t.get(ClusterManagementAddOn, "hello");
+  await t.client.delete(ClusterManagementAddOn, metadata, { propagationPolicy: "Orphan" });
+  await t.eventually(async () => !(await t.exists(ClusterManagementAddOn, "hello")));
+  await t.create(ClusterManagementAddOn, { metadata: { name: "hello", annotations: metadata.annotations }, spec });
+  await t.settled();
+  expect(await later()).toEqual(before);
+  expect(await hello.logLevels(clusters)).toEqual(["9", "9", "4", "4"]);
+});
+
 test("the six controllers have their own worker counts", async () => {
   await using t = await startOperator(operator, hubOptions);
   expect(t.operator.manager.inspect().runnables).toMatchObject([
@@ -329,7 +348,7 @@ test("the six controllers have their own worker counts", async () => {
   ]);
 });
 
-test("an install and a rolling update end the same through crashes, lost replies and stale caches", async () => {
+test.for(halves)("an install and a rolling update survive %s", async ([, only]) => {
   const pair = ["c1", "c2"];
   const scenario = async (t: Harness) => {
     const rolloutStrategy = rollingUpdate(1);
@@ -353,6 +372,7 @@ test("an install and a rolling update end the same through crashes, lost replies
   const { passed } = await explore(operator, scenario, {
     ...hubOptions,
     before: (t) => addClusters(t, pair),
+    only,
     sample: rounds(3, Infinity),
     seed: seeded().seed,
   });

@@ -8,6 +8,9 @@ import type { Client, WriteReport } from "../../client/src/index.ts";
 import type { FaultProxy, SharedControlPlane } from "../../controlplane/src/index.ts";
 import type { Manager, Operator } from "../../manager/src/index.ts";
 import { install } from "../../manifests/src/index.ts";
+import { Backups } from "./backup/backups.ts";
+import type { Item } from "./backup/backups.ts";
+import { isFinished, withoutAddresses } from "./backup/velero.ts";
 import { JumpingClock } from "./clock.ts";
 import { objectsOf } from "./crds.ts";
 import type { Installable } from "./crds.ts";
@@ -23,10 +26,14 @@ import type { Parts } from "./parts.ts";
 import { defaultTimeout } from "./poll.ts";
 import type { WaitOptions } from "./poll.ts";
 import { LocalReplica } from "./replica.ts";
-import type { Harness, HarnessOptions, LaunchOptions, LogEntry, Replica, Write } from "./types.ts";
+import type { Harness, HarnessOptions, LaunchOptions, LogEntry, Replica, RestoreOptions, Write } from "./types.ts";
 
 /** `settled` waits for timers this near, which are retries after a conflict, but only so many times. */
 const imminent = { ms: 50, times: 8 };
+/** An `eventually` that has waited this long after a delete has the garbage collector learn of new CRDs. */
+const collectAfter = 2000;
+/** A restore gives the operator this long to act on each kind. Its watches may be held back. */
+const restorePace = { timeout: "2s" } as const;
 
 /**
  * Starts an operator on a real control plane, under its generated RBAC, with its webhooks live. By default it has a
@@ -60,6 +67,9 @@ export class TestHarness extends Objects implements Harness {
   readonly #replicas: LocalReplica[] = [];
   readonly #ending = new AbortController();
   #installation: Installation | undefined;
+  #backups: Backups | undefined;
+  /** Whether an object of one of its CRDs has been deleted since the garbage collector was last told of them. */
+  #uncollected = false;
   #kubelet: Promise<void> | undefined;
   #stopped: Promise<void> | undefined;
 
@@ -76,6 +86,11 @@ export class TestHarness extends Objects implements Harness {
   get proxy(): FaultProxy {
     if (!this.#parts.proxy) throw new Error("There is no fault proxy. Pass { proxy: true } to startOperator.");
     return this.#parts.proxy;
+  }
+
+  get backups(): Backups {
+    if (!this.#backups) throw new Error("There is no data to back up or restore until the option `before` has ended");
+    return this.#backups;
   }
 
   /** Installs everything, and runs the `before` hook. */
@@ -103,6 +118,46 @@ export class TestHarness extends Objects implements Harness {
     await rm(written);
     if (options.kubelet) this.#kubelet = runKubelet(client, this.#ending.signal, this.#watched);
     await options.before?.(this);
+    this.#backups = new Backups(admin, this.leftovers, installation);
+  }
+
+  /** Has the garbage collector know the CRDs. */
+  collectGarbage(): Promise<void> {
+    this.#uncollected = false;
+    return this.#installation!.collectGarbage();
+  }
+
+  async backup(): Promise<KubeObject[]> {
+    const { operator, connections } = this.#parts;
+    await this.leftovers.recover(connections[1], operator.name);
+    return (await this.backups.read())
+      .map(({ object }) => object)
+      .filter(({ metadata }) => !metadata.deletionTimestamp);
+  }
+
+  async restore(backup: readonly KubeObject[], { order = [] }: RestoreOptions = {}): Promise<void> {
+    if (!Array.isArray(backup))
+      throw new TypeError("restore needs a list of objects, such as `await t.backup()` gives");
+    const rank = ({ kind }: Item): number => [...order, kind].findIndex((each) => is(kind, each));
+    const items = (await this.backups.itemsOf(backup))
+      .filter(({ object }) => !isFinished(object))
+      .map(({ kind, object }) => ({ kind, object: withoutAddresses(object) }))
+      .toSorted((a, b) => rank(a) - rank(b));
+    const running = await this.switchOff();
+    await this.backups.empty();
+    await Promise.all(running.map((replica) => replica.start(replica.launchedWith)));
+    const pause = (): Promise<void> => this.settled(restorePace).catch(() => {});
+    await this.backups.restore(items, running.length > 0 ? { pause } : {});
+  }
+
+  /** Stops the replicas, and turns their webhooks off until one starts. Gives those that were running. */
+  async switchOff(): Promise<LocalReplica[]> {
+    const { operator, connections } = this.#parts;
+    const running = this.#replicas.filter(({ state }) => state === "running");
+    await this.#installation!.suspend();
+    await Promise.all(running.map((replica) => replica.stop()));
+    await this.leftovers.recover(connections[1], operator.name);
+    return running;
   }
 
   async install(...items: readonly Installable[]): Promise<void> {
@@ -112,7 +167,7 @@ export class TestHarness extends Objects implements Harness {
 
   async eventually<T>(check: () => T | Promise<T>, options?: WaitOptions): Promise<Exclude<T, false>> {
     const ms = this.#timeout(options);
-    const deadline = performance.now() + ms;
+    let deadline = performance.now() + ms;
     for (let pause = 5; ; pause = Math.min(pause * 1.5, 200)) {
       const read: KubeObject[] = [];
       let cause: unknown;
@@ -125,6 +180,11 @@ export class TestHarness extends Objects implements Harness {
       if (performance.now() > deadline || this.#ending.signal.aborted) {
         const last = cause === undefined ? `${String(check)} gave false` : messageOf(cause);
         throw this.explain(`Still not so after ${formatDuration(ms)}: ${last}${describeObjects(read)}`, cause);
+      }
+      const now = performance.now();
+      if (this.#uncollected && ms - (deadline - now) > Math.min(collectAfter, ms / 2)) {
+        await this.collectGarbage();
+        deadline += performance.now() - now;
       }
       await sleep(pause);
     }
@@ -186,6 +246,8 @@ export class TestHarness extends Objects implements Harness {
   /** Hears of each write of the test or the operator. */
   protected wrote(report: WriteReport): void {
     this.leftovers.note(report);
+    const { verb, kind } = report.request;
+    if (verb.startsWith("delete") && this.#installation?.defines(kind)) this.#uncollected = true;
   }
 
   get #watched(): { namespace?: string } {

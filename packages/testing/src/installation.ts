@@ -1,5 +1,7 @@
-import { deepEqual } from "../../api/src/index.ts";
+import { deepEqual, dynamicKind, resourceName } from "../../api/src/index.ts";
+import type { Kind, ObjectKey } from "../../api/src/index.ts";
 import { Namespace, ServiceAccount } from "../../api/src/kinds.ts";
+import type { CustomResourceDefinition } from "../../api/src/kinds.ts";
 import type { Client } from "../../client/src/index.ts";
 import { startServiceProxy } from "../../controlplane/src/index.ts";
 import type { ServiceProxy, SharedControlPlane } from "../../controlplane/src/index.ts";
@@ -34,6 +36,7 @@ export class Installation {
   #rbac: readonly Manifest[] = [];
   #configurations: readonly Manifest[] = [];
   #converted: readonly string[] = [];
+  #suspended = false;
 
   constructor(site: Site, given: readonly Manifest[]) {
     this.#site = site;
@@ -71,11 +74,42 @@ export class Installation {
     const generated = this.#generate(description);
     await this.#grant(generated);
     const configurations = generated.filter(configurationKind);
-    if (deepEqual(configurations, this.#configurations)) return;
+    if (deepEqual(configurations, this.#configurations) && !this.#suspended) return;
     await this.#removeConfigurations();
     this.#configurations = configurations;
-    await Promise.all(configurations.map((each) => this.#site.admin.apply(configurationKind(each)!, each)));
+    const wanted = [...configurations, ...(this.#suspended ? this.#given.filter(configurationKind) : [])];
+    this.#suspended = false;
+    await Promise.all(wanted.map((each) => this.#site.admin.apply(configurationKind(each)!, each)));
     if (!this.#site.ownCertificates) await this.caughtUp();
+  }
+
+  /** Turns admission webhooks off until a replica starts. */
+  async suspend(): Promise<void> {
+    this.#suspended = true;
+    await this.#removeConfigurations(this.#given.filter(configurationKind));
+    await this.caughtUp();
+  }
+
+  /** Whether an object is one of those that give the operator its rights. */
+  needs({ kind }: Kind, { namespace, name }: ObjectKey): boolean {
+    return this.#rbac.some(({ kind: its, metadata }) =>
+      kind === Namespace.kind
+        ? metadata.namespace === name
+        : its === kind && metadata.namespace === namespace && metadata.name === name,
+    );
+  }
+
+  /** Whether one of its CRDs defines a kind. */
+  defines(kind: Kind): boolean {
+    return this.#crdOf(kind) !== undefined;
+  }
+
+  /** A kind in the version that can be read and written with no conversion webhook. */
+  storageVersion(kind: Kind): Kind {
+    const stored = this.#crdOf(kind)?.spec.versions.find(({ storage, served }) => storage && served);
+    if (!stored || stored.name === kind.version) return kind;
+    const { group, plural, scope } = kind;
+    return dynamicKind({ apiVersion: `${group}/${stored.name}`, kind: kind.kind, plural, scope });
   }
 
   /** Resolves once the API server acts on the webhook configurations as they are now. */
@@ -86,14 +120,18 @@ export class Installation {
   /** Stops the API server from calling the operator. */
   async withdraw(): Promise<void> {
     const { admin } = this.#site;
-    this.#configurations = [...this.#configurations, ...this.#given.filter(configurationKind)];
-    await Promise.all([this.#removeConfigurations(), ...this.#converted.map((name) => dropConversion(admin, name))]);
-    await this.caughtUp();
+    await Promise.all([this.suspend(), ...this.#converted.map((name) => dropConversion(admin, name))]);
   }
 
-  async #removeConfigurations(): Promise<void> {
+  async #removeConfigurations(others: readonly Manifest[] = []): Promise<void> {
     const { admin } = this.#site;
-    await Promise.all(this.#configurations.map((each) => admin.delete(configurationKind(each)!, each.metadata)));
+    const all = [...this.#configurations, ...others];
+    await Promise.all(all.map((each) => admin.delete(configurationKind(each)!, each.metadata)));
+  }
+
+  #crdOf(kind: Kind): CustomResourceDefinition | undefined {
+    const crd = this.#crds.find(({ metadata }) => metadata.name === resourceName(kind));
+    return crd as unknown as CustomResourceDefinition | undefined;
   }
 
   async #openService({ webhooks, conversions }: Description): Promise<void> {

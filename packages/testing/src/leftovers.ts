@@ -15,9 +15,15 @@ export class Leftovers {
   readonly #doubtful: ApiRequest[] = [];
   readonly #since = Math.floor(Date.now() / 1000) * 1000;
 
-  /** The kinds that have been written. */
-  get kinds(): Kind[] {
-    return [...this.#kinds.values()];
+  /** The objects that were created, whether or not they still exist. */
+  get created(): { readonly kind: Kind; readonly metadata: ObjectMeta }[] {
+    return [...this.#objects.values()];
+  }
+
+  /** The kinds that a namespace may hold. */
+  get contents(): Kind[] {
+    const byOthers = [Event, ReplicaSet, Pod, ServiceAccount].filter((kind) => !this.#kinds.has(resourceName(kind)));
+    return [...this.#kinds.values(), ...byOthers].filter(({ scope }) => scope === "Namespaced");
   }
 
   /** The namespaces that were created. */
@@ -38,6 +44,7 @@ export class Leftovers {
 
   /** Has an object removed with the rest. */
   add(kind: Kind, metadata: ObjectMeta): void {
+    this.#kinds.set(resourceName(kind), kind);
     this.#objects.set(metadata.uid, { kind, metadata });
   }
 
@@ -65,11 +72,9 @@ export class Leftovers {
     const objects = [...this.#objects.values()].filter(
       ({ kind, metadata }) => !is(kind, Namespace) && !namespaces.has(metadata.namespace ?? ""),
     );
-    const byOthers = [Event, ReplicaSet, Pod, ServiceAccount].filter((kind) => !this.#kinds.has(resourceName(kind)));
-    const inside = [...this.kinds, ...byOthers].filter(({ scope }) => scope === "Namespaced");
     const isCrd = ({ kind }: { kind: Kind }): boolean => is(kind, CustomResourceDefinition);
     await Promise.all([
-      ...[...namespaces].map((name) => removeNamespace(client, name, inside)),
+      ...[...namespaces].map((name) => removeNamespace(client, name, this.contents)),
       ...objects.filter((each) => !isCrd(each)).map(({ kind, metadata }) => removeObject(client, kind, metadata)),
     ]);
     for (const { kind, metadata } of objects.filter(isCrd)) {
@@ -97,7 +102,8 @@ export function is(kind: Pick<Kind, "group" | "plural">, other: Kind): boolean {
   return kind.group === other.group && kind.plural === other.plural;
 }
 
-async function removeObject(client: Client, kind: Kind, metadata: ObjectMeta): Promise<void> {
+/** Removes this very object, finalizers or not. */
+export async function removeObject(client: Client, kind: Kind, metadata: ObjectMeta): Promise<void> {
   const options = { ...atOnce, preconditions: { uid: metadata.uid } };
   if (await ignoring(gone, client.delete(kind, metadata, options))) await release(client, kind, metadata);
 }
@@ -107,10 +113,12 @@ async function release(client: Client, kind: Kind, metadata: ObjectMeta): Promis
 }
 
 /**
+ * Removes a namespace with its objects of these kinds, and resolves once its name is free.
+ *
  * The namespace controller would take over five seconds, and wait for ever for the operator's finalizers. It goes by
  * name, so once it has begun it would also empty a successor; it leaves alone a namespace that lacks its finalizer.
  */
-async function removeNamespace(client: Client, name: string, kinds: readonly Kind[]): Promise<void> {
+export async function removeNamespace(client: Client, name: string, kinds: readonly Kind[]): Promise<void> {
   const live = await client.get(Namespace, { name });
   if (!live) return;
   if (!live.metadata.deletionTimestamp) {

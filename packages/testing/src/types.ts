@@ -44,7 +44,7 @@ export interface HarnessOptions extends LaunchOptions {
   readonly proxy?: boolean;
   /** Marks every Pod ready where the operator watches. `settled()` then also waits for Deployments to roll out. */
   readonly kubelet?: boolean;
-  /** Has the garbage collector know the CRDs at once, not within 30 s. It takes two seconds when one is new. */
+  /** Has the garbage collector know new CRDs from the start, not only once `eventually` waits for it. */
   readonly garbageCollection?: boolean;
   /**
    * The operator issues its own certificates, in place of one from the harness. That is slower, and its webhook
@@ -55,6 +55,12 @@ export interface HarnessOptions extends LaunchOptions {
   readonly timeout?: Duration;
   /** The shared one by default. */
   readonly controlPlane?: SharedControlPlane;
+}
+
+/** Options of `restore`. */
+export interface RestoreOptions {
+  /** These kinds go first, in this order. The rest follow as by default: Namespaces first, custom objects last. */
+  readonly order?: readonly Kind[];
 }
 
 /** One write by the operator that changed something, or may have. */
@@ -163,6 +169,17 @@ export interface Harness extends AsyncDisposable {
   settled(options?: WaitOptions): Promise<void>;
   /** Lets the operator settle, calls `action`, lets it settle again, and gives what it wrote since the call. */
   writesDuring(action: () => unknown): Promise<Write[]>;
+  /**
+   * What the test and the operator have created and still exists, as plain JSON, with the ReplicaSets and Pods that it
+   * owns. What the options `install` and `before` made counts as the cluster, and is left out.
+   */
+  backup(): Promise<KubeObject[]>;
+  /**
+   * Removes all that a backup would now hold, unseen by the operator, and creates these objects as Velero does: with
+   * new uids, and without owner references, status or allotted addresses. A running operator starts afresh in the empty
+   * cluster and sees them arrive. A stopped one stays so, and its webhooks are off until it starts.
+   */
+  restore(backup: readonly KubeObject[], options?: RestoreOptions): Promise<void>;
   /** Starts a further replica. Start the test with `args: ["--leader-elect"]`, or both will work at once. */
   addReplica(options?: LaunchOptions): Promise<Replica>;
   /** Stops every replica, and removes what the test and the operator created, but for the CRDs. */

@@ -76,9 +76,12 @@ test.concurrent("a fault may strike during start-up, and an operator that exits 
     },
   });
   const { passed } = await explore(operator, () => {}, quietly);
-  expect(passed).toEqual(
-    ["crash before", "crash after", "lost reply to"].map((sort) => `${sort} apply configmaps seed #1`),
-  );
+  expect(passed).toEqual([
+    ...["crash before", "crash after", "lost reply to"].map((sort) => `${sort} apply configmaps seed #1`),
+    ...["restore", "live restore", "live restore with stale configmaps", "stripped labels on configmaps"].map(
+      (what) => `${what} at the end`,
+    ),
+  ]);
 });
 
 test.concurrent("a spent budget leaves the faults untried", async () => {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { defineKind, findCondition } from "../../api/src/index.ts";
+import { defineKind, findCondition, ownerReference } from "../../api/src/index.ts";
 import {
   ClusterRole,
   ConfigMap,
@@ -16,7 +16,7 @@ import { crdOf } from "../../manifests/src/index.ts";
 import { certificates, webhookServer } from "../../webhook/src/index.ts";
 import { startOperator } from "../src/index.ts";
 import type { Harness } from "../src/index.ts";
-import { Note, notes } from "./operators.ts";
+import { group, Note, notes } from "./operators.ts";
 
 const note = (text: string, name = "a") => ({ metadata: { name }, spec: { text } });
 const textOf = async (t: Harness) => (await t.get(ConfigMap, "a")).data?.text;
@@ -257,4 +257,14 @@ test("mistakes get a clear error", async () => {
   expect(() => t.proxy).toThrow("Pass { proxy: true }");
   await expect(t.get(Note, "none")).rejects.toThrow(`Note ${t.namespace}/none does not exist`);
   await expect(t.operator.start()).rejects.toThrow("running already");
+});
+
+test("eventually does not wait half a minute for the garbage collector to notice a new CRD", async () => {
+  const Fresh = defineKind({ group: `${uniqueName()}.${group}`, version: "v1", kind: "Fresh", spec: z.object({}) });
+  await using t = await startOperator(notes, { install: [Fresh] });
+  const owner = await t.create(Fresh, { metadata: { name: "a" }, spec: {} });
+  await t.create(ConfigMap, { metadata: { name: "a", ownerReferences: [ownerReference(owner)] } });
+  await t.client.delete(Fresh, owner.metadata, { propagationPolicy: "Foreground" });
+  await t.eventually(async () => !(await t.exists(Fresh, "a")), { timeout: "15s" });
+  expect(await t.exists(ConfigMap, "a")).toBe(false);
 });

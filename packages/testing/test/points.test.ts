@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { faultsOf, Naming, parseFault, shuffled } from "../src/explore/points.ts";
+import { faultsOf, isIncident, Naming, parseFault, shuffled } from "../src/explore/points.ts";
 import type { Action, Trace } from "../src/explore/points.ts";
 
 function action(verb: string, name: string, refused = false): Action {
@@ -9,7 +9,7 @@ function action(verb: string, name: string, refused = false): Action {
 
 function trace(writes: Action[], observed = false): Trace {
   const steps = ["create", "delete"].map((verb) => ({ ...action(verb, "x"), touched: new Set(["pods"]), observed }));
-  return { writes, steps, watched: new Set(["pods", "secrets"]) };
+  return { writes, steps, watched: new Set(["pods", "secrets"]), rests: [] };
 }
 
 function faults(...traces: Trace[]): string[] {
@@ -56,6 +56,31 @@ test("a state that the scenario looks at is never skipped", () => {
   expect(faults(trace([], true), trace([], true))).not.toContain("unseen state after create pods x #1");
 });
 
+test("data is lost at each rest, and children are missed at the last rest that has their kind", () => {
+  const run = trace([]);
+  run.rests.push(
+    { after: run.steps[0], children: ["jobs.batch", "secrets"], owners: ["tasks.example.com"] },
+    { after: undefined, children: ["secrets"], owners: [] },
+  );
+  const incidents = faults(run, run).filter((name) => isIncident(parseFault(name)));
+  expect(incidents).toEqual([
+    "restore after create pods x #1",
+    "restore at the end",
+    "live restore after create pods x #1",
+    "live restore at the end",
+    "orphaning delete of tasks.example.com after create pods x #1",
+    "live restore with stale jobs.batch after create pods x #1",
+    "live restore with stale secrets at the end",
+    "stripped labels on jobs.batch after create pods x #1",
+    "stripped labels on secrets at the end",
+  ]);
+  expect(parseFault(incidents[5]!)).toEqual({
+    sort: "live restore with stale",
+    resource: "jobs.batch",
+    target: "create pods x #1",
+  });
+});
+
 test("a sample takes every sort in turn, and depends only on the seed", () => {
   const writes = Array.from({ length: 100 }, (_, at) => action("create", `p${at}`));
   const all = faults(trace(writes), trace(writes));
@@ -67,6 +92,6 @@ test("a sample takes every sort in turn, and depends only on the seed", () => {
 });
 
 test("text that names no fault is refused", () => {
-  for (const text of ["", "crash", "crash before", "stale pods"])
+  for (const text of ["", "crash", "crash before", "stale pods", "restore", "stripped labels on pods"])
     expect(() => parseFault(text)).toThrow("names no fault");
 });

@@ -2,7 +2,8 @@ import { controller, findCondition } from "keelson";
 import type { ContextOf, Runnable } from "keelson";
 import type { Metrics } from "keelson/manager";
 import { stageCounter } from "../counters.ts";
-import { Experiment, Suggestion, Trial } from "../kinds.ts";
+import { Experiment, seedAnnotation, Suggestion, Trial } from "../kinds.ts";
+import { lostOutcome, recordOutcome, withOutcome } from "../outcome.ts";
 import { begin, endingOf, finish, holds, mark } from "../progress.ts";
 import { tally, vacancies, verdictOn, type Verdict } from "../tally.ts";
 import { trialFor } from "../template.ts";
@@ -12,6 +13,7 @@ const experiments = controller("experiment", { finalizer: "update-prometheus-met
   .owns(Trial)
   .owns(Suggestion)
   .writes(Suggestion, ["status"])
+  .writes(Experiment, ["patch"])
   .reports();
 
 type Context = ContextOf<typeof experiments>;
@@ -23,10 +25,11 @@ export function experimentController(metrics: Metrics): Runnable {
   return experiments
     .finalize((experiment) => count("deleted", experiment))
     .reconcile(async (experiment, ctx) => {
+      Object.assign(ctx.status, lostOutcome(experiment));
       if (begin(ctx, "Experiment")) count("created", experiment);
       if (endingOf(ctx.status)) return windDown(experiment, ctx);
 
-      const trials = await ctx.children(Trial);
+      const trials = await trialsOf(ctx);
       const counts = tally(experiment.spec.objective, trials);
       Object.assign(ctx.status, counts);
 
@@ -51,8 +54,11 @@ async function addTrials(
 ): Promise<Verdict | undefined> {
   if (wanted <= 0) return;
   const { algorithm, resumePolicy } = experiment.spec;
+  // A restored Experiment has another uid, and must go on with the same search.
+  const [suggestion] = await ctx.children(Suggestion);
+  const seed = suggestion?.metadata.annotations?.[seedAnnotation] ?? experiment.metadata.uid;
   const { status } = await ctx.apply(Suggestion, {
-    metadata: { name: experiment.metadata.name },
+    metadata: { name: experiment.metadata.name, annotations: { [seedAnnotation]: seed } },
     spec: { algorithm, resumePolicy, requests: trials.length + wanted },
   });
   const failure = findCondition(status?.conditions, "Failed");
@@ -74,14 +80,20 @@ async function addTrials(
 }
 
 /** Retires the algorithm, and follows the Trials that are still under way. */
-async function windDown({ spec }: Experiment, ctx: Context): Promise<void> {
+async function windDown(experiment: Experiment, ctx: Context): Promise<void> {
+  const { spec } = experiment;
+  await ctx.patch(Experiment, experiment, recordOutcome);
   const [suggestion] = await ctx.children(Suggestion);
-  if (suggestion && spec.resumePolicy === "Never") {
+  if (suggestion && !lostOutcome(suggestion) && spec.resumePolicy === "Never") {
     await ctx.patchStatus(Suggestion, suggestion, (status) =>
       finish({ status, clock: ctx.clock }, "Succeeded", "SuggestionSucceeded", "The Experiment has finished"),
     );
   }
-  if (ctx.status.trialsRunning || ctx.status.trialsPending) {
-    Object.assign(ctx.status, tally(spec.objective, await ctx.children(Trial)));
+  if (ctx.status.trials === undefined || ctx.status.trialsRunning || ctx.status.trialsPending) {
+    Object.assign(ctx.status, tally(spec.objective, await trialsOf(ctx)));
   }
+}
+
+async function trialsOf(ctx: Context): Promise<Trial[]> {
+  return (await ctx.children(Trial)).map(withOutcome);
 }

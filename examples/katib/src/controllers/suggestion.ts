@@ -3,7 +3,8 @@ import type { InputOf, Runnable } from "keelson";
 import { Deployment, Service } from "keelson/kinds";
 import { searchFor } from "../algorithms.ts";
 import { algorithmImage, type Init, type RuntimeStore } from "../config.ts";
-import { Experiment, experimentLabel, Suggestion } from "../kinds.ts";
+import { Experiment, experimentLabel, seedAnnotation, Suggestion } from "../kinds.ts";
+import { lostOutcome, recordOutcome } from "../outcome.ts";
 import { begin, finish, holds, mark } from "../progress.ts";
 
 const port = { name: "suggestion-api", number: 6789 };
@@ -15,10 +16,13 @@ export function suggestionController(init: Init, runtime: RuntimeStore): Runnabl
     .owns(Deployment, { labelSelector: experimentLabel })
     .owns(Service, { labelSelector: experimentLabel })
     .reads(Experiment)
+    .writes(Suggestion, ["patch"])
     .reports()
     .reconcile(async (suggestion, ctx) => {
+      Object.assign(ctx.status, lostOutcome(suggestion));
       begin(ctx, "Suggestion");
       if (holds(ctx.status, "Succeeded")) {
+        await ctx.patch(Suggestion, suggestion, recordOutcome);
         await ctx.prune(Deployment);
         await ctx.prune(Service);
         return;
@@ -37,7 +41,7 @@ export function suggestionController(init: Init, runtime: RuntimeStore): Runnabl
 
       const experiment = await ctx.get(Experiment, suggestion.metadata.name);
       if (!experiment) return waiting("ExperimentMissing", "No Experiment has this Suggestion's name");
-      const search = searchFor(experiment);
+      const search = searchFor(experiment, suggestion.metadata.annotations?.[seedAnnotation]);
       if (typeof search === "string") return finish(ctx, "Failed", "SuggestionFailed", search);
       mark(ctx, "Running", true, "SuggestionRunning", "Suggestion is running");
 

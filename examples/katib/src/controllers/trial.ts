@@ -6,6 +6,7 @@ import { stageCounter } from "../counters.ts";
 import { matches } from "../expression.ts";
 import { Trial } from "../kinds.ts";
 import { observe, type MetricLog } from "../metric-log.ts";
+import { lostOutcome, recordOutcome } from "../outcome.ts";
 import { begin, endingOf, finish, mark } from "../progress.ts";
 
 /** Runs each Trial's job, of any kind in `trialResources`, and records how it went. */
@@ -16,12 +17,14 @@ export function trialController(init: Init, metricLog: MetricLog, metrics: Metri
   return controller("trial", { finalizer: "clean-metrics-in-db" })
     .for(Trial)
     .owns(trialResources, { optional: true })
+    .writes(Trial, ["patch"])
     .reports()
     .finalize(async (trial) => {
       await metricLog.delete(formatKey(trial.metadata));
       count("deleted", trial);
     })
     .reconcile(async (trial, ctx) => {
+      Object.assign(ctx.status, lostOutcome(trial));
       if (begin(ctx, "Trial")) count("created", trial);
       const { runSpec, objective, retainRun, failureCondition, successCondition } = trial.spec;
       const kind = trialResources.find((each) => each.apiVersion === runSpec.apiVersion && each.kind === runSpec.kind);
@@ -30,6 +33,7 @@ export function trialController(init: Init, metricLog: MetricLog, metrics: Metri
 
       let [job] = await ctx.children(kind);
       if (endingOf(ctx.status)) {
+        await ctx.patch(Trial, trial, recordOutcome);
         if (!job || retainRun || job.metadata.deletionTimestamp) return;
         await ctx.delete(kind, job, { propagationPolicy: "Foreground" });
         return ctx.events.normal(trial, "JobDeleted", `${title} is deleted`);

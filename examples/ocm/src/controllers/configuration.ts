@@ -1,7 +1,7 @@
 import { controller } from "keelson";
 import type { Context, Writes } from "keelson";
 import { attemptAll } from "../attempt-all.ts";
-import { isSameObject } from "../configs.ts";
+import { findType, isSameObject } from "../configs.ts";
 import type { Reference } from "../configs.ts";
 import { mcasByName } from "../indexes.ts";
 import { ClusterManagementAddOn, isManaged, ManagedClusterAddOn, placementsOf } from "../kinds/addon.ts";
@@ -19,6 +19,11 @@ export const configuration = controller("addon-configuration-controller", { work
   .reports()
   .reconcile(async (cma, ctx) => {
     const { defaultconfigReferences: defaults = [], installProgressions = [] } = cma.status ?? {};
+    // An add-on that is new or restored has no status yet. Going by that would change every cluster at once.
+    const lacksPlacement = placementsOf(cma)?.some((each) => !installProgressions.some((it) => isSameObject(it, each)));
+    const lacksDefault = cma.spec?.supportedConfigs?.some((each) => each.defaultConfig && !findType(defaults, each));
+    if (lacksPlacement || lacksDefault) return;
+
     const groups = await Promise.all(
       installProgressions.map(async (progression) => ({ progression, clusters: await clustersOf(ctx, progression) })),
     );

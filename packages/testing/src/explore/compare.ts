@@ -22,7 +22,12 @@ export interface Difference {
   readonly inNumber: boolean;
   /** Set if only one of the states has this place. */
   readonly only?: "expected" | "actual";
+  /** What the expected state has there, as JSON. */
+  readonly was?: string;
 }
+
+/** Says how a state differs from what it should be. */
+export type Differ = (state: EndState) => Difference[];
 
 /** Objects whose names are the same but for what is random, with the sorted values that they have at each path. */
 interface Group {
@@ -32,8 +37,8 @@ interface Group {
 
 type Groups = Map<string, Group>;
 
-const times = /\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)?/g;
-const uids = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/g;
+export const times = /\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)?/g;
+export const uids = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/g;
 const tokenVolumes = /\bkube-api-access-\w{5}\b/g;
 /** What the server keeps for itself. */
 const bookkeeping = /^(?:apiVersion$|kind$|metadata\.(?:name$|namespace$|managedFields|resourceVersion|generation))/;
@@ -93,6 +98,26 @@ export class Baseline {
     return this.#compare(this.#groups(before, false), this.#groups(after, false), "before");
   }
 
+  /** The changes from one moment of a run to another, random values included, but not what the server allots. */
+  drift(before: EndState, after: EndState, plain: (text: string) => string): Difference[] {
+    return this.#compare(this.#groups(before, true, plain), this.#groups(after, true, plain), "before");
+  }
+
+  /** Whether the clean runs differ at this place of a state. */
+  isRandom(place: string, state: EndState): boolean {
+    return this.#noise.has(this.#scrubber(state)(place));
+  }
+
+  /** Whether the option `ignore` covers a place. */
+  ignores(place: string): boolean {
+    return this.#ignore.some((each) => (typeof each === "string" ? place.startsWith(each) : place.search(each) >= 0));
+  }
+
+  /** How a failure names an object. */
+  nameOf({ kind, metadata: { namespace = this.#namespace, name } }: KubeObject): string {
+    return `${kind} ${namespace === this.#namespace ? name : `${namespace}/${name}`}`;
+  }
+
   #compare(expected: Groups, actual: Groups, when: string): Difference[] {
     const differences = union(expected, actual).flatMap((name): Difference[] => {
       const [want, got] = [expected.get(name), actual.get(name)];
@@ -105,18 +130,15 @@ export class Baseline {
         const [shownWas, shownIs] = excerpts(was, is);
         const only = !want.values.has(path) ? "actual" : got.values.has(path) ? undefined : "expected";
         const text = `${place} is ${shownIs}, but ${shownWas} ${when}`;
-        return was === is ? [] : { place, text, inNumber: false, only };
+        return was === is ? [] : { place, text, inNumber: false, only, was };
       });
     });
-    const ignored = (place: string): boolean =>
-      this.#ignore.some((each) => (typeof each === "string" ? place.startsWith(each) : place.search(each) >= 0));
-    return differences.filter(({ place }) => !ignored(place));
+    return differences.filter(({ place }) => !this.ignores(place));
   }
 
   /** With `across`, for comparing across runs, whatever is bound to differ between them is made the same. */
-  #groups(state: EndState, across: boolean): Groups {
+  #groups(state: EndState, across: boolean, plain = across ? this.#scrubber(state) : (text: string) => text): Groups {
     const groups: Groups = new Map();
-    const plain = across ? this.#scrubber(state) : (text: string): string => text;
     const add = (name: string, value: unknown, object?: KubeObject): void => {
       const group = groups.get(name) ?? { count: 0, values: new Map<string, string[]>() };
       groups.set(name, group);
@@ -128,10 +150,7 @@ export class Baseline {
         else group.values.set(path, [text]);
       }
     };
-    for (const object of state.objects) {
-      const { namespace = this.#namespace, name } = object.metadata;
-      add(`${object.kind} ${plain(namespace === this.#namespace ? name : `${namespace}/${name}`)}`, object, object);
-    }
+    for (const object of state.objects) add(plain(this.nameOf(object)), object, object);
     add("state", state.outside);
     for (const { values } of groups.values()) for (const each of values.values()) each.sort();
     return groups;

@@ -8,8 +8,9 @@ const progressEvery = 5000;
 
 /**
  * Runs a scenario cleanly, then once for each fault that it has a place for: a crash before and after each of the
- * operator's writes, a lost reply, a stale cache, a missed state, downtime. Rejects with an `ExplorationError` at the
- * first run that ends in another state than the clean ones, or if the operator does not come to rest.
+ * operator's writes, a lost reply, a stale cache, a missed state, downtime, a restore, an orphaning delete, a child
+ * that the cache misses. Rejects with an `ExplorationError` at the first run that loses data or ends in another state
+ * than the clean ones, or if the operator does not come to rest.
  */
 export async function explore<Config>(
   operator: Operator<Config>,

@@ -6,9 +6,10 @@ import { messageOf } from "../harness.ts";
 import { openParts, uniqueSuffix } from "../parts.ts";
 import { poll } from "../poll.ts";
 import { Baseline } from "./compare.ts";
-import type { Difference, EndState } from "./compare.ts";
+import type { Differ, Difference, EndState } from "./compare.ts";
 import type { Footprint } from "./footprint.ts";
-import { faultsOf, Naming, parseFault } from "./points.ts";
+import { bringAbout } from "./incidents.ts";
+import { faultsOf, isIncident, Naming, parseFault } from "./points.ts";
 import type { Trace } from "./points.ts";
 import { Run } from "./run.ts";
 import type { Plan } from "./saboteur.ts";
@@ -24,6 +25,8 @@ const jumps = [1000, 4000, 10_000, 45_000, 240_000, 300_000];
 /** The Deployment controller may be this far behind. */
 const longestLag = 15_000;
 const mostLines = 20;
+
+type Fail = (what: string, details: { differences?: string[]; cause?: unknown }, more?: string) => Error;
 
 /** Runs a scenario with and without faults, and judges how each run ends. */
 export class Explorer {
@@ -55,11 +58,14 @@ export class Explorer {
 
   /** Runs the scenario with a fault. Says whether that happened, and throws if the operator did not get over it. */
   async try(fault: string): Promise<boolean> {
-    const fail = (what: string, details: { differences?: string[]; cause?: unknown }, more = ""): Error => {
+    const fail: Fail = (what, details, more = "") => {
       const replay = `Replay it by giving explore the option  only: ${JSON.stringify(fault)}`;
       return new ExplorationError(`With the fault "${fault}", ${what}\n\n${replay}${more}`, { fault, ...details });
     };
-    const ending = await this.#with({ fault: parseFault(fault), naming: this.#naming }, async (run) => {
+    const plan = { fault: parseFault(fault), naming: this.#naming };
+    if (isIncident(plan.fault)) return this.#with(plan, (run) => this.#tryIncident(run, plan, fail));
+    const differ: Differ = (state) => this.#baseline.differences(state);
+    const ending = await this.#with(plan, async (run) => {
       try {
         await run.play(this.#scenario, this.#options.start !== false);
       } catch (cause) {
@@ -69,23 +75,41 @@ export class Explorer {
       }
       if (run.misled || !run.saboteur.struck) return undefined;
       const story = run.explain("").message;
-      const states = await this.#mended(run);
-      const { failing } = run;
-      if (states.length === 0 && failing.size > this.#failing) {
-        const lines = [...failing].map(([key, message]) => `${key}: ${message}`);
-        throw fail(`the operator does not come to rest.${section("Still failing", lines)}`, {}, story);
-      }
+      const states = await this.#mended(run, differ);
+      if (states.length === 0 && run.failing.size > this.#failing) throw fail(stillFailing(run), {}, story);
       return { states, story };
     });
     if (!ending) return false;
 
-    let found = this.#lasting(ending.states);
+    let found = lasting(ending.states, differ);
     while (found.length > 0 && !found.some(({ inNumber }) => inNumber) && this.#baseline.size < cleanRuns.most) {
       await this.#runClean();
-      found = this.#lasting(ending.states);
+      found = lasting(ending.states, differ);
     }
     if (found.length === 0) return true;
     throw fail(`the operator ends differently.${listOf(found)}`, { differences: textsOf(found) }, ending.story);
+  }
+
+  /** Plays the scenario up to the incident, and compares the data after it with that before. */
+  async #tryIncident(run: Run, { fault }: Plan, fail: Fail): Promise<boolean> {
+    await run.play(this.#scenario, this.#options.start !== false).catch((cause: unknown) => {
+      throw withoutFault(cause);
+    });
+    if (!run.arrived || run.operator.state !== "running") return false;
+    const before = await this.#still(run);
+    const failing = run.failing.size;
+    const scene = { run, before, baseline: this.#baseline, read: () => this.#read(run) };
+    const differ = await bringAbout(fault, scene).catch((cause: unknown) => {
+      throw fail(`the operator does not recover: ${messageOf(cause)}`, { cause });
+    });
+    if (!differ) return false;
+    const story = run.explain("").message;
+    const found = lasting(await this.#mended(run, differ), differ);
+    if (found.length > 0) {
+      throw fail(`the operator does not keep its data.${listOf(found)}`, { differences: textsOf(found) }, story);
+    }
+    if (run.failing.size > failing) throw fail(stillFailing(run), {}, story);
+    return true;
   }
 
   async #with<T>(plan: Plan | undefined, work: (run: Run) => Promise<T>): Promise<T> {
@@ -111,8 +135,7 @@ export class Explorer {
       await run.play(this.#scenario, this.#options.start !== false).catch((cause: unknown) => {
         throw withoutFault(cause);
       });
-      const { writes, steps, watched } = run.saboteur.trace;
-      const trace = { writes: [...writes], steps, watched };
+      const trace = { ...run.saboteur.trace, writes: [...run.saboteur.trace.writes] };
       const state = await this.#still(run);
       this.#footprint ??= run.footprint;
       this.#failing = Math.max(this.#failing, run.failing.size);
@@ -176,14 +199,14 @@ export class Explorer {
     return state;
   }
 
-  /** Nothing if the run ends as the clean ones do, given time. Else its state before and after that time. */
-  async #mended(run: Run): Promise<EndState[]> {
+  /** Nothing if the run ends as it should, given time. Else its state before and after that time. */
+  async #mended(run: Run, differ: Differ): Promise<EndState[]> {
     const deadline = performance.now() + longestLag;
     const pending = [...jumps];
     let first: EndState | undefined;
     for (;;) {
       const state = await this.#read(run);
-      const differences = this.#baseline.differences(state);
+      const differences = differ(state);
       if (differences.length === 0) return [];
       const behind = lagging(state) || differences.some(({ place }) => /^Deployment .*: status/.test(place));
       if (behind && performance.now() < deadline) await sleep(100);
@@ -196,13 +219,18 @@ export class Explorer {
       await run.settled();
     }
   }
+}
 
-  /** The differences that were there from first to last, or failing those, at first. */
-  #lasting(states: readonly EndState[]): Difference[] {
-    const [first = [], last = []] = states.map((state) => this.#baseline.differences(state));
-    const both = first.filter(({ place }) => last.some((each) => each.place === place));
-    return both.length > 0 || last.length === 0 ? both : first;
-  }
+/** The differences that were there from first to last, or failing those, at first. */
+function lasting(states: readonly EndState[], differ: Differ): Difference[] {
+  const [first = [], last = []] = states.map((state) => differ(state));
+  const both = first.filter(({ place }) => last.some((each) => each.place === place));
+  return both.length > 0 || last.length === 0 ? both : first;
+}
+
+function stillFailing({ failing }: Run): string {
+  const lines = [...failing].map(([key, message]) => `${key}: ${message}`);
+  return `the operator does not come to rest.${section("Still failing", lines)}`;
 }
 
 /** Whether the Deployment controller has yet to see a spec. */

@@ -35,6 +35,12 @@ export class Footprint {
     if (stored?.generateName) this.generated.set(name, stored.generateName);
   }
 
+  /** The kind of an object that `read` has given, if this run wrote that kind. */
+  kindOf({ apiVersion, kind }: KubeObject): Kind | undefined {
+    return [...this.#places.values()].find((each) => each.kind.apiVersion === apiVersion && each.kind.kind === kind)
+      ?.kind;
+  }
+
   /**
    * Reads the objects that this run or the clean one wrote, and all of the same kinds in the run's own namespaces.
    * What Kubernetes' controllers make of a Deployment, or are about to delete, is left out.
@@ -87,7 +93,8 @@ function isFixture(name: string, kind: Kind): boolean {
   return kind.group === "rbac.authorization.k8s.io" || kind.plural === "serviceaccounts" || name === "kube-root-ca.crt";
 }
 
-function isPartOfDeployment({ kind, metadata }: KubeObject): boolean {
+/** Whether Kubernetes' own controllers made this of a Deployment. */
+export function isPartOfDeployment({ kind, metadata }: KubeObject): boolean {
   const owner = ({ Pod: ReplicaSet.kind, ReplicaSet: "Deployment" } as Record<string, string>)[kind];
   return metadata.ownerReferences?.some((each) => each.kind === owner) ?? false;
 }

@@ -22,14 +22,34 @@ export interface Step extends Action {
   observed: boolean;
 }
 
+/** A moment at which the scenario has let the operator come to rest. */
+export interface Rest {
+  /** The step before it. The end of the scenario has none. */
+  readonly after: Step | undefined;
+  /** The resources that the operator has made objects of. */
+  readonly children: readonly string[];
+  /** The resources of the scenario's objects that own some of the operator's. */
+  readonly owners: readonly string[];
+}
+
 /** What happened in one run. */
 export interface Trace {
   readonly writes: Action[];
   readonly steps: Step[];
   readonly watched: Set<string>;
+  readonly rests: Rest[];
 }
 
-/** The sorts of fault. All but `stale` name a write or a step after these words. */
+/** The sorts of fault that befall the data while the operator is at rest. */
+const incidents = [
+  "restore",
+  "live restore",
+  "orphaning delete of",
+  "live restore with stale",
+  "stripped labels on",
+] as const;
+
+/** The sorts of fault. The first five name a write or a step after these words. */
 export const sorts = [
   "crash before",
   "crash after",
@@ -37,22 +57,33 @@ export const sorts = [
   "down during",
   "unseen state after",
   "stale",
+  ...incidents,
 ] as const;
 
 /** A fault's name, taken apart. */
 export interface Fault {
   readonly sort: (typeof sorts)[number];
-  /** The write or step. A `stale` fault without one lasts the whole scenario. */
+  /** The write or step. Without one a `stale` fault lasts the whole scenario, and an incident comes at its end. */
   readonly target: string | undefined;
-  /** What is stale. */
+  /** What is stale, deleted or stripped. */
   readonly resource?: string;
+}
+
+/** Whether a fault befalls the data at rest, and so ends the scenario. */
+export function isIncident({ sort }: Fault): boolean {
+  return incidents.some((each) => each === sort);
 }
 
 /** Reads a fault's name. */
 export function parseFault(name: string): Fault {
   const stale = /^stale (\S+) (?:throughout|from (.+ #\d+))$/.exec(name);
   if (stale) return { sort: "stale", resource: stale[1], target: stale[2] };
-  const sort = sorts.find((each) => each !== "stale" && name.startsWith(`${each} `));
+  const [, what = "", target] = /^(.+?) (?:at the end|after (.+ #\d+))$/.exec(name) ?? [];
+  if (what === "restore" || what === "live restore") return { sort: what, target };
+  const [, words, resource] = /^(.+) (\S+)$/.exec(what) ?? [];
+  const incident = incidents.slice(2).find((each) => each === words);
+  if (incident) return { sort: incident, resource, target };
+  const sort = sorts.slice(0, 5).find((each) => name.startsWith(`${each} `));
   if (sort && / #\d+$/.test(name)) return { sort, target: name.slice(sort.length + 1) };
   throw new RangeError(`${JSON.stringify(name)} names no fault. Copy the name from a failure of explore.`);
 }
@@ -98,7 +129,7 @@ export class Naming {
 
 /** The faults that every one of these clean runs has a place for, in an order that does not depend on timing. */
 export function faultsOf(traces: readonly Trace[], naming: Naming): string[] {
-  const [first = [], ...rest] = traces.map(({ writes, steps, watched }) => {
+  const [first = [], ...rest] = traces.map(({ writes, steps, watched, rests }) => {
     const last = steps.findLast((step) => !step.refused());
     return new Set([
       ...[...naming.all(writes).keys()].flatMap((write) => sorts.slice(0, 3).map((sort) => `${sort} ${write}`)),
@@ -108,6 +139,7 @@ export function faultsOf(traces: readonly Trace[], naming: Naming): string[] {
         ...[...step.touched].filter((each) => watched.has(each)).map((each) => `stale ${each} from ${name}`),
       ]),
       ...(last ? [...watched].map((resource) => `stale ${resource} throughout`) : []),
+      ...incidentsAt(rests, naming.all(steps)),
     ]);
   });
   const rank = (name: string): number => sorts.indexOf(parseFault(name).sort);
@@ -115,6 +147,20 @@ export function faultsOf(traces: readonly Trace[], naming: Naming): string[] {
   return [...first]
     .filter((name) => rest.every((each) => each.has(name)))
     .toSorted((a, b) => rank(a) - rank(b) || compare(a, b));
+}
+
+/** Each rest has its restores and orphaning deletes. Children are missed only at the last rest that has their kind. */
+function incidentsAt(rests: readonly Rest[], steps: ReadonlyMap<string, Step>): string[] {
+  return rests.flatMap(({ after, children, owners }, at) => {
+    const when = after ? `after ${[...steps].find(([, step]) => step === after)![0]}` : "at the end";
+    const last = children.filter((each) => !rests.slice(at + 1).some((later) => later.children.includes(each)));
+    return [
+      "restore",
+      "live restore",
+      ...owners.map((resource) => `orphaning delete of ${resource}`),
+      ...last.flatMap((resource) => [`live restore with stale ${resource}`, `stripped labels on ${resource}`]),
+    ].map((what) => `${what} ${when}`);
+  });
 }
 
 /** A seeded order that takes the sorts in turn, so that any beginning of it is a fair sample. */

@@ -1,14 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { resourceName } from "../../../api/src/index.ts";
-import type { Kind } from "../../../api/src/index.ts";
+import type { Kind, KubeObject } from "../../../api/src/index.ts";
 import type { Client, WriteReport } from "../../../client/src/index.ts";
 import { controllersOf } from "../diagnosis.ts";
 import { messageOf, TestHarness } from "../harness.ts";
 import type { Parts } from "../parts.ts";
 import { ignoring } from "../poll.ts";
 import type { WaitOptions } from "../poll.ts";
-import type { Replica, Write } from "../types.ts";
+import type { Replica, RestoreOptions, Write } from "../types.ts";
+import { Family } from "./family.ts";
 import { Footprint } from "./footprint.ts";
+import { isIncident } from "./points.ts";
 import type { Step } from "./points.ts";
 import { Saboteur } from "./saboteur.ts";
 import type { Plan } from "./saboteur.ts";
@@ -33,7 +35,17 @@ export class Run extends TestHarness {
   readonly admin: Client;
   /** Whether the scenario took the operator for settled, in a way that could not be made good. */
   misled = false;
+  readonly #plan: Plan | undefined;
+  /** The uids of the objects that the scenario wrote before the operator did, oldest first. */
+  readonly #byScenario = new Set<string>();
   #playing = false;
+  /** Whether the scenario has waited for the operator since its last step. */
+  #waited = false;
+  /** How many writes the operator had made at the last rest. */
+  #writesAtRest = 0;
+  #resting: Promise<void> | undefined;
+  /** Thrown at the scenario to end it at the place of an incident. */
+  #interruption: Error | undefined;
   #inDebt = false;
   #retried = false;
   #paying: Promise<void> | undefined;
@@ -49,6 +61,12 @@ export class Run extends TestHarness {
       watchedClient(parts.connections[0], () => this.#watcher),
     );
     this.admin = parts.connections[1];
+    this.#plan = plan;
+    parts.connections[0].onWrite((report) => {
+      if (report.outcome !== "stored") return;
+      const { uid } = report.object.metadata;
+      if (!this.writes.some(({ object }) => object?.metadata.uid === uid)) this.#byScenario.add(uid);
+    });
     this.saboteur = new Saboteur(this.proxy, this.operator, this.namespace, plan);
     const advance = this.clock.advance.bind(this.clock);
     this.clock.advance = (by) => {
@@ -58,7 +76,12 @@ export class Run extends TestHarness {
     };
   }
 
-  /** Starts the operator, plays the scenario, and lets the operator finish undisturbed. */
+  /** Whether the scenario has been played up to the place of its incident. */
+  get arrived(): boolean {
+    return this.#interruption !== undefined || this.#plan?.fault.target === undefined;
+  }
+
+  /** Starts the operator, plays the scenario or its part before an incident, and lets the operator finish undisturbed. */
   async play(scenario: (run: Run) => unknown, start: boolean): Promise<void> {
     this.footprint.clear();
     if (start) await this.operator.start();
@@ -68,14 +91,25 @@ export class Run extends TestHarness {
     } catch (error) {
       // It must have looked at something other than the cluster.
       this.misled ||= this.#inDebt;
-      throw error;
+      if (!this.#interruption) throw error;
     } finally {
       this.#playing = false;
     }
     await this.#catchUp();
     await this.settled();
     this.saboteur.disarm();
-    await this.#retry();
+    await this.retry();
+    if (!this.#plan) await this.#noteRest(undefined);
+  }
+
+  /** Who made these objects, and which owns which. */
+  familyOf(objects: readonly KubeObject[]): Family {
+    const written = new Set(this.writes.flatMap(({ object }) => object?.metadata.uid ?? []));
+    const items = objects.flatMap((object) => {
+      const kind = this.footprint.kindOf(object);
+      return kind && this.backups.covers(kind, object.metadata) ? [{ kind, object }] : [];
+    });
+    return new Family(items, written, [...this.#byScenario]);
   }
 
   /** The keys whose latest run failed, with the error. */
@@ -94,18 +128,22 @@ export class Run extends TestHarness {
   override async settled(options?: WaitOptions): Promise<void> {
     if (this.saboteur.holding) {
       this.#inDebt = true;
-      return this.#quiet();
+      return this.quiet();
     }
     await super.settled(options);
+    this.#waited = true;
     this.#inDebt = false;
     if (!this.saboteur.struck || this.#retried) return;
     this.#retried = true;
-    await this.#retry();
+    await this.retry();
   }
 
   override async eventually<T>(check: () => T | Promise<T>, options?: WaitOptions): Promise<Exclude<T, false>> {
     await this.#observe();
-    return super.eventually(check, options);
+    const result = await super.eventually(async () => (this.#interruption ? (true as T) : check()), options);
+    if (this.#interruption) throw this.#interruption;
+    this.#waited = true;
+    return result;
   }
 
   override async writesDuring(action: () => unknown): Promise<Write[]> {
@@ -120,6 +158,10 @@ export class Run extends TestHarness {
     return Promise.reject(new Error("explore runs one replica. Test a second one with startOperator."));
   }
 
+  override restore(_backup: readonly KubeObject[], _options?: RestoreOptions): Promise<void> {
+    return Promise.reject(new Error("explore makes its own restores. Test another with startOperator."));
+  }
+
   protected override wrote(report: WriteReport): void {
     super.wrote(report);
     this.footprint.note(report);
@@ -128,6 +170,7 @@ export class Run extends TestHarness {
   async #step({ verb, kind, key, subresource }: WriteCall, send: () => Promise<unknown>): Promise<unknown> {
     await this.#paying;
     await this.operator.recovery;
+    await (this.#resting ??= this.#betweenSteps().finally(() => (this.#resting = undefined)));
     let refused = false;
     const resource = resourceName(kind);
     const namespace = key.namespace === this.namespace ? "" : (key.namespace ?? "");
@@ -155,8 +198,34 @@ export class Run extends TestHarness {
     }
   }
 
+  /** Notes the rest before a step in a clean run, or ends the scenario there if an incident is due. */
+  async #betweenSteps(): Promise<void> {
+    const { steps } = this.saboteur.trace;
+    const previous = steps.findLast((step) => !step.refused());
+    const waited = this.#waited;
+    this.#waited = false;
+    if (previous && waited) {
+      if (!this.#plan) await this.#noteRest(previous);
+      else if (
+        isIncident(this.#plan.fault) &&
+        this.#plan.naming.all(steps).get(this.#plan.fault.target!) === previous
+      ) {
+        this.#interruption ??= new Error("explore ends the scenario here, to bring its fault about");
+      }
+    }
+    if (this.#interruption) throw this.#interruption;
+  }
+
+  async #noteRest(after: Step | undefined): Promise<void> {
+    if (this.operator.state !== "running" || (after && this.writes.length === this.#writesAtRest)) return;
+    this.#writesAtRest = this.writes.length;
+    const family = this.familyOf(await this.footprint.read(this.admin, this.leftovers));
+    if (family.atRest) this.saboteur.trace.rests.push({ after, ...family.resources });
+  }
+
   async #observe(): Promise<void> {
     if (!this.#playing) return;
+    if (this.#interruption) throw this.#interruption;
     this.#noteObserved();
     await this.#catchUp();
   }
@@ -168,7 +237,7 @@ export class Run extends TestHarness {
 
   #catchUp(): Promise<void> {
     const pay = async (): Promise<void> => {
-      if (this.saboteur.holding && !this.#inDebt) await this.#quiet();
+      if (this.saboteur.holding && !this.#inDebt) await this.quiet();
       this.saboteur.release();
       await this.operator.recovery;
       if (this.#inDebt) await this.settled();
@@ -176,8 +245,8 @@ export class Run extends TestHarness {
     return (this.#paying ??= pay().finally(() => (this.#paying = undefined)));
   }
 
-  async #quiet(): Promise<void> {
-    const kind = this.#lastKind;
+  /** Resolves once the operator has done what it will about the last write, of this kind, without what is held back. */
+  async quiet(kind: Kind | undefined = this.#lastKind): Promise<void> {
     // The server answers this once its watches have the last step, which on a busy machine is most of the wait.
     const options = { namespace: kind?.scope === "Namespaced" ? this.namespace : undefined, metadataOnly: true };
     if (kind) await ignoring(["NotServed", "MethodNotAllowed"], this.admin.list(kind, options));
@@ -195,7 +264,7 @@ export class Run extends TestHarness {
   }
 
   /** Jumps over the backoff of runs that the fault made fail. */
-  async #retry(): Promise<void> {
+  async retry(): Promise<void> {
     for (let times = 0; times < retries.times && this.failing.size > 0; times++) {
       const { untilNext } = this.clock;
       if (untilNext > retries.ms) return;

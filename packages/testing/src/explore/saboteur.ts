@@ -15,7 +15,7 @@ const reviewGroups = ["authentication.k8s.io", "authorization.k8s.io"];
 
 /** Follows one run through the fault proxy, and brings its fault about. */
 export class Saboteur {
-  readonly trace: Trace = { writes: [], steps: [], watched: new Set() };
+  readonly trace: Trace = { writes: [], steps: [], watched: new Set(), rests: [] };
   /** Whether the fault has happened. */
   struck = false;
   readonly #proxy: FaultProxy;
@@ -57,9 +57,8 @@ export class Saboteur {
     return fault.target === undefined || (!this.struck && naming.ofLast(steps) === fault.target);
   }
 
-  /** Holds back the events that the fault concerns. */
-  hold(): void {
-    const resource = this.#plan?.fault.resource;
+  /** Holds back the events of a resource, by default those that the fault concerns. */
+  hold(resource: string | undefined = this.#plan?.fault.resource): void {
     this.#skipped = 0;
     this.#release ??= this.#proxy.holdWatches((watch) => !resource || resourceOf(watch) === resource);
   }
