@@ -76,27 +76,193 @@ importers:
         specifier: workspace:@keelson/keelson@*
         version: link:../packages/keelson
 
-  packages/api: {}
+  packages/api:
+    devDependencies:
+      '@keelson/controlplane':
+        specifier: workspace:*
+        version: link:../controlplane
 
-  packages/builder: {}
+  packages/builder:
+    dependencies:
+      '@keelson/api':
+        specifier: workspace:*
+        version: link:../api
+      '@keelson/cache':
+        specifier: workspace:*
+        version: link:../cache
+      '@keelson/client':
+        specifier: workspace:*
+        version: link:../client
+      '@keelson/manager':
+        specifier: workspace:*
+        version: link:../manager
+    devDependencies:
+      '@keelson/cli':
+        specifier: workspace:*
+        version: link:../cli
+      '@keelson/controlplane':
+        specifier: workspace:*
+        version: link:../controlplane
+      '@keelson/manifests':
+        specifier: workspace:*
+        version: link:../manifests
 
-  packages/cache: {}
+  packages/cache:
+    dependencies:
+      '@keelson/api':
+        specifier: workspace:*
+        version: link:../api
+      '@keelson/client':
+        specifier: workspace:*
+        version: link:../client
+    devDependencies:
+      '@keelson/controlplane':
+        specifier: workspace:*
+        version: link:../controlplane
 
-  packages/cli: {}
+  packages/cli:
+    dependencies:
+      '@keelson/api':
+        specifier: workspace:*
+        version: link:../api
+      '@keelson/builder':
+        specifier: workspace:*
+        version: link:../builder
+      '@keelson/client':
+        specifier: workspace:*
+        version: link:../client
+      '@keelson/controlplane':
+        specifier: workspace:*
+        version: link:../controlplane
+      '@keelson/manager':
+        specifier: workspace:*
+        version: link:../manager
+      '@keelson/manifests':
+        specifier: workspace:*
+        version: link:../manifests
+      '@keelson/testing':
+        specifier: workspace:*
+        version: link:../testing
 
-  packages/client: {}
+  packages/client:
+    dependencies:
+      '@keelson/api':
+        specifier: workspace:*
+        version: link:../api
+    devDependencies:
+      '@keelson/controlplane':
+        specifier: workspace:*
+        version: link:../controlplane
 
   packages/controlplane: {}
 
-  packages/keelson: {}
+  packages/keelson:
+    dependencies:
+      '@keelson/api':
+        specifier: workspace:*
+        version: link:../api
+      '@keelson/builder':
+        specifier: workspace:*
+        version: link:../builder
+      '@keelson/cache':
+        specifier: workspace:*
+        version: link:../cache
+      '@keelson/client':
+        specifier: workspace:*
+        version: link:../client
+      '@keelson/controlplane':
+        specifier: workspace:*
+        version: link:../controlplane
+      '@keelson/manager':
+        specifier: workspace:*
+        version: link:../manager
+      '@keelson/manifests':
+        specifier: workspace:*
+        version: link:../manifests
+      '@keelson/testing':
+        specifier: workspace:*
+        version: link:../testing
+      '@keelson/webhook':
+        specifier: workspace:*
+        version: link:../webhook
 
-  packages/manager: {}
+  packages/manager:
+    dependencies:
+      '@keelson/api':
+        specifier: workspace:*
+        version: link:../api
+      '@keelson/cache':
+        specifier: workspace:*
+        version: link:../cache
+      '@keelson/client':
+        specifier: workspace:*
+        version: link:../client
+    devDependencies:
+      '@keelson/controlplane':
+        specifier: workspace:*
+        version: link:../controlplane
 
-  packages/manifests: {}
+  packages/manifests:
+    dependencies:
+      '@keelson/api':
+        specifier: workspace:*
+        version: link:../api
+      '@keelson/client':
+        specifier: workspace:*
+        version: link:../client
+      '@keelson/manager':
+        specifier: workspace:*
+        version: link:../manager
+    devDependencies:
+      '@keelson/builder':
+        specifier: workspace:*
+        version: link:../builder
+      '@keelson/controlplane':
+        specifier: workspace:*
+        version: link:../controlplane
 
-  packages/testing: {}
+  packages/testing:
+    dependencies:
+      '@keelson/api':
+        specifier: workspace:*
+        version: link:../api
+      '@keelson/builder':
+        specifier: workspace:*
+        version: link:../builder
+      '@keelson/client':
+        specifier: workspace:*
+        version: link:../client
+      '@keelson/controlplane':
+        specifier: workspace:*
+        version: link:../controlplane
+      '@keelson/manager':
+        specifier: workspace:*
+        version: link:../manager
+      '@keelson/manifests':
+        specifier: workspace:*
+        version: link:../manifests
+      '@keelson/webhook':
+        specifier: workspace:*
+        version: link:../webhook
 
-  packages/webhook: {}
+  packages/webhook:
+    dependencies:
+      '@keelson/api':
+        specifier: workspace:*
+        version: link:../api
+      '@keelson/cache':
+        specifier: workspace:*
+        version: link:../cache
+      '@keelson/client':
+        specifier: workspace:*
+        version: link:../client
+      '@keelson/manager':
+        specifier: workspace:*
+        version: link:../manager
+    devDependencies:
+      '@keelson/controlplane':
+        specifier: workspace:*
+        version: link:../controlplane
 
 packages:
 

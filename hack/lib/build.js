@@ -5,7 +5,7 @@
 // on every install in the workspace. So npm builds in `prepare`, and pnpm in `prepack`.
 import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { basename } from "node:path";
+import { basename, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const script = process.argv[2];
@@ -19,6 +19,14 @@ function build() {
   execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json"], {
     stdio: [0, 2, 2],
   });
+
+  // The installed package is one tree, in which the workspace's names mean nothing.
+  for (const file of readdirSync("dist", { recursive: true }).filter((path) => /\.(js|d\.ts)$/.test(path))) {
+    const up = "../".repeat(file.split(sep).length - 1);
+    const toPath = (_, keyword, name, entry = "index") => `${keyword}"${up}${name}/src/${entry}.js"`;
+    const text = readFileSync(`dist/${file}`, "utf8");
+    writeFileSync(`dist/${file}`, text.replaceAll(/(from |import |import\()"@keelson\/(\w+)(?:\/(\w+))?"/g, toPath));
+  }
 
   for (const name of readdirSync("packages")) {
     copy(`${name}/src`, (path) => !path.endsWith(".ts") || path.endsWith(".d.ts"));

@@ -39,7 +39,7 @@ export class DeclarationGraph {
 
   /** The declarations that one mentions. */
   mentionedBy({ file, text }: Declaration): Declaration[] {
-    const inline = Array.from(text.matchAll(/import\("(\.[^"]+)"\)\.(\w+)/g), ([, path, name]) =>
+    const inline = Array.from(text.matchAll(/import\("((?:\.|@keelson)[^"]+)"\)\.(\w+)/g), ([, path, name]) =>
       this.#exported({ file: locate(file, path!), name: name! }),
     );
     const named = Array.from(text.matchAll(/\b[A-Z]\w*|(?<=typeof )\w+/g), ([name]) => this.#local({ file, name }));
@@ -64,6 +64,8 @@ export class DeclarationGraph {
 }
 
 function locate(from: string, specifier: string): string {
+  const [scope, name, entry = "index"] = specifier.split("/");
+  if (scope === "@keelson") return from.replace(/(?<root>.*)\/\w+\/src\/.*/, `$<root>/${name}/src/${entry}.d.ts`);
   return specifier.startsWith(".") ? join(dirname(from), specifier.replace(/\.[jt]s$/, ".d.ts")) : specifier;
 }
 

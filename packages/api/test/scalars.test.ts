@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { seeded } from "../../controlplane/test/support.ts";
+import { seeded } from "@keelson/controlplane/test/support";
 import * as api from "../src/index.ts";
 
 test("durations follow Go", () => {

@@ -1,6 +1,6 @@
 // Whether an apply can be skipped. Skipping one must never differ from sending it.
-import { deepEqual, digest, isFields } from "../../api/src/index.ts";
-import type { Fields, Kind, KubeObject } from "../../api/src/index.ts";
+import { deepEqual, digest, isFields } from "@keelson/api";
+import type { Fields, Kind, KubeObject } from "@keelson/api";
 import { field } from "./diff.ts";
 import { identifies, itemMembers, membersOf, subsetAt, valueAt } from "./field-set.ts";
 import type { FieldPath, FieldSet } from "./field-set.ts";

@@ -1,6 +1,6 @@
-import { digest } from "../../api/src/index.ts";
-import type { KubeObject } from "../../api/src/index.ts";
-import { appliedFields } from "../../cache/src/index.ts";
+import { digest } from "@keelson/api";
+import type { KubeObject } from "@keelson/api";
+import { appliedFields } from "@keelson/cache";
 import type { FieldSet } from "./field-set.ts";
 
 /** Names the field manager that applied a child, or the first of several. */

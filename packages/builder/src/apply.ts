@@ -1,15 +1,7 @@
 // Makes one child have the fields that a reconcile names. Every write is guarded by the version that it was judged on.
-import { controllerOf, digest } from "../../api/src/index.ts";
-import type {
-  Fields,
-  InputMeta,
-  Kind,
-  KubeInput,
-  KubeObject,
-  ManagedFieldsEntry,
-  ObjectKey,
-} from "../../api/src/index.ts";
-import { isApiError } from "../../client/src/index.ts";
+import { controllerOf, digest } from "@keelson/api";
+import type { Fields, InputMeta, Kind, KubeInput, KubeObject, ManagedFieldsEntry, ObjectKey } from "@keelson/api";
+import { isApiError } from "@keelson/client";
 import { isInPlace, publicDigest, rewrittenValues } from "./applied.ts";
 import { appliedByAnnotation } from "./appliers.ts";
 import { warnOfDropped } from "./dropped.ts";

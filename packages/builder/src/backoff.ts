@@ -1,4 +1,4 @@
-import type { Clock } from "../../api/src/index.ts";
+import type { Clock } from "@keelson/api";
 
 /** How failures are retried. Times are in milliseconds. */
 export interface RetryPolicy {

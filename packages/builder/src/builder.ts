@@ -9,8 +9,8 @@ import type {
   ObjectOf,
   Permission,
   ReadOptions,
-} from "../../api/src/index.ts";
-import type { OperatorInfo, Runnable } from "../../manager/src/index.ts";
+} from "@keelson/api";
+import type { OperatorInfo, Runnable } from "@keelson/manager";
 import type { Context, Owns, Permits, PermittedContext, Reads, StatusOf, Writes, WriteVerb } from "./context.ts";
 import { runController } from "./controller.ts";
 import { beyondMetadata } from "./metadata-index.ts";

@@ -1,6 +1,6 @@
-import type { InputMeta, Kind, KubeInput, KubeObject, ObjectKey } from "../../api/src/index.ts";
-import { isApiError } from "../../client/src/index.ts";
-import type { DeleteOptions } from "../../client/src/index.ts";
+import type { InputMeta, Kind, KubeInput, KubeObject, ObjectKey } from "@keelson/api";
+import { isApiError } from "@keelson/client";
+import type { DeleteOptions } from "@keelson/client";
 import { Apply } from "./apply.ts";
 import { describe, encodeKey } from "./keys.ts";
 import { keyLabel } from "./ownership.ts";

@@ -1,5 +1,5 @@
-import type { KubeObject } from "../../api/src/index.ts";
-import type { RunContext } from "../../manager/src/index.ts";
+import type { KubeObject } from "@keelson/api";
+import type { RunContext } from "@keelson/manager";
 import { Blocked } from "./outcome.ts";
 import type { Run } from "./run.ts";
 

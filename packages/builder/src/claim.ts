@@ -1,7 +1,7 @@
 // The annotation that says who serves an object, where that can change: under a selector, and in a shard.
-import { digest, isFields, matchesSelector } from "../../api/src/index.ts";
-import type { KubeObject, ObjectMeta } from "../../api/src/index.ts";
-import { matchesFields } from "../../cache/src/index.ts";
+import { digest, isFields, matchesSelector } from "@keelson/api";
+import type { KubeObject, ObjectMeta } from "@keelson/api";
+import { matchesFields } from "@keelson/cache";
 
 /** Who last served an object. It is the same for all replicas of a Deployment, and after a restart. */
 export interface Claim {

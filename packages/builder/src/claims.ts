@@ -1,10 +1,10 @@
 // An object passes from one process to another by its claim. Whoever now selects it asks for the claim with a label.
 // The holder releases it in a run of that key, so no other run of its own is under way. A holder whose Lease has
 // expired is not waited for. Until someone asks, the holder keeps the claim, and with it the duty to finalize.
-import { formatSelector } from "../../api/src/index.ts";
-import type { Fields, KubeObject, ObjectMeta, ReadDeclaration } from "../../api/src/index.ts";
-import type { Informer, Reader } from "../../cache/src/index.ts";
-import type { RunContext } from "../../manager/src/index.ts";
+import { formatSelector } from "@keelson/api";
+import type { Fields, KubeObject, ObjectMeta, ReadDeclaration } from "@keelson/api";
+import type { Informer, Reader } from "@keelson/cache";
+import type { RunContext } from "@keelson/manager";
 import { claimKey, describeHolder, readClaim, sameHolder, selects } from "./claim.ts";
 import type { Claim } from "./claim.ts";
 import { defaultFinalizer, finalizerNames } from "./finalizer.ts";

@@ -1,5 +1,5 @@
-import { isFields, timestamp } from "../../api/src/index.ts";
-import type { Condition, Fields } from "../../api/src/index.ts";
+import { isFields, timestamp } from "@keelson/api";
+import type { Condition, Fields } from "@keelson/api";
 import { field } from "./diff.ts";
 import { placeholderOf } from "./placeholder-value.ts";
 import { keeps, schemaOf } from "./structural.ts";

@@ -8,10 +8,10 @@ import type {
   KubeObject,
   Logger,
   ObjectOf,
-} from "../../api/src/index.ts";
-import type { Query } from "../../cache/src/index.ts";
-import type { Client, DeleteOptions } from "../../client/src/index.ts";
-import type { EventRecorder, Gate, OperatorInfo, Runnable } from "../../manager/src/index.ts";
+} from "@keelson/api";
+import type { Query } from "@keelson/cache";
+import type { Client, DeleteOptions } from "@keelson/client";
+import type { EventRecorder, Gate, OperatorInfo, Runnable } from "@keelson/manager";
 import type { Target } from "./triggers.ts";
 
 /** A way to write to objects that the controller does not own. */

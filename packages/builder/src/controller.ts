@@ -1,5 +1,5 @@
-import { aborted, formatKey, Pace, sleep } from "../../api/src/index.ts";
-import type { Inspector, RunContext, Subject } from "../../manager/src/index.ts";
+import { aborted, formatKey, Pace, sleep } from "@keelson/api";
+import type { Inspector, RunContext, Subject } from "@keelson/manager";
 import { Backoff } from "./backoff.ts";
 import { Claims } from "./claims.ts";
 import { Dependencies } from "./dependencies.ts";

@@ -1,6 +1,6 @@
-import { resourceName } from "../../api/src/index.ts";
-import type { Kind, KubeObject, ObjectKey } from "../../api/src/index.ts";
-import type { Index, Query } from "../../cache/src/index.ts";
+import { resourceName } from "@keelson/api";
+import type { Kind, KubeObject, ObjectKey } from "@keelson/api";
+import type { Index, Query } from "@keelson/cache";
 import { encodeKey } from "./keys.ts";
 import { QueryTree } from "./query-tree.ts";
 

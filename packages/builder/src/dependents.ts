@@ -1,8 +1,8 @@
 // Children that the garbage collector cannot be left with, since they have no owner reference.
-import { controllerOf, nameSelector, ownNamespace } from "../../api/src/index.ts";
-import type { KubeObject } from "../../api/src/index.ts";
-import { isAbsentNamespace } from "../../cache/src/index.ts";
-import { isApiError } from "../../client/src/index.ts";
+import { controllerOf, nameSelector, ownNamespace } from "@keelson/api";
+import type { KubeObject } from "@keelson/api";
+import { isAbsentNamespace } from "@keelson/cache";
+import { isApiError } from "@keelson/client";
 import { madeAsAnnotation } from "./ownership.ts";
 import { describe } from "./keys.ts";
 import { waiting } from "./outcome.ts";

@@ -1,6 +1,6 @@
-import { deepEqual, isFields } from "../../api/src/index.ts";
-import type { Fields } from "../../api/src/index.ts";
-import type { JsonPatchOperation } from "../../client/src/index.ts";
+import { deepEqual, isFields } from "@keelson/api";
+import type { Fields } from "@keelson/api";
+import type { JsonPatchOperation } from "@keelson/client";
 
 /** Reads a key as data, even `constructor` or `__proto__`. */
 export function field(value: unknown, key: string): unknown {

@@ -1,5 +1,5 @@
-import { isFields } from "../../api/src/index.ts";
-import type { Kind, KubeObject } from "../../api/src/index.ts";
+import { isFields } from "@keelson/api";
+import type { Kind, KubeObject } from "@keelson/api";
 import { field } from "./diff.ts";
 import { describe } from "./keys.ts";
 import type { Run } from "./run.ts";

@@ -1,6 +1,6 @@
-import type { KubeObject } from "../../api/src/index.ts";
-import { isApiError } from "../../client/src/index.ts";
-import { messageOf } from "../../manager/src/index.ts";
+import type { KubeObject } from "@keelson/api";
+import { isApiError } from "@keelson/client";
+import { messageOf } from "@keelson/manager";
 import { Blocked, Stale } from "./outcome.ts";
 import type { Outcome } from "./outcome.ts";
 import type { Attempt, Run } from "./run.ts";

@@ -1,9 +1,9 @@
 // A field that an apply names may exclude one that a default or another writer left beside it, as `Recreate` excludes
 // `rollingUpdate`. No schema says which do, so dry runs find the fewest fields that must go.
-import { isFields } from "../../api/src/index.ts";
-import type { Fields, Kind, KubeObject } from "../../api/src/index.ts";
-import { isApiError } from "../../client/src/index.ts";
-import type { ApiError, StatusCause } from "../../client/src/index.ts";
+import { isFields } from "@keelson/api";
+import type { Fields, Kind, KubeObject } from "@keelson/api";
+import { isApiError } from "@keelson/client";
+import type { ApiError, StatusCause } from "@keelson/client";
 import { field, keysOf, mergePatch } from "./diff.ts";
 import {
   identifies,

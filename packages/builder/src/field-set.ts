@@ -1,7 +1,7 @@
 // Sets of fields as `managedFields` holds them (FieldsV1): a tree whose members are `f:NAME` for a field, `k:{…}` for the
 // item of a keyed list, `v:VALUE` for the item of a set, and `.` for the parent itself.
-import { deepEqual, isFields } from "../../api/src/index.ts";
-import type { Fields } from "../../api/src/index.ts";
+import { deepEqual, isFields } from "@keelson/api";
+import type { Fields } from "@keelson/api";
 import { field } from "./diff.ts";
 
 /** A set of fields. */

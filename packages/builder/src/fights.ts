@@ -1,5 +1,5 @@
-import { digest } from "../../api/src/index.ts";
-import type { Clock, KubeObject } from "../../api/src/index.ts";
+import { digest } from "@keelson/api";
+import type { Clock, KubeObject } from "@keelson/api";
 import { digestAnnotation } from "./appliers.ts";
 import { differences } from "./diff.ts";
 import { Recent } from "./recent.ts";

@@ -1,5 +1,5 @@
-import { deepEqual, deepFreeze } from "../../api/src/index.ts";
-import type { Kind, KubeObject } from "../../api/src/index.ts";
+import { deepEqual, deepFreeze } from "@keelson/api";
+import type { Kind, KubeObject } from "@keelson/api";
 import { patch } from "./patch.ts";
 import { needsFinalizer, ownsByLabel } from "./plan.ts";
 import { liveOwner, withWitness } from "./propagation.ts";

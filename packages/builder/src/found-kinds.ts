@@ -1,8 +1,8 @@
-import { sleep } from "../../api/src/index.ts";
-import type { DynamicKind, Kind } from "../../api/src/index.ts";
-import type { Informer, Reader } from "../../cache/src/index.ts";
-import type { Client } from "../../client/src/index.ts";
-import type { RunContext } from "../../manager/src/index.ts";
+import { sleep } from "@keelson/api";
+import type { DynamicKind, Kind } from "@keelson/api";
+import type { Informer, Reader } from "@keelson/cache";
+import type { Client } from "@keelson/client";
+import type { RunContext } from "@keelson/manager";
 import type { Undo } from "./dependencies.ts";
 import type { Watches } from "./watches.ts";
 

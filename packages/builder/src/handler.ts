@@ -1,5 +1,5 @@
-import { isFields } from "../../api/src/index.ts";
-import type { KubeObject } from "../../api/src/index.ts";
+import { isFields } from "@keelson/api";
+import type { KubeObject } from "@keelson/api";
 import { Blocked } from "./outcome.ts";
 import type { Outcome } from "./outcome.ts";
 import { defaultTimeout } from "./plan.ts";

@@ -1,8 +1,8 @@
 // What becomes of the fields that an apply no longer names. The server removes those that no other manager has, which
 // is too few where an earlier incarnation of this controller wrote them too, and too many for a workload's scale.
-import { controllerOf, deepEqual } from "../../api/src/index.ts";
-import type { Fields, Kind, KubeObject, ManagedFieldsEntry } from "../../api/src/index.ts";
-import { appliedFields } from "../../cache/src/index.ts";
+import { controllerOf, deepEqual } from "@keelson/api";
+import type { Fields, Kind, KubeObject, ManagedFieldsEntry } from "@keelson/api";
+import { appliedFields } from "@keelson/cache";
 import { isApplierAnnotation } from "./appliers.ts";
 import { membersOf, setOf, startsWith, subsetAt, union, unnamed, valueAt, withoutPath } from "./field-set.ts";
 import type { FieldPath, FieldSet } from "./field-set.ts";

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import { formatDuration } from "../../api/src/index.ts";
-import type { KubeObject } from "../../api/src/index.ts";
-import { messageOf } from "../../manager/src/index.ts";
-import type { RunContext, Runnable } from "../../manager/src/index.ts";
+import { formatDuration } from "@keelson/api";
+import type { KubeObject } from "@keelson/api";
+import { messageOf } from "@keelson/manager";
+import type { RunContext, Runnable } from "@keelson/manager";
 import type { Wake } from "./services.ts";
 
 /** What a run had seen when it made a runnable, and so what the runnable may have closed over. */

@@ -1,4 +1,4 @@
-import type { RunContext, Runnable } from "../../manager/src/index.ts";
+import type { RunContext, Runnable } from "@keelson/manager";
 import { KeptRunnable } from "./kept-runnable.ts";
 import type { Inputs } from "./kept-runnable.ts";
 import { decodeKey, encodeKey } from "./keys.ts";

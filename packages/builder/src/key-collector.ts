@@ -1,4 +1,4 @@
-import { Pace } from "../../api/src/index.ts";
+import { Pace } from "@keelson/api";
 import type { Services } from "./services.ts";
 
 const fewestRuns = 64;

@@ -1,4 +1,4 @@
-import { Pace, sleep } from "../../api/src/index.ts";
+import { Pace, sleep } from "@keelson/api";
 import type { Services } from "./services.ts";
 import type { Source } from "./triggers.ts";
 

@@ -1,5 +1,5 @@
-import { formatKey } from "../../api/src/index.ts";
-import type { Kind, ObjectKey } from "../../api/src/index.ts";
+import { formatKey } from "@keelson/api";
+import type { Kind, ObjectKey } from "@keelson/api";
 
 /** A key as the queue holds it. A namespace has no slash, so any name survives. */
 export function encodeKey({ namespace = "", name }: ObjectKey): string {

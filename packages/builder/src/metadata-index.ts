@@ -1,5 +1,5 @@
-import type { KubeObject } from "../../api/src/index.ts";
-import type { Index } from "../../cache/src/index.ts";
+import type { KubeObject } from "@keelson/api";
+import type { Index } from "@keelson/cache";
 import { isSameKind } from "./plan.ts";
 import type { Plan } from "./plan.ts";
 

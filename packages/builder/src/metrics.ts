@@ -1,4 +1,4 @@
-import type { Metrics } from "../../manager/src/index.ts";
+import type { Metrics } from "@keelson/manager";
 import type { Queue } from "./queue.ts";
 import type { Workers } from "./workers.ts";
 

@@ -1,6 +1,6 @@
 // Puts an object in a form that a server-side apply takes, and that means what a plain create of it would.
-import { isFields } from "../../api/src/index.ts";
-import type { Fields, Kind } from "../../api/src/index.ts";
+import { isFields } from "@keelson/api";
+import type { Fields, Kind } from "@keelson/api";
 
 export function isSecret(kind: Kind): boolean {
   return kind.group === "" && kind.plural === "secrets";

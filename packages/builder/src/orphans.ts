@@ -1,4 +1,4 @@
-import type { RunContext } from "../../manager/src/index.ts";
+import type { RunContext } from "@keelson/manager";
 import type { OrphanReport } from "./report.ts";
 
 const mostReported = 50;

@@ -1,7 +1,7 @@
-import { controllerOf, digest, formatKey, ownerReference, parseSelector } from "../../api/src/index.ts";
-import type { InputMeta, Kind, KubeObject, ObjectKey } from "../../api/src/index.ts";
-import { appliedFields } from "../../cache/src/index.ts";
-import type { RunContext } from "../../manager/src/index.ts";
+import { controllerOf, digest, formatKey, ownerReference, parseSelector } from "@keelson/api";
+import type { InputMeta, Kind, KubeObject, ObjectKey } from "@keelson/api";
+import { appliedFields } from "@keelson/cache";
+import type { RunContext } from "@keelson/manager";
 import { appliedByAnnotation, Appliers, isApplierAnnotation } from "./appliers.ts";
 import { decodeKey, encodeKey } from "./keys.ts";
 import { ownsByLabel } from "./plan.ts";

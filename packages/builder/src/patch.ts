@@ -1,7 +1,7 @@
-import { deepEqual, isFields } from "../../api/src/index.ts";
-import type { Fields, Kind, KubeObject } from "../../api/src/index.ts";
-import { isApiError } from "../../client/src/index.ts";
-import type { JsonPatchOperation } from "../../client/src/index.ts";
+import { deepEqual, isFields } from "@keelson/api";
+import type { Fields, Kind, KubeObject } from "@keelson/api";
+import { isApiError } from "@keelson/client";
+import type { JsonPatchOperation } from "@keelson/client";
 import { field, jsonPatch, mergePatch } from "./diff.ts";
 import { warnOfDropped } from "./dropped.ts";
 import { describe } from "./keys.ts";

@@ -1,5 +1,5 @@
-import { isFields } from "../../api/src/index.ts";
-import type { JSONSchemaProps } from "../../api/src/kinds.ts";
+import { isFields } from "@keelson/api";
+import type { JSONSchemaProps } from "@keelson/api/kinds";
 import { exampleOf } from "./pattern-example.ts";
 import { schemaOf } from "./structural.ts";
 import type { Schema } from "./structural.ts";

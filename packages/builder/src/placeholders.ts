@@ -1,7 +1,7 @@
 // A CRD that requires a status field refuses a status that has only conditions. Such a field gets a placeholder, which a
 // condition lists, so that no reconcile takes it for a value.
-import { deepEqual, findCondition, timestamp } from "../../api/src/index.ts";
-import type { Condition, Fields } from "../../api/src/index.ts";
+import { deepEqual, findCondition, timestamp } from "@keelson/api";
+import type { Condition, Fields } from "@keelson/api";
 import { fitCondition } from "./condition-fit.ts";
 import { field } from "./diff.ts";
 import { placeholderOf } from "./placeholder-value.ts";

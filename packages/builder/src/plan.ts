@@ -1,4 +1,4 @@
-import { parseDuration } from "../../api/src/index.ts";
+import { parseDuration } from "@keelson/api";
 import type {
   ConditionSet,
   Declarations,
@@ -9,7 +9,7 @@ import type {
   ObjectKey,
   Permission,
   ReadDeclaration,
-} from "../../api/src/index.ts";
+} from "@keelson/api";
 import type { RetryPolicy } from "./backoff.ts";
 import type { WriteVerb } from "./context.ts";
 import type { Predicate } from "./predicates.ts";

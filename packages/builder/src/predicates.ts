@@ -1,5 +1,5 @@
-import { deepEqual } from "../../api/src/index.ts";
-import type { KubeObject } from "../../api/src/index.ts";
+import { deepEqual } from "@keelson/api";
+import type { KubeObject } from "@keelson/api";
 
 /** Whether an update matters. It is not asked about an object that appears, goes or begins to be deleted. */
 export type Predicate<T extends KubeObject = KubeObject> = (old: T, object: T) => boolean;

@@ -1,4 +1,4 @@
-import { isFields } from "../../api/src/index.ts";
+import { isFields } from "@keelson/api";
 
 const mostCalls = 10;
 

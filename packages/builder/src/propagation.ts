@@ -4,7 +4,7 @@
 // behind finds no sign of it. The owner therefore gets a witness beforehand: an entry in `managedFields` that claims that
 // finalizer, though the object does not have it. A write that removes a field takes it from every manager, so the claim
 // goes exactly when the collector removes the finalizer. A second claim, which nothing removes, keeps the entry.
-import type { Fields, KubeObject, ManagedFieldsEntry } from "../../api/src/index.ts";
+import type { Fields, KubeObject, ManagedFieldsEntry } from "@keelson/api";
 import { subsetAt } from "./field-set.ts";
 import type { FieldSet } from "./field-set.ts";
 import { patch } from "./patch.ts";

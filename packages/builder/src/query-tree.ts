@@ -1,6 +1,6 @@
-import { matchesSelector, parseSelector } from "../../api/src/index.ts";
-import type { KubeObject, LabelRequirement } from "../../api/src/index.ts";
-import type { Query } from "../../cache/src/index.ts";
+import { matchesSelector, parseSelector } from "@keelson/api";
+import type { KubeObject, LabelRequirement } from "@keelson/api";
+import type { Query } from "@keelson/cache";
 
 // A fact is something true of an object, as text: `app=web`, `app`, `namespace a`, `owner UID` or `index KEY`.
 

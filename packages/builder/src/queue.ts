@@ -1,4 +1,4 @@
-import type { Clock } from "../../api/src/index.ts";
+import type { Clock } from "@keelson/api";
 
 /** A fresh change goes before the `backlog` of start-up and resync. */
 export type Priority = "fresh" | "backlog";

@@ -1,5 +1,5 @@
-import { deepEqual, resourceName } from "../../api/src/index.ts";
-import type { Kind, KubeObject, ObjectKey, ObjectMeta } from "../../api/src/index.ts";
+import { deepEqual, resourceName } from "@keelson/api";
+import type { Kind, KubeObject, ObjectKey, ObjectMeta } from "@keelson/api";
 import { describe, encodeKey } from "./keys.ts";
 import { Stale } from "./outcome.ts";
 

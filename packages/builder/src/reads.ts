@@ -1,7 +1,7 @@
-import { deepFreeze, formatSelector, ownNamespace } from "../../api/src/index.ts";
-import type { Kind, KubeObject, ObjectKey } from "../../api/src/index.ts";
-import { matchesQuery } from "../../cache/src/index.ts";
-import type { Reader } from "../../cache/src/index.ts";
+import { deepFreeze, formatSelector, ownNamespace } from "@keelson/api";
+import type { Kind, KubeObject, ObjectKey } from "@keelson/api";
+import { matchesQuery } from "@keelson/cache";
+import type { Reader } from "@keelson/cache";
 import type { ListQuery } from "./context.ts";
 import { unlessNotServed } from "./dependents.ts";
 import { describe, encodeKey } from "./keys.ts";

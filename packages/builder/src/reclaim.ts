@@ -1,6 +1,6 @@
 // Takes back children that a restore, an orphaning delete or another tool has cut off from their owner.
-import { controllerOf, ownerReference } from "../../api/src/index.ts";
-import type { Fields, Kind, KubeObject } from "../../api/src/index.ts";
+import { controllerOf, ownerReference } from "@keelson/api";
+import type { Fields, Kind, KubeObject } from "@keelson/api";
 import { appliedByAnnotation } from "./appliers.ts";
 import { listLive, unlessNotServed } from "./dependents.ts";
 import { describe } from "./keys.ts";

@@ -1,4 +1,4 @@
-import type { Kind, KubeObject } from "../../api/src/index.ts";
+import type { Kind, KubeObject } from "@keelson/api";
 import { deleteDependents } from "./dependents.ts";
 import { endingOf, failure } from "./ending.ts";
 import { finalizerNames, removeFinalizer, takeUp } from "./finalizer.ts";

@@ -1,6 +1,6 @@
 // Children carry their owner's shard labels, and move with it.
-import { findCondition } from "../../api/src/index.ts";
-import type { Kind, KubeObject } from "../../api/src/index.ts";
+import { findCondition } from "@keelson/api";
+import type { Kind, KubeObject } from "@keelson/api";
 import { patch } from "./patch.ts";
 import type { Run } from "./run.ts";
 import { conditionsOf, statusOf } from "./status.ts";

@@ -1,5 +1,5 @@
-import { sleep } from "../../api/src/index.ts";
-import type { RunContext } from "../../manager/src/index.ts";
+import { sleep } from "@keelson/api";
+import type { RunContext } from "@keelson/manager";
 
 const longestPause = 30_000;
 

@@ -1,4 +1,4 @@
-import { copy, deepEqual, formatKey, parseDuration } from "../../api/src/index.ts";
+import { copy, deepEqual, formatKey, parseDuration } from "@keelson/api";
 import type {
   Clock,
   Condition,
@@ -9,9 +9,9 @@ import type {
   KubeInput,
   KubeObject,
   Logger,
-} from "../../api/src/index.ts";
-import type { Client, DeleteOptions } from "../../client/src/index.ts";
-import type { EventRecorder, Gate, OperatorInfo, Runnable } from "../../manager/src/index.ts";
+} from "@keelson/api";
+import type { Client, DeleteOptions } from "@keelson/client";
+import type { EventRecorder, Gate, OperatorInfo, Runnable } from "@keelson/manager";
 import { Calls } from "./calls.ts";
 import { Children } from "./children.ts";
 import { redactConditions } from "./condition-fit.ts";

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import type { KubeObject, Logger, ObjectKey } from "../../api/src/index.ts";
-import { Redactor } from "../../manager/src/index.ts";
+import type { KubeObject, Logger, ObjectKey } from "@keelson/api";
+import { Redactor } from "@keelson/manager";
 import type { Undo } from "./dependencies.ts";
 import { decodeKey } from "./keys.ts";
 import { Progress } from "./progress.ts";

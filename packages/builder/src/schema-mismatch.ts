@@ -1,9 +1,9 @@
 import type { z } from "zod";
-import { resourceName } from "../../api/src/index.ts";
-import type { Kind } from "../../api/src/index.ts";
-import type { CustomResourceDefinition, JSONSchemaProps } from "../../api/src/kinds.ts";
-import type { ServedSchema } from "../../client/src/index.ts";
-import type { OperatorInfo } from "../../manager/src/index.ts";
+import { resourceName } from "@keelson/api";
+import type { Kind } from "@keelson/api";
+import type { CustomResourceDefinition, JSONSchemaProps } from "@keelson/api/kinds";
+import type { ServedSchema } from "@keelson/client";
+import type { OperatorInfo } from "@keelson/manager";
 import type { Plan } from "./plan.ts";
 import { keeps, schemaOf } from "./structural.ts";
 import type { Schema } from "./structural.ts";

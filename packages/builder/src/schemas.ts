@@ -1,7 +1,7 @@
-import { deepEqual, sleep } from "../../api/src/index.ts";
-import type { Kind } from "../../api/src/index.ts";
-import type { ServedSchema } from "../../client/src/index.ts";
-import type { RunContext } from "../../manager/src/index.ts";
+import { deepEqual, sleep } from "@keelson/api";
+import type { Kind } from "@keelson/api";
+import type { ServedSchema } from "@keelson/client";
+import type { RunContext } from "@keelson/manager";
 import type { Undo } from "./dependencies.ts";
 import type { Plan } from "./plan.ts";
 import { mismatchOf } from "./schema-mismatch.ts";

@@ -1,4 +1,4 @@
-import type { RunContext } from "../../manager/src/index.ts";
+import type { RunContext } from "@keelson/manager";
 import type { Claims } from "./claims.ts";
 import type { Dependencies } from "./dependencies.ts";
 import type { Fights } from "./fights.ts";

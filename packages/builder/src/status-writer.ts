@@ -1,8 +1,8 @@
-import { compareVersions, deepFreeze, findCondition } from "../../api/src/index.ts";
-import type { Fields, Kind, KubeObject } from "../../api/src/index.ts";
-import { isApiError } from "../../client/src/index.ts";
-import type { ServedSchema } from "../../client/src/index.ts";
-import { messageOf } from "../../manager/src/index.ts";
+import { compareVersions, deepFreeze, findCondition } from "@keelson/api";
+import type { Fields, Kind, KubeObject } from "@keelson/api";
+import { isApiError } from "@keelson/client";
+import type { ServedSchema } from "@keelson/client";
+import { messageOf } from "@keelson/manager";
 import { endingOf, failure } from "./ending.ts";
 import { stalled } from "./outcome.ts";
 import type { Outcome } from "./outcome.ts";

@@ -1,5 +1,5 @@
-import { copy, deepEqual, findCondition, isFields, timestamp } from "../../api/src/index.ts";
-import type { Condition, ConditionSet, Fields, Kind, KubeObject } from "../../api/src/index.ts";
+import { copy, deepEqual, findCondition, isFields, timestamp } from "@keelson/api";
+import type { Condition, ConditionSet, Fields, Kind, KubeObject } from "@keelson/api";
 import { fitCondition, redactConditions } from "./condition-fit.ts";
 import { field, keysOf } from "./diff.ts";
 import type { RunResult } from "./report.ts";

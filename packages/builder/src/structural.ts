@@ -1,7 +1,7 @@
 // What the API server does to a value under a CRD's structural schema.
-import { deepEqual, isFields } from "../../api/src/index.ts";
-import type { Fields } from "../../api/src/index.ts";
-import type { JSONSchemaProps } from "../../api/src/kinds.ts";
+import { deepEqual, isFields } from "@keelson/api";
+import type { Fields } from "@keelson/api";
+import type { JSONSchemaProps } from "@keelson/api/kinds";
 import { field, keysOf } from "./diff.ts";
 
 /** `undefined` stands for a part of which nothing is known, and which is taken to keep anything. */

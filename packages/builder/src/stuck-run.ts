@@ -1,4 +1,4 @@
-import { sleep } from "../../api/src/index.ts";
+import { sleep } from "@keelson/api";
 import { failure } from "./ending.ts";
 import { overrun } from "./handler.ts";
 import type { Attempt, Run } from "./run.ts";

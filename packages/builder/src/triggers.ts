@@ -1,7 +1,7 @@
-import { parseDuration, sleep } from "../../api/src/index.ts";
-import type { Duration, Kind, KubeObject, ObjectKey, ObjectOf } from "../../api/src/index.ts";
-import type { Index, Query } from "../../cache/src/index.ts";
-import type { RunContext } from "../../manager/src/index.ts";
+import { parseDuration, sleep } from "@keelson/api";
+import type { Duration, Kind, KubeObject, ObjectKey, ObjectOf } from "@keelson/api";
+import type { Index, Query } from "@keelson/cache";
+import type { RunContext } from "@keelson/manager";
 
 /** What a mapper may consult: the controller's caches, as they are now. */
 export interface Lookup {

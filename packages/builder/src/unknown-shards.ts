@@ -1,6 +1,6 @@
-import { Pace, parseSelector } from "../../api/src/index.ts";
-import type { KubeObject } from "../../api/src/index.ts";
-import { shardLabel } from "../../manager/src/index.ts";
+import { Pace, parseSelector } from "@keelson/api";
+import type { KubeObject } from "@keelson/api";
+import { shardLabel } from "@keelson/manager";
 import { describe } from "./keys.ts";
 import type { Services } from "./services.ts";
 

@@ -1,8 +1,8 @@
-import { compareVersions, controllerOf, deepEqual, resourceName } from "../../api/src/index.ts";
-import type { Kind, KubeObject, ObjectKey, ObjectOf } from "../../api/src/index.ts";
-import { defineIndex } from "../../cache/src/index.ts";
-import type { Change, Index, Informer, Query, Reader } from "../../cache/src/index.ts";
-import type { RunContext } from "../../manager/src/index.ts";
+import { compareVersions, controllerOf, deepEqual, resourceName } from "@keelson/api";
+import type { Kind, KubeObject, ObjectKey, ObjectOf } from "@keelson/api";
+import { defineIndex } from "@keelson/cache";
+import type { Change, Index, Informer, Query, Reader } from "@keelson/cache";
+import type { RunContext } from "@keelson/manager";
 import type { Dependencies } from "./dependencies.ts";
 import { decodeKey, describe, encodeKey } from "./keys.ts";
 import { beyondMetadata } from "./metadata-index.ts";

@@ -1,5 +1,5 @@
-import { formatDuration, formatKey } from "../../api/src/index.ts";
-import type { RunContext } from "../../manager/src/index.ts";
+import { formatDuration, formatKey } from "@keelson/api";
+import type { RunContext } from "@keelson/manager";
 import { defaultTimeout } from "./plan.ts";
 import type { Settings } from "./plan.ts";
 import type { ActiveRunReport } from "./report.ts";

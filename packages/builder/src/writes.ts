@@ -1,6 +1,6 @@
-import type { Kind, KubeInput, KubeObject } from "../../api/src/index.ts";
-import { isApiError } from "../../client/src/index.ts";
-import type { DeleteOptions, WriteOptions } from "../../client/src/index.ts";
+import type { Kind, KubeInput, KubeObject } from "@keelson/api";
+import { isApiError } from "@keelson/client";
+import type { DeleteOptions, WriteOptions } from "@keelson/client";
 import { warnOfDropped } from "./dropped.ts";
 import { describe } from "./keys.ts";
 import type { Run } from "./run.ts";

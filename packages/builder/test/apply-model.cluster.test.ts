@@ -1,10 +1,10 @@
 // Random desired states and outside edits of one Deployment, checked against what the server makes of a real apply.
 import { expect, test } from "vitest";
-import { copy, ownerReference } from "../../api/src/index.ts";
-import { Deployment } from "../../api/src/kinds.ts";
-import { retryOnConflict } from "../../client/src/index.ts";
-import { rounds, seeded } from "../../controlplane/test/support.ts";
-import type { Random } from "../../controlplane/test/support.ts";
+import { copy, ownerReference } from "@keelson/api";
+import { Deployment } from "@keelson/api/kinds";
+import { retryOnConflict } from "@keelson/client";
+import { rounds, seeded } from "@keelson/controlplane/test/support";
+import type { Random } from "@keelson/controlplane/test/support";
 import { controller } from "../src/index.ts";
 import { rig, Widget } from "./rig.ts";
 

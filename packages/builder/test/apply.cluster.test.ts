@@ -2,9 +2,9 @@ import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
-import { ownerReference } from "../../api/src/index.ts";
-import { ConfigMap, Deployment, MutatingWebhookConfiguration, Role, Secret, Service } from "../../api/src/kinds.ts";
-import { until } from "../../controlplane/test/support.ts";
+import { ownerReference } from "@keelson/api";
+import { ConfigMap, Deployment, MutatingWebhookConfiguration, Role, Secret, Service } from "@keelson/api/kinds";
+import { until } from "@keelson/controlplane/test/support";
 import { controller, waiting } from "../src/index.ts";
 import { installCrd, newKind, rig, Widget } from "./rig.ts";
 

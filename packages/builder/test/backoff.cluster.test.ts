@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { ConfigMap } from "../../api/src/kinds.ts";
-import { until } from "../../controlplane/test/support.ts";
-import { manualClock } from "../../manager/test/manual-clock.ts";
+import { ConfigMap } from "@keelson/api/kinds";
+import { until } from "@keelson/controlplane/test/support";
+import { manualClock } from "@keelson/manager/test/manual-clock";
 import { controller } from "../src/index.ts";
 import { rig, Widget } from "./rig.ts";
 

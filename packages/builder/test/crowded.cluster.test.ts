@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test } from "vitest";
-import { controllerOf, ownerReference, type KubeObject } from "../../api/src/index.ts";
-import { ConfigMap, Secret } from "../../api/src/kinds.ts";
-import { defineIndex } from "../../cache/src/index.ts";
-import { rounds, seeded } from "../../controlplane/test/support.ts";
+import { controllerOf, ownerReference, type KubeObject } from "@keelson/api";
+import { ConfigMap, Secret } from "@keelson/api/kinds";
+import { defineIndex } from "@keelson/cache";
+import { rounds, seeded } from "@keelson/controlplane/test/support";
 import { byIndex, controller } from "../src/index.ts";
 import { rig, Widget } from "./rig.ts";
 

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { ConfigMap, Secret } from "../../api/src/kinds.ts";
-import { startControlPlane, type ControlPlane } from "../../controlplane/src/index.ts";
-import { rounds, until } from "../../controlplane/test/support.ts";
+import { ConfigMap, Secret } from "@keelson/api/kinds";
+import { startControlPlane, type ControlPlane } from "@keelson/controlplane";
+import { rounds, until } from "@keelson/controlplane/test/support";
 import { controller } from "../src/index.ts";
 import { rig, Widget } from "./rig.ts";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { ClusterRole, ConfigMap } from "../../api/src/kinds.ts";
-import { freshNamespace, until } from "../../controlplane/test/support.ts";
+import { ClusterRole, ConfigMap } from "@keelson/api/kinds";
+import { freshNamespace, until } from "@keelson/controlplane/test/support";
 import { bySameName, controller, generationChanged, waiting } from "../src/index.ts";
 import { rig, Widget } from "./rig.ts";
 

@@ -3,15 +3,15 @@ import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
-import { ownerReference } from "../../api/src/index.ts";
+import { ownerReference } from "@keelson/api";
 import {
   ConfigMap,
   CustomResourceDefinition,
   Deployment,
   MutatingWebhookConfiguration,
   Secret,
-} from "../../api/src/kinds.ts";
-import { until } from "../../controlplane/test/support.ts";
+} from "@keelson/api/kinds";
+import { until } from "@keelson/controlplane/test/support";
 import { controller } from "../src/index.ts";
 import { installCrd, newKind, rig, Widget } from "./rig.ts";
 

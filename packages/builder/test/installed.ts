@@ -1,10 +1,10 @@
 // Kinds whose installed CRD a test can make differ from what the operator expects.
 import { onTestFinished } from "vitest";
-import { copy, defineKind, findCondition, resourceName } from "../../api/src/index.ts";
-import type { Condition, Kind, VersionDefinition } from "../../api/src/index.ts";
-import { CustomResourceDefinition } from "../../api/src/kinds.ts";
-import { uniqueName, until } from "../../controlplane/test/support.ts";
-import { crdOf } from "../../manifests/src/index.ts";
+import { copy, defineKind, findCondition, resourceName } from "@keelson/api";
+import type { Condition, Kind, VersionDefinition } from "@keelson/api";
+import { CustomResourceDefinition } from "@keelson/api/kinds";
+import { uniqueName, until } from "@keelson/controlplane/test/support";
+import { crdOf } from "@keelson/manifests";
 import { rig } from "./rig.ts";
 
 export function kindWith<const V extends VersionDefinition>(version: V) {

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { aborted } from "../../api/src/index.ts";
-import { ConfigMap } from "../../api/src/kinds.ts";
-import { freshNamespace, until } from "../../controlplane/test/support.ts";
-import { childManager } from "../../manager/src/index.ts";
-import type { Runnable } from "../../manager/src/index.ts";
-import { manualClock } from "../../manager/test/manual-clock.ts";
+import { aborted } from "@keelson/api";
+import { ConfigMap } from "@keelson/api/kinds";
+import { freshNamespace, until } from "@keelson/controlplane/test/support";
+import { childManager } from "@keelson/manager";
+import type { Runnable } from "@keelson/manager";
+import { manualClock } from "@keelson/manager/test/manual-clock";
 import { controller } from "../src/index.ts";
 import { rig, Widget } from "./rig.ts";
 

@@ -1,10 +1,10 @@
 import { EventEmitter, on } from "node:events";
 import { expect, test } from "vitest";
-import { ConfigMap, Secret } from "../../api/src/kinds.ts";
-import { until } from "../../controlplane/test/support.ts";
-import { gate } from "../../manager/src/index.ts";
-import type { Gate } from "../../manager/src/index.ts";
-import { manualClock } from "../../manager/test/manual-clock.ts";
+import { ConfigMap, Secret } from "@keelson/api/kinds";
+import { until } from "@keelson/controlplane/test/support";
+import { gate } from "@keelson/manager";
+import type { Gate } from "@keelson/manager";
+import { manualClock } from "@keelson/manager/test/manual-clock";
 import { controller, toAll } from "../src/index.ts";
 import { rig } from "./rig.ts";
 

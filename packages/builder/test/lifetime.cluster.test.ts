@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { systemClock } from "../../api/src/index.ts";
-import type { Clock } from "../../api/src/index.ts";
-import { ConfigMap, Secret } from "../../api/src/kinds.ts";
-import { until } from "../../controlplane/test/support.ts";
-import { childManager, gate } from "../../manager/src/index.ts";
-import type { Gate } from "../../manager/src/index.ts";
+import { systemClock } from "@keelson/api";
+import type { Clock } from "@keelson/api";
+import { ConfigMap, Secret } from "@keelson/api/kinds";
+import { until } from "@keelson/controlplane/test/support";
+import { childManager, gate } from "@keelson/manager";
+import type { Gate } from "@keelson/manager";
 import { controller, every, toAll } from "../src/index.ts";
 import { rig, Widget } from "./rig.ts";
 

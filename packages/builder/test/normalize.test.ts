@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { dynamicKind } from "../../api/src/index.ts";
-import { Pod } from "../../api/src/kinds.ts";
-import { rounds, seeded } from "../../controlplane/test/support.ts";
+import { dynamicKind } from "@keelson/api";
+import { Pod } from "@keelson/api/kinds";
+import { rounds, seeded } from "@keelson/controlplane/test/support";
 import { normalize } from "../src/normalize.ts";
 
 type Variable = { name: string; value?: string; valueFrom?: { secretKeyRef: { key: string } } };

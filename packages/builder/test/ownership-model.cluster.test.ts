@@ -2,8 +2,8 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { controllerOf } from "../../api/src/index.ts";
-import type { Kind, KubeObject } from "../../api/src/index.ts";
+import { controllerOf } from "@keelson/api";
+import type { Kind, KubeObject } from "@keelson/api";
 import {
   ClusterRole,
   ConfigMap,
@@ -13,9 +13,9 @@ import {
   Role,
   Secret,
   ServiceAccount,
-} from "../../api/src/kinds.ts";
-import { isApiError } from "../../client/src/index.ts";
-import { freshNamespace, rounds, seeded, until } from "../../controlplane/test/support.ts";
+} from "@keelson/api/kinds";
+import { isApiError } from "@keelson/client";
+import { freshNamespace, rounds, seeded, until } from "@keelson/controlplane/test/support";
 import { bySameName, byLabel, controller } from "../src/index.ts";
 import { erase, recreate } from "./past.ts";
 import { rig } from "./rig.ts";

@@ -2,11 +2,11 @@
 import { randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { controllerOf } from "../../api/src/index.ts";
-import type { Kind, KubeObject } from "../../api/src/index.ts";
-import { ClusterRole, ConfigMap, Namespace, Secret, ServiceAccount } from "../../api/src/kinds.ts";
-import { freshNamespace, until } from "../../controlplane/test/support.ts";
-import { configMapStore } from "../../manager/src/index.ts";
+import { controllerOf } from "@keelson/api";
+import type { Kind, KubeObject } from "@keelson/api";
+import { ClusterRole, ConfigMap, Namespace, Secret, ServiceAccount } from "@keelson/api/kinds";
+import { freshNamespace, until } from "@keelson/controlplane/test/support";
+import { configMapStore } from "@keelson/manager";
 import { controller, waiting } from "../src/index.ts";
 import { erase, inFormat1, recreate } from "./past.ts";
 import { pause, rig, Widget } from "./rig.ts";

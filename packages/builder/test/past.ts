@@ -1,7 +1,7 @@
 // What happens to objects in a cluster with a past: restores, copies, and the marks of an earlier release.
-import type { Kind, KubeObject } from "../../api/src/index.ts";
-import type { Client } from "../../client/src/index.ts";
-import { until } from "../../controlplane/test/support.ts";
+import type { Kind, KubeObject } from "@keelson/api";
+import type { Client } from "@keelson/client";
+import { until } from "@keelson/controlplane/test/support";
 
 /** Makes an object again as Velero or a replicator does: with its labels, annotations and finalizers alone. */
 export function recreate(admin: Client, kind: Kind, object: KubeObject, changes: object = {}, fieldManager = "velero") {

@@ -1,31 +1,15 @@
 import { expect, test } from "vitest";
-import { systemClock } from "../../api/src/index.ts";
-import type { KubeObject } from "../../api/src/index.ts";
-import { ConfigMap } from "../../api/src/kinds.ts";
-import { defineIndex, matchesQuery, termsOf } from "../../cache/src/query.ts";
-import { Sharing } from "../../cache/src/sharing.ts";
-import { Store } from "../../cache/src/store.ts";
-import type { Query } from "../../cache/src/types.ts";
-import { seeded } from "../../controlplane/test/support.ts";
+import type { KubeObject } from "@keelson/api";
+import { ConfigMap } from "@keelson/api/kinds";
+import { defineIndex, matchesQuery, type Query } from "@keelson/cache";
+import { newStore } from "@keelson/cache/test/bare-store";
+import { seeded } from "@keelson/controlplane/test/support";
 import { Dependencies } from "../src/dependencies.ts";
 
 const byApp = defineIndex(ConfigMap, ({ metadata }) => [metadata.labels!.app!]);
 
 function objectOf(name: string, labels: Record<string, string>, namespace = "a", owner = "all") {
   return { metadata: { name, namespace, labels, ownerReferences: [{ uid: owner }] } } as unknown as KubeObject;
-}
-
-function newStore() {
-  const store = new Store(new Sharing(systemClock), () => {});
-  return {
-    set: (name: string, object?: KubeObject) => store.tell(name, object && { object, live: true }, "1"),
-    candidates: (query: Query) => [...store.indexes.candidates(query, termsOf(query), store)!],
-    list(query: Query) {
-      const found: KubeObject[] = [];
-      store.collect(query, termsOf(query), store, found);
-      return found.map(({ metadata }) => metadata.name).sort();
-    },
-  };
 }
 
 test("lists and their dependents agree with a plain scan, for any query and any history", () => {

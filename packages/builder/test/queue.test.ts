@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import type { Clock } from "../../api/src/index.ts";
-import { rounds, seeded } from "../../controlplane/test/support.ts";
+import type { Clock } from "@keelson/api";
+import { rounds, seeded } from "@keelson/controlplane/test/support";
 import { Backoff } from "../src/backoff.ts";
 import { Queue } from "../src/queue.ts";
 

@@ -1,8 +1,8 @@
 // Runs that meet their own writes, a cache that lags, or a server that is in between two states.
 import { expect, onTestFinished, test, vi } from "vitest";
-import { aborted } from "../../api/src/index.ts";
-import { ConfigMap, CustomResourceDefinition } from "../../api/src/kinds.ts";
-import { until } from "../../controlplane/test/support.ts";
+import { aborted } from "@keelson/api";
+import { ConfigMap, CustomResourceDefinition } from "@keelson/api/kinds";
+import { until } from "@keelson/controlplane/test/support";
 import { Dependencies } from "../src/dependencies.ts";
 import { bySameName, controller, generationChanged } from "../src/index.ts";
 import { installCrd, newKind, rig, Widget } from "./rig.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { setCondition } from "../../api/src/index.ts";
-import { CoreEvent, Secret } from "../../api/src/kinds.ts";
-import { until } from "../../controlplane/test/support.ts";
+import { setCondition } from "@keelson/api";
+import { CoreEvent, Secret } from "@keelson/api/kinds";
+import { until } from "@keelson/controlplane/test/support";
 import { controller, waiting } from "../src/index.ts";
 import { rig, Widget } from "./rig.ts";
 

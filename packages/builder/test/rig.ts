@@ -1,15 +1,15 @@
 // Runs controllers in a fresh namespace, behind a fault proxy that records their requests.
 import { onTestFinished } from "vitest";
 import { z } from "zod";
-import { defineKind, dynamicKind, findCondition, resourceName } from "../../api/src/index.ts";
-import type { InputOf, Kind, ObjectOf } from "../../api/src/index.ts";
-import { CustomResourceDefinition } from "../../api/src/kinds.ts";
-import { connect } from "../../client/src/index.ts";
-import type { Client } from "../../client/src/index.ts";
-import { sharedControlPlane, startFaultProxy, type SharedControlPlane } from "../../controlplane/src/index.ts";
-import { freshNamespace, uniqueName, until } from "../../controlplane/test/support.ts";
-import { Manager } from "../../manager/src/index.ts";
-import type { ManagerOptions, Runnable } from "../../manager/src/index.ts";
+import { defineKind, dynamicKind, findCondition, resourceName } from "@keelson/api";
+import type { InputOf, Kind, ObjectOf } from "@keelson/api";
+import { CustomResourceDefinition } from "@keelson/api/kinds";
+import { connect } from "@keelson/client";
+import type { Client } from "@keelson/client";
+import { sharedControlPlane, startFaultProxy, type SharedControlPlane } from "@keelson/controlplane";
+import { freshNamespace, uniqueName, until } from "@keelson/controlplane/test/support";
+import { Manager } from "@keelson/manager";
+import type { ManagerOptions, Runnable } from "@keelson/manager";
 import type { ControllerReport, ObjectReport } from "../src/index.ts";
 
 export const Widget = defineKind({

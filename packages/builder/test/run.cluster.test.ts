@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { aborted, systemClock } from "../../api/src/index.ts";
-import type { Clock } from "../../api/src/index.ts";
-import { ConfigMap, Secret } from "../../api/src/kinds.ts";
-import { until } from "../../controlplane/test/support.ts";
+import { aborted, systemClock } from "@keelson/api";
+import type { Clock } from "@keelson/api";
+import { ConfigMap, Secret } from "@keelson/api/kinds";
+import { until } from "@keelson/controlplane/test/support";
 import { controller } from "../src/index.ts";
 import { pause, rig, Widget } from "./rig.ts";
 

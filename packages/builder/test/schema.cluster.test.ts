@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { field } from "../../api/src/field.ts";
-import type { Kind } from "../../api/src/index.ts";
-import { CoreEvent, Service } from "../../api/src/kinds.ts";
-import { until } from "../../controlplane/test/support.ts";
-import { crdOf } from "../../manifests/src/index.ts";
+import { field } from "@keelson/api/field";
+import type { Kind } from "@keelson/api";
+import { CoreEvent, Service } from "@keelson/api/kinds";
+import { until } from "@keelson/controlplane/test/support";
+import { crdOf } from "@keelson/manifests";
 import { controller, waiting } from "../src/index.ts";
 import { installed, kindWith } from "./installed.ts";
 import { pause, rig, Widget } from "./rig.ts";

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { systemClock } from "../../api/src/index.ts";
-import type { Clock } from "../../api/src/index.ts";
-import { Pod } from "../../api/src/kinds.ts";
-import { until } from "../../controlplane/test/support.ts";
+import { systemClock } from "@keelson/api";
+import type { Clock } from "@keelson/api";
+import { Pod } from "@keelson/api/kinds";
+import { until } from "@keelson/controlplane/test/support";
 import { controller, waiting } from "../src/index.ts";
 import type { ControllerOptions } from "../src/index.ts";
 import { rig, Widget } from "./rig.ts";

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { digest, microTime } from "../../api/src/index.ts";
-import { ConfigMap, Lease } from "../../api/src/kinds.ts";
-import { startFaultProxy } from "../../controlplane/src/index.ts";
-import { rounds, seeded, until } from "../../controlplane/test/support.ts";
-import type { Manager, ManagerOptions } from "../../manager/src/index.ts";
+import { digest, microTime } from "@keelson/api";
+import { ConfigMap, Lease } from "@keelson/api/kinds";
+import { startFaultProxy } from "@keelson/controlplane";
+import { rounds, seeded, until } from "@keelson/controlplane/test/support";
+import type { Manager, ManagerOptions } from "@keelson/manager";
 import { controller, generationChanged } from "../src/index.ts";
 import { pause, rig, Widget } from "./rig.ts";
 

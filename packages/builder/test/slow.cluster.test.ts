@@ -1,12 +1,12 @@
 import { expect, onTestFinished, test } from "vitest";
-import { ConfigMap, CoreEvent, Lease } from "../../api/src/kinds.ts";
-import { formatObject, formatOperator } from "../../cli/src/explain/format.ts";
-import { freePort } from "../../controlplane/src/index.ts";
-import { until } from "../../controlplane/test/support.ts";
-import { gate } from "../../manager/src/index.ts";
-import type { Manager, ManagerOptions, Runnable } from "../../manager/src/index.ts";
-import { manualClock } from "../../manager/test/manual-clock.ts";
-import { testManager } from "../../manager/test/managers.ts";
+import { ConfigMap, CoreEvent, Lease } from "@keelson/api/kinds";
+import { formatObject, formatOperator } from "@keelson/cli/test/explain";
+import { freePort } from "@keelson/controlplane";
+import { until } from "@keelson/controlplane/test/support";
+import { gate } from "@keelson/manager";
+import type { Manager, ManagerOptions, Runnable } from "@keelson/manager";
+import { manualClock } from "@keelson/manager/test/manual-clock";
+import { testManager } from "@keelson/manager/test/managers";
 import { controller } from "../src/index.ts";
 import { pause, rig, Widget } from "./rig.ts";
 

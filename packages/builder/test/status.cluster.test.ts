@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { conditionSet } from "../../api/src/index.ts";
-import { CoreEvent, Service } from "../../api/src/kinds.ts";
-import { until } from "../../controlplane/test/support.ts";
+import { conditionSet } from "@keelson/api";
+import { CoreEvent, Service } from "@keelson/api/kinds";
+import { until } from "@keelson/controlplane/test/support";
 import { controller, generationChanged, stalled, waiting } from "../src/index.ts";
 import { installCrd, newKind, pause, rig, Widget } from "./rig.ts";
 

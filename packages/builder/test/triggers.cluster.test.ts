@@ -1,12 +1,12 @@
 import { EventEmitter, on } from "node:events";
 import { expect, test } from "vitest";
-import { aborted, systemClock } from "../../api/src/index.ts";
-import type { Clock } from "../../api/src/index.ts";
-import { ConfigMap, CustomResourceDefinition, Secret, Service, ServiceAccount } from "../../api/src/kinds.ts";
-import { defineIndex } from "../../cache/src/index.ts";
-import { until } from "../../controlplane/test/support.ts";
-import { gate } from "../../manager/src/index.ts";
-import type { Runnable } from "../../manager/src/index.ts";
+import { aborted, systemClock } from "@keelson/api";
+import type { Clock } from "@keelson/api";
+import { ConfigMap, CustomResourceDefinition, Secret, Service, ServiceAccount } from "@keelson/api/kinds";
+import { defineIndex } from "@keelson/cache";
+import { until } from "@keelson/controlplane/test/support";
+import { gate } from "@keelson/manager";
+import type { Runnable } from "@keelson/manager";
 import { byIndex, byLabel, controller, every, generationChanged, labelsChanged, toAll } from "../src/index.ts";
 import { installCrd, newKind, pause, rig, Widget } from "./rig.ts";
 

@@ -1,8 +1,8 @@
 import { expect, expectTypeOf, test } from "vitest";
 import { z } from "zod";
-import { defineKind, dynamicKind } from "../../api/src/index.ts";
-import type { ObjectKey } from "../../api/src/index.ts";
-import { ConfigMap, Deployment, Namespace, Secret, Service } from "../../api/src/kinds.ts";
+import { defineKind, dynamicKind } from "@keelson/api";
+import type { ObjectKey } from "@keelson/api";
+import { ConfigMap, Deployment, Namespace, Secret, Service } from "@keelson/api/kinds";
 import { byLabel, bySameName, controller, every, generationChanged, stalled } from "../src/index.ts";
 import type { Context, ContextOf, Owns, Reads } from "../src/index.ts";
 

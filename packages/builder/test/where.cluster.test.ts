@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { aborted } from "../../api/src/index.ts";
-import { ConfigMap } from "../../api/src/kinds.ts";
+import { aborted } from "@keelson/api";
+import { ConfigMap } from "@keelson/api/kinds";
 import { byLabel, controller, generationChanged } from "../src/index.ts";
 import { rig, Widget } from "./rig.ts";
 

@@ -1,6 +1,6 @@
-import { Namespace } from "../../api/src/kinds.ts";
-import { isApiError } from "../../client/src/index.ts";
-import type { Client } from "../../client/src/index.ts";
+import { Namespace } from "@keelson/api/kinds";
+import { isApiError } from "@keelson/client";
+import type { Client } from "@keelson/client";
 
 /**
  * Whether a read was forbidden in a namespace that does not exist, and so holds nothing: a Role goes with its

@@ -1,4 +1,4 @@
-import type { KubeObject } from "../../api/src/index.ts";
+import type { KubeObject } from "@keelson/api";
 
 /** Sets of fields in `fieldsV1` form, by field manager. */
 export type AppliedFields = Readonly<Record<string, object | undefined>>;

@@ -1,16 +1,7 @@
 import { setMaxListeners } from "node:events";
-import { resourceName, systemClock } from "../../api/src/index.ts";
-import type {
-  Clock,
-  Kind,
-  KubeObject,
-  Logger,
-  ObjectOf,
-  Placement,
-  ReadDeclaration,
-  Selector,
-} from "../../api/src/index.ts";
-import type { Client } from "../../client/src/index.ts";
+import { resourceName, systemClock } from "@keelson/api";
+import type { Clock, Kind, KubeObject, Logger, ObjectOf, Placement, ReadDeclaration, Selector } from "@keelson/api";
+import type { Client } from "@keelson/client";
 import { Complaints } from "./complaints.ts";
 import { Fetched } from "./fetched.ts";
 import { HeapWarning } from "./heap.ts";

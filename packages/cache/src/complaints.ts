@@ -1,6 +1,6 @@
-import { resourceName } from "../../api/src/index.ts";
-import type { Clock, Logger } from "../../api/src/index.ts";
-import { isApiError } from "../../client/src/index.ts";
+import { resourceName } from "@keelson/api";
+import type { Clock, Logger } from "@keelson/api";
+import { isApiError } from "@keelson/client";
 import { describeScope, type Scope } from "./scope.ts";
 
 const repeatAfter = 60_000;

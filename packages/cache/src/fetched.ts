@@ -1,4 +1,4 @@
-import type { KubeObject } from "../../api/src/index.ts";
+import type { KubeObject } from "@keelson/api";
 import { reached } from "./waiting.ts";
 
 /** In characters of JSON. */

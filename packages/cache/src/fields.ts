@@ -1,4 +1,4 @@
-import type { KubeObject } from "../../api/src/index.ts";
+import type { KubeObject } from "@keelson/api";
 
 /** Selectable fields that are not at the path that they spell. */
 const aliases = new Set(["status.successful", "status.podIPs", "reportingComponent", "source"]);

@@ -1,4 +1,4 @@
-import type { KubeObject } from "../../api/src/index.ts";
+import type { KubeObject } from "@keelson/api";
 import type { Complaints } from "./complaints.ts";
 import { sizeOf } from "./spares.ts";
 

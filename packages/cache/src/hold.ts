@@ -1,5 +1,5 @@
-import { resourceName } from "../../api/src/index.ts";
-import type { Keeps, Kind, KubeObject, ObjectKey } from "../../api/src/index.ts";
+import { resourceName } from "@keelson/api";
+import type { Keeps, Kind, KubeObject, ObjectKey } from "@keelson/api";
 import { isAvailable, whenAvailable, type Tolerance } from "./partial.ts";
 import { byKey, termsOf } from "./query.ts";
 import type { Reflector } from "./reflector.ts";

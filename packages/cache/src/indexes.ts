@@ -1,5 +1,5 @@
-import { Pace } from "../../api/src/index.ts";
-import type { KubeObject, LabelRequirement } from "../../api/src/index.ts";
+import { Pace } from "@keelson/api";
+import type { KubeObject, LabelRequirement } from "@keelson/api";
 import { keysOf } from "./query.ts";
 import type { Index, Query } from "./types.ts";
 

@@ -1,6 +1,6 @@
-import { formatKey, formatSelector } from "../../api/src/index.ts";
-import type { KubeObject, ObjectKey } from "../../api/src/index.ts";
-import type { Client, ObjectList } from "../../client/src/index.ts";
+import { formatKey, formatSelector } from "@keelson/api";
+import type { KubeObject, ObjectKey } from "@keelson/api";
+import type { Client, ObjectList } from "@keelson/client";
 import type { Mirror, Page } from "./mirror.ts";
 import type { Rule, Selection } from "./retention.ts";
 import { joinSelectors, selection, selects, type Scope } from "./scope.ts";

@@ -1,6 +1,6 @@
-import { compareVersions, copy, deepEqual, deepFreeze, formatKey } from "../../api/src/index.ts";
-import type { KubeObject, ObjectKey } from "../../api/src/index.ts";
-import type { ObjectList, WatchEvent, WriteReport } from "../../client/src/index.ts";
+import { compareVersions, copy, deepEqual, deepFreeze, formatKey } from "@keelson/api";
+import type { KubeObject, ObjectKey } from "@keelson/api";
+import type { ObjectList, WatchEvent, WriteReport } from "@keelson/client";
 import { appliedFields } from "./applied.ts";
 import type { Complaints } from "./complaints.ts";
 import { Retention, type Rule } from "./retention.ts";

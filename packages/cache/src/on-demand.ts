@@ -1,5 +1,5 @@
-import { formatKey } from "../../api/src/index.ts";
-import type { KubeObject, ObjectKey } from "../../api/src/index.ts";
+import { formatKey } from "@keelson/api";
+import type { KubeObject, ObjectKey } from "@keelson/api";
 import { pagesOf } from "./listing.ts";
 import { termsOf } from "./query.ts";
 import type { Reflector } from "./reflector.ts";

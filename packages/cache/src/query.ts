@@ -1,5 +1,5 @@
-import { matchesSelector, parseSelector } from "../../api/src/index.ts";
-import type { Kind, KubeObject, LabelRequirement, ObjectOf } from "../../api/src/index.ts";
+import { matchesSelector, parseSelector } from "@keelson/api";
+import type { Kind, KubeObject, LabelRequirement, ObjectOf } from "@keelson/api";
 import type { Index, Query } from "./types.ts";
 
 /**

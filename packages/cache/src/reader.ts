@@ -1,5 +1,5 @@
-import { formatKey } from "../../api/src/index.ts";
-import type { Kind, KubeObject, ObjectKey, ObjectOf } from "../../api/src/index.ts";
+import { formatKey } from "@keelson/api";
+import type { Kind, KubeObject, ObjectKey, ObjectOf } from "@keelson/api";
 import { checkIndex } from "./hold.ts";
 import { byKey } from "./query.ts";
 import { covers, describeScope, isSelective } from "./scope.ts";

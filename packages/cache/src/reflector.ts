@@ -1,8 +1,8 @@
 import { setMaxListeners } from "node:events";
-import { compareVersions, Pace, sleep } from "../../api/src/index.ts";
-import type { Clock, Keeps, Logger } from "../../api/src/index.ts";
-import { isApiError } from "../../client/src/index.ts";
-import type { Client, WriteReport } from "../../client/src/index.ts";
+import { compareVersions, Pace, sleep } from "@keelson/api";
+import type { Clock, Keeps, Logger } from "@keelson/api";
+import { isApiError } from "@keelson/client";
+import type { Client, WriteReport } from "@keelson/client";
 import { isAbsentNamespace } from "./absent-namespace.ts";
 import { absence, Complaints, diagnose, type Trouble } from "./complaints.ts";
 import type { HeapWarning, Holdings } from "./heap.ts";

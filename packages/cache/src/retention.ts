@@ -1,4 +1,4 @@
-import type { Keeps, Kind, LabelRequirement, ObjectMeta } from "../../api/src/index.ts";
+import type { Keeps, Kind, LabelRequirement, ObjectMeta } from "@keelson/api";
 import { matchesMetadata } from "./query.ts";
 
 /**

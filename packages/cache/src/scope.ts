@@ -6,7 +6,7 @@ import {
   ownNamespace,
   parseSelector,
   resourceName,
-} from "../../api/src/index.ts";
+} from "@keelson/api";
 import type {
   Access,
   Kind,
@@ -16,8 +16,8 @@ import type {
   Placement,
   ReadDeclaration,
   Selector,
-} from "../../api/src/index.ts";
-import type { ListOptions } from "../../client/src/index.ts";
+} from "@keelson/api";
+import type { ListOptions } from "@keelson/client";
 import { matchesFields } from "./fields.ts";
 
 /** What one list and watch cover, and how their objects are kept. */

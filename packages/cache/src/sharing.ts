@@ -1,5 +1,5 @@
-import { isFields } from "../../api/src/index.ts";
-import type { Clock, Fields, KubeObject } from "../../api/src/index.ts";
+import { isFields } from "@keelson/api";
+import type { Clock, Fields, KubeObject } from "@keelson/api";
 import { appliedFields, keepApplied } from "./applied.ts";
 
 /** A stored object. Its parts are offered to other objects until it is dropped. */

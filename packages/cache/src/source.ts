@@ -1,7 +1,7 @@
-import { deepFreeze, formatKey } from "../../api/src/index.ts";
-import type { Clock, KubeObject, ObjectKey, ReadDeclaration } from "../../api/src/index.ts";
-import { isApiError } from "../../client/src/index.ts";
-import type { Client } from "../../client/src/index.ts";
+import { deepFreeze, formatKey } from "@keelson/api";
+import type { Clock, KubeObject, ObjectKey, ReadDeclaration } from "@keelson/api";
+import { isApiError } from "@keelson/client";
+import type { Client } from "@keelson/client";
 import { isAbsentNamespace } from "./absent-namespace.ts";
 import { appliedFields, keepApplied } from "./applied.ts";
 import type { Complaints } from "./complaints.ts";

@@ -1,4 +1,4 @@
-import type { KubeObject, LabelRequirement } from "../../api/src/index.ts";
+import type { KubeObject, LabelRequirement } from "@keelson/api";
 import { Indexes } from "./indexes.ts";
 import { matchesMetadata } from "./query.ts";
 import type { Held, Sharing } from "./sharing.ts";

@@ -1,5 +1,5 @@
-import { copy } from "../../api/src/index.ts";
-import type { KubeObject, ObjectMeta } from "../../api/src/index.ts";
+import { copy } from "@keelson/api";
+import type { KubeObject, ObjectMeta } from "@keelson/api";
 import type { Scope } from "./scope.ts";
 
 const lastApplied = "kubectl.kubernetes.io/last-applied-configuration";

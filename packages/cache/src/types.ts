@@ -1,4 +1,4 @@
-import type { Kind, KubeObject, ObjectKey, ObjectOf, ReadDeclaration, Selector } from "../../api/src/index.ts";
+import type { Kind, KubeObject, ObjectKey, ObjectOf, ReadDeclaration, Selector } from "@keelson/api";
 
 /** Files objects under keys of the user's choosing. Make one with `defineIndex`. */
 export interface Index<T extends KubeObject = KubeObject> {

@@ -1,6 +1,6 @@
-import { compareVersions, formatKey } from "../../api/src/index.ts";
-import type { Clock, ObjectKey } from "../../api/src/index.ts";
-import type { Client } from "../../client/src/index.ts";
+import { compareVersions, formatKey } from "@keelson/api";
+import type { Clock, ObjectKey } from "@keelson/api";
+import type { Client } from "@keelson/client";
 import type { Mirror } from "./mirror.ts";
 import { passes, selection, type Scope } from "./scope.ts";
 import { paced, reached, type Conditions } from "./waiting.ts";

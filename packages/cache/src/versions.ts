@@ -1,4 +1,4 @@
-import type { ObjectKey } from "../../api/src/index.ts";
+import type { ObjectKey } from "@keelson/api";
 
 /** The names and resourceVersions of objects, at about a hundred bytes each. */
 export class Versions {

@@ -1,4 +1,4 @@
-import { compareVersions, Pace } from "../../api/src/index.ts";
+import { compareVersions, Pace } from "@keelson/api";
 
 const firstDelay = 100;
 const longestDelay = 10_000;

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { ConfigMap } from "../../api/src/kinds.ts";
-import type { Client } from "../../client/src/index.ts";
-import { startControlPlane, type ControlPlane, type Fault } from "../../controlplane/src/index.ts";
-import { rounds, seeded, until } from "../../controlplane/test/support.ts";
+import { ConfigMap } from "@keelson/api/kinds";
+import type { Client } from "@keelson/client";
+import { startControlPlane, type ControlPlane, type Fault } from "@keelson/controlplane";
+import { rounds, seeded, until } from "@keelson/controlplane/test/support";
 import { defineIndex } from "../src/index.ts";
 import { names, record, setUp } from "./support.ts";
 

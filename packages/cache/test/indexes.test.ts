@@ -1,9 +1,9 @@
 import { setImmediate } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { systemClock } from "../../api/src/index.ts";
-import type { KubeObject } from "../../api/src/index.ts";
-import { ConfigMap } from "../../api/src/kinds.ts";
-import { seeded } from "../../controlplane/test/support.ts";
+import { systemClock } from "@keelson/api";
+import type { KubeObject } from "@keelson/api";
+import { ConfigMap } from "@keelson/api/kinds";
+import { seeded } from "@keelson/controlplane/test/support";
 import { defineIndex, matchesQuery, termsOf } from "../src/query.ts";
 import { Sharing } from "../src/sharing.ts";
 import { Store } from "../src/store.ts";

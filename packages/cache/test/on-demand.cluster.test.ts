@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
-import { ownerReference } from "../../api/src/index.ts";
-import { ConfigMap, ServiceAccount } from "../../api/src/kinds.ts";
-import { until } from "../../controlplane/test/support.ts";
+import { ownerReference } from "@keelson/api";
+import { ConfigMap, ServiceAccount } from "@keelson/api/kinds";
+import { until } from "@keelson/controlplane/test/support";
 import { names, setUp } from "./support.ts";
 
 const large = (seed: string, size = 400_000) => ({ value: seed.padEnd(size, ".") });

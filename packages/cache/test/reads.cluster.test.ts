@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { ConfigMap, Secret } from "../../api/src/kinds.ts";
-import { until } from "../../controlplane/test/support.ts";
+import { ConfigMap, Secret } from "@keelson/api/kinds";
+import { until } from "@keelson/controlplane/test/support";
 import type { Hold } from "../src/hold.ts";
 import { defineIndex, type Informer } from "../src/index.ts";
 import { names, record, setUp, widgets } from "./support.ts";

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { systemClock, type KubeObject } from "../../api/src/index.ts";
+import { systemClock, type KubeObject } from "@keelson/api";
 import { Fetched } from "../src/fetched.ts";
 import { matchesFields } from "../src/fields.ts";
 import { Sharing, type Held } from "../src/sharing.ts";

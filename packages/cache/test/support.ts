@@ -1,9 +1,9 @@
 import { expect, onTestFinished } from "vitest";
-import { dynamicKind, formatKey, type KubeObject, type Logger } from "../../api/src/index.ts";
-import { ConfigMap } from "../../api/src/kinds.ts";
-import { connect, type ConnectOptions } from "../../client/src/index.ts";
-import { sharedControlPlane, startFaultProxy, type SharedControlPlane } from "../../controlplane/src/index.ts";
-import { freshNamespace, uniqueName, until } from "../../controlplane/test/support.ts";
+import { dynamicKind, formatKey, type KubeObject, type Logger } from "@keelson/api";
+import { ConfigMap } from "@keelson/api/kinds";
+import { connect, type ConnectOptions } from "@keelson/client";
+import { sharedControlPlane, startFaultProxy, type SharedControlPlane } from "@keelson/controlplane";
+import { freshNamespace, uniqueName, until } from "@keelson/controlplane/test/support";
 import { createCache, type CacheOptions, type Change, type Informer } from "../src/index.ts";
 
 interface Setting extends Partial<CacheOptions> {

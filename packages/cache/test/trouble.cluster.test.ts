@@ -1,9 +1,9 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
-import { systemClock, type Clock } from "../../api/src/index.ts";
-import { ConfigMap } from "../../api/src/kinds.ts";
-import { until } from "../../controlplane/test/support.ts";
+import { systemClock, type Clock } from "@keelson/api";
+import { ConfigMap } from "@keelson/api/kinds";
+import { until } from "@keelson/controlplane/test/support";
 import { record, setUp } from "./support.ts";
 
 test.for([

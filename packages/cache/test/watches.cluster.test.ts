@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { ownNamespace } from "../../api/src/index.ts";
-import { ConfigMap, Role, RoleBinding, Secret } from "../../api/src/kinds.ts";
-import { freshNamespace, uniqueName, until } from "../../controlplane/test/support.ts";
+import { ownNamespace } from "@keelson/api";
+import { ConfigMap, Role, RoleBinding, Secret } from "@keelson/api/kinds";
+import { freshNamespace, uniqueName, until } from "@keelson/controlplane/test/support";
 import { accessOf, appliedFields, defineIndex } from "../src/index.ts";
 import { names, record, setUp, widgets } from "./support.ts";
 

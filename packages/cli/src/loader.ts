@@ -2,8 +2,8 @@
 import { createRequire, enableCompileCache } from "node:module";
 import { dirname, relative } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import type { Operator } from "../../manager/src/index.ts";
-import type { Manifest, operatorManifests } from "../../manifests/src/index.ts";
+import type { Operator } from "@keelson/manager";
+import type { Manifest, operatorManifests } from "@keelson/manifests";
 import type { LoadReply, LoadRequest } from "./project.ts";
 
 async function load({ file, options }: LoadRequest): Promise<Manifest[]> {

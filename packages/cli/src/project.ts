@@ -1,7 +1,7 @@
 import { fork } from "node:child_process";
 import { existsSync } from "node:fs";
 import { extname, join, resolve } from "node:path";
-import type { DeploymentOptions, Manifest } from "../../manifests/src/index.ts";
+import type { DeploymentOptions, Manifest } from "@keelson/manifests";
 import { UsageError } from "./command.ts";
 
 /** What the loader is asked for. */

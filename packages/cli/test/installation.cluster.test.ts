@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { Namespace, ServiceAccount } from "../../api/src/kinds.ts";
-import { sharedControlPlane } from "../../controlplane/src/index.ts";
-import { uniqueName } from "../../controlplane/test/support.ts";
-import { defineOperator } from "../../manager/src/index.ts";
-import { operatorManifests } from "../../manifests/src/index.ts";
+import { Namespace, ServiceAccount } from "@keelson/api/kinds";
+import { sharedControlPlane } from "@keelson/controlplane";
+import { uniqueName } from "@keelson/controlplane/test/support";
+import { defineOperator } from "@keelson/manager";
+import { operatorManifests } from "@keelson/manifests";
 import { namedCluster } from "../src/dev/cluster.ts";
 import { Installation } from "../src/dev/installation.ts";
 

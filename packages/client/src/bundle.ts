@@ -1,7 +1,7 @@
 import { createReadStream, existsSync } from "node:fs";
 import { readdir, realpath, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import type { InputOf, Kind, KubeInput, UntypedInput } from "../../api/src/index.ts";
+import type { InputOf, Kind, KubeInput, UntypedInput } from "@keelson/api";
 import { needsDigits, type ExactInteger } from "./crd-numbers.ts";
 import { tryParse } from "./json.ts";
 import { parseJson, plain } from "./scalar.ts";

@@ -1,4 +1,4 @@
-import type { Clock } from "../../api/src/index.ts";
+import type { Clock } from "@keelson/api";
 
 /** The calls under way. However many share a signal it has one listener, and none once they have ended. */
 export class Calls {

@@ -6,7 +6,7 @@ import {
   type KubeObject,
   type ObjectKey,
   type Verb,
-} from "../../api/src/index.ts";
+} from "@keelson/api";
 import type { Discovery } from "./discovery.ts";
 import { Download } from "./download.ts";
 import { describeRequest, isApiError, unreadable } from "./errors.ts";

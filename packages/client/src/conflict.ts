@@ -1,4 +1,4 @@
-import { sleep, systemClock, type Clock } from "../../api/src/index.ts";
+import { sleep, systemClock, type Clock } from "@keelson/api";
 import { isApiError } from "./errors.ts";
 
 /** Options of `retryOnConflict`. */

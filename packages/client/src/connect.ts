@@ -1,5 +1,5 @@
 import type { KubeConfig } from "@kubernetes/client-node";
-import { parseDuration, systemClock, type Clock, type Duration, type Logger } from "../../api/src/index.ts";
+import { parseDuration, systemClock, type Clock, type Duration, type Logger } from "@keelson/api";
 import { ApiClient, type Shared } from "./client.ts";
 import { Credentials } from "./credentials.ts";
 import { Dialer } from "./dialer.ts";

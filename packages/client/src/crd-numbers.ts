@@ -1,5 +1,5 @@
 // CRDs from Go often bound or default a field with the ends of int64, which a `number` cannot hold.
-import { isFields } from "../../api/src/index.ts";
+import { isFields } from "@keelson/api";
 import type { ValuePath } from "./scalar.ts";
 
 /** An integer beyond 2^53 in a CRD's schema. It is plain JSON, so it survives copies, and is written as its digits. */

@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import type { Logger } from "../../api/src/index.ts";
+import type { Logger } from "@keelson/api";
 import type { Issued, PluginContext } from "./exec-plugin.ts";
 import { headerValue } from "./headers.ts";
 import type { OidcProvider } from "./oidc.ts";

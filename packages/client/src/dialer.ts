@@ -7,7 +7,7 @@ import {
   getCACertificates,
   type SecureContext,
 } from "node:tls";
-import type { Clock } from "../../api/src/index.ts";
+import type { Clock } from "@keelson/api";
 import { sameTls, type Credential } from "./credentials.ts";
 import { addressOf } from "./proxy.ts";
 import type { Target } from "./target.ts";

@@ -1,4 +1,4 @@
-import { dynamicKind, isFields, type Clock, type DynamicKind } from "../../api/src/index.ts";
+import { dynamicKind, isFields, type Clock, type DynamicKind } from "@keelson/api";
 import { isApiError, unreadable } from "./errors.ts";
 import { tryParse } from "./json.ts";
 import { groupPath } from "./paths.ts";

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
-import { isFields } from "../../api/src/index.ts";
-import type { Clock } from "../../api/src/index.ts";
+import { isFields } from "@keelson/api";
+import type { Clock } from "@keelson/api";
 import { tryParse } from "./json.ts";
 import type { Environment, ExecPlugin } from "./target.ts";
 

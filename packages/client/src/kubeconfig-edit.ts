@@ -1,7 +1,7 @@
 // Saves an auth-provider's tokens in a kubeconfig, and changes nothing else in it.
 import * as fs from "node:fs";
 import { readFile, realpath } from "node:fs/promises";
-import { deepEqual, isFields, sleep, type Clock } from "../../api/src/index.ts";
+import { deepEqual, isFields, sleep, type Clock } from "@keelson/api";
 import { plain } from "./scalar.ts";
 import type { AuthProvider } from "./target.ts";
 import { decodeText, readText } from "./text.ts";

@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { dirname, resolve, sep } from "node:path";
-import { isFields } from "../../api/src/index.ts";
+import { isFields } from "@keelson/api";
 import type { Impersonation } from "./headers.ts";
 import { parseJson, plain, Unquoted } from "./scalar.ts";
 import type { AuthProvider, ExecPlugin, Source, Target } from "./target.ts";

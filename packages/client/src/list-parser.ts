@@ -1,5 +1,5 @@
 import { StringDecoder } from "node:string_decoder";
-import { isFields, Pace } from "../../api/src/index.ts";
+import { isFields, Pace } from "@keelson/api";
 import { drain } from "./body.ts";
 import { tryParse } from "./json.ts";
 

@@ -1,4 +1,4 @@
-import { isFields } from "../../api/src/index.ts";
+import { isFields } from "@keelson/api";
 import { tryParse } from "./json.ts";
 
 // Inside a string a quote is escaped, so this finds only keys. Real entries hold no arrays.

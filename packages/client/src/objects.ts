@@ -1,5 +1,5 @@
-import { isFields } from "../../api/src/index.ts";
-import type { Kind, KubeObject } from "../../api/src/index.ts";
+import { isFields } from "@keelson/api";
+import type { Kind, KubeObject } from "@keelson/api";
 
 /** The `Accept` header for metadata only. An aggregated API may answer with whole objects all the same. */
 export function acceptMetadata(as: "PartialObjectMetadata" | "PartialObjectMetadataList"): string {

@@ -2,7 +2,7 @@
 // issuer does not replace.
 import { readFile } from "node:fs/promises";
 import { Agent, fetch, ProxyAgent, type Dispatcher, type RequestInit } from "undici";
-import { isFields, type Fields, type Logger } from "../../api/src/index.ts";
+import { isFields, type Fields, type Logger } from "@keelson/api";
 import type { PluginContext } from "./exec-plugin.ts";
 import { tryParse } from "./json.ts";
 import { readProviderConfig, saveProviderConfig, whileRefreshing, type ProviderConfig } from "./kubeconfig-edit.ts";

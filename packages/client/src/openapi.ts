@@ -1,6 +1,6 @@
-import { isFields, sleep } from "../../api/src/index.ts";
-import type { Clock, Fields, Kind } from "../../api/src/index.ts";
-import type { JSONSchemaProps } from "../../api/src/kinds.ts";
+import { isFields, sleep } from "@keelson/api";
+import type { Clock, Fields, Kind } from "@keelson/api";
+import type { JSONSchemaProps } from "@keelson/api/kinds";
 import { isApiError, unreadable } from "./errors.ts";
 import { tryParse } from "./json.ts";
 import { groupPath } from "./paths.ts";

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { isFields, Pace } from "../../api/src/index.ts";
-import type { KubeObject } from "../../api/src/index.ts";
+import { isFields, Pace } from "@keelson/api";
+import type { KubeObject } from "@keelson/api";
 import { abridge } from "./abridge.ts";
 import { gunzip, type Body } from "./body.ts";
 import { unreadable } from "./errors.ts";

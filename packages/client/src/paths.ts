@@ -1,4 +1,4 @@
-import { formatSelector, type Kind } from "../../api/src/index.ts";
+import { formatSelector, type Kind } from "@keelson/api";
 import type { ApiRequest, CollectionOptions } from "./types.ts";
 
 /** Escapes one segment of a path, refusing a value that would address something else. */

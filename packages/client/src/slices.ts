@@ -1,5 +1,5 @@
-import { isFields } from "../../api/src/index.ts";
-import type { Fields } from "../../api/src/index.ts";
+import { isFields } from "@keelson/api";
+import type { Fields } from "@keelson/api";
 
 /** Some items of a list. The last slice also has the fields that follow the items. */
 export interface Slice extends Fields {

@@ -1,4 +1,4 @@
-import { isFields, resourceName } from "../../api/src/index.ts";
+import { isFields, resourceName } from "@keelson/api";
 import { ApiError, describeRequest, type ApiErrorReason, type Status, type StatusCause } from "./errors.ts";
 import { tryParse } from "./json.ts";
 import type { ApiRequest } from "./types.ts";

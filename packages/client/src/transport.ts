@@ -1,4 +1,4 @@
-import { parseDuration, type Clock } from "../../api/src/index.ts";
+import { parseDuration, type Clock } from "@keelson/api";
 import { Call, Calls, Stop } from "./call.ts";
 import { sameTls, type Credential, type Credentials } from "./credentials.ts";
 import { ConnectionError, describeRequest, type ApiError } from "./errors.ts";

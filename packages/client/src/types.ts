@@ -9,8 +9,8 @@ import type {
   ObjectOf,
   Selector,
   Verb,
-} from "../../api/src/index.ts";
-import type { JSONSchemaProps } from "../../api/src/kinds.ts";
+} from "@keelson/api";
+import type { JSONSchemaProps } from "@keelson/api/kinds";
 
 /** Options of every call. */
 export interface CallOptions {

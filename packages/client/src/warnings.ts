@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import type { Logger } from "../../api/src/index.ts";
+import type { Logger } from "@keelson/api";
 import { describeRequest } from "./errors.ts";
 import { isSensitive } from "./status.ts";
 import type { ApiRequest } from "./types.ts";

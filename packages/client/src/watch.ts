@@ -1,5 +1,5 @@
-import { isFields } from "../../api/src/index.ts";
-import type { KubeObject } from "../../api/src/index.ts";
+import { isFields } from "@keelson/api";
+import type { KubeObject } from "@keelson/api";
 import { abridge } from "./abridge.ts";
 import type { Call, Stop } from "./call.ts";
 import { unreadable } from "./errors.ts";

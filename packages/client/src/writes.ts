@@ -1,5 +1,5 @@
-import { isFields } from "../../api/src/index.ts";
-import type { KubeInput, KubeObject } from "../../api/src/index.ts";
+import { isFields } from "@keelson/api";
+import type { KubeInput, KubeObject } from "@keelson/api";
 import { describeRequest } from "./errors.ts";
 import { encode } from "./json.ts";
 import { asObject, isFinished } from "./objects.ts";

@@ -1,7 +1,7 @@
 // The one reading of YAML, which is kubectl's. The library gives the syntax tree, and this gives it meaning.
 import { createRequire } from "node:module";
 import type * as Yaml from "yaml";
-import { deepEqual, isFields } from "../../api/src/index.ts";
+import { deepEqual, isFields } from "@keelson/api";
 import { plain, resolveScalar, Unquoted, type ValuePath } from "./scalar.ts";
 import { FileError } from "./text.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { rounds, seeded } from "../../controlplane/test/support.ts";
+import { rounds, seeded } from "@keelson/controlplane/test/support";
 import { abridge } from "../src/abridge.ts";
 
 const outline = (text: string) =>

@@ -1,8 +1,8 @@
 import { createHash, randomBytes } from "node:crypto";
 import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { ConfigMap } from "../../api/src/kinds.ts";
-import { rounds, seeded } from "../../controlplane/test/support.ts";
+import { ConfigMap } from "@keelson/api/kinds";
+import { rounds, seeded } from "@keelson/controlplane/test/support";
 import { Body, drain } from "../src/body.ts";
 import { pagesOf } from "../src/pages.ts";
 

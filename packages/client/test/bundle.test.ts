@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
-import { defineKind } from "../../api/src/index.ts";
+import { defineKind } from "@keelson/api";
 import { parseManifests, readManifests } from "../src/bundle.ts";
 
 const head = "apiVersion: v1\nkind: Thing\n";

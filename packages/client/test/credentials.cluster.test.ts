@@ -3,8 +3,8 @@ import { createServer } from "node:http";
 import { createServer as createHttps } from "node:https";
 import { connect as dial, createServer as createTcp, type Socket } from "node:net";
 import { expect, test } from "vitest";
-import { dynamicKind, systemClock } from "../../api/src/index.ts";
-import { sharedControlPlane } from "../../controlplane/src/index.ts";
+import { dynamicKind, systemClock } from "@keelson/api";
+import { sharedControlPlane } from "@keelson/controlplane";
 import { connect, type Client } from "../src/index.ts";
 import { folder, kubeconfigOf, listen } from "./support.ts";
 

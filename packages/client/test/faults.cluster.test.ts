@@ -2,9 +2,9 @@ import { getEventListeners } from "node:events";
 import { constants, createSecureServer, type ServerHttp2Stream } from "node:http2";
 import { createServer } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
-import { ConfigMap } from "../../api/src/kinds.ts";
-import { sharedControlPlane, startFaultProxy } from "../../controlplane/src/index.ts";
-import { freshNamespace } from "../../controlplane/test/support.ts";
+import { ConfigMap } from "@keelson/api/kinds";
+import { sharedControlPlane, startFaultProxy } from "@keelson/controlplane";
+import { freshNamespace } from "@keelson/controlplane/test/support";
 import { connect, type ConnectOptions } from "../src/index.ts";
 import { failure, kubeconfigOf, listen } from "./support.ts";
 

@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { resolveBinaries } from "../../controlplane/src/index.ts";
-import { rounds } from "../../controlplane/test/support.ts";
+import { resolveBinaries } from "@keelson/controlplane";
+import { rounds } from "@keelson/controlplane/test/support";
 import { parseManifests } from "../src/index.ts";
 
 const { kubectl } = await resolveBinaries(["kubectl"]);

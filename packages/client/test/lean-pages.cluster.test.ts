@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { expect, onTestFinished, test } from "vitest";
-import { ConfigMap } from "../../api/src/kinds.ts";
-import { sharedControlPlane, startFaultProxy } from "../../controlplane/src/index.ts";
-import { freshNamespace } from "../../controlplane/test/support.ts";
+import { ConfigMap } from "@keelson/api/kinds";
+import { sharedControlPlane, startFaultProxy } from "@keelson/controlplane";
+import { freshNamespace } from "@keelson/controlplane/test/support";
 import { connect } from "../src/index.ts";
 import { leanPagesOf } from "../src/pages.ts";
 

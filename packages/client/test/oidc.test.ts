@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import { delimiter, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
-import { systemClock, type Logger } from "../../api/src/index.ts";
+import { systemClock, type Logger } from "@keelson/api";
 import { Credentials } from "../src/credentials.ts";
 import { findTarget } from "../src/target.ts";
 import { failure, folder, listen } from "./support.ts";

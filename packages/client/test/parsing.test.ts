@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { Secret } from "../../api/src/kinds.ts";
-import { rounds, seeded, type Random } from "../../controlplane/test/support.ts";
+import { Secret } from "@keelson/api/kinds";
+import { rounds, seeded, type Random } from "@keelson/controlplane/test/support";
 import { LineSplitter } from "../src/lines.ts";
 import { parseList } from "../src/list-parser.ts";
 import { proxyFor } from "../src/proxy.ts";

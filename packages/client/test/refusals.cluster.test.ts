@@ -2,10 +2,10 @@
 import { writeFileSync } from "node:fs";
 import { createSecureServer, type ServerHttp2Stream } from "node:http2";
 import { expect, onTestFinished, test } from "vitest";
-import { systemClock } from "../../api/src/index.ts";
-import { ConfigMap, CustomResourceDefinition, Pod, PodDisruptionBudget, ServiceAccount } from "../../api/src/kinds.ts";
-import { sharedControlPlane, startFaultProxy } from "../../controlplane/src/index.ts";
-import { freshNamespace, uniqueName, until } from "../../controlplane/test/support.ts";
+import { systemClock } from "@keelson/api";
+import { ConfigMap, CustomResourceDefinition, Pod, PodDisruptionBudget, ServiceAccount } from "@keelson/api/kinds";
+import { sharedControlPlane, startFaultProxy } from "@keelson/controlplane";
+import { freshNamespace, uniqueName, until } from "@keelson/controlplane/test/support";
 import { connect, isApiError } from "../src/index.ts";
 import { failure, folder, kubeconfigOf, listen } from "./support.ts";
 

@@ -3,7 +3,7 @@ import { createServer, type RequestListener } from "node:http";
 import { inspect } from "node:util";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { ConfigMap } from "../../api/src/kinds.ts";
+import { ConfigMap } from "@keelson/api/kinds";
 import { connect, type ConnectOptions } from "../src/index.ts";
 import { failure, kubeconfigOf, listen } from "./support.ts";
 

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { rounds, seeded } from "../../controlplane/test/support.ts";
+import { rounds, seeded } from "@keelson/controlplane/test/support";
 import { tryParse } from "../src/json.ts";
 import { Slicer } from "../src/slices.ts";
 

@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { systemClock, type Logger } from "../../api/src/index.ts";
-import { Namespace } from "../../api/src/kinds.ts";
-import { sharedControlPlane } from "../../controlplane/src/index.ts";
-import { until } from "../../controlplane/test/support.ts";
+import { systemClock, type Logger } from "@keelson/api";
+import { Namespace } from "@keelson/api/kinds";
+import { sharedControlPlane } from "@keelson/controlplane";
+import { until } from "@keelson/controlplane/test/support";
 import { connect } from "../src/index.ts";
 import { failure, folder, kubeconfigOf } from "./support.ts";
 

@@ -1,9 +1,9 @@
 import { inspect } from "node:util";
 import { afterAll, expect, expectTypeOf, onTestFinished, test } from "vitest";
-import { dynamicKind } from "../../api/src/index.ts";
-import { ConfigMap, Deployment, Pod, Secret } from "../../api/src/kinds.ts";
-import { sharedControlPlane } from "../../controlplane/src/index.ts";
-import { freshNamespace, until } from "../../controlplane/test/support.ts";
+import { dynamicKind } from "@keelson/api";
+import { ConfigMap, Deployment, Pod, Secret } from "@keelson/api/kinds";
+import { sharedControlPlane } from "@keelson/controlplane";
+import { freshNamespace, until } from "@keelson/controlplane/test/support";
 import { connect, retryOnConflict } from "../src/index.ts";
 import { failure } from "./support.ts";
 

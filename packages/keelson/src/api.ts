@@ -32,7 +32,7 @@ export {
   sumQuantities,
   systemClock,
   timestamp,
-} from "../../api/src/index.ts";
+} from "@keelson/api";
 export type {
   Clock,
   Condition,
@@ -82,5 +82,5 @@ export type {
   Verb,
   VersionDefinition,
   WebhookDeclaration,
-} from "../../api/src/index.ts";
-export { field } from "../../api/src/field.ts";
+} from "@keelson/api";
+export { field } from "@keelson/api/field";

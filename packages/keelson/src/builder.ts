@@ -1,1 +1,1 @@
-export * from "../../builder/src/index.ts";
+export * from "@keelson/builder";

@@ -1,5 +1,5 @@
 // What the package exports only for those above it is left out.
-export { createCache, defineIndex } from "../../cache/src/index.ts";
+export { createCache, defineIndex } from "@keelson/cache";
 export type {
   Cache,
   CacheOptions,
@@ -10,4 +10,4 @@ export type {
   OwnedCache,
   Query,
   Reader,
-} from "../../cache/src/index.ts";
+} from "@keelson/cache";

@@ -7,7 +7,7 @@ export {
   parseManifests,
   readManifests,
   retryOnConflict,
-} from "../../client/src/index.ts";
+} from "@keelson/client";
 export type {
   ApiErrorReason,
   ApiRequest,
@@ -35,4 +35,4 @@ export type {
   WatchOptions,
   WriteOptions,
   WriteReport,
-} from "../../client/src/index.ts";
+} from "@keelson/client";

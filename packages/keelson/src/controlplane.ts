@@ -22,4 +22,4 @@ export {
   type ServiceProxy,
   type SharedControlPlane,
   type WatchFault,
-} from "../../controlplane/src/index.ts";
+} from "@keelson/controlplane";

@@ -1,6 +1,6 @@
 // The everyday names. Each subpath has the rest of its package.
 export { z } from "zod";
-export { field } from "../../api/src/field.ts";
+export { field } from "@keelson/api/field";
 export {
   conditionSet,
   controllerOf,
@@ -17,7 +17,7 @@ export {
   parseQuantity,
   rolledOut,
   setCondition,
-} from "../../api/src/index.ts";
+} from "@keelson/api";
 export type {
   Condition,
   Duration,
@@ -29,9 +29,9 @@ export type {
   KubeObject,
   ObjectKey,
   ObjectOf,
-} from "../../api/src/index.ts";
-export { isApiError } from "../../client/src/index.ts";
-export { defineIndex } from "../../cache/src/index.ts";
+} from "@keelson/api";
+export { isApiError } from "@keelson/client";
+export { defineIndex } from "@keelson/cache";
 export {
   childManager,
   configMapStore,
@@ -41,8 +41,8 @@ export {
   Manager,
   periodic,
   run,
-} from "../../manager/src/index.ts";
-export type { Gate, RunContext, Runnable } from "../../manager/src/index.ts";
+} from "@keelson/manager";
+export type { Gate, RunContext, Runnable } from "@keelson/manager";
 export {
   annotationsChanged,
   byIndex,
@@ -55,6 +55,6 @@ export {
   stalled,
   toAll,
   waiting,
-} from "../../builder/src/index.ts";
-export type { Context, ContextOf, Outcome, Owns, Reads, Writes } from "../../builder/src/index.ts";
-export { certificates, deny, webhookServer } from "../../webhook/src/index.ts";
+} from "@keelson/builder";
+export type { Context, ContextOf, Outcome, Owns, Reads, Writes } from "@keelson/builder";
+export { certificates, deny, webhookServer } from "@keelson/webhook";

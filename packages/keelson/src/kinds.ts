@@ -1,1 +1,1 @@
-export * from "../../api/src/kinds.ts";
+export * from "@keelson/api/kinds";

@@ -12,7 +12,7 @@ export {
   periodic,
   remoteCluster,
   run,
-} from "../../manager/src/index.ts";
+} from "@keelson/manager";
 export type {
   Check,
   Cluster,
@@ -44,4 +44,4 @@ export type {
   RunOptions,
   Subject,
   WatchReport,
-} from "../../manager/src/index.ts";
+} from "@keelson/manager";

@@ -1,13 +1,5 @@
 // What the package exports only for those above it is left out.
-export {
-  crdOf,
-  importCrd,
-  install,
-  manifestsOf,
-  nodeFlags,
-  operatorManifests,
-  toYaml,
-} from "../../manifests/src/index.ts";
+export { crdOf, importCrd, install, manifestsOf, nodeFlags, operatorManifests, toYaml } from "@keelson/manifests";
 export type {
   Crd,
   CrdOptions,
@@ -17,4 +9,4 @@ export type {
   Manifest,
   ManifestOptions,
   Shard,
-} from "../../manifests/src/index.ts";
+} from "@keelson/manifests";

@@ -1,1 +1,1 @@
-export * from "../../testing/src/index.ts";
+export * from "@keelson/testing";

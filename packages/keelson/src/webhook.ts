@@ -1,5 +1,5 @@
 // What the package exports only for those above it is left out.
-export { certificates, deny, webhookServer } from "../../webhook/src/index.ts";
+export { certificates, deny, webhookServer } from "@keelson/webhook";
 export type {
   AdmissionContext,
   AdmissionRequest,
@@ -25,4 +25,4 @@ export type {
   WebhookServer,
   WebhookServerOptions,
   WithClient,
-} from "../../webhook/src/index.ts";
+} from "@keelson/webhook";

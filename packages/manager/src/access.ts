@@ -1,6 +1,6 @@
-import { allows, resourceName, rulesOf } from "../../api/src/index.ts";
-import type { Access, Kind, Placement, ReadDeclaration, RulePermission } from "../../api/src/index.ts";
-import type { ApiRequest } from "../../client/src/index.ts";
+import { allows, resourceName, rulesOf } from "@keelson/api";
+import type { Access, Kind, Placement, ReadDeclaration, RulePermission } from "@keelson/api";
+import type { ApiRequest } from "@keelson/client";
 
 /** Refuses what a runnable did not declare, with the line that would allow it. */
 export class AccessGuard {

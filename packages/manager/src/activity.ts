@@ -1,4 +1,4 @@
-import type { Client } from "../../client/src/index.ts";
+import type { Client } from "@keelson/client";
 
 /** Counts what happens in a manager, so that `settled` can tell that nothing did. */
 export class Activity {

@@ -1,4 +1,4 @@
-import { aborted } from "../../api/src/index.ts";
+import { aborted } from "@keelson/api";
 import { enlist, membersKey } from "./member.ts";
 import type { Member } from "./member.ts";
 import type { ManagerHandle, Runnable } from "./runnable.ts";

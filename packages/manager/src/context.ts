@@ -1,7 +1,7 @@
 import type { AsyncLocalStorage } from "node:async_hooks";
-import type { Clock, Kind, Logger, ReadDeclaration } from "../../api/src/index.ts";
-import type { Cache } from "../../cache/src/index.ts";
-import type { ApiRequest, Client } from "../../client/src/index.ts";
+import type { Clock, Kind, Logger, ReadDeclaration } from "@keelson/api";
+import type { Cache } from "@keelson/cache";
+import type { ApiRequest, Client } from "@keelson/client";
 import type { AccessGuard } from "./access.ts";
 import type { Activity } from "./activity.ts";
 import type { ResolvedOptions } from "./options.ts";

@@ -1,6 +1,6 @@
-import { aborted, findCondition, resourceName } from "../../api/src/index.ts";
-import type { Kind, ReadDeclaration } from "../../api/src/index.ts";
-import { CustomResourceDefinition } from "../../api/src/kinds.ts";
+import { aborted, findCondition, resourceName } from "@keelson/api";
+import type { Kind, ReadDeclaration } from "@keelson/api";
+import { CustomResourceDefinition } from "@keelson/api/kinds";
 import { gate } from "./gate.ts";
 import type { Gate } from "./gate.ts";
 import type { RunContext, Runnable } from "./runnable.ts";

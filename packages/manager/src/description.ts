@@ -1,4 +1,4 @@
-import { ownNamespace, rulesOf } from "../../api/src/index.ts";
+import { ownNamespace, rulesOf } from "@keelson/api";
 import type {
   ConversionDeclaration,
   Declarations,
@@ -7,8 +7,8 @@ import type {
   PortDeclaration,
   RulePermission,
   WebhookDeclaration,
-} from "../../api/src/index.ts";
-import { Lease, Namespace } from "../../api/src/kinds.ts";
+} from "@keelson/api";
+import { Lease, Namespace } from "@keelson/api/kinds";
 import { firstUngranted } from "./access.ts";
 import { eventPermissions } from "./events.ts";
 import { metricsPermissions, parseAddress } from "./http/index.ts";

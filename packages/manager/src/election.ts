@@ -1,9 +1,9 @@
-import { aborted, compareVersions, microTime, sleep } from "../../api/src/index.ts";
-import type { Clock, Logger } from "../../api/src/index.ts";
-import { Lease } from "../../api/src/kinds.ts";
-import type { Cache } from "../../cache/src/index.ts";
-import { isApiError } from "../../client/src/index.ts";
-import type { Client } from "../../client/src/index.ts";
+import { aborted, compareVersions, microTime, sleep } from "@keelson/api";
+import type { Clock, Logger } from "@keelson/api";
+import { Lease } from "@keelson/api/kinds";
+import type { Cache } from "@keelson/cache";
+import { isApiError } from "@keelson/client";
+import type { Client } from "@keelson/client";
 import { gate } from "./gate.ts";
 import type { GateControl } from "./gate.ts";
 import type { ResolvedLease } from "./options.ts";

@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
-import { rulesOf } from "../../api/src/index.ts";
-import type { Logger, Permission, ReadDeclaration } from "../../api/src/index.ts";
+import { rulesOf } from "@keelson/api";
+import type { Logger, Permission, ReadDeclaration } from "@keelson/api";
 import { AccessGuard } from "./access.ts";
 import type { Services } from "./context.ts";
 import { namespacePermissions } from "./description.ts";

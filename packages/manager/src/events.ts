@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
-import { formatKey, microTime, sleep } from "../../api/src/index.ts";
-import type { Clock, KubeObject, Logger, Permission } from "../../api/src/index.ts";
-import { Event } from "../../api/src/kinds.ts";
-import { isApiError } from "../../client/src/index.ts";
-import type { Client } from "../../client/src/index.ts";
+import { formatKey, microTime, sleep } from "@keelson/api";
+import type { Clock, KubeObject, Logger, Permission } from "@keelson/api";
+import { Event } from "@keelson/api/kinds";
+import { isApiError } from "@keelson/client";
+import type { Client } from "@keelson/client";
 import { redactText } from "./redact.ts";
 import type { EventRecorder, Metrics, OperatorInfo } from "./runnable.ts";
 

@@ -1,5 +1,5 @@
-import { formatDuration } from "../../api/src/index.ts";
-import type { Cache } from "../../cache/src/index.ts";
+import { formatDuration } from "@keelson/api";
+import type { Cache } from "@keelson/cache";
 import type { Description } from "./description.ts";
 import type { Entry } from "./entry.ts";
 import type { Check } from "./runnable.ts";

@@ -1,5 +1,5 @@
-import { resourceName } from "../../api/src/index.ts";
-import type { Cache, InformerStatus } from "../../cache/src/index.ts";
+import { resourceName } from "@keelson/api";
+import type { Cache, InformerStatus } from "@keelson/cache";
 import type { Entry } from "./entry.ts";
 import { messageOf } from "./error-message.ts";
 import type { Gate } from "./gate.ts";

@@ -1,6 +1,6 @@
 import pino from "pino";
 import type { Logger } from "pino";
-import type { Logger as AnyLogger } from "../../api/src/index.ts";
+import type { Logger as AnyLogger } from "@keelson/api";
 import { messageOf } from "./error-message.ts";
 import { mayHoldSecrets, redact } from "./redact.ts";
 

@@ -1,8 +1,8 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { Logger as PinoLogger } from "pino";
-import { aborted } from "../../api/src/index.ts";
-import type { Logger, Permission } from "../../api/src/index.ts";
-import type { WriteReport } from "../../client/src/index.ts";
+import { aborted } from "@keelson/api";
+import type { Logger, Permission } from "@keelson/api";
+import type { WriteReport } from "@keelson/client";
 import { describe } from "./description.ts";
 import type { Description, Plan } from "./description.ts";
 import { builtInChecks } from "./health.ts";

@@ -1,4 +1,4 @@
-import type { Declarations, Permission } from "../../api/src/index.ts";
+import type { Declarations, Permission } from "@keelson/api";
 import type { Gate } from "./gate.ts";
 import type { AddOptions, OperatorInfo, RunContext, Runnable } from "./runnable.ts";
 

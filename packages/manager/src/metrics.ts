@@ -9,8 +9,8 @@ import gaugeClass from "prom-client/lib/gauge.js";
 import histogramClass from "prom-client/lib/histogram.js";
 // @ts-expect-error -- likewise
 import registryClass from "prom-client/lib/registry.js";
-import { systemClock } from "../../api/src/index.ts";
-import type { Clock, Logger } from "../../api/src/index.ts";
+import { systemClock } from "@keelson/api";
+import type { Clock, Logger } from "@keelson/api";
 import type { Metrics } from "./runnable.ts";
 
 const Counter = counterClass as typeof Prom.Counter;

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { Frozen, Kind } from "../../api/src/index.ts";
+import type { Frozen, Kind } from "@keelson/api";
 import { CommandLine } from "./config/command-line.ts";
 import { HelpRequested } from "./config/errors.ts";
 import { Manager } from "./manager.ts";

@@ -1,13 +1,6 @@
-import {
-  formatDuration,
-  formatSelector,
-  isDnsLabel,
-  isDnsSubdomain,
-  parseDuration,
-  systemClock,
-} from "../../api/src/index.ts";
-import type { Clock, Duration, Kind } from "../../api/src/index.ts";
-import { inCluster } from "../../client/src/index.ts";
+import { formatDuration, formatSelector, isDnsLabel, isDnsSubdomain, parseDuration, systemClock } from "@keelson/api";
+import type { Clock, Duration, Kind } from "@keelson/api";
+import { inCluster } from "@keelson/client";
 import { parseAddress } from "./http/address.ts";
 import { logLevels } from "./log.ts";
 import type { LogDestination } from "./log.ts";

@@ -1,6 +1,6 @@
 import type { Gauge } from "prom-client";
-import { parseDuration, sleep } from "../../api/src/index.ts";
-import type { Duration } from "../../api/src/index.ts";
+import { parseDuration, sleep } from "@keelson/api";
+import type { Duration } from "@keelson/api";
 import { messageOf } from "./error-message.ts";
 import { redactText } from "./redact.ts";
 import type { RunContext, Runnable } from "./runnable.ts";

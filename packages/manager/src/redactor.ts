@@ -1,6 +1,6 @@
-import { isFields } from "../../api/src/index.ts";
-import type { Fields, Kind, Logger } from "../../api/src/index.ts";
-import type { Client } from "../../client/src/index.ts";
+import { isFields } from "@keelson/api";
+import type { Fields, Kind, Logger } from "@keelson/api";
+import type { Client } from "@keelson/client";
 import { rewriteLines } from "./log.ts";
 import { redactText } from "./redact.ts";
 import type { EventRecorder } from "./runnable.ts";

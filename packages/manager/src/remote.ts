@@ -1,4 +1,4 @@
-import { aborted } from "../../api/src/index.ts";
+import { aborted } from "@keelson/api";
 import { gate } from "./gate.ts";
 import type { Gate } from "./gate.ts";
 import type { Cluster, ClusterOptions, Runnable } from "./runnable.ts";

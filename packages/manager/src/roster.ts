@@ -1,4 +1,4 @@
-import type { Permission } from "../../api/src/index.ts";
+import type { Permission } from "@keelson/api";
 import type { Services } from "./context.ts";
 import { assertFits, switchedOff } from "./description.ts";
 import type { Description } from "./description.ts";

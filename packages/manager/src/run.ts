@@ -1,5 +1,5 @@
 import { inspect } from "node:util";
-import type { Logger } from "../../api/src/index.ts";
+import type { Logger } from "@keelson/api";
 import { ConfigError, HelpRequested } from "./config/errors.ts";
 import { messageOf } from "./error-message.ts";
 import { rewritten } from "./log.ts";

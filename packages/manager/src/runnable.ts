@@ -7,9 +7,9 @@ import type {
   HistogramConfiguration,
   Registry,
 } from "prom-client";
-import type { Clock, Declarations, Kind, KubeObject, Logger, Permission, Placement } from "../../api/src/index.ts";
-import type { Cache, Reader } from "../../cache/src/index.ts";
-import type { Client } from "../../client/src/index.ts";
+import type { Clock, Declarations, Kind, KubeObject, Logger, Permission, Placement } from "@keelson/api";
+import type { Cache, Reader } from "@keelson/cache";
+import type { Client } from "@keelson/client";
 import type { Gate } from "./gate.ts";
 
 /** What a runnable may know of its operator, with or without a cluster. */

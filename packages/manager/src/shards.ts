@@ -1,8 +1,8 @@
 // What the shards of one operator, and the same operator without shards, know of each other: their Leases.
-import { digest, formatSelector, nameSelector } from "../../api/src/index.ts";
-import type { Clock } from "../../api/src/index.ts";
-import { Lease } from "../../api/src/kinds.ts";
-import type { Client } from "../../client/src/index.ts";
+import { digest, formatSelector, nameSelector } from "@keelson/api";
+import type { Clock } from "@keelson/api";
+import { Lease } from "@keelson/api/kinds";
+import type { Client } from "@keelson/client";
 import type { ResolvedLease } from "./options.ts";
 import type { Election } from "./runnable.ts";
 

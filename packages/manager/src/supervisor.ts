@@ -1,5 +1,5 @@
-import { formatDuration } from "../../api/src/index.ts";
-import type { Permission } from "../../api/src/index.ts";
+import { formatDuration } from "@keelson/api";
+import type { Permission } from "@keelson/api";
 import { createContext } from "./context.ts";
 import type { Services } from "./context.ts";
 import type { Description } from "./description.ts";

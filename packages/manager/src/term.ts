@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import type { Clock } from "../../api/src/index.ts";
+import type { Clock } from "@keelson/api";
 
 /** One unbroken spell of leadership. Once it has ended, no late renewal brings it back. */
 export class Term {

@@ -1,6 +1,6 @@
-import { resourceName } from "../../api/src/index.ts";
-import type { ReadDeclaration } from "../../api/src/index.ts";
-import type { Informer } from "../../cache/src/index.ts";
+import { resourceName } from "@keelson/api";
+import type { ReadDeclaration } from "@keelson/api";
+import type { Informer } from "@keelson/cache";
 import type { Services } from "./context.ts";
 import type { Term } from "./term.ts";
 

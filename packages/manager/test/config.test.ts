@@ -5,7 +5,7 @@ import * as fc from "fast-check";
 import { afterAll, describe, expect, test } from "vitest";
 import { stringify } from "yaml";
 import { z } from "zod";
-import { parseDuration } from "../../api/src/index.ts";
+import { parseDuration } from "@keelson/api";
 import { CommandLine } from "../src/config/command-line.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "keelson-config-"));

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { allows, dynamicKind } from "../../api/src/index.ts";
-import { ConfigMap, Node, Secret } from "../../api/src/kinds.ts";
+import { allows, dynamicKind } from "@keelson/api";
+import { ConfigMap, Node, Secret } from "@keelson/api/kinds";
 import { childManager, crdsServed, gate, Manager, periodic } from "../src/index.ts";
 import type { ManagerOptions, Runnable } from "../src/index.ts";
 

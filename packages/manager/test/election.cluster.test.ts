@@ -1,11 +1,11 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { beforeAll, expect, test } from "vitest";
-import { aborted, systemClock } from "../../api/src/index.ts";
-import { ConfigMap } from "../../api/src/kinds.ts";
-import type { Lease } from "../../api/src/kinds.ts";
-import { sharedControlPlane, startFaultProxy } from "../../controlplane/src/index.ts";
-import type { RequestFilter, SharedControlPlane } from "../../controlplane/src/index.ts";
-import { freshNamespace, uniqueName, until } from "../../controlplane/test/support.ts";
+import { aborted, systemClock } from "@keelson/api";
+import { ConfigMap } from "@keelson/api/kinds";
+import type { Lease } from "@keelson/api/kinds";
+import { sharedControlPlane, startFaultProxy } from "@keelson/controlplane";
+import type { RequestFilter, SharedControlPlane } from "@keelson/controlplane";
+import { freshNamespace, uniqueName, until } from "@keelson/controlplane/test/support";
 import type { ManagerOptions, Runnable } from "../src/index.ts";
 import { actor, testManager } from "./managers.ts";
 

@@ -1,10 +1,10 @@
 import { expect, onTestFinished, test } from "vitest";
-import { rulesOf } from "../../api/src/index.ts";
-import type { KubeObject } from "../../api/src/index.ts";
-import { ClusterRole, ConfigMap, Event, Role, RoleBinding } from "../../api/src/kinds.ts";
-import { connect } from "../../client/src/index.ts";
-import { sharedControlPlane, startFaultProxy } from "../../controlplane/src/index.ts";
-import { freshNamespace, uniqueName, until } from "../../controlplane/test/support.ts";
+import { rulesOf } from "@keelson/api";
+import type { KubeObject } from "@keelson/api";
+import { ClusterRole, ConfigMap, Event, Role, RoleBinding } from "@keelson/api/kinds";
+import { connect } from "@keelson/client";
+import { sharedControlPlane, startFaultProxy } from "@keelson/controlplane";
+import { freshNamespace, uniqueName, until } from "@keelson/controlplane/test/support";
 import { createRecorder, eventPermissions } from "../src/events.ts";
 import { createLogger } from "../src/log.ts";
 import { createMetrics } from "../src/metrics.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { ConfigMap } from "../../api/src/kinds.ts";
-import type { InformerStatus } from "../../cache/src/index.ts";
+import { ConfigMap } from "@keelson/api/kinds";
+import type { InformerStatus } from "@keelson/cache";
 import { checksOf } from "../src/health.ts";
 import { Manager } from "../src/index.ts";
 

@@ -1,7 +1,7 @@
 import { get } from "node:http";
 import { text } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { until } from "../../controlplane/test/support.ts";
+import { until } from "@keelson/controlplane/test/support";
 import { parseAddress, serveExplain, serveProbes } from "../src/http/index.ts";
 import { createLogger } from "../src/log.ts";
 import type { Check } from "../src/runnable.ts";

@@ -1,6 +1,6 @@
 // Managers for tests, each stopped when its test ends.
 import { onTestFailed, onTestFinished } from "vitest";
-import { aborted } from "../../api/src/index.ts";
+import { aborted } from "@keelson/api";
 import { Manager } from "../src/index.ts";
 import type { ManagerOptions, RunContext, Runnable } from "../src/index.ts";
 

@@ -1,12 +1,12 @@
 import { get } from "node:https";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
-import { rulesOf } from "../../api/src/index.ts";
-import type { RulePermission } from "../../api/src/index.ts";
-import { ClusterRole, ClusterRoleBinding, ServiceAccount, SubjectAccessReview } from "../../api/src/kinds.ts";
-import { connect } from "../../client/src/index.ts";
-import { sharedControlPlane, startFaultProxy } from "../../controlplane/src/index.ts";
-import { freshNamespace, uniqueName, until } from "../../controlplane/test/support.ts";
+import { rulesOf } from "@keelson/api";
+import type { RulePermission } from "@keelson/api";
+import { ClusterRole, ClusterRoleBinding, ServiceAccount, SubjectAccessReview } from "@keelson/api/kinds";
+import { connect } from "@keelson/client";
+import { sharedControlPlane, startFaultProxy } from "@keelson/controlplane";
+import { freshNamespace, uniqueName, until } from "@keelson/controlplane/test/support";
 import { metricsPermissions, serveMetrics } from "../src/http/index.ts";
 import { createLogger } from "../src/log.ts";
 import { createMetrics } from "../src/metrics.ts";

@@ -1,6 +1,6 @@
 import { inspect } from "node:util";
 import { expect, test } from "vitest";
-import { Secret } from "../../api/src/kinds.ts";
+import { Secret } from "@keelson/api/kinds";
 import { messageOf } from "../src/error-message.ts";
 import { createLogger, rewritten } from "../src/log.ts";
 import { redactText } from "../src/redact.ts";

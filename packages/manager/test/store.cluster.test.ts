@@ -1,10 +1,10 @@
 import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
-import { systemClock } from "../../api/src/index.ts";
-import { ConfigMap, Event } from "../../api/src/kinds.ts";
-import { connect } from "../../client/src/index.ts";
-import { sharedControlPlane } from "../../controlplane/src/index.ts";
-import { freshNamespace, until } from "../../controlplane/test/support.ts";
+import { systemClock } from "@keelson/api";
+import { ConfigMap, Event } from "@keelson/api/kinds";
+import { connect } from "@keelson/client";
+import { sharedControlPlane } from "@keelson/controlplane";
+import { freshNamespace, until } from "@keelson/controlplane/test/support";
 import { configMapStore, Manager } from "../src/index.ts";
 
 const schema = z

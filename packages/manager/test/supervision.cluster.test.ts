@@ -1,11 +1,11 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { beforeAll, expect, test } from "vitest";
-import { aborted, dynamicKind, systemClock } from "../../api/src/index.ts";
-import type { Clock } from "../../api/src/index.ts";
-import { ConfigMap, Secret } from "../../api/src/kinds.ts";
-import { sharedControlPlane, startFaultProxy } from "../../controlplane/src/index.ts";
-import type { SharedControlPlane } from "../../controlplane/src/index.ts";
-import { freshNamespace, uniqueName, until } from "../../controlplane/test/support.ts";
+import { aborted, dynamicKind, systemClock } from "@keelson/api";
+import type { Clock } from "@keelson/api";
+import { ConfigMap, Secret } from "@keelson/api/kinds";
+import { sharedControlPlane, startFaultProxy } from "@keelson/controlplane";
+import type { SharedControlPlane } from "@keelson/controlplane";
+import { freshNamespace, uniqueName, until } from "@keelson/controlplane/test/support";
 import { childManager, crdsServed, gate, periodic, remoteCluster } from "../src/index.ts";
 import type { Gate, ManagerOptions, RunContext } from "../src/index.ts";
 import { actor, testManager } from "./managers.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { sharedControlPlane } from "../../controlplane/src/index.ts";
-import { uniqueName, until } from "../../controlplane/test/support.ts";
+import { sharedControlPlane } from "@keelson/controlplane";
+import { uniqueName, until } from "@keelson/controlplane/test/support";
 import { periodic } from "../src/index.ts";
 import { actor, testManager } from "./managers.ts";
 import { manualClock } from "./manual-clock.ts";

@@ -1,8 +1,8 @@
 import { createReadStream } from "node:fs";
-import { isDnsLabel } from "../../api/src/index.ts";
-import { readText } from "../../client/src/index.ts";
-import { loadOperator } from "../../manager/src/index.ts";
-import type { Description, Operator } from "../../manager/src/index.ts";
+import { isDnsLabel } from "@keelson/api";
+import { readText } from "@keelson/client";
+import { loadOperator } from "@keelson/manager";
+import type { Description, Operator } from "@keelson/manager";
 import { shardLabel } from "./labels.ts";
 import { manifestsOf } from "./manifests.ts";
 import type { Shard } from "./manifests.ts";

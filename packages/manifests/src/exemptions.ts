@@ -1,6 +1,6 @@
-import { resourceName } from "../../api/src/index.ts";
-import type { WebhookDeclaration } from "../../api/src/index.ts";
-import type { Description } from "../../manager/src/index.ts";
+import { resourceName } from "@keelson/api";
+import type { WebhookDeclaration } from "@keelson/api";
+import type { Description } from "@keelson/manager";
 
 type MatchCondition = NonNullable<WebhookDeclaration["matchConditions"]>[number];
 

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { dynamicKind, formatKey, parseDuration } from "../../api/src/index.ts";
-import type { Condition, Duration, DynamicKind, RulePermission, UntypedInput } from "../../api/src/index.ts";
-import { isApiError } from "../../client/src/index.ts";
-import type { Client } from "../../client/src/index.ts";
+import { dynamicKind, formatKey, parseDuration } from "@keelson/api";
+import type { Condition, Duration, DynamicKind, RulePermission, UntypedInput } from "@keelson/api";
+import { isApiError } from "@keelson/client";
+import type { Client } from "@keelson/client";
 
 /** Options of `install`. */
 export interface InstallOptions {

@@ -1,4 +1,4 @@
-export { shardLabel } from "../../manager/src/index.ts";
+export { shardLabel } from "@keelson/manager";
 
 /** The labels of everything that is generated for an operator. */
 export function commonLabels(operator: string): Record<string, string> {

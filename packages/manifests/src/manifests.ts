@@ -1,5 +1,5 @@
-import { resourceName } from "../../api/src/index.ts";
-import type { Description } from "../../manager/src/index.ts";
+import { resourceName } from "@keelson/api";
+import type { Description } from "@keelson/manager";
 import { crdOf } from "./crd/crd.ts";
 import { checkNothingIsDropped } from "./crd/pruning.ts";
 import { commonLabels } from "./labels.ts";

@@ -1,4 +1,4 @@
-import { parseQuantity } from "../../api/src/index.ts";
+import { parseQuantity } from "@keelson/api";
 
 /** The memory limit of an operator's container, unless another is chosen. */
 export const defaultMemory = "256Mi";

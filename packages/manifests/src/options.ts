@@ -1,5 +1,5 @@
-import { isDnsLabel, isDnsSubdomain, parseQuantity } from "../../api/src/index.ts";
-import type { UntypedInput } from "../../api/src/index.ts";
+import { isDnsLabel, isDnsSubdomain, parseQuantity } from "@keelson/api";
+import type { UntypedInput } from "@keelson/api";
 
 /** One object of an installation. */
 export interface Manifest extends UntypedInput {

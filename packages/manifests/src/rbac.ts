@@ -1,6 +1,6 @@
-import { allows } from "../../api/src/index.ts";
-import type { RulePermission } from "../../api/src/index.ts";
-import type { OperatorInfo } from "../../manager/src/index.ts";
+import { allows } from "@keelson/api";
+import type { RulePermission } from "@keelson/api";
+import type { OperatorInfo } from "@keelson/manager";
 import { commonLabels } from "./labels.ts";
 import type { Manifest } from "./options.ts";
 

@@ -1,8 +1,8 @@
 // Deleting a namespace deletes its Roles along with the objects whose finalizers need them. An admission policy puts
 // the operator's Role last. Unlike a finalizer on the Role, it works while the operator is down, gives the operator no
 // further rights, and never holds up an uninstall.
-import type { RulePermission } from "../../api/src/index.ts";
-import type { OperatorInfo } from "../../manager/src/index.ts";
+import type { RulePermission } from "@keelson/api";
+import type { OperatorInfo } from "@keelson/manager";
 import { commonLabels } from "./labels.ts";
 import type { Manifest } from "./options.ts";
 

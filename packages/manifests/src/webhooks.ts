@@ -1,6 +1,6 @@
-import { resourceName } from "../../api/src/index.ts";
-import type { LabelSelector, WebhookDeclaration } from "../../api/src/index.ts";
-import type { Description } from "../../manager/src/index.ts";
+import { resourceName } from "@keelson/api";
+import type { LabelSelector, WebhookDeclaration } from "@keelson/api";
+import type { Description } from "@keelson/manager";
 import { exemptionsOf } from "./exemptions.ts";
 import { commonLabels } from "./labels.ts";
 import type { Manifest, ManifestOptions } from "./options.ts";

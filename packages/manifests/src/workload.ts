@@ -1,5 +1,5 @@
-import { digest, isDnsLabel } from "../../api/src/index.ts";
-import type { Description } from "../../manager/src/index.ts";
+import { digest, isDnsLabel } from "@keelson/api";
+import type { Description } from "@keelson/manager";
 import { commonLabels, explainAnnotation, podLabels, shardLabel } from "./labels.ts";
 import { defaultMemory, nodeFlags } from "./node-flags.ts";
 import { secretVariables } from "./options.ts";

@@ -1,6 +1,6 @@
 import { stringify } from "yaml";
 import type { ScalarTag, Tags } from "yaml";
-import { exactDigits } from "../../client/src/index.ts";
+import { exactDigits } from "@keelson/client";
 
 /** Text that no version of YAML reads as anything else, but for the words below. */
 const plain = /^(?:[A-Za-z/]|--[a-z])(?:[\w./=@,()'-]|:(?=[\w/])| (?=[\w(]))*$/;

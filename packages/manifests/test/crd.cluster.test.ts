@@ -1,11 +1,11 @@
 import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
-import { field } from "../../api/src/field.ts";
-import { defineKind } from "../../api/src/index.ts";
-import type { Kind } from "../../api/src/index.ts";
-import { sharedControlPlane } from "../../controlplane/src/index.ts";
-import { rounds, seeded, uniqueName, until } from "../../controlplane/test/support.ts";
-import type { Random } from "../../controlplane/test/support.ts";
+import { field } from "@keelson/api/field";
+import { defineKind } from "@keelson/api";
+import type { Kind } from "@keelson/api";
+import { sharedControlPlane } from "@keelson/controlplane";
+import { rounds, seeded, uniqueName, until } from "@keelson/controlplane/test/support";
+import type { Random } from "@keelson/controlplane/test/support";
 import { crdOf } from "../src/crd/crd.ts";
 
 const crds = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";

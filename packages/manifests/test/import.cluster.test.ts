@@ -5,11 +5,11 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
-import type { Kind, UntypedInput } from "../../api/src/index.ts";
-import { CustomResourceDefinition } from "../../api/src/kinds.ts";
-import { connect, readManifests } from "../../client/src/index.ts";
-import { sharedControlPlane } from "../../controlplane/src/index.ts";
-import { freshNamespace, sharedFolder, uniqueName, until } from "../../controlplane/test/support.ts";
+import type { Kind, UntypedInput } from "@keelson/api";
+import { CustomResourceDefinition } from "@keelson/api/kinds";
+import { connect, readManifests } from "@keelson/client";
+import { sharedControlPlane } from "@keelson/controlplane";
+import { freshNamespace, sharedFolder, uniqueName, until } from "@keelson/controlplane/test/support";
 import { crdOf } from "../src/crd/crd.ts";
 import { importCrd } from "../src/import/import.ts";
 

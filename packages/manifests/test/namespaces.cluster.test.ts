@@ -1,13 +1,13 @@
 // An operator that is confined to some namespaces, under the rights that its manifests give it and no others.
 import { expect, onTestFinished, test } from "vitest";
-import { dynamicKind } from "../../api/src/index.ts";
-import { ConfigMap, Namespace, Role, RoleBinding } from "../../api/src/kinds.ts";
-import { controller, waiting } from "../../builder/src/index.ts";
-import { installCrd, Widget } from "../../builder/test/rig.ts";
-import { connect } from "../../client/src/index.ts";
-import { sharedControlPlane } from "../../controlplane/src/index.ts";
-import { freshNamespace, uniqueName, until } from "../../controlplane/test/support.ts";
-import { actor, testManager } from "../../manager/test/managers.ts";
+import { dynamicKind } from "@keelson/api";
+import { ConfigMap, Namespace, Role, RoleBinding } from "@keelson/api/kinds";
+import { controller, waiting } from "@keelson/builder";
+import { installCrd, Widget } from "@keelson/builder/test/rig";
+import { connect } from "@keelson/client";
+import { sharedControlPlane } from "@keelson/controlplane";
+import { freshNamespace, uniqueName, until } from "@keelson/controlplane/test/support";
+import { actor, testManager } from "@keelson/manager/test/managers";
 import { install, manifestsOf } from "../src/index.ts";
 import type { Manifest } from "../src/index.ts";
 

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { allows } from "../../api/src/index.ts";
+import { allows } from "@keelson/api";
 import { mergeRules } from "../src/rbac.ts";
 
 const some = (...values: string[]) => fc.subarray(values, { minLength: 1 });

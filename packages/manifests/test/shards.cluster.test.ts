@@ -1,12 +1,12 @@
 // Shards as the manifests deploy them: with the Deployments' arguments, and no rights but the generated ones.
 import { expect, onTestFinished, test } from "vitest";
-import { controller } from "../../builder/src/index.ts";
-import { installCrd, Widget } from "../../builder/test/rig.ts";
-import { connect } from "../../client/src/index.ts";
-import { sharedControlPlane } from "../../controlplane/src/index.ts";
-import { freshNamespace, uniqueName, until } from "../../controlplane/test/support.ts";
-import { defineOperator, loadOperator } from "../../manager/src/index.ts";
-import type { Manager } from "../../manager/src/index.ts";
+import { controller } from "@keelson/builder";
+import { installCrd, Widget } from "@keelson/builder/test/rig";
+import { connect } from "@keelson/client";
+import { sharedControlPlane } from "@keelson/controlplane";
+import { freshNamespace, uniqueName, until } from "@keelson/controlplane/test/support";
+import { defineOperator, loadOperator } from "@keelson/manager";
+import type { Manager } from "@keelson/manager";
 import { install, operatorManifests, shardLabel } from "../src/index.ts";
 
 test("shards are turned on, moved between and turned off under the generated rights, one run at a time", async () => {

@@ -3,10 +3,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
-import { defineKind } from "../../api/src/index.ts";
-import type { Kind } from "../../api/src/index.ts";
-import { defineOperator } from "../../manager/src/index.ts";
-import type { Runnable } from "../../manager/src/index.ts";
+import { defineKind } from "@keelson/api";
+import type { Kind } from "@keelson/api";
+import { defineOperator } from "@keelson/manager";
+import type { Runnable } from "@keelson/manager";
 import { operatorManifests } from "../src/index.ts";
 
 const kindWith = (spec: z.ZodObject, old: z.ZodObject, served = true) =>

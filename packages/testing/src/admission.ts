@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
-import type { Kind } from "../../api/src/index.ts";
-import { ConfigMap, MutatingWebhookConfiguration, ValidatingWebhookConfiguration } from "../../api/src/kinds.ts";
-import type { Client } from "../../client/src/index.ts";
-import type { Manifest } from "../../manifests/src/index.ts";
+import type { Kind } from "@keelson/api";
+import { ConfigMap, MutatingWebhookConfiguration, ValidatingWebhookConfiguration } from "@keelson/api/kinds";
+import type { Client } from "@keelson/client";
+import type { Manifest } from "@keelson/manifests";
 import { poll } from "./poll.ts";
 
 const kinds = [MutatingWebhookConfiguration, ValidatingWebhookConfiguration] as const;

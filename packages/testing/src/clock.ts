@@ -1,5 +1,5 @@
-import { parseDuration, systemClock } from "../../api/src/index.ts";
-import type { Clock, Duration } from "../../api/src/index.ts";
+import { parseDuration, systemClock } from "@keelson/api";
+import type { Clock, Duration } from "@keelson/api";
 
 /** A clock that runs with real time, and can also jump ahead. */
 export interface TestClock extends Clock {

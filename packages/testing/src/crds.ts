@@ -1,12 +1,12 @@
 import { fileURLToPath } from "node:url";
-import { digest, findCondition } from "../../api/src/index.ts";
-import type { Kind, UntypedInput } from "../../api/src/index.ts";
-import { CustomResourceDefinition } from "../../api/src/kinds.ts";
-import { readManifests } from "../../client/src/index.ts";
-import type { Client } from "../../client/src/index.ts";
-import type { SharedControlPlane } from "../../controlplane/src/index.ts";
-import { crdOf, install } from "../../manifests/src/index.ts";
-import type { Manifest } from "../../manifests/src/index.ts";
+import { digest, findCondition } from "@keelson/api";
+import type { Kind, UntypedInput } from "@keelson/api";
+import { CustomResourceDefinition } from "@keelson/api/kinds";
+import { readManifests } from "@keelson/client";
+import type { Client } from "@keelson/client";
+import type { SharedControlPlane } from "@keelson/controlplane";
+import { crdOf, install } from "@keelson/manifests";
+import type { Manifest } from "@keelson/manifests";
 import { ignoring, poll } from "./poll.ts";
 
 /** Something to install: a kind, for its CRD; the path of a manifest file or a folder of them; or an object. */

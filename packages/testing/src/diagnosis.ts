@@ -1,8 +1,8 @@
-import type { KubeObject } from "../../api/src/index.ts";
-import type { ControllerReport, RunReport } from "../../builder/src/index.ts";
-import type { Inspection } from "../../manager/src/index.ts";
-import { toYaml } from "../../manifests/src/index.ts";
-import type { Manifest } from "../../manifests/src/index.ts";
+import type { KubeObject } from "@keelson/api";
+import type { ControllerReport, RunReport } from "@keelson/builder";
+import type { Inspection } from "@keelson/manager";
+import { toYaml } from "@keelson/manifests";
+import type { Manifest } from "@keelson/manifests";
 import type { LogEntry } from "./types.ts";
 
 const shown = { objects: 5, objectLines: 80, runs: 10, logs: 20, lineLength: 400 };

@@ -1,4 +1,4 @@
-export { callConversion, callWebhook, type WebhookCall, type WebhookResult } from "../../webhook/src/index.ts";
+export { callConversion, callWebhook, type WebhookCall, type WebhookResult } from "@keelson/webhook";
 export type { TestClock } from "./clock.ts";
 export type { Installable } from "./crds.ts";
 export { startOperator } from "./harness.ts";

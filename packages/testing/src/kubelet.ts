@@ -1,8 +1,8 @@
-import { findCondition, formatKey, rolledOut, sleep, systemClock, timestamp } from "../../api/src/index.ts";
-import type { ObjectKey } from "../../api/src/index.ts";
-import { Deployment, Job, Pod } from "../../api/src/kinds.ts";
-import { isApiError } from "../../client/src/index.ts";
-import type { Client } from "../../client/src/index.ts";
+import { findCondition, formatKey, rolledOut, sleep, systemClock, timestamp } from "@keelson/api";
+import type { ObjectKey } from "@keelson/api";
+import { Deployment, Job, Pod } from "@keelson/api/kinds";
+import { isApiError } from "@keelson/client";
+import type { Client } from "@keelson/client";
 import { ignoring, poll } from "./poll.ts";
 import type { WaitOptions } from "./poll.ts";
 

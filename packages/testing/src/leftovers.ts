@@ -1,7 +1,7 @@
-import { nameSelector, resourceName } from "../../api/src/index.ts";
-import type { Kind, KubeObject, ObjectMeta } from "../../api/src/index.ts";
-import { CustomResourceDefinition, Event, Namespace, Pod, ReplicaSet, ServiceAccount } from "../../api/src/kinds.ts";
-import type { ApiRequest, Client, WriteReport } from "../../client/src/index.ts";
+import { nameSelector, resourceName } from "@keelson/api";
+import type { Kind, KubeObject, ObjectMeta } from "@keelson/api";
+import { CustomResourceDefinition, Event, Namespace, Pod, ReplicaSet, ServiceAccount } from "@keelson/api/kinds";
+import type { ApiRequest, Client, WriteReport } from "@keelson/client";
 import { ignoring, poll } from "./poll.ts";
 
 const gone = ["NotFound", "NotServed", "NamespaceNotFound", "Conflict"] as const;

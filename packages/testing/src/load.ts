@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Clock } from "../../api/src/index.ts";
-import { freePort } from "../../controlplane/src/index.ts";
-import { loadOperator } from "../../manager/src/index.ts";
-import type { Manager, ManagerOptions, Operator } from "../../manager/src/index.ts";
+import type { Clock } from "@keelson/api";
+import { freePort } from "@keelson/controlplane";
+import { loadOperator } from "@keelson/manager";
+import type { Manager, ManagerOptions, Operator } from "@keelson/manager";
 import type { HarnessOptions, LogEntry } from "./types.ts";
 
 /** Where a test runs an operator. */

@@ -1,8 +1,8 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import { formatKey } from "../../api/src/index.ts";
-import type { InputOf, Kind, KubeObject, MergePatch, ObjectKey, ObjectOf } from "../../api/src/index.ts";
-import { Event } from "../../api/src/kinds.ts";
-import type { Client, ListOptions, WriteOptions } from "../../client/src/index.ts";
+import { formatKey } from "@keelson/api";
+import type { InputOf, Kind, KubeObject, MergePatch, ObjectKey, ObjectOf } from "@keelson/api";
+import { Event } from "@keelson/api/kinds";
+import type { Client, ListOptions, WriteOptions } from "@keelson/client";
 import type { Name } from "./types.ts";
 
 /** The harness's short ways to use a client in the test's namespace. */

@@ -2,11 +2,11 @@ import { randomBytes } from "node:crypto";
 import { mkdtemp } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { connect } from "../../client/src/index.ts";
-import type { Connection } from "../../client/src/index.ts";
-import { sharedControlPlane, startFaultProxy } from "../../controlplane/src/index.ts";
-import type { FaultProxy, SharedControlPlane } from "../../controlplane/src/index.ts";
-import type { Operator } from "../../manager/src/index.ts";
+import { connect } from "@keelson/client";
+import type { Connection } from "@keelson/client";
+import { sharedControlPlane, startFaultProxy } from "@keelson/controlplane";
+import type { FaultProxy, SharedControlPlane } from "@keelson/controlplane";
+import type { Operator } from "@keelson/manager";
 import type { HarnessOptions } from "./types.ts";
 
 /** What a harness is made of. */

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { formatDuration, parseDuration } from "../../api/src/index.ts";
-import type { Duration } from "../../api/src/index.ts";
-import { isApiError } from "../../client/src/index.ts";
+import { formatDuration, parseDuration } from "@keelson/api";
+import type { Duration } from "@keelson/api";
+import { isApiError } from "@keelson/client";
 
 /** How long to wait for something. */
 export interface WaitOptions {

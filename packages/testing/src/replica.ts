@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Manager, Ports } from "../../manager/src/index.ts";
+import type { Manager, Ports } from "@keelson/manager";
 import { poll } from "./poll.ts";
 import type { LaunchOptions, Replica } from "./types.ts";
 

@@ -1,17 +1,8 @@
-import type {
-  Duration,
-  InputOf,
-  Kind,
-  KubeObject,
-  MergePatch,
-  ObjectKey,
-  ObjectOf,
-  Verb,
-} from "../../api/src/index.ts";
-import type { Event } from "../../api/src/kinds.ts";
-import type { Client, ListOptions, WriteOptions } from "../../client/src/index.ts";
-import type { FaultProxy, SharedControlPlane } from "../../controlplane/src/index.ts";
-import type { Manager, ManagerOptions } from "../../manager/src/index.ts";
+import type { Duration, InputOf, Kind, KubeObject, MergePatch, ObjectKey, ObjectOf, Verb } from "@keelson/api";
+import type { Event } from "@keelson/api/kinds";
+import type { Client, ListOptions, WriteOptions } from "@keelson/client";
+import type { FaultProxy, SharedControlPlane } from "@keelson/controlplane";
+import type { Manager, ManagerOptions } from "@keelson/manager";
 import type { TestClock } from "./clock.ts";
 import type { Installable } from "./crds.ts";
 import type { WaitOptions } from "./poll.ts";

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { controllerOf, defineKind } from "../../api/src/index.ts";
-import type { KubeObject } from "../../api/src/index.ts";
-import { ConfigMap, Deployment, Job, Namespace, Pod, Secret, Service } from "../../api/src/kinds.ts";
-import { controller } from "../../builder/src/index.ts";
-import { defineOperator } from "../../manager/src/index.ts";
+import { controllerOf, defineKind } from "@keelson/api";
+import type { KubeObject } from "@keelson/api";
+import { ConfigMap, Deployment, Job, Namespace, Pod, Secret, Service } from "@keelson/api/kinds";
+import { controller } from "@keelson/builder";
+import { defineOperator } from "@keelson/manager";
 import { markJobComplete, markRolledOut, startOperator } from "../src/index.ts";
 import type { Harness } from "../src/index.ts";
 import { group, Note, notes } from "./operators.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { sleep } from "../../api/src/index.ts";
+import { sleep } from "@keelson/api";
 import { JumpingClock } from "../src/clock.ts";
 
 test("a jump fires the timers that fall due, in order, and no others", () => {

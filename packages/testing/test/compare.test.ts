@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
-import type { KubeObject } from "../../api/src/index.ts";
+import type { KubeObject } from "@keelson/api";
 import { Baseline } from "../src/explore/compare.ts";
 import type { EndState } from "../src/explore/compare.ts";
 

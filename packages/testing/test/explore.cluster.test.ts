@@ -1,11 +1,11 @@
 import { randomBytes } from "node:crypto";
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { defineKind } from "../../api/src/index.ts";
-import { ClusterRole, ConfigMap } from "../../api/src/kinds.ts";
-import { controller } from "../../builder/src/index.ts";
-import { uniqueName } from "../../controlplane/test/support.ts";
-import { defineOperator } from "../../manager/src/index.ts";
+import { defineKind } from "@keelson/api";
+import { ClusterRole, ConfigMap } from "@keelson/api/kinds";
+import { controller } from "@keelson/builder";
+import { uniqueName } from "@keelson/controlplane/test/support";
+import { defineOperator } from "@keelson/manager";
 import { explore } from "../src/index.ts";
 import type { Exploration, Harness } from "../src/index.ts";
 import { group, Note, notes } from "./operators.ts";

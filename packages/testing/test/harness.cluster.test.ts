@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { defineKind, findCondition, ownerReference } from "../../api/src/index.ts";
+import { defineKind, findCondition, ownerReference } from "@keelson/api";
 import {
   ClusterRole,
   ConfigMap,
@@ -8,12 +8,12 @@ import {
   Namespace,
   Secret,
   ValidatingWebhookConfiguration,
-} from "../../api/src/kinds.ts";
-import { connect } from "../../client/src/index.ts";
-import { uniqueName } from "../../controlplane/test/support.ts";
-import { defineOperator, periodic } from "../../manager/src/index.ts";
-import { crdOf } from "../../manifests/src/index.ts";
-import { certificates, webhookServer } from "../../webhook/src/index.ts";
+} from "@keelson/api/kinds";
+import { connect } from "@keelson/client";
+import { uniqueName } from "@keelson/controlplane/test/support";
+import { defineOperator, periodic } from "@keelson/manager";
+import { crdOf } from "@keelson/manifests";
+import { certificates, webhookServer } from "@keelson/webhook";
 import { startOperator } from "../src/index.ts";
 import type { Harness } from "../src/index.ts";
 import { group, Note, notes } from "./operators.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { findCondition, rolledOut } from "../../api/src/index.ts";
-import { Deployment, Job, Pod } from "../../api/src/kinds.ts";
-import { defineOperator } from "../../manager/src/index.ts";
+import { findCondition, rolledOut } from "@keelson/api";
+import { Deployment, Job, Pod } from "@keelson/api/kinds";
+import { defineOperator } from "@keelson/manager";
 import { markJobComplete, markJobFailed, markPodReady, markRolledOut, startOperator } from "../src/index.ts";
 
 const idle = defineOperator({ name: "idle", setup() {} });

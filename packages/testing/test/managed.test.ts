@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import type { KubeObject } from "../../api/src/index.ts";
+import type { KubeObject } from "@keelson/api";
 import { managedPart } from "../src/backup/managed.ts";
 
 const condition = (type: string) => ({ [`k:{"type":"${type}"}`]: { ".": {}, "f:status": {} } });

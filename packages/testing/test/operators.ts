@@ -1,10 +1,10 @@
 // An operator that uses most of what the harness offers.
 import { z } from "zod";
-import { defineKind } from "../../api/src/index.ts";
-import { ConfigMap } from "../../api/src/kinds.ts";
-import { controller, waiting } from "../../builder/src/index.ts";
-import { defineOperator } from "../../manager/src/index.ts";
-import { certificates, deny, webhookServer } from "../../webhook/src/index.ts";
+import { defineKind } from "@keelson/api";
+import { ConfigMap } from "@keelson/api/kinds";
+import { controller, waiting } from "@keelson/builder";
+import { defineOperator } from "@keelson/manager";
+import { certificates, deny, webhookServer } from "@keelson/webhook";
 
 export const group = "harness.test.keelson.dev";
 

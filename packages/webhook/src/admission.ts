@@ -1,7 +1,7 @@
-import { deepEqual, isFields, systemClock } from "../../api/src/index.ts";
-import type { Fields } from "../../api/src/index.ts";
-import { messageOf, redactText } from "../../manager/src/index.ts";
-import type { Redactor } from "../../manager/src/index.ts";
+import { deepEqual, isFields, systemClock } from "@keelson/api";
+import type { Fields } from "@keelson/api";
+import { messageOf, redactText } from "@keelson/manager";
+import type { Redactor } from "@keelson/manager";
 import { RequestContext, type Environment } from "./context.ts";
 import { Denial } from "./deny.ts";
 import { diff } from "./diff.ts";

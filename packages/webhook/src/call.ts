@@ -1,19 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { copy, deepFreeze, systemClock } from "../../api/src/index.ts";
-import type {
-  Draft,
-  FieldError,
-  Fields,
-  Frozen,
-  Kind,
-  KubeInput,
-  KubeObject,
-  Logger,
-  ObjectOf,
-} from "../../api/src/index.ts";
-import { matchesQuery } from "../../cache/src/index.ts";
-import type { Client } from "../../client/src/index.ts";
-import type { Runnable } from "../../manager/src/index.ts";
+import { copy, deepFreeze, systemClock } from "@keelson/api";
+import type { Draft, FieldError, Fields, Frozen, Kind, KubeInput, KubeObject, Logger, ObjectOf } from "@keelson/api";
+import { matchesQuery } from "@keelson/cache";
+import type { Client } from "@keelson/client";
+import type { Runnable } from "@keelson/manager";
 import { admit } from "./admission.ts";
 import type { Environment } from "./context.ts";
 import type { PatchOperation } from "./diff.ts";

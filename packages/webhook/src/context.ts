@@ -1,8 +1,8 @@
-import { copy, ownNamespace, resourceName } from "../../api/src/index.ts";
-import type { Fields, Kind, Logger, ObjectKey, ReadDeclaration } from "../../api/src/index.ts";
-import type { Query, Reader } from "../../cache/src/index.ts";
-import type { Client } from "../../client/src/index.ts";
-import { Redactor } from "../../manager/src/index.ts";
+import { copy, ownNamespace, resourceName } from "@keelson/api";
+import type { Fields, Kind, Logger, ObjectKey, ReadDeclaration } from "@keelson/api";
+import type { Query, Reader } from "@keelson/cache";
+import type { Client } from "@keelson/client";
+import { Redactor } from "@keelson/manager";
 import type { Hook } from "./hook.ts";
 import type { Snapshot } from "./snapshot.ts";
 import type { AdmissionContext, AdmissionRequest, DryRuns, Operation, Tried, TryVerb, UserInfo } from "./types.ts";

@@ -1,5 +1,5 @@
-import { formatKey, isFields, Pace } from "../../api/src/index.ts";
-import type { Fields, ObjectKey } from "../../api/src/index.ts";
+import { formatKey, isFields, Pace } from "@keelson/api";
+import type { Fields, ObjectKey } from "@keelson/api";
 import { describeError, requestOf } from "./admission.ts";
 import type { Converter } from "./conversion.ts";
 import { BadRequest, endOfString, parseBody, scan, stringify } from "./json.ts";

@@ -1,5 +1,5 @@
-import { copy, isFields, resourceName } from "../../api/src/index.ts";
-import type { Fields, Kind } from "../../api/src/index.ts";
+import { copy, isFields, resourceName } from "@keelson/api";
+import type { Fields, Kind } from "@keelson/api";
 import { assertWritable, type ExactNumbers } from "./json.ts";
 import { keepUnknownFields } from "./schema.ts";
 

@@ -1,4 +1,4 @@
-import type { FieldError } from "../../api/src/index.ts";
+import type { FieldError } from "@keelson/api";
 
 /** A handler's refusal of a request. Make one with `deny`. */
 export class Denial {

@@ -1,5 +1,5 @@
-import { deepEqual, isFields } from "../../api/src/index.ts";
-import type { Fields } from "../../api/src/index.ts";
+import { deepEqual, isFields } from "@keelson/api";
+import type { Fields } from "@keelson/api";
 import { isPlain, pointerStep } from "./json.ts";
 
 /** One operation of the JSON Patch that a mutating webhook answers with. */

@@ -1,5 +1,5 @@
-import { isDnsSubdomain, parseDuration, parseSelector } from "../../api/src/index.ts";
-import type { Kind, LabelRequirement, LabelSelector, Selector, WebhookDeclaration } from "../../api/src/index.ts";
+import { isDnsSubdomain, parseDuration, parseSelector } from "@keelson/api";
+import type { Kind, LabelRequirement, LabelSelector, Selector, WebhookDeclaration } from "@keelson/api";
 import type { MutateOptions, Operation, RawOptions } from "./types.ts";
 
 /** A handler, with its types forgotten. */

@@ -1,5 +1,5 @@
-import { deepEqual, isFields } from "../../api/src/index.ts";
-import type { Fields, Kind } from "../../api/src/index.ts";
+import { deepEqual, isFields } from "@keelson/api";
+import type { Fields, Kind } from "@keelson/api";
 import { changesImmutableField } from "./schema.ts";
 import type { AdmissionRequest } from "./types.ts";
 

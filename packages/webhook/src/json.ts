@@ -1,5 +1,5 @@
 import { isAscii } from "node:buffer";
-import type { Fields } from "../../api/src/index.ts";
+import type { Fields } from "@keelson/api";
 
 /** A request that cannot be understood, and the HTTP status that says so. */
 export class BadRequest extends Error {

@@ -1,5 +1,5 @@
 import { getHeapStatistics } from "node:v8";
-import { systemClock } from "../../api/src/index.ts";
+import { systemClock } from "@keelson/api";
 import { BadRequest } from "./json.ts";
 
 const MiB = 2 ** 20;

@@ -1,6 +1,6 @@
 import type { Counter } from "prom-client";
-import type { Logger } from "../../api/src/index.ts";
-import type { RunContext } from "../../manager/src/index.ts";
+import type { Logger } from "@keelson/api";
+import type { RunContext } from "@keelson/manager";
 
 const quietMs = 60_000;
 

@@ -1,4 +1,4 @@
-import type { RunContext } from "../../manager/src/index.ts";
+import type { RunContext } from "@keelson/manager";
 import { admit, type AdmissionResponse } from "./admission.ts";
 import type { Environment, Grants } from "./context.ts";
 import { reviewConversion } from "./conversion-review.ts";

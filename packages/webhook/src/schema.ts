@@ -1,6 +1,6 @@
 import type { z } from "zod";
-import { deepEqual, isFields } from "../../api/src/index.ts";
-import type { Fields, Kind } from "../../api/src/index.ts";
+import { deepEqual, isFields } from "@keelson/api";
+import type { Fields, Kind } from "@keelson/api";
 
 /** The structure of a value, in the terms of a CRD's schema. */
 interface Shape {

@@ -1,14 +1,6 @@
-import { aborted, deepEqual, isDnsLabel, isDnsSubdomain } from "../../api/src/index.ts";
-import type {
-  Declarations,
-  Fields,
-  Kind,
-  ObjectOf,
-  Permission,
-  ReadDeclaration,
-  ReadOptions,
-} from "../../api/src/index.ts";
-import type { Check, Gate, OperatorInfo, RunContext, Runnable } from "../../manager/src/index.ts";
+import { aborted, deepEqual, isDnsLabel, isDnsSubdomain } from "@keelson/api";
+import type { Declarations, Fields, Kind, ObjectOf, Permission, ReadDeclaration, ReadOptions } from "@keelson/api";
+import type { Check, Gate, OperatorInfo, RunContext, Runnable } from "@keelson/manager";
 import { sourceOf, type Certificates, type CertificateSource } from "./certs/certificates.ts";
 import { Converter, type Spoke } from "./conversion.ts";
 import { deny } from "./deny.ts";

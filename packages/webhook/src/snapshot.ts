@@ -1,4 +1,4 @@
-import type { Fields } from "../../api/src/index.ts";
+import type { Fields } from "@keelson/api";
 
 /**
  * Remembers a JSON value that is about to be edited in place. That costs a fraction of a copy, and shows which parts

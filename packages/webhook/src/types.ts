@@ -10,9 +10,9 @@ import type {
   ObjectOf,
   Selector,
   WebhookDeclaration,
-} from "../../api/src/index.ts";
-import type { Query } from "../../cache/src/index.ts";
-import type { Client } from "../../client/src/index.ts";
+} from "@keelson/api";
+import type { Query } from "@keelson/cache";
+import type { Client } from "@keelson/client";
 import type { Denial } from "./deny.ts";
 
 /** What a request does. A patch or an apply arrives as `CREATE` or `UPDATE`. */

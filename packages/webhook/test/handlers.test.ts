@@ -1,7 +1,7 @@
 import { expect, expectTypeOf, test } from "vitest";
 import { z } from "zod";
-import { defineKind, dynamicKind, ownNamespace } from "../../api/src/index.ts";
-import { ConfigMap, Deployment, Namespace, Pod, Secret } from "../../api/src/kinds.ts";
+import { defineKind, dynamicKind, ownNamespace } from "@keelson/api";
+import { ConfigMap, Deployment, Namespace, Pod, Secret } from "@keelson/api/kinds";
 import { callConversion, callWebhook, certificates, deny, webhookServer, type AdmissionContext } from "../src/index.ts";
 
 const Site = defineKind({

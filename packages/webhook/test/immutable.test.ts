@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { defineKind, type Kind } from "../../api/src/index.ts";
-import { field } from "../../api/src/field.ts";
-import { ConfigMap, Deployment, Job, PersistentVolumeClaim, Pod, Secret, StatefulSet } from "../../api/src/kinds.ts";
+import { defineKind, type Kind } from "@keelson/api";
+import { field } from "@keelson/api/field";
+import { ConfigMap, Deployment, Job, PersistentVolumeClaim, Pod, Secret, StatefulSet } from "@keelson/api/kinds";
 import { callWebhook, certificates, webhookServer } from "../src/index.ts";
 
 const rule = { rule: "self == oldSelf" };

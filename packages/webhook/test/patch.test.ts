@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
 import jsonPatch from "fast-json-patch";
 import { expect, test } from "vitest";
-import { copy } from "../../api/src/index.ts";
-import { rounds, seeded, type Random } from "../../controlplane/test/support.ts";
+import { copy } from "@keelson/api";
+import { rounds, seeded, type Random } from "@keelson/controlplane/test/support";
 import { diff } from "../src/diff.ts";
 import { parseBody, stringify } from "../src/json.ts";
 import { Snapshot } from "../src/snapshot.ts";

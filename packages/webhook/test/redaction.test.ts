@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { ConfigMap, Secret } from "../../api/src/kinds.ts";
+import { ConfigMap, Secret } from "@keelson/api/kinds";
 import { callWebhook } from "../src/call.ts";
 import { certificates, webhookServer } from "../src/index.ts";
 

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { canBind, freePort } from "../../../controlplane/src/index.ts";
-import type { Manifest } from "../../../manifests/src/index.ts";
+import { canBind, freePort } from "@keelson/controlplane";
+import type { Manifest } from "@keelson/manifests";
 import { defineCommand, shellWord, UsageError } from "../command.ts";
 import { localCluster, namedCluster } from "../dev/cluster.ts";
 import { commandsToTry } from "../dev/hints.ts";
@@ -97,7 +97,7 @@ export const command = defineCommand({
             console.log([...exports, ...commands].join("\n"));
           },
         };
-        const standIns = flags.kubelet ? await import("../../../testing/src/index.ts") : undefined;
+        const standIns = flags.kubelet ? await import("@keelson/testing") : undefined;
         standIns
           ?.runKubelet(cluster.client, signal)
           .catch((error: Error) => say(`the kubelet's stand-in failed: ${error.message}`));

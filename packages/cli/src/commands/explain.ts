@@ -1,4 +1,4 @@
-import type { Subject } from "../../../manager/src/index.ts";
+import type { Subject } from "@keelson/manager";
 import { defineCommand, UsageError, wholeNumber } from "../command.ts";
 import { ask, defaultExplainPort, NoOperator } from "../explain/ask.ts";
 import { formatObject, formatOperator, formatWaits } from "../explain/format.ts";
@@ -44,7 +44,7 @@ export const command = defineCommand({
     let subject = subjectIn("default");
     const inCluster = async (): Promise<Answer[]> => {
       const [{ connect }, { askInCluster }] = await Promise.all([
-        import("../../../client/src/index.ts"),
+        import("@keelson/client"),
         import("../explain/in-cluster.ts"),
       ]);
       const client = await connect({ kubeconfig: flags.kubeconfig, context: flags.context });

@@ -1,9 +1,9 @@
 import { createReadStream, existsSync, statSync } from "node:fs";
 import { join } from "node:path";
-import type { KubeInput } from "../../../api/src/index.ts";
-import { CustomResourceDefinition } from "../../../api/src/kinds.ts";
-import { connect, manifestFiles, parseManifests, readManifestText } from "../../../client/src/index.ts";
-import { importCrd, importedHeader } from "../../../manifests/src/index.ts";
+import type { KubeInput } from "@keelson/api";
+import { CustomResourceDefinition } from "@keelson/api/kinds";
+import { connect, manifestFiles, parseManifests, readManifestText } from "@keelson/client";
+import { importCrd, importedHeader } from "@keelson/manifests";
 import { defineCommand, suggestion, UsageError } from "../command.ts";
 import { compare, update } from "../output.ts";
 

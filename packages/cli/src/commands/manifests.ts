@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { toYaml } from "../../../manifests/src/index.ts";
-import type { Manifest } from "../../../manifests/src/index.ts";
+import { toYaml } from "@keelson/manifests";
+import type { Manifest } from "@keelson/manifests";
 import { defineCommand, UsageError, wholeNumber } from "../command.ts";
 import { compare, readIfPresent, update } from "../output.ts";
 import type { Files } from "../output.ts";

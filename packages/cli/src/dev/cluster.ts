@@ -1,10 +1,10 @@
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { connect } from "../../../client/src/index.ts";
-import type { Connection } from "../../../client/src/index.ts";
-import { startControlPlane } from "../../../controlplane/src/index.ts";
-import type { ServiceAccountName } from "../../../controlplane/src/index.ts";
+import { connect } from "@keelson/client";
+import type { Connection } from "@keelson/client";
+import { startControlPlane } from "@keelson/controlplane";
+import type { ServiceAccountName } from "@keelson/controlplane";
 import { progressReporter, say } from "./progress.ts";
 
 /** The cluster that `keelson dev` works in. */

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { resolveBinaries } from "../../../controlplane/src/index.ts";
-import type { Manifest } from "../../../manifests/src/index.ts";
+import { resolveBinaries } from "@keelson/controlplane";
+import type { Manifest } from "@keelson/manifests";
 import { shellWord } from "../command.ts";
 import { defaultExplainPort } from "../explain/ask.ts";
 import { progressReporter } from "./progress.ts";

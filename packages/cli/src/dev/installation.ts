@@ -1,9 +1,9 @@
-import { formatKey } from "../../../api/src/index.ts";
-import type { DynamicKind, UntypedInput, WebhookDeclaration } from "../../../api/src/index.ts";
-import { isApiError } from "../../../client/src/index.ts";
-import type { Client } from "../../../client/src/index.ts";
-import { install } from "../../../manifests/src/index.ts";
-import type { Manifest } from "../../../manifests/src/index.ts";
+import { formatKey } from "@keelson/api";
+import type { DynamicKind, UntypedInput, WebhookDeclaration } from "@keelson/api";
+import { isApiError } from "@keelson/client";
+import type { Client } from "@keelson/client";
+import { install } from "@keelson/manifests";
+import type { Manifest } from "@keelson/manifests";
 import type { Cluster } from "./cluster.ts";
 
 function idOf({ apiVersion = "", kind, metadata }: UntypedInput): string {

@@ -1,4 +1,4 @@
-import type { DownloadProgress } from "../../../controlplane/src/index.ts";
+import type { DownloadProgress } from "@keelson/controlplane";
 
 /** Prints a line of keelson's own, among those of the operator. */
 export function say(message: string): void {

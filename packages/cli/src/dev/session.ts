@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Deployment } from "../../../api/src/kinds.ts";
-import { readManifests } from "../../../client/src/index.ts";
-import { nodeFlags } from "../../../manifests/src/index.ts";
-import type { Manifest } from "../../../manifests/src/index.ts";
+import { Deployment } from "@keelson/api/kinds";
+import { readManifests } from "@keelson/client";
+import { nodeFlags } from "@keelson/manifests";
+import type { Manifest } from "@keelson/manifests";
 import { UsageError } from "../command.ts";
 import { loadManifests } from "../project.ts";
 import type { Cluster } from "./cluster.ts";

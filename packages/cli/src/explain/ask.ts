@@ -1,7 +1,7 @@
 import { request } from "node:http";
 import type { RequestOptions } from "node:http";
 import { text } from "node:stream/consumers";
-import type { Inspection, Subject } from "../../../manager/src/index.ts";
+import type { Inspection, Subject } from "@keelson/manager";
 
 /** Where an operator serves `/explain` unless it is told otherwise. */
 export const defaultExplainPort = 8082;

@@ -1,5 +1,5 @@
-import type { ActiveRunReport, ControllerReport, ObjectReport, RunReport } from "../../../builder/src/index.ts";
-import type { Inspection } from "../../../manager/src/index.ts";
+import type { ActiveRunReport, ControllerReport, ObjectReport, RunReport } from "@keelson/builder";
+import type { Inspection } from "@keelson/manager";
 import { columns } from "../command.ts";
 
 type Runnable = Inspection["runnables"][number];

@@ -1,11 +1,11 @@
 import { duplexPair, PassThrough } from "node:stream";
 import type { Duplex } from "node:stream";
 import type { KubeConfig } from "@kubernetes/client-node";
-import { formatKey } from "../../../api/src/index.ts";
-import { Pod } from "../../../api/src/kinds.ts";
-import type { Connection } from "../../../client/src/index.ts";
-import type { Inspection, Subject } from "../../../manager/src/index.ts";
-import { explainAnnotation } from "../../../manifests/src/index.ts";
+import { formatKey } from "@keelson/api";
+import { Pod } from "@keelson/api/kinds";
+import type { Connection } from "@keelson/client";
+import type { Inspection, Subject } from "@keelson/manager";
+import { explainAnnotation } from "@keelson/manifests";
 import { suggestion } from "../command.ts";
 import { ask } from "./ask.ts";
 

@@ -1,5 +1,5 @@
-import { defineKind, isDnsLabel } from "../../../api/src/index.ts";
-import { crdOf } from "../../../manifests/src/index.ts";
+import { defineKind, isDnsLabel } from "@keelson/api";
+import { crdOf } from "@keelson/manifests";
 import { UsageError } from "../command.ts";
 
 /** The names of a new kind. */

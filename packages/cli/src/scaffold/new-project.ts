@@ -1,4 +1,4 @@
-import { nodeFlags, toYaml } from "../../../manifests/src/index.ts";
+import { nodeFlags, toYaml } from "@keelson/manifests";
 import type { Dependency, PackageJson } from "./dependency.ts";
 import { render } from "./files.ts";
 import type { NewFiles } from "./files.ts";

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import * as builtIns from "../../../api/src/kinds.ts";
-import { importedHeader } from "../../../manifests/src/index.ts";
+import * as builtIns from "@keelson/api/kinds";
+import { importedHeader } from "@keelson/manifests";
 import { suggestion, UsageError } from "../command.ts";
 import { kebab } from "./names.ts";
 

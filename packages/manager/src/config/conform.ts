@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { parseJson, plain, resolveScalar, Unquoted } from "../../../client/src/index.ts";
+import { parseJson, plain, resolveScalar, Unquoted } from "@keelson/client";
 import { nearest } from "./errors.ts";
 import { isPlainObject, shapeOf } from "./schema.ts";
 import type { Definition, Path, Shape } from "./schema.ts";

@@ -1,5 +1,5 @@
 import { createReadStream } from "node:fs";
-import { FileError, parseYaml, readText } from "../../../client/src/index.ts";
+import { FileError, parseYaml, readText } from "@keelson/client";
 import { ConfigError } from "./errors.ts";
 import type { Layer } from "./resolve.ts";
 import { isPlainObject } from "./schema.ts";

@@ -1,4 +1,4 @@
-import { formatSelector, isDnsLabel, parseDuration } from "../../../api/src/index.ts";
+import { formatSelector, isDnsLabel, parseDuration } from "@keelson/api";
 import { parseAddress } from "../http/address.ts";
 import { logLevels } from "../log.ts";
 import type { ManagerOptions } from "../options.ts";

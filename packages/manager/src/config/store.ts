@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { z } from "zod";
-import { aborted, ownNamespace } from "../../../api/src/index.ts";
-import type { Frozen } from "../../../api/src/index.ts";
-import { ConfigMap } from "../../../api/src/kinds.ts";
+import { aborted, ownNamespace } from "@keelson/api";
+import type { Frozen } from "@keelson/api";
+import { ConfigMap } from "@keelson/api/kinds";
 import { gate } from "../gate.ts";
 import type { Gate } from "../gate.ts";
 import type { RunContext, Runnable } from "../runnable.ts";

@@ -1,4 +1,4 @@
-import type { Logger } from "../../../api/src/index.ts";
+import type { Logger } from "@keelson/api";
 import type { Subject } from "../runnable.ts";
 import { queryOf, sendText, serve } from "./server.ts";
 import type { Listening } from "./server.ts";

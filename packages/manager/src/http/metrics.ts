@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
-import type { Clock, Logger, Permission } from "../../../api/src/index.ts";
-import { SubjectAccessReview, TokenReview } from "../../../api/src/kinds.ts";
-import type { Client } from "../../../client/src/index.ts";
+import type { Clock, Logger, Permission } from "@keelson/api";
+import { SubjectAccessReview, TokenReview } from "@keelson/api/kinds";
+import type { Client } from "@keelson/client";
 import type { Metrics } from "../runnable.ts";
 import { issueCertificate } from "../x509.ts";
 import type { KeyPair } from "../x509.ts";

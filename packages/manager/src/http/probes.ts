@@ -1,4 +1,4 @@
-import type { Clock, Logger } from "../../../api/src/index.ts";
+import type { Clock, Logger } from "@keelson/api";
 import { messageOf } from "../error-message.ts";
 import { redactText } from "../redact.ts";
 import type { Check } from "../runnable.ts";

@@ -1,11 +1,11 @@
-import { copy } from "../../../api/src/index.ts";
-import type { InputOf, Kind, KindDefinition, PrinterColumn, VersionDefinition } from "../../../api/src/index.ts";
+import { copy } from "@keelson/api";
+import type { InputOf, Kind, KindDefinition, PrinterColumn, VersionDefinition } from "@keelson/api";
 import type {
   CustomResourceDefinition,
   CustomResourceDefinitionSpec,
   CustomResourceDefinitionVersion,
   JSONSchemaProps,
-} from "../../../api/src/kinds.ts";
+} from "@keelson/api/kinds";
 import { withRoomForOutcome } from "./outcome.ts";
 import { refuse } from "./place.ts";
 import type { Node, Place } from "./place.ts";

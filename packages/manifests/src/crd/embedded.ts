@@ -1,4 +1,4 @@
-import type { JSONSchemaProps } from "../../../api/src/kinds.ts";
+import type { JSONSchemaProps } from "@keelson/api/kinds";
 import { builtInSchemas } from "./built-in.generated.ts";
 import { refuse } from "./place.ts";
 import type { Node, Place } from "./place.ts";

@@ -1,4 +1,4 @@
-import type { ValidationRule } from "../../../api/src/kinds.ts";
+import type { ValidationRule } from "@keelson/api/kinds";
 import type { Node } from "./place.ts";
 
 const reservedInCel =

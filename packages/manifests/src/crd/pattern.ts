@@ -1,4 +1,4 @@
-import type { JSONSchemaProps } from "../../../api/src/kinds.ts";
+import type { JSONSchemaProps } from "@keelson/api/kinds";
 
 /** A regular expression uses something that Go's do not have. The message names it. */
 export class PatternError extends Error {}

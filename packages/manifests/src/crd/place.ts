@@ -1,4 +1,4 @@
-import type { JSONSchemaProps } from "../../../api/src/kinds.ts";
+import type { JSONSchemaProps } from "@keelson/api/kinds";
 
 /** A node of a schema under construction. */
 export type Node = { -readonly [P in keyof JSONSchemaProps]: JSONSchemaProps[P] };

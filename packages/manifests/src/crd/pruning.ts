@@ -1,4 +1,4 @@
-import type { JSONSchemaProps } from "../../../api/src/kinds.ts";
+import type { JSONSchemaProps } from "@keelson/api/kinds";
 import type { Crd } from "./crd.ts";
 
 /** Throws if, with no conversion, the API server would accept a field in one version and drop it from storage. */

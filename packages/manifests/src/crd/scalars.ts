@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { JSONSchemaProps } from "../../../api/src/kinds.ts";
+import type { JSONSchemaProps } from "@keelson/api/kinds";
 import { PatternError, patternsOf, quotePattern } from "./pattern.ts";
 import { needsWebhook, refuse } from "./place.ts";
 import type { Node, Place } from "./place.ts";

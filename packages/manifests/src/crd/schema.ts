@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { deepEqual } from "../../../api/src/index.ts";
-import type { ValidationRule } from "../../../api/src/kinds.ts";
+import { deepEqual } from "@keelson/api";
+import type { ValidationRule } from "@keelson/api/kinds";
 import { embeddedSchema } from "./embedded.ts";
 import { below, needsWebhook, refuse } from "./place.ts";
 import type { Node, Place } from "./place.ts";

@@ -1,4 +1,4 @@
-import { deepEqual } from "../../../api/src/index.ts";
+import { deepEqual } from "@keelson/api";
 import { quotePattern } from "./pattern.ts";
 import { below, refuse } from "./place.ts";
 import type { Node, Place } from "./place.ts";

@@ -1,6 +1,6 @@
-import { isDnsLabel, isDnsSubdomain } from "../../../api/src/index.ts";
-import type { KubeInput, StatusShape } from "../../../api/src/index.ts";
-import type { CustomResourceDefinitionVersion, JSONSchemaProps } from "../../../api/src/kinds.ts";
+import { isDnsLabel, isDnsSubdomain } from "@keelson/api";
+import type { KubeInput, StatusShape } from "@keelson/api";
+import type { CustomResourceDefinitionVersion, JSONSchemaProps } from "@keelson/api/kinds";
 import type { Crd } from "../crd/crd.ts";
 import { docComment, membersOf } from "./types.ts";
 

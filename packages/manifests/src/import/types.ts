@@ -1,4 +1,4 @@
-import type { JSONSchemaProps } from "../../../api/src/kinds.ts";
+import type { JSONSchemaProps } from "@keelson/api/kinds";
 
 /** Whether a type describes objects as they are read, with defaults filled in, or as they are written. */
 export type Side = "read" | "write";

@@ -1,15 +1,7 @@
-import { formatKey, resourceName } from "../../../api/src/index.ts";
-import type { Kind, KubeObject, ObjectMeta } from "../../../api/src/index.ts";
-import {
-  CoreEvent,
-  CustomResourceDefinition,
-  Event,
-  Lease,
-  Namespace,
-  Pod,
-  ReplicaSet,
-} from "../../../api/src/kinds.ts";
-import type { Client } from "../../../client/src/index.ts";
+import { formatKey, resourceName } from "@keelson/api";
+import type { Kind, KubeObject, ObjectMeta } from "@keelson/api";
+import { CoreEvent, CustomResourceDefinition, Event, Lease, Namespace, Pod, ReplicaSet } from "@keelson/api/kinds";
+import type { Client } from "@keelson/client";
 import type { Installation } from "../installation.ts";
 import { is, removeNamespace, removeObject } from "../leftovers.ts";
 import type { Leftovers } from "../leftovers.ts";

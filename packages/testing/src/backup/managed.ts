@@ -1,5 +1,5 @@
-import { deepEqual, isFields } from "../../../api/src/index.ts";
-import type { Fields, KubeObject } from "../../../api/src/index.ts";
+import { deepEqual, isFields } from "@keelson/api";
+import type { Fields, KubeObject } from "@keelson/api";
 
 /** The part of an object that these of its field managers wrote. An item of a list keeps its keys. */
 export function managedPart(object: KubeObject, chosen: (manager: string) => boolean): Fields {

@@ -1,7 +1,7 @@
 // What Velero restores of an object, and in which order.
-import { copy, resourceName } from "../../../api/src/index.ts";
-import type { Kind, KubeInput, KubeObject, Mutable } from "../../../api/src/index.ts";
-import { Job, Pod, Service } from "../../../api/src/kinds.ts";
+import { copy, resourceName } from "@keelson/api";
+import type { Kind, KubeInput, KubeObject, Mutable } from "@keelson/api";
+import { Job, Pod, Service } from "@keelson/api/kinds";
 import { managedPart } from "./managed.ts";
 
 const priorities = [

@@ -1,5 +1,5 @@
 import { createHmac, randomBytes } from "node:crypto";
-import type { KubeObject } from "../../../api/src/index.ts";
+import type { KubeObject } from "@keelson/api";
 import type { ExploreOptions } from "./types.ts";
 
 /** How a run ended. */

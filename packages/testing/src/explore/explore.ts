@@ -1,5 +1,5 @@
-import { parseDuration } from "../../../api/src/index.ts";
-import type { Operator } from "../../../manager/src/index.ts";
+import { parseDuration } from "@keelson/api";
+import type { Operator } from "@keelson/manager";
 import { Explorer } from "./explorer.ts";
 import { parseFault, shuffled } from "./points.ts";
 import type { Exploration, ExploreOptions, Scenario } from "./types.ts";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Deployment } from "../../../api/src/kinds.ts";
-import type { Operator } from "../../../manager/src/index.ts";
+import type { Deployment } from "@keelson/api/kinds";
+import type { Operator } from "@keelson/manager";
 import { section } from "../diagnosis.ts";
 import { messageOf } from "../harness.ts";
 import { openParts, uniqueSuffix } from "../parts.ts";

@@ -1,6 +1,6 @@
-import { resourceName } from "../../../api/src/index.ts";
-import type { KubeObject } from "../../../api/src/index.ts";
-import { Namespace } from "../../../api/src/kinds.ts";
+import { resourceName } from "@keelson/api";
+import type { KubeObject } from "@keelson/api";
+import { Namespace } from "@keelson/api/kinds";
 import type { Item } from "../backup/backups.ts";
 import { is } from "../leftovers.ts";
 import type { Rest } from "./points.ts";

@@ -1,7 +1,7 @@
-import { formatKey, resourceName } from "../../../api/src/index.ts";
-import type { Kind, KubeObject, ObjectKey } from "../../../api/src/index.ts";
-import { CoreEvent, Event, Lease, ReplicaSet } from "../../../api/src/kinds.ts";
-import type { Client, WriteReport } from "../../../client/src/index.ts";
+import { formatKey, resourceName } from "@keelson/api";
+import type { Kind, KubeObject, ObjectKey } from "@keelson/api";
+import { CoreEvent, Event, Lease, ReplicaSet } from "@keelson/api/kinds";
+import type { Client, WriteReport } from "@keelson/client";
 import { is } from "../leftovers.ts";
 import type { Leftovers } from "../leftovers.ts";
 import { ignoring } from "../poll.ts";

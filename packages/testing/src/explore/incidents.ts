@@ -1,7 +1,7 @@
 // The faults that befall an operator's data while it is at rest.
-import { resourceName } from "../../../api/src/index.ts";
-import type { KubeObject } from "../../../api/src/index.ts";
-import { isApiError } from "../../../client/src/index.ts";
+import { resourceName } from "@keelson/api";
+import type { KubeObject } from "@keelson/api";
+import { isApiError } from "@keelson/client";
 import { withDependents } from "../backup/backups.ts";
 import type { Item } from "../backup/backups.ts";
 import { managedPart } from "../backup/managed.ts";

@@ -1,6 +1,6 @@
-import { controllerOf } from "../../../api/src/index.ts";
-import type { KubeObject } from "../../../api/src/index.ts";
-import type { Secret } from "../../../api/src/kinds.ts";
+import { controllerOf } from "@keelson/api";
+import type { KubeObject } from "@keelson/api";
+import type { Secret } from "@keelson/api/kinds";
 import { times, uids } from "./compare.ts";
 import type { Baseline, Difference, EndState } from "./compare.ts";
 

@@ -1,4 +1,4 @@
-import { digest } from "../../../api/src/index.ts";
+import { digest } from "@keelson/api";
 
 /** One write, by the operator or the scenario. */
 export interface Action {

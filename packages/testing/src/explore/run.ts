@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { resourceName } from "../../../api/src/index.ts";
-import type { Kind, KubeObject } from "../../../api/src/index.ts";
-import type { Client, WriteReport } from "../../../client/src/index.ts";
+import { resourceName } from "@keelson/api";
+import type { Kind, KubeObject } from "@keelson/api";
+import type { Client, WriteReport } from "@keelson/client";
 import { controllersOf } from "../diagnosis.ts";
 import { messageOf, TestHarness } from "../harness.ts";
 import type { Parts } from "../parts.ts";

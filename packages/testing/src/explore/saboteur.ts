@@ -1,5 +1,5 @@
-import { resourceName } from "../../../api/src/index.ts";
-import type { FaultProxy, ProxiedRequest } from "../../../controlplane/src/index.ts";
+import { resourceName } from "@keelson/api";
+import type { FaultProxy, ProxiedRequest } from "@keelson/controlplane";
 import { poll } from "../poll.ts";
 import type { LocalReplica } from "../replica.ts";
 import type { Action, Fault, Naming, Step, Trace } from "./points.ts";

@@ -1,4 +1,4 @@
-import type { Duration } from "../../../api/src/index.ts";
+import type { Duration } from "@keelson/api";
 import type { Harness, HarnessOptions } from "../types.ts";
 
 /** What a user does to an operator, from an empty namespace to the state that is compared. It is run many times. */

@@ -1,5 +1,5 @@
-import type { Kind, KubeInput, ObjectKey } from "../../../api/src/index.ts";
-import type { Client, SubresourceOptions } from "../../../client/src/index.ts";
+import type { Kind, KubeInput, ObjectKey } from "@keelson/api";
+import type { Client, SubresourceOptions } from "@keelson/client";
 
 /** A call that may change something. */
 export interface WriteCall {

@@ -1,4 +1,4 @@
-import { sleep, systemClock } from "../../../api/src/index.ts";
+import { sleep, systemClock } from "@keelson/api";
 
 /** A sleep in real time that can be cut short. A ring before the sleep counts too, so that none is missed. */
 export class Alarm {

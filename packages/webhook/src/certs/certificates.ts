@@ -1,9 +1,9 @@
 import { isIP } from "node:net";
-import { formatDuration, isDnsSubdomain, ownNamespace, parseDuration } from "../../../api/src/index.ts";
-import type { Declarations, Duration } from "../../../api/src/index.ts";
-import { Secret } from "../../../api/src/kinds.ts";
-import { gate } from "../../../manager/src/index.ts";
-import type { Gate, KeyPair, OperatorInfo, RunContext, Runnable } from "../../../manager/src/index.ts";
+import { formatDuration, isDnsSubdomain, ownNamespace, parseDuration } from "@keelson/api";
+import type { Declarations, Duration } from "@keelson/api";
+import { Secret } from "@keelson/api/kinds";
+import { gate } from "@keelson/manager";
+import type { Gate, KeyPair, OperatorInfo, RunContext, Runnable } from "@keelson/manager";
 import { followFiles } from "./files.ts";
 import { Holder } from "./holder.ts";
 import { Keeper, type Plan } from "./keeper.ts";

@@ -1,5 +1,5 @@
-import { systemClock } from "../../../api/src/index.ts";
-import type { GateControl, KeyPair } from "../../../manager/src/index.ts";
+import { systemClock } from "@keelson/api";
+import type { GateControl, KeyPair } from "@keelson/manager";
 import { expiryOf } from "./pem.ts";
 
 /** The certificate in memory, and the gate that is open while it is valid. */

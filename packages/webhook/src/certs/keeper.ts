@@ -1,9 +1,9 @@
 import type { X509Certificate } from "node:crypto";
-import { systemClock } from "../../../api/src/index.ts";
-import type { ObjectKey, ReadDeclaration } from "../../../api/src/index.ts";
-import { Secret } from "../../../api/src/kinds.ts";
-import { isApiError, type Client } from "../../../client/src/index.ts";
-import type { KeyPair, RunContext } from "../../../manager/src/index.ts";
+import { systemClock } from "@keelson/api";
+import type { ObjectKey, ReadDeclaration } from "@keelson/api";
+import { Secret } from "@keelson/api/kinds";
+import { isApiError, type Client } from "@keelson/client";
+import type { KeyPair, RunContext } from "@keelson/manager";
 import { Alarm } from "./alarm.ts";
 import type { Holder } from "./holder.ts";
 import { certificateMetrics, type CertificateMetrics } from "./metrics.ts";

@@ -1,5 +1,5 @@
 import type { Counter, Gauge } from "prom-client";
-import type { RunContext } from "../../../manager/src/index.ts";
+import type { RunContext } from "@keelson/manager";
 
 /** What shows that a certificate is not being kept. */
 export interface CertificateMetrics {

@@ -1,7 +1,7 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { isIP } from "node:net";
 import { createSecureContext } from "node:tls";
-import type { KeyPair } from "../../../manager/src/index.ts";
+import type { KeyPair } from "@keelson/manager";
 
 /** Every certificate in some PEM text that can be read. */
 export function certificatesIn(text: string | undefined): X509Certificate[] {

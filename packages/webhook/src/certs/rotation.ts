@@ -1,4 +1,4 @@
-import { issueCertificate, type KeyPair } from "../../../manager/src/index.ts";
+import { issueCertificate, type KeyPair } from "@keelson/manager";
 import { certificatesIn, expiryOf, vouchesFor } from "./pem.ts";
 import type { State } from "./state.ts";
 

@@ -1,6 +1,6 @@
 import type { X509Certificate } from "node:crypto";
-import { digest, isFields } from "../../../api/src/index.ts";
-import type { KeyPair } from "../../../manager/src/index.ts";
+import { digest, isFields } from "@keelson/api";
+import type { KeyPair } from "@keelson/manager";
 import { certificatesIn, covers, pairFor, problemWith, vouchesFor } from "./pem.ts";
 
 /** The version of the Secret's layout. A replica never rewrites a later one. */

@@ -1,11 +1,11 @@
-import { resourceName } from "../../../api/src/index.ts";
-import type { Declarations, Kind } from "../../../api/src/index.ts";
+import { resourceName } from "@keelson/api";
+import type { Declarations, Kind } from "@keelson/api";
 import {
   CustomResourceDefinition,
   MutatingWebhookConfiguration,
   ValidatingWebhookConfiguration,
-} from "../../../api/src/kinds.ts";
-import type { Client, JsonPatchOperation } from "../../../client/src/index.ts";
+} from "@keelson/api/kinds";
+import type { Client, JsonPatchOperation } from "@keelson/client";
 
 /** Webhook configurations or CRDs, of one kind, whose `caBundle`s are ours to keep. */
 export interface Targets {
