@@ -1,5 +1,5 @@
 import { ownNamespace } from "./declarations.ts";
-import type { Declarations, Permission, RulePermission } from "./declarations.ts";
+import type { Declarations, KindPermission, Permission, RulePermission } from "./declarations.ts";
 
 /** Where an operator runs and what it watches. */
 export interface Placement {
@@ -18,6 +18,24 @@ export interface Access {
   readonly name?: string;
 }
 
+/** The real name of a namespace that a declaration gives, which may be `ownNamespace`. */
+export function resolveNamespace<N extends string | undefined>(
+  namespace: N,
+  placement: Pick<Placement, "namespace">,
+): N | string {
+  return namespace === ownNamespace ? placement.namespace : namespace;
+}
+
+/** The namespaces that a declaration covers. `undefined` stands for the whole cluster. */
+export function namespacesFor(
+  { kind, namespace }: Pick<KindPermission, "kind" | "namespace">,
+  placement: Placement,
+): (string | undefined)[] {
+  if (kind.scope === "Cluster") return [undefined];
+  if (namespace) return [resolveNamespace(namespace, placement)];
+  return placement.watchNamespaces.length > 0 ? [...new Set(placement.watchNamespaces)] : [undefined];
+}
+
 /** The RBAC rules that some declarations amount to, each for one real namespace or for the whole cluster. */
 export function rulesOf(declarations: Declarations, placement: Placement): RulePermission[] {
   const reads = (declarations.reads ?? []).map(({ kind, namespace, names, cache }): Permission => ({
@@ -27,16 +45,14 @@ export function rulesOf(declarations: Declarations, placement: Placement): RuleP
     verbs: cache === "none" ? ["get"] : ["get", "list", "watch"],
   }));
   return [...reads, ...(declarations.permissions ?? [])].flatMap((permission): RulePermission[] => {
-    const namespace = permission.namespace === ownNamespace ? placement.namespace : permission.namespace;
-    if (!("kind" in permission)) return [{ ...permission, namespace }];
+    if (!("kind" in permission))
+      return [{ ...permission, namespace: resolveNamespace(permission.namespace, placement) }];
     const { kind, verbs, subresource, names } = permission;
     // RBAC reads an empty list of names as every name.
     if (names?.length === 0) return [];
     const resources = [subresource ? `${kind.plural}/${subresource}` : kind.plural];
     const rule = { apiGroups: [kind.group], resources, resourceNames: names, verbs };
-    if (kind.scope === "Cluster") return [rule];
-    const namespaces = namespace ? [namespace] : placement.watchNamespaces;
-    return namespaces.length > 0 ? namespaces.map((each) => ({ ...rule, namespace: each })) : [rule];
+    return namespacesFor(permission, placement).map((namespace) => (namespace ? { ...rule, namespace } : rule));
   });
 }
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { ConfigMap } from "@keelson/api/kinds";
 import { until } from "@keelson/controlplane/test/support";
-import { manualClock } from "@keelson/manager/test/manual-clock";
+import { manualClock } from "@keelson/api/test/manual-clock";
 import { controller } from "../src/index.ts";
 import { rig, Widget } from "./rig.ts";
 

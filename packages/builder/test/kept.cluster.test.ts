@@ -4,7 +4,7 @@ import { ConfigMap } from "@keelson/api/kinds";
 import { freshNamespace, until } from "@keelson/controlplane/test/support";
 import { childManager } from "@keelson/manager";
 import type { Runnable } from "@keelson/manager";
-import { manualClock } from "@keelson/manager/test/manual-clock";
+import { manualClock } from "@keelson/api/test/manual-clock";
 import { controller } from "../src/index.ts";
 import { rig, Widget } from "./rig.ts";
 

@@ -4,7 +4,7 @@ import { ConfigMap, Secret } from "@keelson/api/kinds";
 import { until } from "@keelson/controlplane/test/support";
 import { gate } from "@keelson/manager";
 import type { Gate } from "@keelson/manager";
-import { manualClock } from "@keelson/manager/test/manual-clock";
+import { manualClock } from "@keelson/api/test/manual-clock";
 import { controller, toAll } from "../src/index.ts";
 import { rig } from "./rig.ts";
 

@@ -5,7 +5,7 @@ import { freePort } from "@keelson/controlplane";
 import { until } from "@keelson/controlplane/test/support";
 import { gate } from "@keelson/manager";
 import type { Manager, ManagerOptions, Runnable } from "@keelson/manager";
-import { manualClock } from "@keelson/manager/test/manual-clock";
+import { manualClock } from "@keelson/api/test/manual-clock";
 import { testManager } from "@keelson/manager/test/managers";
 import { controller } from "../src/index.ts";
 import { pause, rig, Widget } from "./rig.ts";

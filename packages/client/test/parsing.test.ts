@@ -84,5 +84,6 @@ users: ${users}`;
 
 test("a broken kubeconfig is not quoted", async () => {
   const error = await failure(findTarget({ kubeconfig: `${folder({ c: "a: b\ntoken: hunter2: [" })}/c` }));
-  expect(error.message).toMatch(/not valid YAML: \w+ at line 2$/);
+  expect(error.message).toContain("line 2: not valid YAML");
+  expect(error.message).not.toContain("hunter2");
 });

@@ -8,7 +8,7 @@ import { freshNamespace, uniqueName, until } from "@keelson/controlplane/test/su
 import { createRecorder, eventPermissions } from "../src/events.ts";
 import { createLogger } from "../src/log.ts";
 import { createMetrics } from "../src/metrics.ts";
-import { manualClock } from "./manual-clock.ts";
+import { manualClock } from "@keelson/api/test/manual-clock";
 
 async function setUp({ dryRun = false, user = "" } = {}) {
   const plane = await sharedControlPlane();

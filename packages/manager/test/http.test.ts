@@ -5,7 +5,7 @@ import { until } from "@keelson/controlplane/test/support";
 import { parseAddress, serveExplain, serveProbes } from "../src/http/index.ts";
 import { createLogger } from "../src/log.ts";
 import type { Check } from "../src/runnable.ts";
-import { manualClock } from "./manual-clock.ts";
+import { manualClock } from "@keelson/api/test/manual-clock";
 
 function capture() {
   const lines: Record<string, unknown>[] = [];

@@ -10,7 +10,7 @@ import { freshNamespace, uniqueName, until } from "@keelson/controlplane/test/su
 import { metricsPermissions, serveMetrics } from "../src/http/index.ts";
 import { createLogger } from "../src/log.ts";
 import { createMetrics } from "../src/metrics.ts";
-import { manualClock } from "./manual-clock.ts";
+import { manualClock } from "@keelson/api/test/manual-clock";
 
 async function setUp({ secure = true, dryRun = false } = {}) {
   const plane = await sharedControlPlane();

@@ -2,7 +2,7 @@ import { register } from "prom-client";
 import { expect, test } from "vitest";
 import { createLogger } from "../src/log.ts";
 import { createMetrics, observeProcess } from "../src/metrics.ts";
-import { manualClock } from "./manual-clock.ts";
+import { manualClock } from "@keelson/api/test/manual-clock";
 
 const jobs = { name: "jobs_total", help: "Jobs.", labelNames: ["queue"] };
 

@@ -3,7 +3,7 @@ import { sharedControlPlane } from "@keelson/controlplane";
 import { uniqueName, until } from "@keelson/controlplane/test/support";
 import { periodic } from "../src/index.ts";
 import { actor, testManager } from "./managers.ts";
-import { manualClock } from "./manual-clock.ts";
+import { manualClock } from "@keelson/api/test/manual-clock";
 
 test("a Lease in a namespace that does not exist is reported, and so is what waits for it", async () => {
   const { kubeconfig } = await sharedControlPlane();

@@ -22,3 +22,14 @@ export class Pace {
     this.#end = performance.now() + sliceMs;
   }
 }
+
+/** Calls `visit` for each item, and lets the event loop run between slices. Throws if aborted meanwhile. */
+export async function paced<T>(items: Iterable<T>, signal: AbortSignal, visit: (item: T) => void): Promise<void> {
+  const pace = new Pace();
+  signal.throwIfAborted();
+  for (const item of items) {
+    visit(item);
+    if (pace.due) await pace.rest();
+    signal.throwIfAborted();
+  }
+}
