@@ -3,16 +3,16 @@ import type { Logger as PinoLogger } from "pino";
 import { aborted } from "@keelson/api";
 import type { Logger, Permission } from "@keelson/api";
 import type { WriteReport } from "@keelson/client";
-import { describe } from "./description.ts";
-import type { Description, Plan } from "./description.ts";
-import { builtInChecks } from "./health.ts";
-import type { Inspection } from "./inspection.ts";
-import { createLogger } from "./log.ts";
-import { enlist, memberOf, withDescendants } from "./member.ts";
-import type { Addable } from "./member.ts";
-import { createMetrics } from "./metrics.ts";
-import { clocksOf, resolveOptions } from "./options.ts";
-import type { ManagerOptions, ResolvedOptions } from "./options.ts";
+import { describe } from "./rbac/describe.ts";
+import type { Description, Plan } from "./rbac/describe.ts";
+import { builtInChecks } from "./servers/checks.ts";
+import type { Inspection } from "./observability/inspection.ts";
+import { createLogger } from "./observability/log.ts";
+import { enlist, memberOf, withDescendants } from "./runnable/spec.ts";
+import type { Addable } from "./runnable/spec.ts";
+import { createMetrics } from "./observability/metrics/registry.ts";
+import { clocksOf, resolveOptions } from "./config/options.ts";
+import type { ManagerOptions, ResolvedOptions } from "./config/options.ts";
 import type {
   AddOptions,
   Check,
@@ -22,9 +22,9 @@ import type {
   RunContext,
   Runnable,
   Subject,
-} from "./runnable.ts";
-import { Session } from "./session.ts";
-import type { Ports } from "./session.ts";
+} from "./runnable/runnable.ts";
+import { Session } from "./runtime.ts";
+import type { Ports } from "./runtime.ts";
 
 /** Runs runnables while their gates are open, and gives them a cluster, leadership, probes and metrics. */
 export class Manager implements ManagerHandle {

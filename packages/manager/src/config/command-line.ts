@@ -1,6 +1,6 @@
 import type { z } from "zod";
-import type { ManagerOptions } from "../options.ts";
-import type { Runnable } from "../runnable.ts";
+import type { ManagerOptions } from "./options.ts";
+import type { Runnable } from "../runnable/runnable.ts";
 import { readConfigFile } from "./document.ts";
 import { ConfigError, nearest } from "./errors.ts";
 import { formatHelp, parseFlags, unknownFlag } from "./flags.ts";
@@ -8,8 +8,8 @@ import type { Flag, ParsedFlags } from "./flags.ts";
 import { resolveConfig } from "./resolve.ts";
 import { fieldsOf, formatPath, shapeOf } from "./schema.ts";
 import type { Field } from "./schema.ts";
-import { environmentLayers, flagLayers, flagOf, formatDefault, howToSet } from "./settings.ts";
-import type { Environment } from "./settings.ts";
+import { environmentLayers, flagLayers, flagOf, formatDefault, howToSet } from "./layers.ts";
+import type { Environment } from "./layers.ts";
 import { optionsFromFlags, standardFlags } from "./standard.ts";
 
 /** What of an operator decides its flags. */

@@ -1,4 +1,4 @@
-import { parseBoolean } from "./conform.ts";
+import { parseBoolean } from "./coerce.ts";
 import { ConfigError, nearest } from "./errors.ts";
 
 /** A flag, as parsing and `--help` need to know it. */

@@ -1,6 +1,6 @@
 import type { z } from "zod";
-import { conform } from "./conform.ts";
-import type { Problem } from "./conform.ts";
+import { conform } from "./coerce.ts";
+import type { Problem } from "./coerce.ts";
 import { ConfigError } from "./errors.ts";
 import { formatPath, isPlainObject, shapeOf } from "./schema.ts";
 import type { Path } from "./schema.ts";

@@ -1,8 +1,8 @@
 import { formatSelector, isDnsLabel, parseDuration } from "@keelson/api";
-import { parseAddress } from "../http/address.ts";
-import { logLevels } from "../log.ts";
-import type { ManagerOptions } from "../options.ts";
-import { parseBoolean, splitList } from "./conform.ts";
+import { parseAddress } from "./address.ts";
+import { logLevels } from "../observability/log.ts";
+import type { ManagerOptions } from "./options.ts";
+import { parseBoolean, splitList } from "./coerce.ts";
 import { ConfigError } from "./errors.ts";
 import type { Flag, ParsedFlags } from "./flags.ts";
 

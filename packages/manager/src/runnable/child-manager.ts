@@ -1,0 +1,33 @@
+import { aborted } from "@keelson/api";
+import { enlist, membersKey } from "./spec.ts";
+import type { Member } from "./spec.ts";
+import type { ManagerHandle, Runnable } from "./runnable.ts";
+
+/**
+ * Groups runnables under one name, to be started and stopped together on the parent's connection and informers.
+ * `setup` is called once, at once. A failure inside stops the manager, unless the child is added with `restart`.
+ */
+export function childManager(name: string, setup: (child: Pick<ManagerHandle, "add">) => void): Runnable {
+  const members: Member[] = [];
+  let open = true;
+  const result: unknown = setup({
+    add(runnable, options) {
+      if (!open) throw new Error(`The set-up of "${name}" is over. Add through the context of one of its runnables`);
+      return enlist(members, runnable, options);
+    },
+  });
+  open = false;
+  if (result instanceof Promise) throw new TypeError(`The set-up of the child manager "${name}" must not be async`);
+
+  const child: Runnable & { [membersKey]: readonly Member[] } = {
+    name,
+    // Each member says for itself whether it needs to lead, and so stays warm on a standby.
+    leader: false,
+    [membersKey]: members,
+    run({ manager, signal }) {
+      for (const { runnable, ...options } of members) manager.add(runnable, options);
+      return aborted(signal);
+    },
+  };
+  return child;
+}

@@ -1,0 +1,116 @@
+import { createHash } from "node:crypto";
+import type { Clock, Logger, Permission } from "@keelson/api";
+import { SubjectAccessReview, TokenReview } from "@keelson/api/kinds";
+import type { Client } from "@keelson/client";
+import type { Metrics } from "../runnable/runnable.ts";
+import { issueCertificate } from "../tls/certificate.ts";
+import type { KeyPair } from "../tls/certificate.ts";
+import { sendText, serve } from "./server.ts";
+import type { Listening } from "./server.ts";
+
+/** What checking a scraper needs. */
+export const metricsPermissions: readonly Permission[] = [
+  { kind: TokenReview, verbs: ["create"] },
+  { kind: SubjectAccessReview, verbs: ["create"] },
+];
+
+/** Options of `serveMetrics`. */
+export interface MetricsOptions {
+  readonly address: string;
+  /** Use TLS, and answer only callers whom the API server allows to get `/metrics`. */
+  readonly secure: boolean;
+  readonly metrics: Metrics;
+  readonly client: Client;
+  readonly clock: Clock;
+  readonly log: Logger;
+}
+
+interface Refusal {
+  readonly code: number;
+  readonly text: string;
+}
+
+const unauthorized: Refusal = { code: 401, text: "Unauthorized" };
+const limits = { verdicts: 256, reviewsAtOnce: 8, allowFor: 60_000, refuseFor: 10_000 };
+
+/** Serves `/metrics`. */
+export async function serveMetrics(options: MetricsOptions): Promise<Listening> {
+  const { address, secure, metrics, clock } = options;
+  const tls = secure ? await selfSigned(clock.now()) : undefined;
+  const closed = new AbortController();
+  const refusalOf = secure ? guard(options, closed.signal) : undefined;
+  const server = await serve({ what: "metrics", flag: "--metrics-bind-address", address, tls }, (app) => {
+    app.get("/metrics", async (request, reply) => {
+      const refusal = await refusalOf?.(request.headers.authorization);
+      if (refusal) return sendText(reply, refusal.code, `${refusal.text}\n`);
+      const text = await metrics.registry.metrics();
+      return reply.type(metrics.registry.contentType).send(text);
+    });
+  });
+  return {
+    port: server.port,
+    close() {
+      closed.abort();
+      return server.close();
+    },
+  };
+}
+
+function selfSigned(now: number): Promise<KeyPair> {
+  const day = 86_400_000;
+  // It lives only as long as the process, and must outlast any process.
+  const validity = { notBefore: now - day, notAfter: now + 3650 * day };
+  return issueCertificate({ commonName: "localhost", hosts: ["localhost", "127.0.0.1", "::1"], ...validity });
+}
+
+/** Decides on an Authorization header. Callers without a right can neither flood the API server nor evict those with one. */
+function guard(
+  { client, clock, log }: MetricsOptions,
+  signal: AbortSignal,
+): (header: string | undefined) => Promise<Refusal | undefined> {
+  type Verdicts = Map<string, { until: number; refusal: Refusal | undefined }>;
+  const allowed: Verdicts = new Map();
+  const refused: Verdicts = new Map();
+  const underWay = new Map<string, Promise<Refusal | undefined>>();
+
+  async function review(token: string): Promise<Refusal | undefined> {
+    const call = { signal, timeout: 10_000 };
+    const { status } = await client.create(TokenReview, { spec: { token } }, call);
+    if (!status?.authenticated) return unauthorized;
+    const { username: user, uid, groups, extra } = status.user ?? {};
+    const spec = { user, uid, groups, extra, nonResourceAttributes: { path: "/metrics", verb: "get" } };
+    const access = await client.create(SubjectAccessReview, { spec }, call);
+    return access.status?.allowed ? undefined : { code: 403, text: `Authorization denied for user ${user}` };
+  }
+
+  async function decide(key: string, token: string): Promise<Refusal | undefined> {
+    try {
+      const refusal = await review(token);
+      allowed.delete(key);
+      refused.delete(key);
+      const verdicts = refusal ? refused : allowed;
+      verdicts.set(key, { refusal, until: clock.monotonic() + (refusal ? limits.refuseFor : limits.allowFor) });
+      if (verdicts.size > limits.verdicts) verdicts.delete(verdicts.keys().next().value!);
+      return refusal;
+    } catch (error) {
+      const reason = (error instanceof Error ? error.message : String(error)).replaceAll(token, "[redacted]");
+      if (!signal.aborted) log.error({ reason }, "A caller of /metrics could not be checked");
+      return { code: 500, text: "Authentication failed" };
+    } finally {
+      underWay.delete(key);
+    }
+  }
+
+  return async (header) => {
+    const token = /^bearer +(\S+)$/i.exec(header ?? "")?.[1];
+    if (!token) return unauthorized;
+    const key = createHash("sha256").update(token).digest("base64");
+    const verdict = allowed.get(key) ?? refused.get(key);
+    if (verdict && verdict.until > clock.monotonic()) return verdict.refusal;
+    if (!underWay.has(key)) {
+      if (underWay.size >= limits.reviewsAtOnce && !allowed.has(key)) return { code: 429, text: "Too many requests" };
+      underWay.set(key, decide(key, token));
+    }
+    return underWay.get(key);
+  };
+}
