@@ -1,17 +1,17 @@
 import type { KubeConfig } from "@kubernetes/client-node";
 import { parseDuration, systemClock, type Clock, type Duration, type Logger } from "@keelson/api";
-import { ApiClient, type Shared } from "./client.ts";
-import { Credentials } from "./credentials.ts";
-import { Dialer } from "./dialer.ts";
-import { Discovery } from "./discovery.ts";
-import { headerValue, impersonationHeaders } from "./headers.ts";
-import { loadHttpClient } from "./pool.ts";
-import { isLoopback, proxyFor } from "./proxy.ts";
-import { RateLimiter, type RateLimit } from "./rate-limit.ts";
-import { findTarget, type TargetOptions } from "./target.ts";
-import { Transport, type ResponseInfo } from "./transport.ts";
+import { ApiClient, type Shared } from "./rest/client.ts";
+import { Credentials } from "./config/credentials.ts";
+import { Dialer } from "./transport/dialer.ts";
+import { Discovery } from "./rest/discovery.ts";
+import { headerValue, impersonationHeaders } from "./transport/headers.ts";
+import { loadHttpClient } from "./transport/pool.ts";
+import { isLoopback, proxyFor } from "./config/proxy.ts";
+import { RateLimiter, type RateLimit } from "./transport/rate-limit.ts";
+import { findTarget, type TargetOptions } from "./config/config.ts";
+import { Transport, type ResponseInfo } from "./transport/transport.ts";
 import type { Client } from "./types.ts";
-import { Warnings } from "./warnings.ts";
+import { Warnings } from "./transport/warnings.ts";
 
 /** Options of `connect`. */
 export interface ConnectOptions extends TargetOptions {
@@ -112,7 +112,7 @@ export async function connect(options: ConnectOptions = {}): Promise<Connection>
     namespace: target.namespace,
     inCluster: target.inCluster,
     lastResponseAt: undefined,
-    kubeConfig: async () => (await import("./client-node.ts")).kubeConfigOf(target, credentials, proxy),
+    kubeConfig: async () => (await import("./config/client-node.ts")).kubeConfigOf(target, credentials, proxy),
     close,
     [Symbol.asyncDispose]: close,
   });

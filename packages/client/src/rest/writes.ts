@@ -1,0 +1,89 @@
+import { isFields } from "@keelson/api";
+import type { KubeInput, KubeObject } from "@keelson/api";
+import { describeRequest } from "../errors/errors.ts";
+import { encode } from "../codec/json/encode.ts";
+import { asObject, isFinished } from "./objects.ts";
+import type { Message } from "../transport/transport.ts";
+import type { ApiRequest, DeleteOptions, Patch, WriteReport } from "../types.ts";
+
+const patchTypes: Readonly<Record<string, string>> = {
+  merge: "application/merge-patch+json",
+  json: "application/json-patch+json",
+  strategic: "application/strategic-merge-patch+json",
+};
+
+/** The types of the subresource bodies that callers need not spell out. */
+const subresourceTypes: Readonly<Record<string, object>> = {
+  scale: { apiVersion: "autoscaling/v1", kind: "Scale" },
+  eviction: { apiVersion: "policy/v1", kind: "Eviction" },
+};
+
+/** The part of a message that says what is written. */
+export type Content = Pick<Message, "method" | "contentType" | "body">;
+
+/** An object with its kind's `apiVersion` and `kind`, which it may repeat but not contradict. */
+export function typed(object: KubeInput, request: ApiRequest): KubeInput {
+  const { apiVersion, kind } = request.kind;
+  if (object.apiVersion === apiVersion && object.kind === kind) return object;
+  if ((object.apiVersion ?? apiVersion) !== apiVersion || (object.kind ?? kind) !== kind) {
+    const found = `${object.apiVersion ?? apiVersion} ${object.kind ?? kind}`;
+    throw new TypeError(
+      `Cannot ${describeRequest(request)}: the object says it is ${found}, not ${apiVersion} ${kind}`,
+    );
+  }
+  return { ...object, apiVersion, kind };
+}
+
+/** A patch on the wire. */
+export function patchContent(patch: Patch<unknown>, request: ApiRequest): Content {
+  const [type = "", ...others] = isFields(patch) ? Object.keys(patch) : [];
+  const content = Object.hasOwn(patchTypes, type) && (patch as Record<string, unknown>)[type];
+  if (others.length > 0 || !(type === "json" ? Array.isArray(content) : isFields(content))) {
+    const forms = "{merge: {…}}, {json: […]} or {strategic: {…}}";
+    throw new TypeError(`Cannot ${describeRequest(request)}: a patch is exactly one of ${forms}`);
+  }
+  return { method: "PATCH", contentType: patchTypes[type], body: encode(content, request) };
+}
+
+/** A delete on the wire. With a body the server ignores the query, so a dry run must be asked for here. */
+export function deleteContent(options: DeleteOptions | undefined, request: ApiRequest): Content {
+  const { preconditions: given, propagationPolicy, gracePeriodSeconds } = options ?? {};
+  const preconditions = given && { uid: given.uid, resourceVersion: given.resourceVersion };
+  const dryRun = request.dryRun ? ["All"] : undefined;
+  const body = {
+    apiVersion: "v1",
+    kind: "DeleteOptions",
+    preconditions,
+    propagationPolicy,
+    gracePeriodSeconds,
+    dryRun,
+  };
+  return { method: "DELETE", body: encode(body, request) };
+}
+
+/** The body of a create or update of a subresource, with the object's name filled in. */
+export function subresourceBody(body: KubeInput, request: ApiRequest): Buffer {
+  const { name, namespace, subresource = "" } = request;
+  return encode(
+    { ...subresourceTypes[subresource], ...body, metadata: { name, namespace, ...body.metadata } },
+    request,
+  );
+}
+
+/** What a successful write did, going by its reply. `undefined` means that nothing is kept, as for a review. */
+export function outcomeOf(request: ApiRequest, reply: unknown): WriteReport | undefined {
+  const { verb, kind, subresource } = request;
+  if (verb === "deletecollection" || !isFields(reply)) return { request, outcome: "unknown" };
+  if (verb === "delete" && reply.kind === "Status" && reply.apiVersion === "v1") {
+    return { request, outcome: "deleted", uid: (reply.details as { uid?: string } | undefined)?.uid };
+  }
+  const object = (reply.kind ?? kind.kind) === kind.kind ? asObject(reply, kind) : undefined;
+  if (!object) return { request, outcome: "unknown" };
+  if (isGone(object, request)) return { request, outcome: "deleted", uid: object.metadata.uid };
+  if (object.metadata.resourceVersion || request.dryRun) return { request, outcome: "stored", object };
+  return verb === "create" && subresource === undefined ? undefined : { request, outcome: "unknown" };
+}
+
+function isGone(object: KubeObject, { verb, kind }: ApiRequest): boolean {
+  return (verb === "delete" && !object.metadata.deletionTimestamp) || isFinished(object, kind);
+}
