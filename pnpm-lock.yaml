@@ -229,6 +229,9 @@ importers:
       '@keelson/builder':
         specifier: workspace:*
         version: link:../builder
+      '@keelson/cache':
+        specifier: workspace:*
+        version: link:../cache
       '@keelson/client':
         specifier: workspace:*
         version: link:../client

@@ -1,4 +1,4 @@
-export { callConversion, callWebhook, type WebhookCall, type WebhookResult } from "@keelson/webhook";
+export { callConversion, callWebhook, type WebhookCall, type WebhookResult } from "./webhooks/call.ts";
 export type { TestClock } from "./clock.ts";
 export type { Installable } from "./crds.ts";
 export { startOperator } from "./harness.ts";

@@ -1,9 +1,12 @@
-export { callConversion, callWebhook, type WebhookCall, type WebhookResult } from "./call.ts";
+export { admit } from "./admission/admit.ts";
+export type { Environment } from "./admission/context.ts";
+export type { Hook } from "./builder/webhook.ts";
+export { handlersOf } from "./builder/builder.ts";
 export { certificates, type Certificates, type CertificatesOptions } from "./certs/certificates.ts";
-export { deny, type Denial } from "./deny.ts";
-export type { PatchOperation } from "./diff.ts";
-export type { ClientCertificates } from "./listener.ts";
-export { webhookServer, type WebhookServer, type WebhookServerOptions } from "./server.ts";
+export { deny, type Denial } from "./admission/deny.ts";
+export type { PatchOperation } from "./json/patch.ts";
+export type { ClientCertificates } from "./server/listener.ts";
+export { webhookServer, type WebhookServer, type WebhookServerOptions } from "./builder/builder.ts";
 export type {
   AdmissionContext,
   AdmissionRequest,
@@ -22,4 +25,4 @@ export type {
   Verdict,
   WebhookOptions,
   WithClient,
-} from "./types.ts";
+} from "./admission/types.ts";

@@ -4,13 +4,13 @@ import type { Declarations, Duration } from "@keelson/api";
 import { Secret } from "@keelson/api/kinds";
 import { gate } from "@keelson/manager";
 import type { Gate, KeyPair, OperatorInfo, RunContext, Runnable } from "@keelson/manager";
-import { followFiles } from "./files.ts";
-import { Holder } from "./holder.ts";
-import { Keeper, type Plan } from "./keeper.ts";
+import { followFiles } from "./certwatcher.ts";
+import { Holder } from "./store.ts";
+import { Keeper, type Plan } from "./rotator.ts";
 import { certificateMetrics } from "./metrics.ts";
 import { expiryOf } from "./pem.ts";
 import type { Policy } from "./rotation.ts";
-import { targetsOf } from "./targets.ts";
+import { targetsOf } from "./ca-injection.ts";
 
 /** Options of `certificates`. None applies under `--webhook-cert-path`. */
 export interface CertificatesOptions {

@@ -1,6 +1,6 @@
 import { issueCertificate, type KeyPair } from "@keelson/manager";
 import { certificatesIn, expiryOf, vouchesFor } from "./pem.ts";
-import type { State } from "./state.ts";
+import type { State } from "./secret.ts";
 
 /** How long things last, in milliseconds. */
 export interface Policy {

@@ -4,12 +4,8 @@ import type { Draft, FieldError, Fields, Frozen, Kind, KubeInput, KubeObject, Lo
 import { matchesQuery } from "@keelson/cache";
 import type { Client } from "@keelson/client";
 import type { Runnable } from "@keelson/manager";
-import { admit } from "./admission.ts";
-import type { Environment } from "./context.ts";
-import type { PatchOperation } from "./diff.ts";
-import type { Hook } from "./hook.ts";
-import { handlersOf } from "./server.ts";
-import type { AdmissionRequest, Operation, UserInfo } from "./types.ts";
+import { admit, handlersOf } from "@keelson/webhook";
+import type { AdmissionRequest, Environment, Hook, Operation, PatchOperation, UserInfo } from "@keelson/webhook";
 
 /** One request for `callWebhook`. */
 export interface WebhookCall<K extends Kind> {

@@ -9,8 +9,8 @@ import { parseDuration, sleep, systemClock } from "@keelson/api";
 import type { Logger } from "@keelson/api";
 import type { KeyPair } from "@keelson/manager";
 import { BodyReader, checkInterval, tooLarge } from "./body.ts";
-import { BadRequest } from "./json.ts";
-import type { Budget } from "./memory.ts";
+import { BadRequest } from "../json/parse.ts";
+import type { Budget } from "../review/memory.ts";
 import type { Refusals } from "./refusals.ts";
 
 /** What answers on one path. */

@@ -4,12 +4,12 @@ import { messageOf, redactText } from "@keelson/manager";
 import type { Redactor } from "@keelson/manager";
 import { RequestContext, type Environment } from "./context.ts";
 import { Denial } from "./deny.ts";
-import { diff } from "./diff.ts";
-import type { Hook } from "./hook.ts";
+import { diff } from "../json/patch.ts";
+import type { Hook } from "../builder/webhook.ts";
 import { withinImmutable } from "./immutable.ts";
-import { assertWritable, BadRequest, stringify, type Body, type ExactNumbers } from "./json.ts";
-import { hasWrongType } from "./schema.ts";
-import { Snapshot } from "./snapshot.ts";
+import { assertWritable, BadRequest, stringify, type Body, type ExactNumbers } from "../json/parse.ts";
+import { hasWrongType } from "../json/shape.ts";
+import { Snapshot } from "../json/snapshot.ts";
 import type { AdmissionRequest } from "./types.ts";
 
 /** The `response` of an AdmissionReview. */

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
-import { BadRequest } from "./json.ts";
-import type { Budget } from "./memory.ts";
+import { BadRequest } from "../json/parse.ts";
+import type { Budget } from "../review/memory.ts";
 
 /** A body up to this size needs no budget: its connection costs as much. */
 const freeBytes = 64 * 1024;

@@ -1,6 +1,6 @@
 import type { X509Certificate } from "node:crypto";
 import { advance, type Situation } from "./rotation.ts";
-import type { State } from "./state.ts";
+import type { State } from "./secret.ts";
 
 /** The longest that each of the two waits below lasts. Both hold up a replica's start. */
 const longestWait = 5000;

@@ -3,7 +3,8 @@ import { z } from "zod";
 import { defineKind, type Kind } from "@keelson/api";
 import { field } from "@keelson/api/field";
 import { ConfigMap, Deployment, Job, PersistentVolumeClaim, Pod, Secret, StatefulSet } from "@keelson/api/kinds";
-import { callWebhook, certificates, webhookServer } from "../src/index.ts";
+import { certificates, webhookServer } from "@keelson/webhook";
+import { callWebhook } from "../../src/index.ts";
 
 const rule = { rule: "self == oldSelf" };
 const Disk = defineKind({

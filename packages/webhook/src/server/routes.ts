@@ -1,12 +1,12 @@
 import type { RunContext } from "@keelson/manager";
-import { admit, type AdmissionResponse } from "./admission.ts";
-import type { Environment, Grants } from "./context.ts";
-import { reviewConversion } from "./conversion-review.ts";
-import type { Converter } from "./conversion.ts";
-import type { Hook } from "./hook.ts";
-import { parseBody, scan } from "./json.ts";
+import { admit, type AdmissionResponse } from "../admission/admit.ts";
+import type { Environment, Grants } from "../admission/context.ts";
+import { reviewConversion } from "../conversion/review.ts";
+import type { Converter } from "../conversion/converter.ts";
+import type { Hook } from "../builder/webhook.ts";
+import { parseBody, scan } from "../json/parse.ts";
 import type { Route } from "./listener.ts";
-import type { ReviewMemory } from "./memory.ts";
+import type { ReviewMemory } from "../review/memory.ts";
 
 /** Where every kind is converted. */
 export const conversionPath = "/convert";

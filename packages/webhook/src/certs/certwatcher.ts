@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { sleep, systemClock } from "@keelson/api";
 import type { KeyPair, RunContext } from "@keelson/manager";
 import { Alarm } from "./alarm.ts";
-import type { Holder } from "./holder.ts";
+import type { Holder } from "./store.ts";
 import { problemWith } from "./pem.ts";
 
 /** Serves `tls.crt` and `tls.key` from a directory, following their changes, until the run is stopped. */

@@ -2,7 +2,8 @@ import { expect, expectTypeOf, test } from "vitest";
 import { z } from "zod";
 import { defineKind, dynamicKind, ownNamespace } from "@keelson/api";
 import { ConfigMap, Deployment, Namespace, Pod, Secret } from "@keelson/api/kinds";
-import { callConversion, callWebhook, certificates, deny, webhookServer, type AdmissionContext } from "../src/index.ts";
+import { certificates, deny, webhookServer, type AdmissionContext } from "@keelson/webhook";
+import { callConversion, callWebhook } from "../../src/index.ts";
 
 const Site = defineKind({
   group: "demo.keelson.dev",

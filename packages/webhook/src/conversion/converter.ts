@@ -1,7 +1,7 @@
 import { copy, isFields, resourceName } from "@keelson/api";
 import type { Fields, Kind } from "@keelson/api";
-import { assertWritable, type ExactNumbers } from "./json.ts";
-import { keepUnknownFields } from "./schema.ts";
+import { assertWritable, type ExactNumbers } from "../json/parse.ts";
+import { keepUnknownFields } from "../json/shape.ts";
 
 type Step = (object: Fields) => unknown;
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { ConfigMap, Secret } from "@keelson/api/kinds";
-import { callWebhook } from "../src/call.ts";
-import { certificates, webhookServer } from "../src/index.ts";
+import { certificates, webhookServer } from "@keelson/webhook";
+import { callWebhook } from "../../src/index.ts";
 
 const secret = { apiVersion: "v1", kind: "Secret", data: { value: btoa("hunter2") } } as const;
 const metadata = { namespace: "default", name: "db" };

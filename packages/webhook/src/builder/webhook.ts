@@ -1,6 +1,6 @@
 import { isDnsSubdomain, parseDuration, parseSelector } from "@keelson/api";
 import type { Kind, LabelRequirement, LabelSelector, Selector, WebhookDeclaration } from "@keelson/api";
-import type { MutateOptions, Operation, RawOptions } from "./types.ts";
+import type { MutateOptions, Operation, RawOptions } from "../admission/types.ts";
 
 /** A handler, with its types forgotten. */
 export type Handler = (object: unknown, context: unknown) => unknown;

@@ -5,13 +5,13 @@ import { Secret } from "@keelson/api/kinds";
 import { isApiError, type Client } from "@keelson/client";
 import type { KeyPair, RunContext } from "@keelson/manager";
 import { Alarm } from "./alarm.ts";
-import type { Holder } from "./holder.ts";
+import type { Holder } from "./store.ts";
 import { certificateMetrics, type CertificateMetrics } from "./metrics.ts";
 import { certificatesIn, expiryOf } from "./pem.ts";
-import { Replacement } from "./replacement.ts";
+import { Replacement } from "./key-recovery.ts";
 import { advance, dueAt, nextStep, type Policy, type Situation } from "./rotation.ts";
-import { bundleOf, decode, encode, format, toBase64, type Data, type State } from "./state.ts";
-import { inject, readTargets, type Target, type Targets } from "./targets.ts";
+import { bundleOf, decode, encode, format, toBase64, type Data, type State } from "./secret.ts";
+import { inject, readTargets, type Target, type Targets } from "./ca-injection.ts";
 
 /** What one operator's certificates cover. */
 export interface Plan {

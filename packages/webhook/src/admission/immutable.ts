@@ -1,6 +1,6 @@
 import { deepEqual, isFields } from "@keelson/api";
 import type { Fields, Kind } from "@keelson/api";
-import { changesImmutableField } from "./schema.ts";
+import { changesImmutableField } from "../json/shape.ts";
 import type { AdmissionRequest } from "./types.ts";
 
 /** Whether the API server lets a value become another. */

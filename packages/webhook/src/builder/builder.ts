@@ -1,14 +1,14 @@
 import { aborted, deepEqual, isDnsLabel, isDnsSubdomain } from "@keelson/api";
 import type { Declarations, Fields, Kind, ObjectOf, Permission, ReadDeclaration, ReadOptions } from "@keelson/api";
 import type { Check, Gate, OperatorInfo, RunContext, Runnable } from "@keelson/manager";
-import { sourceOf, type Certificates, type CertificateSource } from "./certs/certificates.ts";
-import { Converter, type Spoke } from "./conversion.ts";
-import { deny } from "./deny.ts";
-import { declarationOf, kindHook, rawHook, type Handler, type Hook } from "./hook.ts";
-import type { ClientCertificates } from "./listener.ts";
-import { reviewMemory } from "./memory.ts";
-import { Refusals } from "./refusals.ts";
-import { conversionPath, routesOf, type Handlers } from "./routes.ts";
+import { sourceOf, type Certificates, type CertificateSource } from "../certs/certificates.ts";
+import { Converter, type Spoke } from "../conversion/converter.ts";
+import { deny } from "../admission/deny.ts";
+import { declarationOf, kindHook, rawHook, type Handler, type Hook } from "./webhook.ts";
+import type { ClientCertificates } from "../server/listener.ts";
+import { reviewMemory } from "../review/memory.ts";
+import { Refusals } from "../server/refusals.ts";
+import { conversionPath, routesOf, type Handlers } from "../server/routes.ts";
 import type {
   AdmissionContext,
   AdmissionRequest,
@@ -24,7 +24,7 @@ import type {
   Verdict,
   WebhookOptions,
   WithClient,
-} from "./types.ts";
+} from "../admission/types.ts";
 
 /** Options of `webhookServer`. */
 export interface WebhookServerOptions {
@@ -204,7 +204,7 @@ class Server implements Runnable {
 
   async run(context: RunContext): Promise<void> {
     const { log } = context;
-    const { Listener } = await import("./listener.ts");
+    const { Listener } = await import("../server/listener.ts");
     const memory = reviewMemory();
     const routes = routesOf(this.handlers, context, memory);
     const listener = new Listener(routes, this.#source.current(), {

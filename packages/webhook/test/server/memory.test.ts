@@ -6,12 +6,12 @@ import { z } from "zod";
 import { defineKind } from "@keelson/api";
 import { rounds, seeded, until } from "@keelson/controlplane/test/support";
 import { issueCertificate, Manager } from "@keelson/manager";
-import { certificates, webhookServer } from "../src/index.ts";
-import { Listener } from "../src/listener.ts";
-import { Budget } from "../src/memory.ts";
-import { Refusals } from "../src/refusals.ts";
-import { routesOf } from "../src/routes.ts";
-import { handlersOf } from "../src/server.ts";
+import { certificates, webhookServer } from "../../src/index.ts";
+import { Listener } from "../../src/server/listener.ts";
+import { Budget } from "../../src/review/memory.ts";
+import { Refusals } from "../../src/server/refusals.ts";
+import { routesOf } from "../../src/server/routes.ts";
+import { handlersOf } from "../../src/builder/builder.ts";
 
 const MiB = 2 ** 20;
 const Note = defineKind({

@@ -1,6 +1,6 @@
 import { getHeapStatistics } from "node:v8";
 import { systemClock } from "@keelson/api";
-import { BadRequest } from "./json.ts";
+import { BadRequest } from "../json/parse.ts";
 
 const MiB = 2 ** 20;
 

@@ -1,9 +1,9 @@
 import { formatKey, isFields, Pace } from "@keelson/api";
 import type { Fields, ObjectKey } from "@keelson/api";
-import { describeError, requestOf } from "./admission.ts";
-import type { Converter } from "./conversion.ts";
-import { BadRequest, endOfString, parseBody, scan, stringify } from "./json.ts";
-import type { Budget } from "./memory.ts";
+import { describeError, requestOf } from "../admission/admit.ts";
+import type { Converter } from "./converter.ts";
+import { BadRequest, endOfString, parseBody, scan, stringify } from "../json/parse.ts";
+import type { Budget } from "../review/memory.ts";
 
 /** The answer is sent in pieces of about this many characters. */
 const pieceLength = 256 * 1024;

@@ -3,8 +3,8 @@ import type { Fields, Kind, Logger, ObjectKey, ReadDeclaration } from "@keelson/
 import type { Query, Reader } from "@keelson/cache";
 import type { Client } from "@keelson/client";
 import { Redactor } from "@keelson/manager";
-import type { Hook } from "./hook.ts";
-import type { Snapshot } from "./snapshot.ts";
+import type { Hook } from "../builder/webhook.ts";
+import type { Snapshot } from "../json/snapshot.ts";
 import type { AdmissionContext, AdmissionRequest, DryRuns, Operation, Tried, TryVerb, UserInfo } from "./types.ts";
 
 /** What a server's handlers may do. */
