@@ -3,8 +3,8 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
-import { DeclarationGraph } from "./lib/declarations.ts";
-import type { Declaration } from "./lib/declarations.ts";
+import { DeclarationGraph } from "./checks/declarations.ts";
+import type { Declaration } from "./checks/declarations.ts";
 
 process.chdir(resolve(import.meta.dirname, ".."));
 const reportFile = "docs/api.txt";

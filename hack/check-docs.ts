@@ -2,7 +2,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { anchorsOf, linksOf, samplesOf } from "./lib/markdown.ts";
+import { anchorsOf, linksOf, samplesOf } from "./checks/markdown.ts";
 
 const root = resolve(import.meta.dirname, "..");
 process.chdir(root);

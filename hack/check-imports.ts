@@ -1,7 +1,7 @@
 // Checks the direction of imports between packages, and that sources import in no circle. Run it from the root.
 import { globSync, readFileSync } from "node:fs";
 import { posix } from "node:path";
-import { circlesIn, importProblem, importsOf } from "./lib/imports.ts";
+import { circlesIn, importProblem, importsOf } from "./checks/imports.ts";
 
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8")) as { dependencies: Record<string, string> };
 const files = globSync(["packages/*/{src,test}/**/*.ts", "{e2e,examples}/**/*.ts"], {

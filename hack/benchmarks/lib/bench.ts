@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { connect, type Connection } from "../../../packages/client/src/index.ts";
 import type { ControlPlaneOptions, SharedControlPlane } from "../../../packages/controlplane/src/index.ts";
-import { nodeFlags } from "../../../packages/manifests/src/node-flags.ts";
+import { nodeFlags } from "../../../packages/manifests/src/operator/node-flags.ts";
 import { buildGo, stageProject } from "./builds.ts";
 import { Program } from "./program.ts";
 import type { Metrics } from "./results.ts";

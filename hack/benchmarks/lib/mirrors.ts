@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { ConfigMap, Lease, Namespace, Pod, Secret, ServiceAccount } from "../../../packages/api/src/kinds.ts";
 import { freePort } from "../../../packages/controlplane/src/index.ts";
 import { crdOf, install } from "../../../packages/manifests/src/index.ts";
-import { defaultMemory } from "../../../packages/manifests/src/node-flags.ts";
+import { defaultMemory } from "../../../packages/manifests/src/operator/node-flags.ts";
 import { Mirror } from "../programs/mirror.ts";
 import { account, inParallel, type Bench, type Launcher } from "./bench.ts";
 import type { Program } from "./program.ts";

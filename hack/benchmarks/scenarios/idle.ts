@@ -5,7 +5,7 @@ import { Lease } from "../../../packages/api/src/kinds.ts";
 import { parseManifests } from "../../../packages/client/src/index.ts";
 import { freePort } from "../../../packages/controlplane/src/index.ts";
 import { install } from "../../../packages/manifests/src/index.ts";
-import { defaultMemory } from "../../../packages/manifests/src/node-flags.ts";
+import { defaultMemory } from "../../../packages/manifests/src/operator/node-flags.ts";
 import type { Scenario } from "../lib/bench.ts";
 import type { Program } from "../lib/program.ts";
 import type { Metrics } from "../lib/results.ts";

@@ -1,7 +1,7 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { defineCommand, suggestion, UsageError } from "../command.ts";
-import { operatorFile } from "../project.ts";
+import { operatorFile } from "../project/project.ts";
 import { newApi, newController, newRunnable, newWebhook } from "../scaffold/additions.ts";
 import { checkFree, create } from "../scaffold/files.ts";
 import { Sources } from "../scaffold/sources.ts";

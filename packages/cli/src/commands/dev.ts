@@ -8,7 +8,7 @@ import { commandsToTry } from "../dev/hints.ts";
 import { say } from "../dev/progress.ts";
 import { Session } from "../dev/session.ts";
 import { defaultExplainPort } from "../explain/ask.ts";
-import { operatorFile } from "../project.ts";
+import { operatorFile } from "../project/project.ts";
 
 /** `keelson dev`. */
 export const command = defineCommand({

@@ -5,7 +5,7 @@ import { CustomResourceDefinition } from "@keelson/api/kinds";
 import { connect, manifestFiles, parseManifests, readManifestText } from "@keelson/client";
 import { importCrd, importedHeader } from "@keelson/manifests";
 import { defineCommand, suggestion, UsageError } from "../command.ts";
-import { compare, update } from "../output.ts";
+import { compare, update } from "../project/generated-files.ts";
 
 /** A CRD, and where it was found. */
 interface Found {

@@ -5,7 +5,7 @@ import { readManifests } from "@keelson/client";
 import { nodeFlags } from "@keelson/manifests";
 import type { Manifest } from "@keelson/manifests";
 import { UsageError } from "../command.ts";
-import { loadManifests } from "../project.ts";
+import { loadManifests } from "../project/project.ts";
 import type { Cluster } from "./cluster.ts";
 import { fingerprint, nextChange } from "./files.ts";
 import { callsOperator, Installation } from "./installation.ts";

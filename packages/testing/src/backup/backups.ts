@@ -2,10 +2,10 @@ import { formatKey, resourceName } from "@keelson/api";
 import type { Kind, KubeObject, ObjectMeta } from "@keelson/api";
 import { CoreEvent, CustomResourceDefinition, Event, Lease, Namespace, Pod, ReplicaSet } from "@keelson/api/kinds";
 import type { Client } from "@keelson/client";
-import type { Installation } from "../installation.ts";
-import { is, removeNamespace, removeObject } from "../leftovers.ts";
-import type { Leftovers } from "../leftovers.ts";
-import { ignoring, poll } from "../poll.ts";
+import type { Installation } from "../install/installation.ts";
+import { is, removeNamespace, removeObject } from "../cluster/created-objects.ts";
+import type { Leftovers } from "../cluster/created-objects.ts";
+import { ignoring, poll } from "../cluster/poll.ts";
 import { inRestoreOrder, withoutIdentity } from "./velero.ts";
 
 /** An object of a backup. */

@@ -2,7 +2,7 @@
 import { copy, resourceName } from "@keelson/api";
 import type { Kind, KubeInput, KubeObject, Mutable } from "@keelson/api";
 import { Job, Pod, Service } from "@keelson/api/kinds";
-import { managedPart } from "./managed.ts";
+import { managedPart } from "./managed-fields.ts";
 
 const priorities = [
   "namespaces",

@@ -1,7 +1,7 @@
 import { parseDuration } from "@keelson/api";
 import type { Operator } from "@keelson/manager";
 import { Explorer } from "./explorer.ts";
-import { parseFault, shuffled } from "./points.ts";
+import { parseFault, shuffled } from "./faults.ts";
 import type { Exploration, ExploreOptions, Scenario } from "./types.ts";
 
 const progressEvery = 5000;

@@ -1,18 +1,18 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Deployment } from "@keelson/api/kinds";
 import type { Operator } from "@keelson/manager";
-import { section } from "../diagnosis.ts";
-import { messageOf } from "../harness.ts";
-import { openParts, uniqueSuffix } from "../parts.ts";
-import { poll } from "../poll.ts";
+import { section } from "../harness/diagnosis.ts";
+import { messageOf } from "../harness/harness.ts";
+import { openParts, uniqueSuffix } from "../harness/environment.ts";
+import { poll } from "../cluster/poll.ts";
 import { Baseline } from "./compare.ts";
 import type { Differ, Difference, EndState } from "./compare.ts";
-import type { Footprint } from "./footprint.ts";
-import { bringAbout } from "./incidents.ts";
-import { faultsOf, isIncident, Naming, parseFault } from "./points.ts";
-import type { Trace } from "./points.ts";
+import type { Footprint } from "./written-objects.ts";
+import { bringAbout } from "./data-faults.ts";
+import { faultsOf, isIncident, Naming, parseFault } from "./faults.ts";
+import type { Trace } from "./faults.ts";
 import { Run } from "./run.ts";
-import type { Plan } from "./saboteur.ts";
+import type { Plan } from "./fault-injector.ts";
 import { ExplorationError } from "./types.ts";
 import type { ExploreOptions, Scenario } from "./types.ts";
 

@@ -1,5 +1,5 @@
 import type { Duration } from "@keelson/api";
-import type { Harness, HarnessOptions } from "../types.ts";
+import type { Harness, HarnessOptions } from "../harness/types.ts";
 
 /** What a user does to an operator, from an empty namespace to the state that is compared. It is run many times. */
 export type Scenario = (harness: Harness) => unknown;

@@ -1,0 +1,223 @@
+import { existsSync } from "node:fs";
+import { chmod, cp, mkdir, mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { resolveBinaries, sharedControlPlane } from "keelson/controlplane";
+import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { parseAllDocuments } from "yaml";
+import { freePort, until } from "../../packages/controlplane/test/support.ts";
+import { keelsonCommand, startNode } from "../support/cli.ts";
+import { install, pack, runIn } from "../support/install.ts";
+
+// These install and compile whole projects, which takes minutes on a busy machine.
+vi.setConfig({ testTimeout: 600_000, hookTimeout: 600_000 });
+
+const long = process.env.KEELSON_LONG === "1";
+const { kubectl } = await resolveBinaries(["kubectl"]);
+const scratch = await mkdtemp(join(tmpdir(), "keelson-scaffold-"));
+await chmod(scratch, 0o755);
+afterAll(() => rm(scratch, { recursive: true }));
+
+async function edit(path: string, from: string, to: string) {
+  const text = await readFile(path, "utf8");
+  expect(text).toContain(from);
+  await writeFile(path, text.replace(from, to));
+}
+
+const dependencyOf = async (project: string) =>
+  JSON.parse(await readFile(join(project, "package.json"), "utf8")).dependencies.keelson;
+
+/** Follows a Dockerfile's COPY and RUN steps in clean directories, and gives what the last stage would start. */
+async function followDockerfile(project: string) {
+  const stages = new Map<string, string>();
+  const image = { directory: "", user: "", env: {} as Record<string, string>, entrypoint: [] as string[] };
+  for (const line of (await readFile(join(project, "Dockerfile"), "utf8")).split("\n")) {
+    const [step, ...words] = line.split(" ");
+    if (step === "FROM") {
+      image.directory = await mkdtemp(join(scratch, "stage-"));
+      await chmod(image.directory, 0o755);
+      stages.set(`--from=${words[2]}`, image.directory);
+    } else if (step === "COPY") {
+      const context = stages.get(words[0]!) ?? project;
+      const paths = words.filter((word) => !word.startsWith("--")).map((word) => word.replace("/app/", ""));
+      const target = paths.pop()!;
+      const matching = async (glob: string) =>
+        (await readdir(context)).filter((name) => new RegExp(`^${glob.replace("*", ".*")}$`).test(name));
+      for (const source of (
+        await Promise.all(paths.map(async (path) => (path.includes("*") ? matching(path) : [path])))
+      ).flat()) {
+        await cp(join(context, source), join(image.directory, target === "./" ? source : target), {
+          recursive: true,
+          verbatimSymlinks: true,
+        });
+      }
+    } else if (step === "RUN") await runIn(image.directory, "sh", "-c", words.join(" "));
+    else if (step === "ENV")
+      for (const [, name, bare, quoted] of line.matchAll(/(\w+)=(?:([^\s"]+)|"(.*?)")/g))
+        image.env[name!] = bare ?? quoted!;
+    else if (step === "USER") image.user = words[0]!;
+    else if (step === "ENTRYPOINT") image.entrypoint = JSON.parse(words.join(" "));
+    else expect(line).toMatch(/^(?:#.*|WORKDIR \/app|)$/);
+  }
+  return image;
+}
+
+/** Starts the image's command as its user, with the arguments and Node flags of its Deployment, and waits until it is ready. */
+async function expectImageToRun(project: string) {
+  const plane = await sharedControlPlane();
+  const { directory, user, env, entrypoint } = await followDockerfile(project);
+  const [uid, gid] = user.split(":").map(Number);
+  expect(uid).toBeGreaterThan(0);
+  expect(existsSync(join(directory, "node_modules/typescript"))).toBe(false);
+
+  const yaml = join(directory, "install.yaml");
+  await writeFile(yaml, (await runIn(project, "keelson", "manifests")).stdout);
+  await runIn(project, kubectl, "--kubeconfig", plane.kubeconfig, "apply", "--server-side", "-f", yaml);
+  const { metadata, spec } = parseAllDocuments(await readFile(yaml, "utf8"))
+    .at(-1)!
+    .toJS();
+  const [container] = spec.template.spec.containers;
+  const kubeconfig = join(directory, "kubeconfig");
+  await writeFile(kubeconfig, await readFile(await plane.writeKubeconfig({ serviceAccount: metadata })), {
+    mode: 0o644,
+  });
+
+  const port = await freePort();
+  const local = [
+    `--health-probe-bind-address=127.0.0.1:${port}`,
+    "--metrics-bind-address=127.0.0.1:0",
+    "--explain-port=0",
+  ];
+  // Only root can become another user, and anyone else is not root already. Node does it, as it may be in root's home.
+  const asUser = `--import=data:text/javascript,process.setgroups([]);process.setgid(${gid});process.setuid(${uid})`;
+  expect(entrypoint[0]).toBe("node");
+  const command = [...(process.getuid?.() === 0 ? [asUser] : []), ...entrypoint.slice(1)];
+  await using operator = startNode([...command, ...container.args, ...local], {
+    cwd: directory,
+    env: { ...env, KUBECONFIG: kubeconfig, POD_NAMESPACE: metadata.namespace, NODE_OPTIONS: container.env[1].value },
+  });
+  await until(async () => (await fetch(`http://127.0.0.1:${port}/readyz`).catch(() => undefined))?.ok).catch(() =>
+    expect.fail(operator.output()),
+  );
+  expect(await operator.interrupt()).toBe(0);
+}
+
+describe("a project made from the packed package", () => {
+  const project = join(scratch, "newcomer");
+  const run = (program: string, ...args: string[]) => runIn(project, program, ...args);
+
+  beforeAll(async () => {
+    await using tools = await install((await pack()).tarball);
+    await tools.run("keelson", "init", project);
+  });
+
+  test("has a Dockerfile whose steps give an operator that runs as a user other than root", async () => {
+    expect(await dependencyOf(project)).toMatch(/^file:vendor\//);
+    await expectImageToRun(project);
+  });
+
+  test("passes its own checks after every add, also into an edited operator", async () => {
+    await edit(
+      join(project, "src/operator.ts"),
+      "setup(manager) {\n    manager.add",
+      "setup: async (mgr) => {\n    // Mine: }\n    mgr.add",
+    );
+    const additions = [
+      "api Gadget --cluster-scoped",
+      "controller Gadget",
+      "controller Namespace",
+      "webhook Widget",
+      "webhook Ingress",
+      "runnable janitor",
+    ];
+    for (const addition of additions) await run("keelson", "add", ...addition.split(" "));
+    await run("npm", "run", "check");
+    expect((await run("npm", "test")).stdout).toMatch(/pass 8\n. fail 0/);
+  });
+
+  test("runs under dev, which reloads on a save, waits out a syntax error and leaves nothing behind", async () => {
+    const [temporary, explainPort] = [join(scratch, "tmp"), await freePort()];
+    await mkdir(temporary);
+    const env = { ...process.env, TMPDIR: temporary, KUBECONFIG: join(scratch, "never-read") };
+    await using dev = startNode(
+      ["node_modules/.bin/keelson", "dev", "--kubelet", "--", `--explain-port=${explainPort}`],
+      { cwd: project, env },
+    );
+    const [, kubeconfig] = await dev.next(/export KUBECONFIG=(\S+)\n/);
+    const [, suggested] = await dev.next(/kubectl (apply -f samples)\n/);
+    const cluster = async (command: string) =>
+      (await run(kubectl, "--kubeconfig", kubeconfig!, ...command.split(" "))).stdout;
+    const message = () => cluster("get configmap sample -o jsonpath={.data.message}");
+
+    await expect.poll(() => cluster(suggested!), { timeout: 10_000 }).toContain("widget");
+    await cluster("wait --for=condition=Ready widget/sample gadget/sample");
+    expect(await cluster("get widget sample --show-labels")).toContain("example.com/tier=standard");
+    expect(await message()).toBe("Hello");
+    await cluster("create deployment web --image=web");
+    await cluster("wait --for=condition=Available deployment/web");
+
+    const controller = join(project, "src/controllers/widget.ts");
+    await edit(controller, "data: { message }", "data: { message: ] }");
+    await dev.next(/controllers\/widget\.ts:\d+[^]*until you save again/);
+    // The new code also needs new RBAC.
+    await edit(controller, "import { ConfigMap }", "import { ConfigMap, Secret }");
+    await edit(controller, ".owns(ConfigMap)", ".owns(ConfigMap).reads(Secret)");
+    await edit(controller, "message: ]", "message: `${message} to ${(await ctx.list(Secret)).length} Secrets`");
+    await dev.next(/newcomer is reloaded/);
+    await expect.poll(message, { timeout: 20_000 }).toBe("Hello to 0 Secrets");
+
+    const server = (await cluster("config view -o jsonpath={.clusters[0].cluster.server}")).replace("https", "http");
+    expect(await dev.interrupt()).toBe(0);
+    expect(existsSync(dirname(kubeconfig!))).toBe(false);
+    expect((await readdir(temporary)).filter((name) => name !== "node-compile-cache")).toEqual([]);
+    for (const url of [server, `http://127.0.0.1:${explainPort}`]) {
+      await expect(fetch(url)).rejects.toMatchObject({ cause: { code: "ECONNREFUSED" } });
+    }
+  });
+});
+
+/** Installs keelson with pnpm, makes a project with it, and gives the project. */
+async function initUnderPnpm(name: string, specifier: string, settings = "") {
+  const [tools, project] = [await mkdtemp(join(scratch, "tools-")), join(scratch, name)];
+  await writeFile(join(tools, "package.json"), "{}");
+  await writeFile(join(tools, "pnpm-workspace.yaml"), settings);
+  await runIn(tools, "pnpm", "add", specifier);
+  await runIn(tools, "pnpm", "exec", "keelson", "init", project, "--kind", "Class");
+  expect(existsSync(join(project, "pnpm-lock.yaml"))).toBe(true);
+  return project;
+}
+
+test("under pnpm, a new project passes its checks", async () => {
+  const project = await initUnderPnpm("under-pnpm", (await pack()).tarball);
+  await runIn(project, "pnpm", "run", "check");
+  expect((await runIn(project, "pnpm", "test")).stdout).toMatch(/pass 2\n/);
+  if (long) await expectImageToRun(project);
+});
+
+describe.runIf(long)("a new project passes its tests", () => {
+  test("from a git install", async () => {
+    const [{ git }, project] = [await pack(), join(scratch, "from-git")];
+    await using tools = await install(git);
+    await tools.run("keelson", "init", project);
+    expect(await dependencyOf(project)).toBe(git);
+    expect((await runIn(project, "npm", "test")).stdout).toMatch(/pass 2\n/);
+    await expectImageToRun(project);
+  });
+
+  test("from a git install under pnpm", async () => {
+    const { git } = await pack();
+    const commit = (await runIn(scratch, "git", "ls-remote", git.replace("git+", ""), "HEAD")).stdout.slice(0, 40);
+    const project = await initUnderPnpm(
+      "git-under-pnpm",
+      git,
+      JSON.stringify({ allowBuilds: { [`keelson@${git}#${commit}`]: true } }),
+    );
+    expect((await runIn(project, "pnpm", "test")).stdout).toMatch(/pass 2\n/);
+  });
+
+  test("from a checkout", async () => {
+    const project = join(scratch, "from-checkout");
+    await runIn(scratch, process.execPath, keelsonCommand, "init", project, "--package-manager=npm");
+    expect((await runIn(project, "npm", "test")).stdout).toMatch(/pass 2\n/);
+  });
+});

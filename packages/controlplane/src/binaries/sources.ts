@@ -1,0 +1,150 @@
+import { createHash } from "node:crypto";
+import { createWriteStream } from "node:fs";
+import { join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { runTethered } from "../host/daemon.ts";
+import { compareVersions, OLDEST_ETCD, versionIn, type Version } from "./versions.ts";
+
+/** The programs that a control plane, or a person using one, needs. */
+export type BinaryName = "etcd" | "kube-apiserver" | "kube-controller-manager" | "kubectl";
+
+/** How far a download has come. The first report of each has no bytes; conda-forge gives no others. */
+export interface DownloadProgress {
+  readonly name: BinaryName;
+  /** A URL, or `conda-forge`. */
+  readonly from: string;
+  readonly bytes: number;
+  readonly totalBytes?: number;
+}
+
+/** The machine that the programs are for. */
+export interface Host {
+  readonly env: NodeJS.ProcessEnv;
+  readonly platform: string;
+  readonly arch: string;
+}
+
+/** One program to fetch into a scratch directory. */
+export interface Order {
+  readonly name: BinaryName;
+  readonly version: Version;
+  readonly host: Host;
+  readonly scratch: string;
+  readonly signal?: AbortSignal;
+  readonly onProgress?: (progress: DownloadProgress) => void;
+}
+
+/** Installs the program's conda-forge package, and returns the directory that holds it and its companions. */
+export async function fromConda(micromamba: string, order: Order): Promise<string> {
+  const { name, version, host, scratch, signal } = order;
+  const kubernetes = `kubernetes-${name === "kubectl" ? "client" : "server"}=${version.join(".")}`;
+  const spec = name === "etcd" ? `etcd>=${OLDEST_ETCD.join(".")}` : kubernetes;
+  const [root, prefix] = [join(scratch, "root"), join(scratch, "env")];
+  order.onProgress?.({ name, from: "conda-forge", bytes: 0 });
+  // The programs are static, so need no dependencies. A root of our own keeps an interrupted run out of the user's.
+  const flags = ["--yes", "--quiet", "--no-deps", "--root-prefix", root, "--prefix", prefix];
+  await runTethered(
+    micromamba,
+    ["create", ...flags, "--override-channels", "-c", "conda-forge", spec],
+    host.env,
+    signal,
+  );
+  return join(prefix, "bin");
+}
+
+/** Downloads the program from its makers, checks its checksum, and returns the directory that holds it. */
+export async function fromReleases(order: Order): Promise<string> {
+  const { name, host } = order;
+  const platform = [host.platform, { x64: "amd64", ppc64: "ppc64le" }[host.arch] ?? host.arch];
+  const { EnvHttpProxyAgent, fetch } = await import("undici");
+  const dispatcher = new EnvHttpProxyAgent();
+  const get: Get = async (address) => {
+    const url = host.env.KEELSON_MIRROR
+      ? address.replace(/^https:\//, host.env.KEELSON_MIRROR.replace(/\/$/, ""))
+      : address;
+    const response = await fetch(url, { dispatcher, signal: order.signal }).catch((error: Error) => {
+      throw new Error(`${url}: ${((error.cause ?? error) as Error).message}`, { cause: error });
+    });
+    if (!response.ok) throw new Error(`${url}: HTTP ${response.status}`);
+    return response;
+  };
+
+  try {
+    // Kubernetes publishes no etcd, and its servers only for Linux.
+    const published = name === "kubectl" || (name !== "etcd" && host.platform === "linux");
+    return published
+      ? await fromKubernetes(order, platform.join("/"), get)
+      : await fromEnvtest(order, platform.join("-"), get);
+  } finally {
+    await dispatcher.destroy();
+  }
+}
+
+/** Why no release can supply this program, if that is known beforehand. */
+export function unreleased(name: BinaryName, { platform }: Host): string | undefined {
+  if (name !== "kube-controller-manager" || platform === "linux") return undefined;
+  return (
+    "Kubernetes publishes it only for Linux, and envtest's releases leave it out. Build it from the Kubernetes source " +
+    "(make WHAT=cmd/kube-controller-manager), or do without garbage collection by passing controllerManager: false"
+  );
+}
+
+type Get = (url: string) => Promise<import("undici").Response>;
+
+async function fromKubernetes(order: Order, platform: string, get: Get): Promise<string> {
+  const releases = "https://dl.k8s.io/release";
+  const wanted = order.version.join(".");
+  const tag =
+    order.version.length === 3 ? `v${wanted}` : (await (await get(`${releases}/stable-${wanted}.txt`)).text()).trim();
+  const url = `${releases}/${tag}/bin/${platform}/${order.name}`;
+  const [checksum = ""] = (await (await get(`${url}.sha256`)).text()).split(/\s/);
+  await download(order, await get(url), join(order.scratch, order.name), "sha256", checksum);
+  return order.scratch;
+}
+
+interface EnvtestIndex {
+  releases?: Record<string, Record<string, { hash: string; selfLink: string }>>;
+}
+
+// envtest is not released for every patch version, so the newest of the same minor version is taken.
+async function fromEnvtest(order: Order, platform: string, get: Get): Promise<string> {
+  const { parse } = await import("yaml");
+  const url = "https://raw.githubusercontent.com/kubernetes-sigs/controller-tools/HEAD/envtest-releases.yaml";
+  const index = parse(await (await get(url)).text()) as EnvtestIndex | null;
+  const minor = order.version.slice(0, 2);
+  const [archive] = Object.entries(index?.releases ?? {})
+    .filter(([tag]) => /^v[\d.]+$/.test(tag) && compareVersions(versionIn(tag) ?? [], minor) === 0)
+    .sort(([a], [b]) => compareVersions(versionIn(b)!, versionIn(a)!))
+    .flatMap(([tag, archives]) => archives[`envtest-${tag}-${platform}.tar.gz`] ?? []);
+  if (!archive) throw new Error(`envtest has no release of Kubernetes ${minor.join(".")} for ${platform}`);
+
+  const file = join(order.scratch, "envtest.tar.gz");
+  await download(order, await get(archive.selfLink), file, "sha512", archive.hash);
+  await runTethered("tar", ["-xzf", file, "-C", order.scratch], process.env, order.signal);
+  return join(order.scratch, "controller-tools", "envtest");
+}
+
+async function download(
+  order: Order,
+  response: Awaited<ReturnType<Get>>,
+  file: string,
+  algorithm: string,
+  checksum: string,
+): Promise<void> {
+  const hash = createHash(algorithm);
+  const totalBytes = Number(response.headers.get("content-length")) || undefined;
+  const progress = { name: order.name, from: response.url.split("?")[0]!, bytes: 0, totalBytes };
+  async function* counted(): AsyncGenerator<Uint8Array> {
+    order.onProgress?.({ ...progress });
+    for await (const chunk of (response.body ?? []) as AsyncIterable<Uint8Array>) {
+      hash.update(chunk);
+      progress.bytes += chunk.length;
+      order.onProgress?.({ ...progress });
+      yield chunk;
+    }
+  }
+  await pipeline(counted, createWriteStream(file)).catch((error: Error) => {
+    throw new Error(`${progress.from}: the download broke off (${error.message})`, { cause: error });
+  });
+  if (hash.digest("hex") !== checksum) throw new Error(`${progress.from} does not match its ${algorithm} checksum`);
+}

@@ -1,0 +1,127 @@
+import { cp, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { Daemon } from "../host/daemon.ts";
+import { apiServerFlags, controllerManagerFlags, etcdDirectory, etcdFlags, type Layout } from "./flags.ts";
+import { handleFor, kubeconfigText, type Description, type SharedControlPlane } from "./handle.ts";
+import { exchange } from "./http.ts";
+import type { BinaryName } from "../binaries/sources.ts";
+import type { ControlPlaneOptions } from "./start.ts";
+
+/** The processes of one control plane, on one choice of ports. */
+export class Programs {
+  readonly description: Description;
+  readonly handle: SharedControlPlane;
+  readonly #binaries: Record<BinaryName, string>;
+  readonly #layout: Layout;
+  readonly #options: ControlPlaneOptions;
+  readonly #daemons = new Map<BinaryName, Daemon>();
+  #closed = false;
+
+  constructor(
+    binaries: Record<BinaryName, string>,
+    layout: Layout,
+    description: Description,
+    options: ControlPlaneOptions,
+  ) {
+    this.#binaries = binaries;
+    this.#layout = layout;
+    this.#options = options;
+    this.description = description;
+    this.handle = handleFor(description);
+  }
+
+  async start(): Promise<void> {
+    const { signal, controllerManager } = this.#options;
+    const { kubeconfig, url, ca, token } = this.handle;
+    await writeFile(kubeconfig, kubeconfigText(url, ca, { token }), { mode: 0o600 });
+    await this.#startEtcd(signal);
+    await this.startApiServer(signal);
+    if (controllerManager === false) return;
+    await this.#run("kube-controller-manager", controllerManagerFlags(this.#layout)).ready(
+      () => this.#answers("/api/v1/namespaces/default/serviceaccounts/default"),
+      signal,
+    );
+  }
+
+  async startApiServer(signal?: AbortSignal): Promise<void> {
+    await this.#run("kube-apiserver", [...apiServerFlags(this.#layout), ...(this.#options.apiServerFlags ?? [])]).ready(
+      async () => (await this.#answers("/readyz")) && this.#answers("/api/v1/namespaces/default"),
+      signal,
+    );
+  }
+
+  async restartControllerManager(): Promise<void> {
+    if (this.#options.controllerManager === false) {
+      throw new Error("This control plane has no garbage collector: it was started with controllerManager: false");
+    }
+    await this.stop("kube-controller-manager");
+    this.#run("kube-controller-manager", controllerManagerFlags(this.#layout));
+  }
+
+  async compact(): Promise<void> {
+    await this.#etcd("compaction", { revision: await this.#revision(), physical: true }).catch((error: Error) => {
+      if (!error.message.includes("has been compacted")) throw error;
+    });
+  }
+
+  async snapshot(): Promise<() => Promise<void>> {
+    const data = etcdDirectory(this.#layout);
+    const copy = await mkdtemp(`${data}-snapshot-`);
+    await this.stop("etcd");
+    await cp(data, copy, { recursive: true });
+    await this.#startEtcd();
+    return async () => {
+      await Promise.all([this.stop("kube-apiserver"), this.stop("etcd")]);
+      await rm(data, { recursive: true });
+      await cp(copy, data, { recursive: true });
+      await this.#startEtcd();
+      await this.startApiServer();
+    };
+  }
+
+  async stop(name: BinaryName, signal?: "SIGKILL" | "SIGTERM"): Promise<void> {
+    await this.#daemons.get(name)?.stop(signal);
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await Promise.all([...this.#daemons.values()].map((daemon) => daemon.stop()));
+  }
+
+  async #startEtcd(signal?: AbortSignal): Promise<void> {
+    await this.#run("etcd", etcdFlags(this.#layout)).ready(() => this.#revision(2_000).then(() => true), signal);
+  }
+
+  /** The running daemon of this name, started if need be. */
+  #run(name: BinaryName, flags: readonly string[]): Daemon {
+    if (this.#closed) throw new Error(`Cannot start ${name}: the control plane has been stopped`);
+    let daemon = this.#daemons.get(name);
+    if (!daemon?.running) {
+      daemon = new Daemon(this.#binaries[name], flags, join(this.#layout.directory, `${name}.log`));
+      this.#daemons.set(name, daemon);
+    }
+    return daemon;
+  }
+
+  // Probes give up soon: whoever won a race for the port may never answer.
+  async #answers(path: string): Promise<boolean> {
+    const { url, ca, token } = this.handle;
+    await exchange(url + path, {
+      ca,
+      headers: { authorization: `Bearer ${token}` },
+      signal: AbortSignal.timeout(3_000),
+    });
+    return true;
+  }
+
+  async #revision(timeout?: number): Promise<string> {
+    const reply = (await this.#etcd("range", { key: btoa("/") }, timeout)) as { header: { revision: string } };
+    return reply.header.revision;
+  }
+
+  #etcd(call: string, body: object, timeout = 60_000): Promise<unknown> {
+    const tls = { ca: this.handle.ca, ...this.description.serving };
+    const url = `https://127.0.0.1:${this.#layout.etcdPort}/v3/kv/${call}`;
+    return exchange(url, { method: "POST", signal: AbortSignal.timeout(timeout), ...tls }, body);
+  }
+}

@@ -1,0 +1,74 @@
+import { resourceName } from "@keelson/api";
+import type { Description } from "@keelson/manager";
+import { crdOf } from "../crd/crd.ts";
+import { checkNothingIsDropped } from "../crd/pruning.ts";
+import { commonLabels } from "./labels.ts";
+import { checkOptions } from "./options.ts";
+import type { Manifest, ManifestOptions } from "./options.ts";
+import { mergeRules, rbacOf } from "./rbac.ts";
+import { roleProtectionOf } from "./role-protection.ts";
+import { retained } from "./retention.ts";
+import { certManagerObjects, servesWebhooks, webhookConfigurations, withConversion } from "./webhooks.ts";
+import { configMapOf, deploymentOf, monitoringOf, servicesOf } from "./workload.ts";
+
+/** A further Deployment of the same operator. */
+export interface Shard {
+  readonly name: string;
+  /** The operator as `args` configure it. */
+  readonly description: Description;
+  readonly args: readonly string[];
+}
+
+/** Everything that installs a described operator, in the order in which to apply it. */
+export function manifestsOf(
+  description: Description,
+  options: ManifestOptions & { readonly shards?: readonly Shard[] } = {},
+): Manifest[] {
+  checkOptions(options);
+  const { operator } = description;
+  const { shards = [], workload = true, suffix, replicas = 1 } = options;
+  if (workload && replicas > 1 && !description.options.leaderElect) {
+    throw new RangeError("Several replicas need leader election, which --leader-elect=false turns off.");
+  }
+  const roleName = suffix ? `${operator.name}-${suffix}` : operator.name;
+  const rules = [description, ...shards.map((shard) => shard.description)].flatMap((each) => each.rules);
+  const objects = [
+    ...namespaceOf(description),
+    ...crdsOf(description).map((crd) => retained(withConversion(crd, description, options))),
+    ...rbacOf(operator, rules, roleName),
+    ...(description.finalizes ? roleProtectionOf(operator, mergeRules(rules), roleName) : []),
+    ...(options.certManager && servesWebhooks(description) ? certManagerObjects(description) : []),
+    ...(workload
+      ? [
+          ...configMapOf(description, options),
+          ...servicesOf(description),
+          ...deploymentOf(description, options),
+          ...shards.flatMap(({ name, description, args }) => deploymentOf(description, { ...options, args }, name)),
+        ]
+      : []),
+    ...(options.serviceMonitor ? monitoringOf(description, roleName) : []),
+    // Last, so that a webhook which is not yet served refuses nothing of the above.
+    ...webhookConfigurations(description, options),
+  ];
+  return JSON.parse(JSON.stringify(objects)) as Manifest[];
+}
+
+/** Only the namespace that is named for the operator is its own. Any other may hold what is not ours to delete. */
+function namespaceOf({ operator: { name, namespace } }: Description): Manifest[] {
+  if (namespace !== `${name}-system` || namespace === "kube-system") return [];
+  const labels = { ...commonLabels(name), "pod-security.kubernetes.io/enforce": "restricted" };
+  return [retained({ apiVersion: "v1", kind: "Namespace", metadata: { name: namespace, labels } })];
+}
+
+function crdsOf({ installs, webhooks, conversions }: Description): Manifest[] {
+  const enforced = webhooks.flatMap(({ enforces = [] }) => enforces);
+  const kinds = new Map(installs.map((kind) => [resourceName(kind), kind]));
+  return [...kinds.keys()].toSorted().map((name) => {
+    const kind = kinds.get(name)!;
+    const enforcedVersions = enforced.filter((each) => resourceName(each) === name).map(({ version }) => version);
+    const crd = crdOf(kind, { enforcedVersions });
+    const isImported = typeof kind.definition?.() === "string";
+    if (!isImported && !conversions.some((each) => resourceName(each.kind) === name)) checkNothingIsDropped(crd);
+    return crd;
+  });
+}

@@ -1,0 +1,189 @@
+// The faults that befall an operator's data while it is at rest.
+import { resourceName } from "@keelson/api";
+import type { KubeObject } from "@keelson/api";
+import { isApiError } from "@keelson/client";
+import { withDependents } from "../backup/backups.ts";
+import type { Item } from "../backup/backups.ts";
+import { managedPart } from "../backup/managed-fields.ts";
+import { ignoring, poll } from "../cluster/poll.ts";
+import type { Baseline, Differ, EndState } from "./compare.ts";
+import type { Family } from "./owner-graph.ts";
+import { isPartOfDeployment } from "./written-objects.ts";
+import { deletions, losses } from "./losses.ts";
+import type { Fault } from "./faults.ts";
+import type { Run } from "./run.ts";
+
+/** A run that has come to the place of an incident. */
+export interface Scene {
+  readonly run: Run;
+  readonly before: EndState;
+  readonly baseline: Baseline;
+  read(): Promise<EndState>;
+}
+
+/** How long a finalizer may keep an owner, in jumps of the test clock. */
+const finalizing = [1000, 10_000, 60_000];
+
+/** Brings an incident about, and gives what judges the outcome. Gives nothing if it could not happen here. */
+export async function bringAbout({ sort, resource }: Fault, scene: Scene): Promise<Differ | undefined> {
+  const family = scene.run.familyOf(scene.before.objects);
+  const chosen = (items: readonly Item[]): Item[] => items.filter(({ kind }) => resourceName(kind) === resource);
+  if (!family.atRest) return undefined;
+  // As a kubelet would, should it exit over what it finds.
+  scene.run.operator.lives = 3;
+  if (sort === "orphaning delete of") return orphan(scene, family, chosen(family.owners));
+  if (sort === "stripped labels on") return stripLabels(scene, chosen(family.children));
+  return restore(scene, family, { live: sort !== "restore", stale: resource });
+}
+
+/**
+ * Unlike Velero it keeps Services' addresses and finished Jobs, and puts back the status that others wrote. Otherwise
+ * an operator would be blamed for following what has really changed.
+ */
+async function restore(
+  { run, before, baseline }: Scene,
+  family: Family,
+  { live, stale }: { readonly live: boolean; readonly stale: string | undefined },
+): Promise<Differ> {
+  const stored = await run.backups.read();
+  const data = stored.filter(({ object }) =>
+    before.objects.some(({ metadata }) => metadata.uid === object.metadata.uid),
+  );
+  const items = withDependents(data, stored).filter(({ object }) => !object.metadata.deletionTimestamp);
+  await run.switchOff();
+  await run.backups.empty();
+  if (live) await run.operator.start(run.operator.launchedWith);
+
+  const kept: KubeObject[] = [];
+  const restored = async (item: Item, made: KubeObject): Promise<void> => {
+    if (data.includes(item)) kept.push(made);
+    await putBackStatus(run, item, made);
+  };
+  if (stale) run.saboteur.hold(stale);
+  await run.backups.restore(live ? family.ownersLast(items) : items, {
+    restored,
+    pause: live ? () => run.settled() : undefined,
+  });
+  if (stale) await outOfSight(run, family);
+  run.saboteur.release();
+  if (!live) await run.operator.start(run.operator.launchedWith);
+  await recover(run);
+
+  const parts = items.filter(({ object }) => isPartOfDeployment(object)).map(({ object }) => baseline.nameOf(object));
+  const expectation = {
+    before,
+    kept,
+    // What needs no owner is made as soon as the operator starts, and a restore leaves that in place.
+    renewed: kept.length < data.length,
+    excused: (object: KubeObject) => parts.includes(baseline.nameOf(object)),
+  };
+  return (state) => losses(expectation, state, baseline);
+}
+
+/** Deletes owners with `--cascade=orphan`, and once they have gone creates them again. */
+async function orphan(scene: Scene, family: Family, owners: readonly Item[]): Promise<Differ | undefined> {
+  const { run, before, baseline } = scene;
+  const kept = family.descendantsOf(owners).map(({ object }) => object);
+  await run.collectGarbage();
+  const from = run.writes.length;
+  try {
+    for (const { kind, object } of owners)
+      await run.admin.delete(kind, object.metadata, { propagationPolicy: "Orphan" });
+  } catch (error) {
+    if (isApiError(error) && /admission webhook .* denied/.test(error.message)) return undefined;
+    throw error;
+  }
+  const gone = await finalized(run, owners);
+  const meanwhile = await scene.read();
+  const deleted = deletions(kept, meanwhile, baseline);
+  if (deleted.length > 0) {
+    // A garbage collector that has yet to hear of a child lets its owner go, and then deletes it.
+    const touched = run.writes.slice(from).some(({ kind }) => kept.some((each) => each.kind === kind));
+    return touched ? () => deleted : undefined;
+  }
+  if (!gone) return (state) => deletions(kept, state, baseline);
+
+  await run.backups.restore(owners, { restored: (item, made) => putBackStatus(run, item, made) });
+  await recover(run);
+  // What is not a child is for a finalizer to remove, outside the cluster too.
+  const present = new Set(
+    [...meanwhile.objects, ...owners.map(({ object }) => object)].map((each) => each.metadata.uid),
+  );
+  const removed = before.objects
+    .filter(({ metadata }) => !present.has(metadata.uid))
+    .map((each) => baseline.nameOf(each));
+  const outside = baseline.changes({ ...before, objects: [] }, { ...meanwhile, objects: [] }).length > 0;
+  const expectation = {
+    before,
+    kept,
+    renewed: outside || removed.length > 0,
+    excused: (object: KubeObject) => removed.includes(baseline.nameOf(object)),
+  };
+  return (state) => losses(expectation, outside ? { ...state, outside: before.outside } : state, baseline);
+}
+
+/** Removes every label of some children while the operator is away, and again while it watches. */
+async function stripLabels({ run, before, baseline }: Scene, children: readonly Item[]): Promise<Differ | undefined> {
+  const stripped = new Set<string>();
+  const strip = async (): Promise<void> => {
+    for (const { kind, object } of children.filter((each) => each.object.metadata.labels)) {
+      const stripping = run.admin.patch(kind, object.metadata, { merge: { metadata: { labels: null } } });
+      if (await ignoring(["Invalid", "Forbidden", "NotFound"], stripping)) stripped.add(baseline.nameOf(object));
+    }
+  };
+  await run.switchOff();
+  await strip();
+  await run.operator.start(run.operator.launchedWith);
+  await recover(run);
+  await strip();
+  await recover(run);
+  // Nobody puts back the labels of a child that is made once.
+  const isLabel = (place: string): boolean =>
+    stripped.has(place.split(": metadata.labels", 1)[0]!) && !stripped.has(place);
+  return (state) => losses({ before, kept: before.objects }, state, baseline).filter(({ place }) => !isLabel(place));
+}
+
+/** Writes the status that the scenario wrote, as the controller that it stands in for would. */
+async function putBackStatus(run: Run, { kind, object }: Item, made: KubeObject): Promise<void> {
+  const own = [run.operator.manager.describe().operator.name, "kube-controller-manager"];
+  const { status } = managedPart(object, (manager) => !own.includes(manager.split("/")[0]!));
+  if (status === undefined) return;
+  const current = (key: string, value: unknown): unknown => {
+    if (key !== "observedGeneration" || typeof value !== "number" || !made.metadata.generation) return value;
+    return made.metadata.generation - Number(value !== object.metadata.generation);
+  };
+  const merge = JSON.parse(JSON.stringify({ status }), current) as object;
+  const through = object.metadata.managedFields?.some(({ subresource }) => subresource === "status");
+  await ignoring(
+    ["NotFound"],
+    run.admin.patch(kind, made.metadata, { merge }, through ? { subresource: "status" } : {}),
+  );
+}
+
+/** Lets the operator act on the last objects of a restore, while the events of their children are held back. */
+async function outOfSight(run: Run, family: Family): Promise<void> {
+  for (const kind of new Set(family.owners.map((owner) => owner.kind))) await run.quiet(kind);
+  await run.quiet();
+}
+
+/** Waits for the garbage collector and the operator to let these go. Says whether they did. */
+async function finalized(run: Run, owners: readonly Item[]): Promise<boolean> {
+  const left = async (): Promise<KubeObject[]> => {
+    const live = await Promise.all(owners.map(({ kind, object }) => run.admin.get(kind, object.metadata)));
+    return live.filter((each) => each !== undefined);
+  };
+  const released = async (): Promise<boolean> =>
+    (await left()).every(({ metadata }) => !metadata.finalizers?.includes("orphan"));
+  await poll("the garbage collector has orphaned the children", released, { timeout: "1m" });
+  for (const jump of [0, ...finalizing]) {
+    run.clock.advance(jump);
+    await recover(run);
+    if ((await left()).length === 0) return true;
+  }
+  return false;
+}
+
+async function recover(run: Run): Promise<void> {
+  await run.settled();
+  await run.retry();
+}
