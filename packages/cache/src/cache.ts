@@ -2,17 +2,17 @@ import { setMaxListeners } from "node:events";
 import { resourceName, systemClock } from "@keelson/api";
 import type { Clock, Kind, KubeObject, Logger, ObjectOf, Placement, ReadDeclaration, Selector } from "@keelson/api";
 import type { Client } from "@keelson/client";
-import { Complaints } from "./complaints.ts";
-import { Fetched } from "./fetched.ts";
-import { HeapWarning } from "./heap.ts";
-import { Hold } from "./hold.ts";
-import type { Tolerance } from "./partial.ts";
-import { defineIndex } from "./query.ts";
-import { DeclaredReader } from "./reader.ts";
-import { Reflector, type Surroundings } from "./reflector.ts";
-import { scopesOf, type Scope } from "./scope.ts";
-import { Sharing } from "./sharing.ts";
-import { evictFetched, Source } from "./source.ts";
+import { Complaints } from "./reflector/errors.ts";
+import { Fetched } from "./reader/full-objects.ts";
+import { HeapWarning } from "./informer/heap-warning.ts";
+import { Hold } from "./informer/handle.ts";
+import type { Tolerance } from "./informer/availability.ts";
+import { defineIndex } from "./scope/query.ts";
+import { DeclaredReader } from "./reader/reader.ts";
+import { Reflector, type Surroundings } from "./reflector/reflector.ts";
+import { scopesOf, type Scope } from "./scope/scope.ts";
+import { Sharing } from "./store/intern.ts";
+import { evictFetched, Source } from "./reader/scope-reader.ts";
 import type { Cache, Index, Informer, InformerStatus, Reader } from "./types.ts";
 
 /** Options of `createCache`. */

@@ -1,8 +1,8 @@
 import { systemClock } from "@keelson/api";
 import type { KubeObject } from "@keelson/api";
-import { termsOf } from "../src/query.ts";
-import { Sharing } from "../src/sharing.ts";
-import { Store } from "../src/store.ts";
+import { termsOf } from "../src/scope/query.ts";
+import { Sharing } from "../src/store/intern.ts";
+import { Store } from "../src/store/indexer.ts";
 import type { Query } from "../src/types.ts";
 
 /** A store and its indexes, filled by hand. */

@@ -1,6 +1,6 @@
 import type { KubeObject } from "@keelson/api";
-import type { Complaints } from "./complaints.ts";
-import { sizeOf } from "./spares.ts";
+import type { Complaints } from "../reflector/errors.ts";
+import { sizeOf } from "../retention/spares.ts";
 
 /** A heap below this is far from any limit that Node can run under. */
 const smallHeap = 24 * 2 ** 20;

@@ -2,8 +2,8 @@ import { expect, test } from "vitest";
 import { ownNamespace } from "@keelson/api";
 import { ConfigMap, Role, RoleBinding, Secret } from "@keelson/api/kinds";
 import { freshNamespace, uniqueName, until } from "@keelson/controlplane/test/support";
-import { accessOf, appliedFields, defineIndex } from "../src/index.ts";
-import { names, record, setUp, widgets } from "./support.ts";
+import { accessOf, appliedFields, defineIndex } from "../../src/index.ts";
+import { names, record, setUp, widgets } from "../support.ts";
 
 test("users of one scope share an informer, which stops with the last of them", async () => {
   const { cache, proxy, reads, watching, signal } = await setUp();

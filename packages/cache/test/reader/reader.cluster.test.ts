@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { ConfigMap, Secret } from "@keelson/api/kinds";
 import { until } from "@keelson/controlplane/test/support";
-import type { Hold } from "../src/hold.ts";
-import { defineIndex, type Informer } from "../src/index.ts";
-import { names, record, setUp, widgets } from "./support.ts";
+import type { Hold } from "../../src/informer/handle.ts";
+import { defineIndex, type Informer } from "../../src/index.ts";
+import { names, record, setUp, widgets } from "../support.ts";
 
 const overlaid = (informer: Informer) => (informer as Hold).reflectors[0]!.mirror.store.overlaid;
 

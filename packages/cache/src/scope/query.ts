@@ -1,6 +1,6 @@
 import { matchesSelector, parseSelector } from "@keelson/api";
 import type { Kind, KubeObject, LabelRequirement, ObjectOf } from "@keelson/api";
-import type { Index, Query } from "./types.ts";
+import type { Index, Query } from "../types.ts";
 
 /**
  * An index of a kind, for `list(kind, { index: [index, key] })`. Define it once, outside any reconcile: it is built

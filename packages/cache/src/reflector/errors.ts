@@ -1,7 +1,7 @@
 import { resourceName } from "@keelson/api";
 import type { Clock, Logger } from "@keelson/api";
 import { isApiError } from "@keelson/client";
-import { describeScope, type Scope } from "./scope.ts";
+import { describeScope, type Scope } from "../scope/scope.ts";
 
 const repeatAfter = 60_000;
 

@@ -1,10 +1,10 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { systemClock, type KubeObject } from "@keelson/api";
-import { Fetched } from "../src/fetched.ts";
-import { matchesFields } from "../src/fields.ts";
-import { Sharing, type Held } from "../src/sharing.ts";
-import { paced } from "../src/waiting.ts";
+import { Fetched } from "../../src/reader/full-objects.ts";
+import { matchesFields } from "../../src/scope/field-selector.ts";
+import { Sharing, type Held } from "../../src/store/intern.ts";
+import { paced } from "../../src/waiting.ts";
 
 const fresh = (value: unknown) => JSON.parse(JSON.stringify(value));
 const frozen = (value: unknown): boolean =>

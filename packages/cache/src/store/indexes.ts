@@ -1,7 +1,7 @@
 import { Pace } from "@keelson/api";
 import type { KubeObject, LabelRequirement } from "@keelson/api";
-import { keysOf } from "./query.ts";
-import type { Index, Query } from "./types.ts";
+import { keysOf } from "../scope/query.ts";
+import type { Index, Query } from "../types.ts";
 
 /** More than this many indexes on one informer means that they are made on the fly. The least used one then goes. */
 const mostIndexes = 64;

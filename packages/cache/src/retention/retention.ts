@@ -1,5 +1,5 @@
 import type { Keeps, Kind, LabelRequirement, ObjectMeta } from "@keelson/api";
-import { matchesMetadata } from "./query.ts";
+import { matchesMetadata } from "../scope/query.ts";
 
 /**
  * Each rule costs a list, and a test for each event. So after this many in one namespace a new rule asks only for its

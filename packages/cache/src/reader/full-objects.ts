@@ -1,5 +1,5 @@
 import type { KubeObject } from "@keelson/api";
-import { reached } from "./waiting.ts";
+import { reached } from "../waiting.ts";
 
 /** In characters of JSON. */
 const defaultBudget = 8 * 2 ** 20;

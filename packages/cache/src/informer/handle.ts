@@ -1,12 +1,12 @@
 import { resourceName } from "@keelson/api";
 import type { Keeps, Kind, KubeObject, ObjectKey } from "@keelson/api";
-import { isAvailable, whenAvailable, type Tolerance } from "./partial.ts";
-import { byKey, termsOf } from "./query.ts";
-import type { Reflector } from "./reflector.ts";
-import type { Rule } from "./retention.ts";
-import { covers, storageKey, type Scope } from "./scope.ts";
-import type { Store } from "./store.ts";
-import type { Change, Informer, Query } from "./types.ts";
+import { isAvailable, whenAvailable, type Tolerance } from "./availability.ts";
+import { byKey, termsOf } from "../scope/query.ts";
+import type { Reflector } from "../reflector/reflector.ts";
+import type { Rule } from "../retention/retention.ts";
+import { covers, storageKey, type Scope } from "../scope/scope.ts";
+import type { Store } from "../store/indexer.ts";
+import type { Change, Informer, Query } from "../types.ts";
 
 /** One user's hold on the reflectors behind a declaration. */
 export class Hold implements Informer {

@@ -4,8 +4,8 @@ import { ConfigMap } from "@keelson/api/kinds";
 import type { Client } from "@keelson/client";
 import { startControlPlane, type ControlPlane, type Fault } from "@keelson/controlplane";
 import { rounds, seeded, until } from "@keelson/controlplane/test/support";
-import { defineIndex } from "../src/index.ts";
-import { names, record, setUp } from "./support.ts";
+import { defineIndex } from "../../src/index.ts";
+import { names, record, setUp } from "../support.ts";
 
 let plane: ControlPlane;
 beforeAll(async () => void (plane = await startControlPlane({ controllerManager: false })));

@@ -1,10 +1,10 @@
 import { formatKey } from "@keelson/api";
 import type { Kind, KubeObject, ObjectKey, ObjectOf } from "@keelson/api";
-import { checkIndex } from "./hold.ts";
-import { byKey } from "./query.ts";
-import { covers, describeScope, isSelective } from "./scope.ts";
-import type { Source } from "./source.ts";
-import type { Query, Reader } from "./types.ts";
+import { checkIndex } from "../informer/handle.ts";
+import { byKey } from "../scope/query.ts";
+import { covers, describeScope, isSelective } from "../scope/scope.ts";
+import type { Source } from "./scope-reader.ts";
+import type { Query, Reader } from "../types.ts";
 
 /** Reads what any of its declarations covers, and refuses the rest. */
 export class DeclaredReader implements Reader {

@@ -4,10 +4,10 @@ import { systemClock } from "@keelson/api";
 import type { KubeObject } from "@keelson/api";
 import { ConfigMap } from "@keelson/api/kinds";
 import { seeded } from "@keelson/controlplane/test/support";
-import { defineIndex, matchesQuery, termsOf } from "../src/query.ts";
-import { Sharing } from "../src/sharing.ts";
-import { Store } from "../src/store.ts";
-import type { Query } from "../src/types.ts";
+import { defineIndex, matchesQuery, termsOf } from "../../src/scope/query.ts";
+import { Sharing } from "../../src/store/intern.ts";
+import { Store } from "../../src/store/indexer.ts";
+import type { Query } from "../../src/types.ts";
 
 const byTeam = defineIndex(ConfigMap, ({ metadata }) => [metadata.labels!.team!]);
 

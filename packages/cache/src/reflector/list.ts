@@ -1,9 +1,9 @@
 import { formatKey, formatSelector } from "@keelson/api";
 import type { KubeObject, ObjectKey } from "@keelson/api";
 import type { Client, ObjectList } from "@keelson/client";
-import type { Mirror, Page } from "./mirror.ts";
-import type { Rule, Selection } from "./retention.ts";
-import { joinSelectors, selection, selects, type Scope } from "./scope.ts";
+import type { Mirror, Page } from "../store/store.ts";
+import type { Rule, Selection } from "../retention/retention.ts";
+import { joinSelectors, selection, selects, type Scope } from "../scope/scope.ts";
 
 /** A list of whole objects may bring this many bytes that are not kept, and `wasteForEach` more for each object that is. */
 const tolerableWaste = 2 * 2 ** 20;

@@ -1,9 +1,9 @@
 import type { KubeObject, LabelRequirement } from "@keelson/api";
 import { Indexes } from "./indexes.ts";
-import { matchesMetadata } from "./query.ts";
-import type { Held, Sharing } from "./sharing.ts";
-import type { Query } from "./types.ts";
-import { reached } from "./waiting.ts";
+import { matchesMetadata } from "../scope/query.ts";
+import type { Held, Sharing } from "./intern.ts";
+import type { Query } from "../types.ts";
+import { reached } from "../waiting.ts";
 
 /** Stands for every key where a doubt is recorded. */
 export const everyKey = "";

@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { ownerReference } from "@keelson/api";
 import { ConfigMap, ServiceAccount } from "@keelson/api/kinds";
 import { until } from "@keelson/controlplane/test/support";
-import { names, setUp } from "./support.ts";
+import { names, setUp } from "../support.ts";
 
 const large = (seed: string, size = 400_000) => ({ value: seed.padEnd(size, ".") });
 

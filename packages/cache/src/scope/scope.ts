@@ -18,7 +18,7 @@ import type {
   Selector,
 } from "@keelson/api";
 import type { ListOptions } from "@keelson/client";
-import { matchesFields } from "./fields.ts";
+import { matchesFields } from "./field-selector.ts";
 
 /** What one list and watch cover, and how their objects are kept. */
 export interface Scope {

@@ -1,6 +1,6 @@
 import { copy } from "@keelson/api";
 import type { KubeObject, ObjectMeta } from "@keelson/api";
-import type { Scope } from "./scope.ts";
+import type { Scope } from "../scope/scope.ts";
 
 const lastApplied = "kubectl.kubernetes.io/last-applied-configuration";
 

@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { systemClock, type Clock } from "@keelson/api";
 import { ConfigMap } from "@keelson/api/kinds";
 import { until } from "@keelson/controlplane/test/support";
-import { record, setUp } from "./support.ts";
+import { record, setUp } from "../support.ts";
 
 test.for([
   ["the server cannot watch the kind", { type: "status", code: 405 }],
@@ -60,9 +60,9 @@ test("before the heap runs out, the log names the watch that fills it and the re
   for (let at = 0; at < 40; at++) await other.create(ConfigMap, { metadata: key(`m${at}`) });
   // The transform makes each object large, which spares the server the bytes.
   const program = `
-    import { ConfigMap, Secret } from "${import.meta.resolve("../../api/src/kinds.ts")}";
-    import { connect } from "${import.meta.resolve("../../client/src/index.ts")}";
-    import { createCache } from "${import.meta.resolve("../src/index.ts")}";
+    import { ConfigMap, Secret } from "${import.meta.resolve("../../../api/src/kinds.ts")}";
+    import { connect } from "${import.meta.resolve("../../../client/src/index.ts")}";
+    import { createCache } from "${import.meta.resolve("../../src/index.ts")}";
     import { writeSync } from "node:fs";
     const log = { debug() {}, info() {}, warn: (_, message) => writeSync(1, message), child: () => log };
     const client = await connect({ kubeconfig: ${JSON.stringify(plane.kubeconfig)} });

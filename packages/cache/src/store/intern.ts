@@ -1,6 +1,6 @@
 import { isFields } from "@keelson/api";
 import type { Clock, Fields, KubeObject } from "@keelson/api";
-import { appliedFields, keepApplied } from "./applied.ts";
+import { appliedFields, keepApplied } from "./applied-fields.ts";
 
 /** A stored object. Its parts are offered to other objects until it is dropped. */
 export interface Held {

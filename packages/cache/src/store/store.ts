@@ -1,17 +1,17 @@
 import { compareVersions, copy, deepEqual, deepFreeze, formatKey } from "@keelson/api";
 import type { KubeObject, ObjectKey } from "@keelson/api";
 import type { ObjectList, WatchEvent, WriteReport } from "@keelson/client";
-import { appliedFields } from "./applied.ts";
-import type { Complaints } from "./complaints.ts";
-import { Retention, type Rule } from "./retention.ts";
-import { covers, isSelective, passes, selects, storageKey, type Scope } from "./scope.ts";
-import type { Held, Sharing } from "./sharing.ts";
-import { sizeOf, Spares } from "./spares.ts";
-import { everyKey, Store } from "./store.ts";
-import { trim } from "./trim.ts";
-import type { Change } from "./types.ts";
-import { Versions } from "./versions.ts";
-import { paced, reached } from "./waiting.ts";
+import { appliedFields } from "./applied-fields.ts";
+import type { Complaints } from "../reflector/errors.ts";
+import { Retention, type Rule } from "../retention/retention.ts";
+import { covers, isSelective, passes, selects, storageKey, type Scope } from "../scope/scope.ts";
+import type { Held, Sharing } from "./intern.ts";
+import { sizeOf, Spares } from "../retention/spares.ts";
+import { everyKey, Store } from "./indexer.ts";
+import { trim } from "./transform.ts";
+import type { Change } from "../types.ts";
+import { Versions } from "../retention/version-map.ts";
+import { paced, reached } from "../waiting.ts";
 
 /** A delete's event often overtakes its reply, though not by many others. */
 const rememberedDeletions = 256;

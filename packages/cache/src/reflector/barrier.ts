@@ -1,9 +1,9 @@
 import { compareVersions, formatKey } from "@keelson/api";
 import type { Clock, ObjectKey } from "@keelson/api";
 import type { Client } from "@keelson/client";
-import type { Mirror } from "./mirror.ts";
-import { passes, selection, type Scope } from "./scope.ts";
-import { paced, reached, type Conditions } from "./waiting.ts";
+import type { Mirror } from "../store/store.ts";
+import { passes, selection, type Scope } from "../scope/scope.ts";
+import { paced, reached, type Conditions } from "../waiting.ts";
 
 /** Up to this many objects, listing them all costs about as much as asking for the version alone. */
 const smallStore = 200;

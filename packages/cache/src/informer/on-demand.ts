@@ -1,11 +1,11 @@
 import { formatKey } from "@keelson/api";
 import type { KubeObject, ObjectKey } from "@keelson/api";
-import { pagesOf } from "./listing.ts";
-import { termsOf } from "./query.ts";
-import type { Reflector } from "./reflector.ts";
-import { wants, type IsOwner, type Rule } from "./retention.ts";
-import type { Query } from "./types.ts";
-import { paced } from "./waiting.ts";
+import { pagesOf } from "../reflector/list.ts";
+import { termsOf } from "../scope/query.ts";
+import type { Reflector } from "../reflector/reflector.ts";
+import { wants, type IsOwner, type Rule } from "../retention/retention.ts";
+import type { Query } from "../types.ts";
+import { paced } from "../waiting.ts";
 
 /** Fetches the objects that a reflector's mirror has left out, once reads ask for them. */
 export class OnDemand {

@@ -1,6 +1,6 @@
 // What `partial` means: an informer over several namespaces is of use while some of them are in trouble.
-import type { Reflector } from "./reflector.ts";
-import { everyKey } from "./store.ts";
+import type { Reflector } from "../reflector/reflector.ts";
+import { everyKey } from "../store/indexer.ts";
 
 /** How many of a declaration's namespaces may be in trouble without holding it up. */
 export type Tolerance = "none" | "all but one" | "all";
