@@ -1,8 +1,8 @@
 // Kept out of the index, so that the packages built on `api` do not load zod.
 import { z } from "zod";
-import type { Embeddable } from "./embeddable.generated.ts";
-import { digest } from "./json.ts";
-import type { ValidationRule } from "./wire.ts";
+import type { Embeddable } from "./built-in/embeddable.generated.ts";
+import { digest } from "./values/json.ts";
+import type { ValidationRule } from "./built-in/wire.ts";
 
 /** Marks a refinement that the generated CRD enforces too. */
 const params = { enforcedByCrd: true };

@@ -1,3 +1,3 @@
-export * from "./kinds.generated.ts";
-export type * from "./parts.generated.ts";
-export type { JSONSchemaProps, ValidationRule } from "./wire.ts";
+export * from "./built-in/kinds.generated.ts";
+export type * from "./built-in/parts.generated.ts";
+export type { JSONSchemaProps, ValidationRule } from "./built-in/wire.ts";

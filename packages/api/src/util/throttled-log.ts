@@ -1,4 +1,4 @@
-import type { Logger } from "../logger.ts";
+import type { Logger } from "./logger.ts";
 import type { Clock } from "./clock.ts";
 
 const repeatAfter = 60_000;

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import type { KindDefinition, VersionDefinition } from "./definition.ts";
-import { guessPlural, isDnsLabel, isDnsSubdomain } from "./names.ts";
+import { guessPlural, isDnsLabel, isDnsSubdomain } from "../meta/names.ts";
 
 const versionOptions: Record<keyof VersionDefinition, true> = {
   description: true,

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Frozen, Mutable } from "./object.ts";
+import type { Frozen, Mutable } from "../meta/object.ts";
 
 /** A JSON object. */
 export type Fields = Record<string, unknown>;

@@ -1,6 +1,6 @@
-import type { InputMeta, ObjectMeta } from "./object.ts";
+import type { InputMeta, ObjectMeta } from "../meta/object.ts";
 import type { QuantityModels } from "./quantities.generated.ts";
-import type { Quantity } from "./quantity.ts";
+import type { Quantity } from "../values/quantity.ts";
 
 /** The fields that client-node's models spell differently from the wire. */
 interface Renamed {

@@ -1,4 +1,4 @@
-import type { LabelRequirement, LabelSelector, Selector } from "./declarations.ts";
+import type { LabelRequirement, LabelSelector, Selector } from "../declarations/declarations.ts";
 import { isLabelKey, isLabelValue } from "./names.ts";
 
 const longestText = 65_536;

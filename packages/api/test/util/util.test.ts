@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { manualClock } from "./manual-clock.ts";
-import { backoffDelay, Listeners, Notifier, ThrottledLog, TokenBucket } from "../src/index.ts";
+import { manualClock } from "../manual-clock.ts";
+import { backoffDelay, Listeners, Notifier, ThrottledLog, TokenBucket } from "../../src/index.ts";
 
 test("a backoff doubles up to its cap, within its jitter, however many retries there were", () => {
   const backoff = { initial: 100, max: 500 };

@@ -1,5 +1,5 @@
-import type { Kind, Scope, StatusShape } from "./kind.ts";
-import type { KubeInput, KubeObject } from "./object.ts";
+import type { Kind, Scope, StatusShape } from "../kind/kind.ts";
+import type { KubeInput, KubeObject } from "../meta/object.ts";
 
 /** One row of the generated table of built-in kinds. */
 export function builtIn<Read extends KubeObject, Write extends KubeInput>(

@@ -1,5 +1,5 @@
 import type { DynamicKind, Scope, StatusShape } from "./kind.ts";
-import { guessPlural, isDnsLabel, isDnsSubdomain } from "./names.ts";
+import { guessPlural, isDnsLabel, isDnsSubdomain } from "../meta/names.ts";
 
 /** What names a kind that is known only at run time. */
 export interface DynamicKindOptions {

@@ -1,4 +1,4 @@
-import { timestamp } from "./duration.ts";
+import { timestamp } from "../values/duration.ts";
 
 /** One observation about an object. The conditions of built-in and foreign kinds fit it too. */
 export interface Condition {

@@ -1,8 +1,8 @@
 import { expect, expectTypeOf, test } from "vitest";
 import { z } from "zod";
-import { field } from "../src/field.ts";
-import { defineKind, matchesSelector } from "../src/index.ts";
-import type { Draft, Frozen, InputOf, Kind, ObjectOf } from "../src/index.ts";
+import { field } from "../../src/field.ts";
+import { defineKind, matchesSelector } from "../../src/index.ts";
+import type { Draft, Frozen, InputOf, Kind, ObjectOf } from "../../src/index.ts";
 import type {
   Container,
   EnvVar,
@@ -11,7 +11,7 @@ import type {
   Pod,
   PersistentVolumeClaim,
   ResourceQuota,
-} from "../src/kinds.ts";
+} from "../../src/kinds.ts";
 
 const Loose = defineKind({
   group: "types.keelson.dev",

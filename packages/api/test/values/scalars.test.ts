@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { seeded } from "@keelson/controlplane/test/support";
-import * as api from "../src/index.ts";
+import * as api from "../../src/index.ts";
 
 test("durations follow Go", () => {
   expect(["1h30m", "1.5s", "0", "-.5ms", "1µs", 7].map(api.parseDuration)).toEqual([

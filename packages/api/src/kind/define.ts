@@ -1,9 +1,9 @@
 import type { z } from "zod";
-import { checkDefinition } from "./definition-errors.ts";
+import { checkDefinition } from "./validate.ts";
 import type { DefinedKind, KindDefinition, VersionDefinition } from "./definition.ts";
 import type { Kind, StatusShape } from "./kind.ts";
-import { guessPlural } from "./names.ts";
-import type { FieldError } from "./object.ts";
+import { guessPlural } from "../meta/names.ts";
+import type { FieldError } from "../meta/object.ts";
 
 const standardConditionFields = ["type", "status", "reason", "message", "lastTransitionTime", "observedGeneration"];
 const mostErrors = 100;

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { expect, expectTypeOf, test } from "vitest";
 import { z } from "zod";
-import * as api from "../src/index.ts";
-import { CoreEvent, Deployment } from "../src/kinds.ts";
-import type { Lease, NetworkPolicyIngressRule } from "../src/kinds.ts";
+import * as api from "../../src/index.ts";
+import { CoreEvent, Deployment } from "../../src/kinds.ts";
+import type { Lease, NetworkPolicyIngressRule } from "../../src/kinds.ts";
 
 const names = { group: "example.com", version: "v1", kind: "Policy" } as const;
 const Policy = api.defineKind({

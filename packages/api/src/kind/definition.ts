@@ -1,8 +1,8 @@
 import type { z } from "zod";
-import type { Condition } from "./conditions.ts";
+import type { Condition } from "../status/conditions.ts";
 import type { Kind, Scope } from "./kind.ts";
-import type { Frozen, InputMeta, NamespacedMeta, ObjectMeta } from "./object.ts";
-import type { ValidationRule } from "./wire.ts";
+import type { Frozen, InputMeta, NamespacedMeta, ObjectMeta } from "../meta/object.ts";
+import type { ValidationRule } from "../built-in/wire.ts";
 
 /** A column that `kubectl get` prints. */
 export interface PrinterColumn {

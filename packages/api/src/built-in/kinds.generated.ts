@@ -1,8 +1,8 @@
 // Written by hack/generate-kinds.ts. Do not edit.
 import type * as k8s from "@kubernetes/client-node";
 import { builtIn } from "./built-in.ts";
-import type { Kind } from "./kind.ts";
-import type { NamespacedMeta, ObjectMeta } from "./object.ts";
+import type { Kind } from "../kind/kind.ts";
+import type { NamespacedMeta, ObjectMeta } from "../meta/object.ts";
 import type { Stored, Written } from "./wire.ts";
 
 /** A stored `apiregistration.k8s.io/v1` APIService. */

@@ -1,5 +1,5 @@
 import type { KindDefinition } from "./definition.ts";
-import type { FieldError, KubeInput, KubeObject } from "./object.ts";
+import type { FieldError, KubeInput, KubeObject } from "../meta/object.ts";
 
 /** Whether a kind's objects live in a namespace. */
 export type Scope = "Namespaced" | "Cluster";

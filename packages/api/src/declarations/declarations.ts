@@ -1,5 +1,5 @@
-import type { Kind } from "./kind.ts";
-import type { KubeObject, ObjectMeta } from "./object.ts";
+import type { Kind } from "../kind/kind.ts";
+import type { KubeObject, ObjectMeta } from "../meta/object.ts";
 
 /** Stands for the operator's own namespace wherever a declaration names one. */
 export const ownNamespace = "$own";
