@@ -1,3 +1,4 @@
+export { countCalls, type CallCounter } from "./rest/client.ts";
 export { retryOnConflict, type RetryOnConflictOptions } from "./rest/conflict.ts";
 export { connect, type Connection, type ConnectOptions } from "./connect.ts";
 export {

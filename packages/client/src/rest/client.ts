@@ -37,6 +37,20 @@ export interface Shared {
 export interface View extends Sender {
   readonly dryRun: boolean;
   readonly fieldManager: string;
+  readonly counter?: CallCounter | undefined;
+}
+
+/** Above 0 while a call has not returned. A watch counts until it is open, and `pages` while it makes a request. */
+export interface CallCounter {
+  inFlight: number;
+}
+
+type Overrides = T.ClientOverrides & { readonly counter?: CallCounter };
+
+/** A client like this one whose calls, and those of the clients derived from it, are counted. */
+export function countCalls(client: T.Client, counter: CallCounter): T.Client {
+  const overrides: Overrides = { counter };
+  return client.with(overrides);
 }
 
 /** The verbs. The `Client` interface gives them their types. */
@@ -60,7 +74,11 @@ export class ApiClient implements T.Client {
     }
   }
 
-  async list(kind: Kind, options: T.ListOptions = {}): Promise<T.ObjectList<KubeObject>> {
+  list(kind: Kind, options: T.ListOptions = {}): Promise<T.ObjectList<KubeObject>> {
+    return this.#counted(this.#list(kind, options));
+  }
+
+  async #list(kind: Kind, options: T.ListOptions): Promise<T.ObjectList<KubeObject>> {
     const { clock } = this.#shared.transport.settings;
     const deadline = options.timeout === undefined ? undefined : clock.monotonic() + parseDuration(options.timeout);
     const timeout = (): number | undefined => deadline && Math.max(0, deadline - clock.monotonic());
@@ -184,10 +202,10 @@ export class ApiClient implements T.Client {
 
   schema(kind: Kind, options?: Parameters<T.Client["schema"]>[1]): Promise<T.ServedSchema | undefined> {
     const { clock } = this.#shared.transport.settings;
-    return fetchSchema(kind, options?.known, clock, (message) => this.#send(message, options));
+    return this.#counted(fetchSchema(kind, options?.known, clock, (message) => this.#send(message, options)));
   }
 
-  with({ dryRun, fieldManager, impersonate, signal, beforeSend, urgent }: T.ClientOverrides): T.Client {
+  with({ dryRun, fieldManager, impersonate, signal, beforeSend, urgent, counter }: Overrides): T.Client {
     const view = this.#view;
     return new ApiClient(this.#shared, {
       dryRun: view.dryRun || dryRun === true,
@@ -196,6 +214,7 @@ export class ApiClient implements T.Client {
       signals: signal ? [...view.signals, signal] : view.signals,
       fences: beforeSend ? [...view.fences, beforeSend] : view.fences,
       urgent: urgent ?? view.urgent,
+      counter: counter ?? view.counter,
     });
   }
 
@@ -254,12 +273,19 @@ export class ApiClient implements T.Client {
 
   async #send(message: Message, options: T.CallOptions | undefined): Promise<Reply> {
     try {
-      return await this.#shared.transport.send(message, this.#view, options);
+      return await this.#counted(this.#shared.transport.send(message, this.#view, options));
     } catch (error) {
       const { request } = message;
       if (request && isApiError(error, "NotServed")) this.#shared.discovery.forget(request.kind.apiVersion);
       throw error;
     }
+  }
+
+  #counted<R>(call: Promise<R>): Promise<R> {
+    const { counter } = this.#view;
+    if (!counter) return call;
+    counter.inFlight++;
+    return call.finally(() => counter.inFlight--);
   }
 
   /** A create, update or patch. */

@@ -4,7 +4,7 @@ import { inspect } from "node:util";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { ConfigMap } from "@keelson/api/kinds";
-import { connect, type ConnectOptions } from "../../src/index.ts";
+import { connect, countCalls, type ConnectOptions } from "../../src/index.ts";
 import { failure, kubeconfigOf, listen } from "../support.ts";
 
 async function clientOf(listener: RequestListener, options?: ConnectOptions) {
@@ -79,4 +79,16 @@ test.each([
   const kubeconfig = kubeconfigOf({ server: `https://127.0.0.1:${await listen(createServer())}` }, { exec });
   await using client = await connect({ kubeconfig, timeout: script.includes("sleep") ? 300 : 20_000 });
   await expect(client.list(ConfigMap, { timeout: "25s" })).rejects.toThrow(`The credential plugin sh ${problem}`);
+});
+
+test("the calls of a counted client and of those derived from it count until they return", async () => {
+  await using client = await clientOf((_, response) => response.writeHead(503).end());
+  const counter = { inFlight: 0 };
+  const derived = countCalls(client, counter).with({ dryRun: true });
+  for (const call of [() => derived.list(ConfigMap), () => derived.delete(ConfigMap, { namespace: "a", name: "b" })]) {
+    const failed = failure(call());
+    expect(counter.inFlight).toBeGreaterThan(0);
+    await failed;
+    expect(counter.inFlight).toBe(0);
+  }
 });
