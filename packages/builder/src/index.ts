@@ -1,4 +1,4 @@
-export { controller } from "./builder.ts";
+export { controller } from "./builder/builder.ts";
 export type {
   ContextOf,
   ControllerBuilder,
@@ -6,14 +6,14 @@ export type {
   ForOptions,
   OwnsOptions,
   WatchOptions,
-} from "./builder.ts";
-export type { Context, Editable, ListQuery, Live, Owns, Permits, PermittedContext } from "./context.ts";
-export type { Reads, StatusOf, Writes, WriteVerb } from "./context.ts";
-export { stalled, waiting } from "./outcome.ts";
-export type { Outcome } from "./outcome.ts";
-export type { ControllerOptions, OwnershipKeys } from "./plan.ts";
-export { annotationsChanged, generationChanged, labelsChanged } from "./predicates.ts";
-export type { Predicate } from "./predicates.ts";
+} from "./builder/builder.ts";
+export type { Context, Editable, ListQuery, Live, Owns, Permits, PermittedContext } from "./types/context.ts";
+export type { Reads, StatusOf, Writes, WriteVerb } from "./types/context.ts";
+export { stalled, waiting } from "./types/outcome.ts";
+export type { Outcome } from "./types/outcome.ts";
+export type { ControllerOptions, OwnershipKeys } from "./spec/spec.ts";
+export { annotationsChanged, generationChanged, labelsChanged } from "./triggers/predicates.ts";
+export type { Predicate } from "./triggers/predicates.ts";
 export type {
   ActiveRunReport,
   ControllerReport,
@@ -22,6 +22,6 @@ export type {
   OrphanReport,
   RunReport,
   RunResult,
-} from "./report.ts";
-export { byIndex, byLabel, bySameName, every, toAll } from "./triggers.ts";
-export type { Lookup, Mapper, Source, Target } from "./triggers.ts";
+} from "./types/report.ts";
+export { byIndex, byLabel, bySameName, every, toAll } from "./triggers/mappers.ts";
+export type { Lookup, Mapper, Source, Target } from "./triggers/mappers.ts";

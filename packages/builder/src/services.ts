@@ -1,17 +1,17 @@
 import type { RunContext } from "@keelson/manager";
-import type { Claims } from "./claims.ts";
-import type { Dependencies } from "./dependencies.ts";
-import type { Fights } from "./fights.ts";
-import type { FoundKinds } from "./found-kinds.ts";
-import type { Kept } from "./kept.ts";
-import type { ControllerMetrics } from "./metrics.ts";
-import type { Orphans } from "./orphans.ts";
-import type { Ownership } from "./ownership.ts";
-import type { Handler, Plan, Settings } from "./plan.ts";
-import type { Priority } from "./queue.ts";
-import type { Recent } from "./recent.ts";
-import type { Schemas } from "./schemas.ts";
-import type { Watches } from "./watches.ts";
+import type { Claims } from "./sharding/claims.ts";
+import type { Dependencies } from "./triggers/dependencies.ts";
+import type { Fights } from "./observe/hot-loop.ts";
+import type { FoundKinds } from "./triggers/dynamic-watches.ts";
+import type { Kept } from "./runnables/registry.ts";
+import type { ControllerMetrics } from "./observe/metrics.ts";
+import type { Orphans } from "./observe/orphans.ts";
+import type { Ownership } from "./ownership/ownership.ts";
+import type { Handler, Plan, Settings } from "./spec/spec.ts";
+import type { Priority } from "./controller/queue.ts";
+import type { Recent } from "./util/bounded-map.ts";
+import type { Schemas } from "./schema/schemas.ts";
+import type { Watches } from "./triggers/watches.ts";
 
 /** Why a key should run. */
 export interface Wake {

@@ -1,8 +1,8 @@
 import { sleep } from "@keelson/api";
-import { failure } from "./ending.ts";
-import { overrun } from "./handler.ts";
-import type { Attempt, Run } from "./run.ts";
-import { reportEnding } from "./status-writer.ts";
+import { failure } from "./state/result.ts";
+import { overrun } from "./reconcile/handler.ts";
+import type { Attempt, Run } from "./state/state.ts";
+import { reportEnding } from "./status/writer.ts";
 
 /** How soon a stuck run is reported again, since an earlier report may have been lost or overwritten. */
 const reminder = { first: 30_000, most: 600_000 };

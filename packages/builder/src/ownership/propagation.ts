@@ -1,0 +1,56 @@
+// Whether an owner was deleted with `orphan`.
+//
+// Such a delete adds the finalizer `orphan`, which the garbage collector soon removes, so an operator that was down or
+// behind finds no sign of it. The owner therefore gets a witness beforehand: an entry in `managedFields` that claims that
+// finalizer, though the object does not have it. A write that removes a field takes it from every manager, so the claim
+// goes exactly when the collector removes the finalizer. A second claim, which nothing removes, keeps the entry.
+import type { Fields, KubeObject, ManagedFieldsEntry } from "@keelson/api";
+import { subsetAt } from "../util/field-set.ts";
+import type { FieldSet } from "../util/field-set.ts";
+import { patch } from "../objects/patch.ts";
+import type { Run } from "../state/state.ts";
+
+const manager = "keelson-orphan-witness";
+const orphanClaim = 'v:"orphan"';
+
+/** What a terminating owner, as the server has it, says of its children. */
+export function propagationOf({ metadata }: KubeObject): "orphan" | "cascade" | "unknown" {
+  if (metadata.finalizers?.includes("orphan")) return "orphan";
+  const witness = metadata.managedFields?.find((entry) => entry.manager === manager);
+  if (witness) return claimsOrphan(witness) ? "cascade" : "orphan";
+  return metadata.finalizers?.includes("foregroundDeletion") ? "cascade" : "unknown";
+}
+
+/** The metadata to patch so that a live owner, as the server has it, has the witness. */
+export function withWitness({ apiVersion, metadata }: KubeObject): Fields | undefined {
+  const entries = metadata.managedFields ?? [];
+  if (metadata.deletionTimestamp || entries.some((entry) => entry.manager === manager && claimsOrphan(entry)))
+    return undefined;
+  const fieldsV1 = { "f:metadata": { "f:finalizers": { [orphanClaim]: {}, 'v:"keelson.dev/witness"': {} } } };
+  // The server folds old entries of updates into one, and leaves those of applies alone.
+  const witness = { manager, operation: "Apply", apiVersion, fieldsType: "FieldsV1", fieldsV1 };
+  return { managedFields: [...entries.filter((entry) => entry.manager !== manager), witness] };
+}
+
+/** The metadata of the run's owner, from the server. The run starts again if the owner has gone or been replaced. */
+export async function liveOwner(run: Run, cached: KubeObject): Promise<KubeObject> {
+  const { context, plan } = run.services;
+  const live = await context.client.get(plan.primary!, run.key, { signal: run.callSignal });
+  if (live?.metadata.uid !== cached.metadata.uid) run.readSet.refute(`its ${cached.kind} has gone`);
+  return live;
+}
+
+/** Makes sure of the witness. This comes before any write that gives an owner a child without a reference. */
+export async function ensureWitness(run: Run, owner: KubeObject): Promise<void> {
+  const { ownership, plan } = run.services;
+  if (ownership.witnessed.get(owner.metadata.uid)) return;
+  await patch(run, plan.primary!, await liveOwner(run, owner), (current) => {
+    const metadata = withWitness(current);
+    return metadata && { metadata };
+  });
+  ownership.witnessed.set(owner.metadata.uid, true);
+}
+
+function claimsOrphan({ fieldsV1 }: ManagedFieldsEntry): boolean {
+  return subsetAt(fieldsV1 as FieldSet, ["f:metadata", "f:finalizers", orphanClaim]) !== undefined;
+}

@@ -1,0 +1,185 @@
+import type {
+  Clock,
+  Condition,
+  Duration,
+  DynamicKind,
+  InputOf,
+  Kind,
+  KubeObject,
+  Logger,
+  ObjectOf,
+} from "@keelson/api";
+import type { Query } from "@keelson/cache";
+import type { Client, DeleteOptions } from "@keelson/client";
+import type { EventRecorder, Gate, OperatorInfo, Runnable } from "@keelson/manager";
+import type { Target } from "../triggers/mappers.ts";
+
+/** A way to write to objects that the controller does not own. */
+export type WriteVerb = "create" | "patch" | "status" | "delete";
+
+/** Kinds that are known only at run time share one name, which no typed kind has. */
+type NameOf<K extends Kind> = K extends Kind
+  ? string extends K["kind"]
+    ? "(dynamic)"
+    : `${K["apiVersion"]} ${K["kind"]}`
+  : never;
+
+/** What `for`, `watches` and `reads` grant. */
+export type Reads<K extends Kind> = `read ${NameOf<K>}`;
+
+/** What `writes` grants. */
+export type Writes<K extends Kind, V extends WriteVerb> = `${V} ${NameOf<K>}`;
+
+/** What `owns` grants. */
+export type Owns<K extends Kind> = `own ${NameOf<K>}` | Reads<K> | Writes<K, "create" | "delete">;
+
+/** What `permit` grants: the plain client, and kinds that are found at run time. */
+export type Permits = "permit" | Reads<DynamicKind> | Writes<DynamicKind, WriteVerb>;
+
+/** `Then` if the context `Self` has `Grant`; otherwise some advice, which the compiler's error quotes. */
+type If<Self, Grant extends string, Then, Advice extends string> = Self extends {
+  readonly "~grants"?: (grant: infer Granted) => void;
+}
+  ? [Grant] extends [Granted]
+    ? Then
+    : Advice
+  : never;
+
+type Readable<Self, K extends Kind> = If<Self, Reads<K>, K, `add .reads(${K["kind"]}) to the controller`>;
+type Owned<Self, K extends Kind> = If<Self, `own ${NameOf<K>}`, K, `add .owns(${K["kind"]}) to the controller`>;
+type Writable<Self, K extends Kind, V extends WriteVerb> = If<
+  Self,
+  Writes<K, V>,
+  K,
+  `add .writes(${K["kind"]}, ['${V}']) to the controller`
+>;
+
+/** A value that says when it changes, as a `configMapStore` does. */
+export interface Live<T> {
+  readonly name: string;
+  readonly current: T;
+  subscribe(listener: () => void): () => void;
+  /** Asks its source whether `current` is behind. A run that used the value deletes nothing while it is. */
+  isCurrent?(): Promise<boolean>;
+}
+
+/** `T` with every field assignable. Lists are replaced rather than changed in place, so frozen ones fit. */
+export type Editable<T> = T extends readonly (infer Item)[]
+  ? readonly Editable<Item>[]
+  : T extends object
+    ? { -readonly [P in keyof T]: Editable<T[P]> }
+    : T;
+
+/** The status of kind `K`, to edit. */
+export type StatusOf<K extends Kind> = string extends K["kind"]
+  ? { conditions?: readonly Condition[]; [field: string]: unknown }
+  : ObjectOf<K> extends { readonly status?: infer Status }
+    ? Partial<Editable<NonNullable<Status>>>
+    : never;
+
+/** Which objects to list. Like kubectl it looks in one namespace, by default that of the reconciled object. */
+export interface ListQuery<T extends KubeObject = KubeObject> extends Query<T> {
+  readonly allNamespaces?: boolean;
+}
+
+/**
+ * What one run works with. It takes only what the controller declared, and throws once the run has ended.
+ * A helper can ask for just what it needs, as in `Context<Reads<typeof Secret>>`.
+ */
+export interface Context<in Grants extends string = never, out Status = unknown> {
+  /** Never set: it only carries the type. */
+  readonly "~grants"?: (grant: Grants) => void;
+  /** Aborted at the controller's timeout, after the drain timeout, or when the lease is lost. */
+  readonly signal: AbortSignal;
+  readonly log: Logger;
+  readonly clock: Clock;
+  readonly events: EventRecorder;
+  readonly operator: OperatorInfo;
+  /** A copy of the current status, whose changes are written however the run ends. It needs `reports`. */
+  readonly status: Status;
+
+  /** Reads an object. The key runs again when that changes, goes or appears. */
+  get<Self, K extends Kind>(this: Self, kind: Readable<Self, K>, key: Target): Promise<ObjectOf<K> | undefined>;
+  /** Lists objects by namespace and name. The key runs again when the answer changes. */
+  list<Self, K extends Kind>(
+    this: Self,
+    kind: Readable<Self, K>,
+    query?: ListQuery<ObjectOf<K>>,
+  ): Promise<ObjectOf<K>[]>;
+  /** The objects of a kind that this owner controls. */
+  children<Self, K extends Kind>(this: Self, kind: Owned<Self, K>): Promise<ObjectOf<K>[]>;
+  /**
+   * Makes a child have these fields, with no request if it has them already. If the name is a stranger's the run ends
+   * as `waiting("NameTaken")`, unless `adopt` is set and nothing else controls that object.
+   */
+  apply<Self, K extends Kind>(
+    this: Self,
+    kind: Owned<Self, K>,
+    object: NoInfer<InputOf<K>>,
+    options?: { readonly adopt?: boolean },
+  ): Promise<ObjectOf<K>>;
+  /** Deletes the children of a kind that this controller applied for this owner before, but not in this run. */
+  prune<Self, K extends Kind>(this: Self, kind: Owned<Self, K>): Promise<void>;
+  /** Creates an object. If the controller owns the kind it is a child, though one that `prune` leaves alone. */
+  create<Self, K extends Kind>(
+    this: Self,
+    kind: Writable<Self, K, "create">,
+    object: NoInfer<InputOf<K>>,
+  ): Promise<ObjectOf<K>>;
+  /**
+   * Sends what `edit` changes in a copy of `object`, if anything. After a conflict `edit` is called again with the
+   * newer object. Gives `undefined` if the object is gone, or another has its name.
+   */
+  patch<Self, K extends Kind>(
+    this: Self,
+    kind: Writable<Self, K, "patch">,
+    object: NoInfer<ObjectOf<K>>,
+    edit: (draft: Editable<ObjectOf<K>>) => void,
+  ): Promise<ObjectOf<K> | undefined>;
+  /** Likewise, for the status of an object other than the reconciled one. */
+  patchStatus<Self, K extends Kind>(
+    this: Self,
+    kind: Writable<Self, K, "status">,
+    object: NoInfer<ObjectOf<K>>,
+    edit: (status: StatusOf<K>) => void,
+  ): Promise<ObjectOf<K> | undefined>;
+  /**
+   * Deletes this very object, never a successor with its name. The server first confirms all that the run has read. The
+   * key runs again once the object has gone, unless this run replaces it.
+   */
+  delete<Self, K extends Kind>(
+    this: Self,
+    kind: Writable<Self, K, "delete">,
+    object: NoInfer<ObjectOf<K>>,
+    options?: Pick<DeleteOptions, "propagationPolicy" | "gracePeriodSeconds">,
+  ): Promise<void>;
+
+  /** Sets a condition in `status`, with the generation and the time of its last transition. */
+  setCondition(condition: Pick<Condition, "type" | "status" | "reason" | "message">): void;
+  /** Runs the key again after this long, unless this run fails and so backs off. The shortest request wins. */
+  requeueAfter(delay: Duration): void;
+  /** Whether a gate is open. The key runs again when that changes. */
+  isOpen(gate: Gate): boolean;
+  /** A store's value, the same for the whole run. The key runs again when it changes. */
+  snapshot<T>(store: Live<T>): T;
+  /**
+   * Has a runnable, such as a child manager, run while some key asks for one of its name. A key stops asking when its
+   * object goes, or a run of it ends without this call and without throwing. The runnable is replaced when the object's
+   * spec changes, or what `get` and `snapshot` gave before this call. If it throws, the keys that keep it fail.
+   */
+  keep(runnable: Runnable): void;
+}
+
+/** The context of a controller that says `permit`. */
+export interface PermittedContext<in Grants extends string = never, out Status = unknown> extends Context<
+  Grants | Permits,
+  Status
+> {
+  /** The plain client: live reads and unguarded writes, none of which become dependencies. */
+  readonly client: Client;
+  /**
+   * Finds a kind, and runs the key again when it comes or goes. `get` and `list` on the result start a watch, which
+   * lasts while some key depends on it.
+   */
+  discover(query: Parameters<Client["discover"]>[0]): Promise<DynamicKind | undefined>;
+}
