@@ -1,3 +1,5 @@
+// Calls a webhook server's handlers in this process. A request takes the same path as in the server from the parsed
+// review on, so the answer is the one that the API server would get.
 import { randomUUID } from "node:crypto";
 import { copy, deepFreeze, systemClock } from "@keelson/api";
 import type { Draft, FieldError, Fields, Frozen, Kind, KubeInput, KubeObject, Logger, ObjectOf } from "@keelson/api";
@@ -5,7 +7,7 @@ import { matchesQuery } from "@keelson/cache";
 import type { Client } from "@keelson/client";
 import type { Runnable } from "@keelson/manager";
 import { admit, handlersOf } from "@keelson/webhook";
-import type { AdmissionRequest, Environment, Hook, Operation, PatchOperation, UserInfo } from "@keelson/webhook";
+import type { AdmissionRequest, HandlerDeps, Webhook, Operation, PatchOperation, UserInfo } from "@keelson/webhook";
 
 /** One request for `callWebhook`. */
 export interface WebhookCall<K extends Kind> {
@@ -41,20 +43,28 @@ export interface WebhookResult<K extends Kind> {
 /**
  * Calls one admission handler as the server would, with no server and no cluster. `which` is `"mutate"`, `"validate"`
  * or `"enforce"`, or else a webhook's name or path. Selectors and match conditions are not applied.
+ *
+ * @example
+ * ```ts
+ * const { allowed, errors } = await callWebhook(hooks, "validate", {
+ *   kind: Site,
+ *   object: { spec: { image: "nginx:latest" } },
+ * });
+ * ```
  */
 export async function callWebhook<K extends Kind>(
   server: Runnable,
   which: "mutate" | "validate" | "enforce" | (string & {}),
   call: WebhookCall<K>,
 ): Promise<WebhookResult<K>> {
-  const { hooks, grants } = handlersOf(server);
+  const { webhooks, access } = handlersOf(server);
   const request = requestFor(call);
-  const hook = hookFor(hooks, which, call.kind, request.operation);
+  const webhook = webhookFor(webhooks, which, call.kind, request.operation);
   const stored = deepFreeze(copy(call.objects ?? [])) as unknown as readonly KubeObject[];
   const of = <T extends Kind>(kind: T): ObjectOf<T>[] =>
     stored.filter((object) => object.apiVersion === kind.apiVersion && object.kind === kind.kind);
-  const environment: Environment = {
-    grants,
+  const deps: HandlerDeps = {
+    access,
     namespace: call.operatorNamespace ?? "default",
     reader: {
       get: async (kind, { namespace, name }) =>
@@ -66,12 +76,13 @@ export async function callWebhook<K extends Kind>(
       return call.client;
     },
     log: silent(),
+    clock: systemClock,
     onFailure: () => {},
   };
 
   const review = JSON.stringify({ apiVersion: "admission.k8s.io/v1", kind: "AdmissionReview", request });
-  const deadline = systemClock.monotonic() + hook.entry.timeoutSeconds * 1000;
-  const response = await admit(hook, { value: JSON.parse(review) }, environment, deadline);
+  const deadline = systemClock.monotonic() + webhook.config.timeoutSeconds * 1000;
+  const response = await admit(webhook, { value: JSON.parse(review) }, deps, deadline);
   const patch = JSON.parse(Buffer.from(response.patch ?? "", "base64").toString() || "[]") as PatchOperation[];
   const object = copy(request.object ?? request.oldObject) as Fields;
   for (const operation of patch) apply(object, operation);
@@ -85,7 +96,14 @@ export async function callWebhook<K extends Kind>(
   };
 }
 
-/** Converts one object between two versions as the server would, with no server and no cluster. */
+/**
+ * Converts one object between two versions as the server would, with no server and no cluster.
+ *
+ * @example
+ * ```ts
+ * const site = callConversion(hooks, Site.versions.v1alpha1, Site, { spec: { picture: "nginx:1.27" } });
+ * ```
+ */
 export function callConversion<From extends Kind, To extends Kind>(
   server: Runnable,
   from: From,
@@ -120,14 +138,14 @@ function requestFor<K extends Kind>(call: WebhookCall<K>): AdmissionRequest {
   };
 }
 
-function hookFor(hooks: readonly Hook[], which: string, kind: Kind, operation: Operation): Hook {
-  const found = hooks.filter(({ entry, kind: own, method }) =>
+function webhookFor(webhooks: readonly Webhook[], which: string, kind: Kind, operation: Operation): Webhook {
+  const found = webhooks.filter(({ config, kind: own, method }) =>
     which === method
-      ? own?.apiVersion === kind.apiVersion && own.kind === kind.kind && entry.rules[0]!.operations.includes(operation)
-      : which === entry.name || which === entry.path,
+      ? own?.apiVersion === kind.apiVersion && own.kind === kind.kind && config.rules[0]!.operations.includes(operation)
+      : which === config.name || which === config.path,
   );
   if (found.length === 1) return found[0]!;
-  const paths = (found.length > 0 ? found : hooks).map(({ entry }) => entry.path).join(", ");
+  const paths = (found.length > 0 ? found : webhooks).map(({ config }) => config.path).join(", ");
   const count = found.length > 0 ? "More than one" : "No";
   throw new Error(
     `${count} webhook matches "${which}" for a ${operation} of ${kind.kind}. Name one by its path: ${paths}`,

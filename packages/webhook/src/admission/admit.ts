@@ -1,16 +1,22 @@
-import { deepEqual, isFields, systemClock } from "@keelson/api";
+// One admission request, from top to bottom: check the review, call the handler, and turn the outcome into a response.
+//
+// - A handler that throws or overruns is answered for by its `failurePolicy`, and is logged and counted.
+// - A patch holds only what the handler changed, and is cut back if it would break an immutable field.
+// - A handler that is not async is answered with no promise and no timer.
+// - An error's text is redacted before it goes to the caller.
+import { deepEqual, isFields } from "@keelson/api";
 import type { Fields } from "@keelson/api";
-import { messageOf, redactText } from "@keelson/manager";
-import type { Redactor } from "@keelson/manager";
-import { RequestContext, type Environment } from "./context.ts";
-import { Denial } from "./deny.ts";
+import { BadRequest, type ExactNumbers, type ParsedBody } from "../json/parse.ts";
 import { diff } from "../json/patch.ts";
-import type { Hook } from "../builder/webhook.ts";
-import { withinImmutable } from "./immutable.ts";
-import { assertWritable, BadRequest, stringify, type Body, type ExactNumbers } from "../json/parse.ts";
 import { hasWrongType } from "../json/shape.ts";
 import { Snapshot } from "../json/snapshot.ts";
+import { assertWritable, stringify } from "../json/stringify.ts";
+import { describeError, requestOf } from "../review/envelope.ts";
+import { RequestContext } from "./context.ts";
+import { Denial } from "./deny.ts";
+import { withinImmutable } from "./immutable.ts";
 import type { AdmissionRequest } from "./types.ts";
+import type { HandlerDeps, Webhook } from "./webhook.ts";
 
 /** The `response` of an AdmissionReview. */
 export interface AdmissionResponse {
@@ -35,40 +41,30 @@ export interface AdmissionResponse {
 const operations = new Set<unknown>(["CREATE", "UPDATE", "DELETE", "CONNECT"]);
 
 /** Metadata that the server or the garbage collector changes on the way to deleting an object. */
-const housekeeping = new Set(["finalizers", "ownerReferences", "managedFields", "resourceVersion", "generation"]);
-
-/** The `request` of a review of the given type. Throws `BadRequest` for anything else. */
-export function requestOf(review: unknown, apiVersion: string, kind: string): Fields & { uid: string } {
-  if (!isFields(review) || review.kind !== kind) throw new BadRequest(`the body must be of kind ${kind}`);
-  if (review.apiVersion !== apiVersion) throw new BadRequest(`the apiVersion must be ${apiVersion}`);
-  const { request } = review;
-  if (!isFields(request)) throw new BadRequest("request must be an object");
-  if (typeof request.uid !== "string" || !request.uid) throw new BadRequest("request.uid must be a string");
-  return request as Fields & { uid: string };
-}
+const ignoredMetadata = new Set(["finalizers", "ownerReferences", "managedFields", "resourceVersion", "generation"]);
 
 /** Answers one AdmissionReview by `deadline`, in monotonic time. It throws only `BadRequest`, and never rejects. */
 export function admit(
-  hook: Hook,
-  body: Body,
-  environment: Environment,
+  webhook: Webhook,
+  body: ParsedBody,
+  deps: HandlerDeps,
   deadline: number,
 ): AdmissionResponse | Promise<AdmissionResponse> {
-  const request = admissionRequestOf(body.value, hook);
+  const request = admissionRequestOf(body.value, webhook);
   const { uid, object, oldObject } = request;
-  const mutating = hook.entry.type === "mutating";
-  if (!hook.everyUpdate && request.operation === "UPDATE" && isHousekeeping(oldObject!, object!)) {
+  const mutating = webhook.config.type === "mutating";
+  if (!webhook.everyUpdate && request.operation === "UPDATE" && changesOnlyIgnoredMetadata(oldObject!, object!)) {
     return { uid, allowed: true };
   }
 
   const draft: Fields | undefined = mutating ? (object ?? undefined) : undefined;
   const snapshot = draft && new Snapshot(draft);
-  const context = new RequestContext(request, hook, environment, snapshot);
-  const lacksMetadata = draft !== undefined && hook.kind !== undefined && draft.metadata == null;
+  const context = new RequestContext(request, webhook, deps, snapshot);
+  const lacksMetadata = draft !== undefined && webhook.kind !== undefined && draft.metadata == null;
   if (lacksMetadata) draft.metadata = {};
 
   const fail = (error: unknown): AdmissionResponse =>
-    error instanceof Denial ? withWarnings(denied(request, error), context) : failed(hook, context, environment, error);
+    error instanceof Denial ? withWarnings(denied(request, error), context) : failed(webhook, context, deps, error);
   const finish = (verdict: unknown): AdmissionResponse => {
     if (verdict instanceof Denial) return fail(verdict);
     if (verdict !== undefined) {
@@ -80,9 +76,9 @@ export function admit(
       const original = snapshot?.original();
       if (lacksMetadata && deepEqual(draft.metadata, {})) draft.metadata = original!.metadata;
       if (!draft || original === draft) return withWarnings({ uid, allowed: true }, context);
-      const permitted = withinImmutable(request, hook.kind, original!, draft);
+      const permitted = withinImmutable(request, webhook.kind, original!, draft);
       if (permitted) {
-        context.warn(`webhook ${hook.entry.name} was not applied in full: it would change an immutable field`);
+        context.warn(`webhook ${webhook.config.name} was not applied in full: it would change an immutable field`);
       }
       return withWarnings(patched(uid, original, permitted ?? draft, body.exact), context);
     } catch (error) {
@@ -92,13 +88,13 @@ export function admit(
 
   let verdict: unknown;
   try {
-    if (mutating && hook.kind && hasWrongType(hook.kind, object)) {
+    if (mutating && webhook.kind && hasWrongType(webhook.kind, object)) {
       // The API server goes on to refuse the object, unless its CRD is laxer than the operator's schema.
-      context.warn(`webhook ${hook.entry.name} was skipped: a field of the object has the wrong type`);
+      context.warn(`webhook ${webhook.config.name} was skipped: a field of the object has the wrong type`);
       return withWarnings({ uid, allowed: true }, context);
     }
-    const subject = hook.kind ? (object ?? oldObject) : { ...request };
-    verdict = hook.handler(subject, context);
+    const subject = webhook.kind ? (object ?? oldObject) : { ...request };
+    verdict = webhook.handler(subject, context);
   } catch (error) {
     return fail(error);
   }
@@ -106,7 +102,7 @@ export function admit(
 
   return new Promise((resolve) => {
     let late = false;
-    const cancel = systemClock.after(deadline - systemClock.monotonic(), () => {
+    const cancel = deps.clock.after(deadline - deps.clock.monotonic(), () => {
       late = true;
       const error = new Error("the handler did not answer before the deadline");
       resolve(fail(error));
@@ -120,7 +116,7 @@ export function admit(
   });
 }
 
-function admissionRequestOf(review: unknown, hook: Hook): AdmissionRequest {
+function admissionRequestOf(review: unknown, webhook: Webhook): AdmissionRequest {
   const request = requestOf(review, "admission.k8s.io/v1", "AdmissionReview");
   const { operation, kind, userInfo } = request;
   if (!operations.has(operation)) throw new BadRequest("request.operation must be CREATE, UPDATE, DELETE or CONNECT");
@@ -131,11 +127,11 @@ function admissionRequestOf(review: unknown, hook: Hook): AdmissionRequest {
     if (typeof (request[field] ?? "") !== "string") throw new BadRequest(`request.${field} must be a string`);
   }
   const expect = (field: string, needed: boolean): void => {
-    if (needed || request[field] != null ? !isFields(request[field]) : false) {
+    if ((needed || request[field] != null) && !isFields(request[field])) {
       throw new BadRequest(`request.${field} must be an object`);
     }
   };
-  const typed = hook.kind;
+  const typed = webhook.kind;
   expect("object", typed !== undefined && operation !== "DELETE");
   expect("oldObject", typed !== undefined && (operation === "UPDATE" || operation === "DELETE"));
   if (typed) {
@@ -144,7 +140,7 @@ function admissionRequestOf(review: unknown, hook: Hook): AdmissionRequest {
         `this webhook takes only ${typed.apiVersion} ${typed.kind}: check its configuration's rules`,
       );
     }
-    const handled: readonly unknown[] = hook.entry.rules[0]!.operations;
+    const handled: readonly unknown[] = webhook.config.rules[0]!.operations;
     if (!handled.includes(operation)) {
       throw new BadRequest(`this webhook takes only ${handled.join(", ")}: check its configuration's rules`);
     }
@@ -152,14 +148,14 @@ function admissionRequestOf(review: unknown, hook: Hook): AdmissionRequest {
   return request as unknown as AdmissionRequest;
 }
 
-function isHousekeeping(before: Fields, after: Fields): boolean {
-  const essence = ({ metadata, ...rest }: Fields): unknown[] => [
+function changesOnlyIgnoredMetadata(before: Fields, after: Fields): boolean {
+  const withoutIgnoredMetadata = ({ metadata, ...rest }: Fields): unknown[] => [
     isFields(metadata)
-      ? Object.fromEntries(Object.entries(metadata).filter(([key]) => !housekeeping.has(key)))
+      ? Object.fromEntries(Object.entries(metadata).filter(([key]) => !ignoredMetadata.has(key)))
       : metadata,
     rest,
   ];
-  return deepEqual(essence(before), essence(after));
+  return deepEqual(withoutIgnoredMetadata(before), withoutIgnoredMetadata(after));
 }
 
 function patched(uid: string, object: unknown, draft: Fields, exact: ExactNumbers | undefined): AdmissionResponse {
@@ -184,24 +180,16 @@ function denied(request: AdmissionRequest, { message, errors }: Denial): Admissi
   };
 }
 
-function failed(hook: Hook, context: RequestContext, environment: Environment, error: unknown): AdmissionResponse {
+function failed(webhook: Webhook, context: RequestContext, deps: HandlerDeps, error: unknown): AdmissionResponse {
   const { uid } = context.request;
-  environment.onFailure(error);
+  deps.onFailure(error);
   context.log.error({ err: error }, "Webhook failed");
-  const message = `webhook ${hook.entry.name} failed: ${describeError(error, RequestContext.redactorOf(context))}`;
-  if (hook.entry.failurePolicy === "Fail") {
+  const message = `webhook ${webhook.config.name} failed: ${describeError(error, RequestContext.redactorOf(context))}`;
+  if (webhook.config.failurePolicy === "Fail") {
     return withWarnings({ uid, allowed: false, status: { code: 500, reason: "InternalError", message } }, context);
   }
   context.warn(message);
   return withWarnings({ uid, allowed: true }, context);
-}
-
-/** What was thrown, as text that may be published. */
-export function describeError(error: unknown, redactor?: Redactor): string {
-  // A thrown object could hold anything, and this text goes to whoever made the request.
-  const told = error instanceof Error || typeof error === "string";
-  if (!told) return "it threw something that is not an Error";
-  return redactor?.redact(messageOf(error)) ?? redactText(messageOf(error));
 }
 
 function withWarnings(response: AdmissionResponse, context: RequestContext): AdmissionResponse {

@@ -1,30 +1,11 @@
-import { copy, ownNamespace, resourceName } from "@keelson/api";
-import type { Fields, Kind, Logger, ObjectKey, ReadDeclaration } from "@keelson/api";
-import type { Query, Reader } from "@keelson/cache";
+import { copy, resolveNamespace, resourceName } from "@keelson/api";
+import type { Fields, Kind, Logger, ObjectKey } from "@keelson/api";
+import type { Query } from "@keelson/cache";
 import type { Client } from "@keelson/client";
 import { Redactor } from "@keelson/manager";
-import type { Hook } from "../builder/webhook.ts";
 import type { Snapshot } from "../json/snapshot.ts";
 import type { AdmissionContext, AdmissionRequest, DryRuns, Operation, Tried, TryVerb, UserInfo } from "./types.ts";
-
-/** What a server's handlers may do. */
-export interface Grants {
-  readonly reads: readonly ReadDeclaration[];
-  readonly tries: readonly Tried[];
-  readonly permitted: boolean;
-}
-
-/** What all requests to one server share. */
-export interface Environment {
-  readonly grants: Grants;
-  /** The operator's own. */
-  readonly namespace: string;
-  readonly reader: Pick<Reader, "get" | "list">;
-  readonly client: Client;
-  readonly log: Logger;
-  /** Hears of each handler that threw or overran. */
-  onFailure(error: unknown): void;
-}
+import type { HandlerDeps, Webhook } from "./webhook.ts";
 
 type AnyContext = AdmissionContext<Kind, Tried>;
 
@@ -33,18 +14,18 @@ export class RequestContext implements AnyContext {
   #request: AdmissionRequest;
   /** Set while the request's object is the handler's draft. */
   #snapshot: Snapshot<Fields> | undefined;
-  readonly #hook: Hook;
-  readonly #environment: Environment;
+  readonly #webhook: Webhook;
+  readonly #deps: HandlerDeps;
   #warnings: string[] | undefined;
   #controller: AbortController | undefined;
   #log: Logger | undefined;
   #redactor: Redactor | undefined;
 
-  constructor(request: AdmissionRequest, hook: Hook, environment: Environment, snapshot?: Snapshot<Fields>) {
+  constructor(request: AdmissionRequest, webhook: Webhook, deps: HandlerDeps, snapshot?: Snapshot<Fields>) {
     this.#request = request;
     this.#snapshot = snapshot;
-    this.#hook = hook;
-    this.#environment = environment;
+    this.#webhook = webhook;
+    this.#deps = deps;
     if (request.kind.kind === "Secret" && !request.kind.group) {
       const secrets = [snapshot?.original(), request.object, request.oldObject];
       RequestContext.redactorOf(this).note({ apiVersion: "v1", kind: "Secret" }, secrets);
@@ -82,7 +63,7 @@ export class RequestContext implements AnyContext {
 
   get namespace(): string | undefined {
     // A request for a Namespace carries that Namespace's own name here.
-    return this.#hook.kind?.scope === "Cluster" ? undefined : this.#request.namespace || undefined;
+    return this.#webhook.kind?.scope === "Cluster" ? undefined : this.#request.namespace || undefined;
   }
 
   get user(): UserInfo {
@@ -99,8 +80,8 @@ export class RequestContext implements AnyContext {
 
   get log(): Logger {
     const { uid, operation, namespace, name } = this.#request;
-    const webhook = this.#hook.entry.name;
-    return (this.#log ??= this.#environment.log.child({ webhook, requestID: uid, operation, namespace, name }));
+    const webhook = this.#webhook.config.name;
+    return (this.#log ??= this.#deps.log.child({ webhook, requestID: uid, operation, namespace, name }));
   }
 
   get warn(): AnyContext["warn"] {
@@ -110,7 +91,7 @@ export class RequestContext implements AnyContext {
 
   get get(): AnyContext["get"] {
     const get = async (kind: Kind, key: string | ObjectKey): Promise<unknown> =>
-      this.#noted(kind, await this.#environment.reader.get(kind, this.#keyOf(kind, key), this.signal));
+      this.#noteSecrets(kind, await this.#deps.reader.get(kind, this.#keyOf(kind, key), this.signal));
     return get as AnyContext["get"];
   }
 
@@ -118,21 +99,21 @@ export class RequestContext implements AnyContext {
     return async (declared, { allNamespaces, ...query } = {}) => {
       const kind = declared as Kind;
       const namespace = this.#namespaceFor(kind, query.namespace);
-      const objects = await this.#environment.reader.list(
+      const objects = await this.#deps.reader.list(
         kind,
         { ...(query as Query), namespace: allNamespaces ? undefined : namespace },
         this.signal,
       );
-      return this.#noted(kind, objects) as never;
+      return this.#noteSecrets(kind, objects) as never;
     };
   }
 
   get try(): DryRuns<Tried> {
     const client = (kind: Kind, verb: TryVerb): Client => {
-      if (!this.#environment.grants.tries.some(([each, may]) => may === verb && sameResource(each, kind))) {
+      if (!this.#deps.access.tries.some(([each, may]) => may === verb && sameResource(each, kind))) {
         throw new Error(`This write is not declared. Add .tries(${kind.kind}, ["${verb}"]) to the webhook server.`);
       }
-      return this.#environment.client.with({ dryRun: true, signal: this.signal });
+      return this.#deps.client.with({ dryRun: true, signal: this.signal });
     };
     return {
       create: async (kind, object) => client(kind, "create").create(kind, object),
@@ -145,27 +126,26 @@ export class RequestContext implements AnyContext {
   }
 
   get client(): Client {
-    if (!this.#environment.grants.permitted) {
+    if (this.#deps.access.permissions.length === 0) {
       throw new Error("The plain client is closed. Add .permit(rule) to the webhook server for what it needs.");
     }
-    const client = this.#environment.client.with({ signal: this.signal, ...(this.dryRun && { dryRun: true }) });
+    const client = this.#deps.client.with({ signal: this.signal, ...(this.dryRun && { dryRun: true }) });
     return RequestContext.redactorOf(this).client(client);
   }
 
-  #noted<T>(kind: Kind, objects: T): T {
+  #noteSecrets<T>(kind: Kind, objects: T): T {
     return kind.kind === "Secret" ? RequestContext.redactorOf(this).note(kind, objects) : objects;
   }
 
   /** Where to look for a declared kind. */
   #namespaceFor(kind: Kind, given: string | undefined): string | undefined {
-    const reads = this.#environment.grants.reads.filter((read) => sameResource(read.kind, kind));
+    const reads = this.#deps.access.reads.filter((read) => sameResource(read.kind, kind));
     if (reads.length === 0) {
       throw new Error(`Reading ${resourceName(kind)} is not declared. Add .reads(${kind.kind}) to the webhook server.`);
     }
     if (kind.scope === "Cluster") return undefined;
     const declared = reads.every((read) => read.namespace === reads[0]!.namespace) ? reads[0]!.namespace : undefined;
-    const namespace = given ?? declared ?? this.namespace;
-    return namespace === ownNamespace ? this.#environment.namespace : namespace;
+    return resolveNamespace(given ?? declared ?? this.namespace, this.#deps);
   }
 
   #keyOf(kind: Kind, key: string | ObjectKey): ObjectKey {

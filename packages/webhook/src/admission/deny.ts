@@ -11,11 +11,32 @@ export class Denial {
   }
 }
 
-/** Refuses the request as `Forbidden` (403). Return it from a handler. */
+/**
+ * Refuses the request as `Forbidden` (403). Return it from a handler.
+ *
+ * @example
+ * ```ts
+ * return deny("the namespace is frozen");
+ * ```
+ */
 export function deny(message: string): Denial;
-/** Refuses the request as `Invalid` (422), naming a field such as `spec.containers[0].image`. */
+/**
+ * Refuses the request as `Invalid` (422), naming a field such as `spec.containers[0].image`.
+ *
+ * @example
+ * ```ts
+ * return deny("spec.image", "pin a tag");
+ * ```
+ */
 export function deny(field: string, message: string): Denial;
-/** Refuses the request as `Invalid` (422) for several fields at once. With no errors it allows the request. */
+/**
+ * Refuses the request as `Invalid` (422) for several fields at once. With no errors it allows the request.
+ *
+ * @example
+ * ```ts
+ * return deny(["spec.min", "spec.max"].map((field) => ({ field, message: "min must not exceed max" })));
+ * ```
+ */
 export function deny(errors: readonly FieldError[]): Denial | undefined;
 export function deny(first: string | readonly FieldError[], message?: string): Denial | undefined {
   if (typeof first === "string" && message === undefined) return new Denial(first, []);

@@ -11,7 +11,7 @@ const fixed: Rule = (old, next) => deepEqual(old, next) || deepEqual(old ?? [], 
 const free: Rule = () => true;
 const setOnce: Rule = (old, next) => old === undefined || deepEqual(old, next);
 
-/** Judges each field of an object by its own rule, or else by `rest`. */
+/** Checks each field of an object by its own rule, or else by `rest`. */
 function fields(rules: Readonly<Record<string, Rule>>, rest: Rule = free): Rule {
   return (old, next) => {
     const [before, after] = [fieldsOf(old), fieldsOf(next)];
@@ -77,7 +77,7 @@ const job = given(({ spec: stored, status }) =>
   ),
 );
 
-const sealed = (rules: Record<string, Rule>): Rule =>
+const whenImmutable = (rules: Record<string, Rule>): Rule =>
   given(({ immutable }) =>
     fields({ ...rules, ...(immutable === true && each(fixed, "data", "binaryData", "stringData", "immutable")) }),
   );
@@ -85,8 +85,8 @@ const sealed = (rules: Record<string, Rule>): Rule =>
 /** By `Kind.group`. */
 const builtIn: Readonly<Record<string, Rule>> = {
   "Pod.": spec(podSpec),
-  "ConfigMap.": sealed({}),
-  "Secret.": sealed({ type: fixed }),
+  "ConfigMap.": whenImmutable({}),
+  "Secret.": whenImmutable({ type: fixed }),
   "Node.": spec(fields(each(setOnce, "podCIDR", "podCIDRs", "providerID"))),
   "Service.": spec(
     given(({ type }) =>
@@ -160,8 +160,8 @@ export function withinImmutable(
 function whereChanged(old: unknown, sent: unknown, mutated: unknown): unknown {
   if (deepEqual(old, sent)) return sent;
   if (Array.isArray(old) && Array.isArray(sent) && Array.isArray(mutated) && sent.every(isNamed)) {
-    const namesake = (list: unknown[], { name }: Fields): unknown => list.find((item) => fieldsOf(item).name === name);
-    return sent.map((item) => whereChanged(namesake(old, item), item, namesake(mutated, item) ?? item));
+    const sameName = (list: unknown[], { name }: Fields): unknown => list.find((item) => fieldsOf(item).name === name);
+    return sent.map((item) => whereChanged(sameName(old, item), item, sameName(mutated, item) ?? item));
   }
   if (!isFields(mutated) || !isFields(sent ?? old)) return mutated;
   const [before, after] = [fieldsOf(old), fieldsOf(sent)];

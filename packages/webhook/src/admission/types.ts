@@ -1,16 +1,4 @@
-import type {
-  Draft,
-  Duration,
-  InputOf,
-  Kind,
-  Logger,
-  MergePatch,
-  ObjectKey,
-  ObjectMeta,
-  ObjectOf,
-  Selector,
-  WebhookDeclaration,
-} from "@keelson/api";
+import type { Draft, InputOf, Kind, Logger, MergePatch, ObjectKey, ObjectMeta, ObjectOf } from "@keelson/api";
 import type { Query } from "@keelson/cache";
 import type { Client } from "@keelson/client";
 import type { Denial } from "./deny.ts";
@@ -100,11 +88,32 @@ export interface AdmissionContext<R extends Kind = never, T extends Tried = neve
   /** Aborted when the deadline passes. */
   readonly signal: AbortSignal;
   readonly log: Logger;
-  /** Shows a warning to whoever made the request, whether or not it is allowed. */
+  /**
+   * Shows a warning to whoever made the request, whether or not it is allowed.
+   *
+   * @example
+   * ```ts
+   * ctx.warn("spec.picture is deprecated: use spec.image");
+   * ```
+   */
   warn(this: void, message: string): void;
-  /** Reads a declared kind. A bare name is looked up in the declaration's namespace, or else in the request's. */
+  /**
+   * Reads a declared kind. A bare name is looked up in the declaration's namespace, or else in the request's.
+   *
+   * @example
+   * ```ts
+   * const namespace = await ctx.get(Namespace, "shop");
+   * ```
+   */
   get<K extends Kind>(this: void, kind: Readable<R, K>, key: string | ObjectKey): Promise<ObjectOf<K> | undefined>;
-  /** Lists a declared kind, in the namespace where `get` would look unless the query says otherwise. */
+  /**
+   * Lists a declared kind, in the namespace where `get` would look unless the query says otherwise.
+   *
+   * @example
+   * ```ts
+   * const pods = await ctx.list(Pod, { labelSelector: "app=shop", allNamespaces: true });
+   * ```
+   */
   list<K extends Kind>(
     this: void,
     kind: Readable<R, K>,
@@ -125,58 +134,3 @@ export interface WithClient {
 export type OperationOn<K extends Kind, O extends Operation> = O extends "CREATE"
   ? { readonly operation: O; readonly old: undefined }
   : { readonly operation: O; readonly old: ObjectOf<K> };
-
-/** When the API server calls a webhook, and what it does if the call fails. */
-export interface WebhookOptions {
-  /** Three or more DNS labels. Default: such as `validate.site.v1.demo.keelson.dev`. */
-  readonly name?: string;
-  /** Default: kubebuilder's, such as `/validate-demo-keelson-dev-v1-site`. */
-  readonly path?: string;
-  /** Default: `Fail`. Under `Ignore` a handler that throws or overruns gives a warning rather than a denial. */
-  readonly failurePolicy?: "Fail" | "Ignore";
-  /** Whole seconds, from 1 to 30. Default: 10 s. */
-  readonly timeout?: Duration;
-  /** Default: `None`. */
-  readonly sideEffects?: "None" | "NoneOnDryRun";
-  readonly namespaceSelector?: Selector;
-  readonly objectSelector?: Selector;
-  /** CEL expressions, all of which must hold. */
-  readonly matchConditions?: WebhookDeclaration["matchConditions"];
-  /** On a built-in kind, cover `kube-system`, `kube-node-lease` and the operator's own namespace too. */
-  readonly everyNamespace?: boolean;
-  /** Also see what Kubernetes' own components write to keep the cluster running, such as a kubelet's Node. */
-  readonly everyUser?: boolean;
-}
-
-/** Options of `validate`. */
-export interface ValidateOptions<O extends Operation = "CREATE" | "UPDATE" | "DELETE"> extends WebhookOptions {
-  /** Default: `CREATE` and `UPDATE`. */
-  readonly operations?: readonly O[];
-  /** Also see updates that change only finalizers, owner references or `managedFields`. */
-  readonly everyUpdate?: boolean;
-}
-
-/** Options of `mutate`. */
-export interface MutateOptions<O extends Operation = "CREATE" | "UPDATE"> extends ValidateOptions<O> {
-  /** `IfNeeded` calls it again when a later webhook has changed the object. Default: `Never`. */
-  readonly reinvocationPolicy?: "Never" | "IfNeeded";
-}
-
-/** Options of `raw`. */
-export interface RawOptions extends WebhookOptions, Pick<MutateOptions, "reinvocationPolicy"> {
-  readonly type: "mutating" | "validating";
-  readonly name: string;
-  readonly path: string;
-  readonly rules: WebhookDeclaration["rules"];
-}
-
-/** What a conversion returns. `status` is kept as it was if left out, and so is all metadata. */
-export type Converted<K extends Kind> = Omit<InputOf<K>, "apiVersion" | "kind" | "metadata"> & {
-  readonly metadata?: Pick<ObjectMeta, "labels" | "annotations">;
-};
-
-/** How one version of a kind becomes the hub version, and back. Both get a copy that they may keep parts of. */
-export interface Conversion<Hub extends Kind, Spoke extends Kind> {
-  toHub(this: void, object: ObjectOf<Spoke>): Converted<Hub>;
-  fromHub(this: void, object: ObjectOf<Hub>): Converted<Spoke>;
-}

@@ -1,29 +1,16 @@
 import { isDnsSubdomain, parseDuration, parseSelector } from "@keelson/api";
-import type { Kind, LabelRequirement, LabelSelector, Selector, WebhookDeclaration } from "@keelson/api";
-import type { MutateOptions, Operation, RawOptions } from "../admission/types.ts";
-
-/** A handler, with its types forgotten. */
-export type Handler = (object: unknown, context: unknown) => unknown;
-
-/** One admission webhook: its handler, and its entry in a webhook configuration. */
-export interface Hook {
-  readonly entry: Omit<WebhookDeclaration, "configuration">;
-  /** The server's method that declared it. Like `kind`, it is absent for a raw handler. */
-  readonly method?: "mutate" | "validate" | "enforce";
-  readonly kind?: Kind;
-  readonly handler: Handler;
-  readonly everyUpdate: boolean;
-  /** Whether it stays out of Kubernetes' namespaces and the operator's own namespace. */
-  readonly sparesSystem: boolean;
-}
+import type { Kind, LabelSelector, Selector } from "@keelson/api";
+import type { Operation } from "../admission/types.ts";
+import type { AdmissionHandler, Webhook } from "../admission/webhook.ts";
+import type { MutateOptions, RawOptions } from "./options.ts";
 
 /** The webhook for one kind. */
-export function kindHook(
-  method: NonNullable<Hook["method"]>,
+export function kindWebhook(
+  method: NonNullable<Webhook["method"]>,
   kind: Kind,
   options: MutateOptions<Operation>,
-  handler: Handler,
-): Hook {
+  handler: AdmissionHandler,
+): Webhook {
   const type = method === "mutate" ? "mutating" : "validating";
   const lower = kind.kind.toLowerCase();
   const name = options.name ?? `${method}.${lower}.${kind.version}.${kind.group || "core"}`;
@@ -34,13 +21,13 @@ export function kindHook(
     throw new Error(`Webhook ${name}: operations must be some of ${possible.join(", ")}. Use raw() for any other.`);
   }
   const rules = [{ apiGroups: [kind.group], apiVersions: [kind.version], resources: [kind.plural], operations }];
-  const hook = rawHook({ ...options, type, name, path, rules }, handler);
-  const entry = method === "enforce" ? { ...hook.entry, enforces: [kind] } : hook.entry;
-  return { ...hook, entry, method, kind, everyUpdate: options.everyUpdate ?? false };
+  const webhook = rawWebhook({ ...options, type, name, path, rules }, handler);
+  const config = method === "enforce" ? { ...webhook.config, enforces: [kind] } : webhook.config;
+  return { ...webhook, config, method, kind, everyUpdate: options.everyUpdate ?? false };
 }
 
 /** The webhook for any rules. */
-export function rawHook(options: RawOptions, handler: Handler): Hook {
+export function rawWebhook(options: RawOptions, handler: AdmissionHandler): Webhook {
   const { type, name, path, rules, failurePolicy = "Fail", sideEffects = "None", matchConditions } = options;
   const refuse = (problem: string): never => {
     throw new Error(`Webhook ${name}: ${problem}`);
@@ -59,7 +46,7 @@ export function rawHook(options: RawOptions, handler: Handler): Hook {
   if (!Number.isInteger(timeoutSeconds) || timeoutSeconds < 1 || timeoutSeconds > 30) {
     refuse(`the timeout must be whole seconds from "1s" to "30s", not ${timeoutSeconds} s`);
   }
-  const entry = {
+  const config = {
     type,
     name,
     path,
@@ -74,21 +61,7 @@ export function rawHook(options: RawOptions, handler: Handler): Hook {
     ...(options.everyUser && { everyUser: true }),
   };
   const builtIn = rules.some((rule) => rule.apiGroups.some(isBuiltInGroup));
-  return { entry, handler, everyUpdate: true, sparesSystem: builtIn && !options.everyNamespace };
-}
-
-/** The webhook as the manifests need it. */
-export function declarationOf(hook: Hook, configuration: string, ownNamespace: string): WebhookDeclaration {
-  if (!hook.sparesSystem) return { ...hook.entry, configuration };
-  const { namespaceSelector, rules } = hook.entry;
-  const leases = rules.some(({ resources }) => resources.some((each) => /^(leases$|\*)/.test(each)));
-  const spared: LabelRequirement = {
-    key: "kubernetes.io/metadata.name",
-    operator: "NotIn",
-    values: [...new Set(["kube-system", ...(leases ? ["kube-node-lease"] : []), ownNamespace])],
-  };
-  const matchExpressions = [...(namespaceSelector?.matchExpressions ?? []), spared];
-  return { ...hook.entry, configuration, namespaceSelector: { ...namespaceSelector, matchExpressions } };
+  return { config, handler, everyUpdate: true, excludesSystemNamespaces: builtIn && !options.everyNamespace };
 }
 
 /** A CRD's group must have a dot, and needs Kubernetes' approval to end in `k8s.io`. */

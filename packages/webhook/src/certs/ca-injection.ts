@@ -7,19 +7,19 @@ import {
 } from "@keelson/api/kinds";
 import type { Client, JsonPatchOperation } from "@keelson/client";
 
-/** Webhook configurations or CRDs, of one kind, whose `caBundle`s are ours to keep. */
-export interface Targets {
+/** Webhook configurations or CRDs, of one kind, whose `caBundle`s we set. */
+export interface InjectionTargetNames {
   readonly kind: Kind;
   readonly names: readonly string[];
 }
 
 /** One of them as it was read. */
-export interface Target {
+export interface InjectionTarget {
   readonly kind: Kind;
   readonly name: string;
   /** Absent if it does not exist. */
   readonly resourceVersion: string | undefined;
-  readonly callers: readonly { readonly pointer: string; readonly host: string; readonly caBundle: string }[];
+  readonly clientConfigs: readonly { readonly pointer: string; readonly host: string; readonly caBundle: string }[];
 }
 
 interface ClientConfig {
@@ -28,20 +28,20 @@ interface ClientConfig {
   readonly caBundle?: string;
 }
 
-interface Holder {
+interface Injectable {
   readonly metadata: { readonly resourceVersion: string };
   readonly webhooks?: readonly { readonly clientConfig: ClientConfig }[];
   readonly spec?: { readonly conversion?: { readonly webhook?: { readonly clientConfig?: ClientConfig } } };
 }
 
 /** The objects that point the API server at some webhook servers. */
-export function targetsOf(servers: readonly Declarations[]): Targets[] {
+export function targetsOf(servers: readonly Declarations[]): InjectionTargetNames[] {
   const configurations = (type: string): string[] =>
     servers.flatMap(({ webhooks = [] }) =>
       webhooks.filter((each) => each.type === type).map((each) => each.configuration),
     );
   const crds = servers.flatMap(({ conversions = [] }) => conversions.map(({ kind }) => resourceName(kind)));
-  const all: Targets[] = [
+  const all: InjectionTargetNames[] = [
     { kind: MutatingWebhookConfiguration, names: configurations("mutating") },
     { kind: ValidatingWebhookConfiguration, names: configurations("validating") },
     { kind: CustomResourceDefinition, names: crds },
@@ -50,27 +50,27 @@ export function targetsOf(servers: readonly Declarations[]): Targets[] {
 }
 
 /** Reads them from the API server. */
-export function readTargets(client: Client, targets: readonly Targets[]): Promise<Target[]> {
-  const read = async (kind: Kind, name: string): Promise<Target> => {
-    const object: Holder | undefined = await client.get(kind, { name });
+export function readTargets(client: Client, targets: readonly InjectionTargetNames[]): Promise<InjectionTarget[]> {
+  const read = async (kind: Kind, name: string): Promise<InjectionTarget> => {
+    const object: Injectable | undefined = await client.get(kind, { name });
     const configs = [
       ...(object?.webhooks ?? []).map(({ clientConfig }, index) => [`/webhooks/${index}`, clientConfig] as const),
       ["/spec/conversion/webhook", object?.spec?.conversion?.webhook?.clientConfig] as const,
     ];
-    const callers = configs.flatMap(([parent, config]) =>
+    const clientConfigs = configs.flatMap(([parent, config]) =>
       config
         ? [{ pointer: `${parent}/clientConfig/caBundle`, host: hostOf(config), caBundle: config.caBundle ?? "" }]
         : [],
     );
-    return { kind, name, resourceVersion: object?.metadata.resourceVersion, callers };
+    return { kind, name, resourceVersion: object?.metadata.resourceVersion, clientConfigs };
   };
   return Promise.all(targets.flatMap(({ kind, names }) => names.map((name) => read(kind, name))));
 }
 
 /** Sets every `caBundle` of a target that differs, unless the target has changed since it was read. */
-export async function inject(client: Client, target: Target, caBundle: string): Promise<boolean> {
-  const json = target.callers
-    .filter((caller) => caller.caBundle !== caBundle)
+export async function injectCaBundle(client: Client, target: InjectionTarget, caBundle: string): Promise<boolean> {
+  const json = target.clientConfigs
+    .filter((clientConfig) => clientConfig.caBundle !== caBundle)
     .map(({ pointer }): JsonPatchOperation => ({ op: "add", path: pointer, value: caBundle }));
   if (json.length === 0) return false;
   // Unlike a failed `test`, a stale resourceVersion is answered with a conflict.

@@ -1,15 +1,22 @@
+// The serving certificate as a runnable. It fills a `CertStore` from mounted files (certwatcher.ts), or else from a
+// Secret that the replicas maintain together (rotator.ts, which takes the steps that rotation.ts decides).
+//
+// - `ready` opens only with a valid certificate in memory, and closes only when that expires or the runnable stops.
+// - A new CA is in every `caBundle` before its certificates are served, unless no usable certificate is left.
+// - There is no leader: every write is conditional on the version that was read.
+// - Keys are never logged, and are stored only in the Secret.
 import { isIP } from "node:net";
 import { formatDuration, isDnsSubdomain, ownNamespace, parseDuration } from "@keelson/api";
 import type { Declarations, Duration } from "@keelson/api";
 import { Secret } from "@keelson/api/kinds";
 import { gate } from "@keelson/manager";
 import type { Gate, KeyPair, OperatorInfo, RunContext, Runnable } from "@keelson/manager";
-import { followFiles } from "./certwatcher.ts";
-import { Holder } from "./store.ts";
-import { Keeper, type Plan } from "./rotator.ts";
+import { watchCertFiles } from "./certwatcher.ts";
+import { CertStore } from "./store.ts";
+import { CertRotator, type RotatorSpec } from "./rotator.ts";
 import { certificateMetrics } from "./metrics.ts";
 import { expiryOf } from "./pem.ts";
-import type { Policy } from "./rotation.ts";
+import type { RotationPolicy } from "./rotation.ts";
 import { targetsOf } from "./ca-injection.ts";
 
 /** Options of `certificates`. None applies under `--webhook-cert-path`. */
@@ -33,34 +40,42 @@ export interface Certificates extends Runnable {
 }
 
 /** What a webhook server needs of its certificates. */
-export interface CertificateSource {
-  /** Takes on the webhook configurations and CRDs that a server declares. */
-  serve(declare: (operator: OperatorInfo) => Declarations): void;
+export interface ServingCertificate {
+  /** Covers the webhook configurations and CRDs that a server declares. */
+  addServer(declare: (operator: OperatorInfo) => Declarations): void;
   current(): KeyPair;
   subscribe(listener: (pair: KeyPair) => void): () => void;
 }
 
 const day = 86_400_000;
 
-/** Makes the certificates for a `webhookServer`: its own, or those in `--webhook-cert-path` if that is given. */
+/**
+ * Makes the certificates for a `webhookServer`: its own, or those in `--webhook-cert-path` if that is given.
+ *
+ * @example
+ * ```ts
+ * const certs = certificates({ lifetime: "720h" });
+ * manager.add(webhookServer({ certs }).enforce(Site));
+ * ```
+ */
 export function certificates(options: CertificatesOptions = {}): Certificates {
-  return new Provider(options);
+  return new CertProvider(options);
 }
 
 /** The server's side of what `certificates` made. */
-export function sourceOf(certs: Certificates): CertificateSource {
-  if (!(certs instanceof Provider)) throw new Error("webhookServer needs {certs}, made by certificates()");
+export function servingCertificateOf(certs: Certificates): ServingCertificate {
+  if (!(certs instanceof CertProvider)) throw new Error("webhookServer needs {certs}, made by certificates()");
   return certs;
 }
 
-class Provider implements Certificates, CertificateSource {
+class CertProvider implements Certificates, ServingCertificate {
   readonly name = "certificates";
   readonly leader = false;
   readonly ready = gate("certificates", { reason: "no certificate is loaded yet", keeper: this });
-  readonly #holder = new Holder(this.ready);
+  readonly #store = new CertStore(this.ready);
   readonly #servers: ((operator: OperatorInfo) => Declarations)[] = [];
   readonly #options: CertificatesOptions;
-  readonly #policy: Policy;
+  readonly #policy: RotationPolicy;
 
   constructor(options: CertificatesOptions) {
     if (options.secret !== undefined && !isDnsSubdomain(options.secret)) {
@@ -74,22 +89,22 @@ class Provider implements Certificates, CertificateSource {
     this.#policy = policyOf(options);
   }
 
-  serve(declare: (operator: OperatorInfo) => Declarations): void {
+  addServer(declare: (operator: OperatorInfo) => Declarations): void {
     this.#servers.push(declare);
   }
 
   current(): KeyPair {
-    if (!this.#holder.pair) throw new Error("No webhook certificate is loaded. Wait for certs.ready.");
-    return this.#holder.pair;
+    if (!this.#store.pair) throw new Error("No webhook certificate is loaded. Wait for certs.ready.");
+    return this.#store.pair;
   }
 
   subscribe(listener: (pair: KeyPair) => void): () => void {
-    return this.#holder.subscribe(listener);
+    return this.#store.subscribe(listener);
   }
 
   declare(operator: OperatorInfo): Declarations {
     if (operator.webhookCertPath) return {};
-    const { secret, targets, reads } = this.#planFor(operator);
+    const { secret, targets, reads } = this.#specFor(operator);
     return {
       reads,
       permissions: [
@@ -103,17 +118,17 @@ class Provider implements Certificates, CertificateSource {
   async run(context: RunContext): Promise<void> {
     const { operator } = context;
     const { expiry } = certificateMetrics(context.metrics);
-    const unsubscribe = this.#holder.subscribe((pair) => expiry.set(expiryOf(pair) / 1000));
+    const unsubscribe = this.#store.subscribe((pair) => expiry.set(expiryOf(pair) / 1000));
     try {
-      if (operator.webhookCertPath) await followFiles(operator.webhookCertPath, this.#holder, context);
-      else await new Keeper(this.#planFor(operator), this.#holder, context).run();
+      if (operator.webhookCertPath) await watchCertFiles(operator.webhookCertPath, this.#store, context);
+      else await new CertRotator(this.#specFor(operator), this.#store, context).run();
     } finally {
       unsubscribe();
-      this.#holder.clear();
+      this.#store.clear();
     }
   }
 
-  #planFor(operator: OperatorInfo): Plan {
+  #specFor(operator: OperatorInfo): RotatorSpec {
     const { namespace } = operator;
     const { secret: name = `${operator.name}-webhook-cert`, hosts = [] } = this.#options;
     const servers = this.#servers.map((declare) => declare(operator));
@@ -132,7 +147,7 @@ class Provider implements Certificates, CertificateSource {
   }
 }
 
-function policyOf(options: CertificatesOptions): Policy {
+function policyOf(options: CertificatesOptions): RotationPolicy {
   const caLifetime = parseDuration(options.caLifetime ?? 5 * 365 * day);
   const lifetime = parseDuration(options.lifetime ?? Math.min(90 * day, caLifetime));
   const settleTime = parseDuration(options.settleTime ?? Math.min(600_000, caLifetime / 12));

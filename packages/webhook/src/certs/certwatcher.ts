@@ -2,14 +2,13 @@ import { X509Certificate } from "node:crypto";
 import { watch, type FSWatcher } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { sleep, systemClock } from "@keelson/api";
+import { Notifier, sleep, systemClock } from "@keelson/api";
 import type { KeyPair, RunContext } from "@keelson/manager";
-import { Alarm } from "./alarm.ts";
-import type { Holder } from "./store.ts";
+import type { CertStore } from "./store.ts";
 import { problemWith } from "./pem.ts";
 
-/** Serves `tls.crt` and `tls.key` from a directory, following their changes, until the run is stopped. */
-export async function followFiles(directory: string, holder: Holder, context: RunContext): Promise<void> {
+/** Serves `tls.crt` and `tls.key` from a directory, following their changes, until the runnable is stopped. */
+export async function watchCertFiles(directory: string, store: CertStore, context: RunContext): Promise<void> {
   const { signal, log, metrics } = context;
   const reads = metrics.counter({
     name: "certwatcher_read_certificate_total",
@@ -19,33 +18,33 @@ export async function followFiles(directory: string, holder: Holder, context: Ru
     name: "certwatcher_read_certificate_errors_total",
     help: "Reads of the certificate files that gave no usable pair.",
   });
-  const alarm = new Alarm();
+  const changes = new Notifier();
   let reported: string | undefined;
 
   while (!signal.aborted) {
     // Watched afresh each time, since the directory itself may appear late or be replaced.
-    const watcher = watchDirectory(directory, () => alarm.ring());
-    let found = await readPair(directory, holder.pair);
+    const watcher = watchDirectory(directory, () => changes.notify());
+    let found = await readPair(directory, store.pair);
     // The two reads may have fallen on either side of a swap.
     if (typeof found === "string") {
       await sleep(systemClock, 50, signal);
-      found = await readPair(directory, holder.pair);
+      found = await readPair(directory, store.pair);
     }
     reads.inc();
     if (typeof found === "string") {
       errors.inc();
       const problem = `cannot use tls.crt and tls.key in ${directory}: ${found}`;
-      holder.explain(problem);
+      store.setClosedReason(problem);
       if (problem !== reported) {
-        log.error({ problem }, holder.pair ? "Keeping the last good certificate" : "Waiting for a certificate");
+        log.error({ problem }, store.pair ? "Keeping the last good certificate" : "Waiting for a certificate");
       }
       reported = problem;
     } else {
       reported = undefined;
-      if (holder.load(found)) log.info({ directory }, "Loaded the certificate");
-      holder.open();
+      if (store.load(found)) log.info({ directory }, "Loaded the certificate");
+      store.open();
     }
-    await alarm.sleep(reported ? 1000 : 10_000, signal);
+    await changes.wait(signal, { clock: systemClock, ms: reported ? 1000 : 10_000 });
     watcher?.close();
     await sleep(systemClock, 20, signal);
   }

@@ -54,7 +54,7 @@ export function pairFor(key: string | undefined, certificates: readonly X509Cert
 }
 
 /** Whether trusting `authority` is enough to trust the chain in `pair`. */
-export function vouchesFor(authority: X509Certificate, pair: KeyPair): boolean {
+export function signs(authority: X509Certificate, pair: KeyPair): boolean {
   return certificatesIn(pair.cert).some((link) => link.raw.equals(authority.raw) || link.verify(authority.publicKey));
 }
 

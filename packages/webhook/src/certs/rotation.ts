@@ -1,17 +1,17 @@
 import { issueCertificate, type KeyPair } from "@keelson/manager";
-import { certificatesIn, expiryOf, vouchesFor } from "./pem.ts";
-import type { State } from "./secret.ts";
+import { certificatesIn, expiryOf, signs } from "./pem.ts";
+import type { CertState } from "./secret.ts";
 
 /** How long things last, in milliseconds. */
-export interface Policy {
+export interface RotationPolicy {
   readonly lifetime: number;
   readonly caLifetime: number;
   readonly settleTime: number;
 }
 
-/** What a step of the rotation goes by. */
-export interface Situation {
-  readonly policy: Policy;
+/** What decides the next step of the rotation. */
+export interface RotationInput {
+  readonly policy: RotationPolicy;
   readonly name: string;
   /** The names that this replica wants covered. */
   readonly hosts: readonly string[];
@@ -26,39 +26,40 @@ const backdate = 3_600_000;
 const maxHosts = 100;
 
 /** The state that should follow `state`, which is `state` itself when nothing is due. */
-export async function advance(state: State, situation: Situation): Promise<State> {
-  const { policy, name, now } = situation;
-  const alive = (pair: KeyPair | undefined): KeyPair | undefined => (pair && expiryOf(pair) > now ? pair : undefined);
+export async function rotate(state: CertState, input: RotationInput): Promise<CertState> {
+  const { policy, name, now } = input;
+  const unexpired = (pair: KeyPair | undefined): KeyPair | undefined =>
+    pair && expiryOf(pair) > now ? pair : undefined;
   const retiring = now >= (state.retireAt ?? Infinity);
   const retireAt = retiring ? undefined : state.retireAt;
   const authorities = state.authorities.filter(
     (authority) =>
       expiryOf(authority) > now && (!retiring || [state.signer?.cert, state.next?.cert].includes(authority.toString())),
   );
-  let [leaf, signer, next] = [alive(state.leaf), alive(state.signer), alive(state.next)];
+  let [leaf, signer, next] = [unexpired(state.leaf), unexpired(state.signer), unexpired(state.next)];
   let switchAt = next && state.switchAt;
-  if (!authorities.some((authority) => leaf && vouchesFor(authority, leaf))) leaf = undefined;
+  if (!authorities.some((authority) => leaf && signs(authority, leaf))) leaf = undefined;
 
-  const missing = situation.hosts.filter((host) => !state.hosts.includes(host));
+  const missing = input.hosts.filter((host) => !state.hosts.includes(host));
   if (!next && (!signer || now >= dueAt(signer, policy.caLifetime))) {
     const validity = { notBefore: now - backdate, notAfter: now + policy.caLifetime };
     next = await issueCertificate({ commonName: `${name} webhook CA`, ca: true, ...validity });
     authorities.push(...certificatesIn(next.cert));
-  } else if (next && switchAt === undefined && situation.trusts(next)) {
+  } else if (next && switchAt === undefined && input.trusts(next)) {
     switchAt = now + policy.settleTime;
   }
 
   // With no signer and no certificate that works, there is no traffic for a wait to protect.
-  const stranded = !signer && (!leaf || missing.length === situation.hosts.length);
-  if (next && (stranded || (switchAt !== undefined && now >= switchAt))) {
+  const noUsableCert = !signer && (!leaf || missing.length === input.hosts.length);
+  if (next && (noUsableCert || (switchAt !== undefined && now >= switchAt))) {
     [signer, next, switchAt, leaf] = [next, undefined, undefined, undefined];
   }
 
   let { hosts } = state;
   if (signer && (!leaf || missing.length > 0 || now >= renewalOf(leaf, signer, policy))) {
     // Another version of the operator may still need the names that this one does not.
-    const others = state.hosts.filter((host) => !situation.hosts.includes(host));
-    hosts = [...situation.hosts, ...others.slice(0, maxHosts)];
+    const others = state.hosts.filter((host) => !input.hosts.includes(host));
+    hosts = [...input.hosts, ...others.slice(0, maxHosts)];
     const validity = { notBefore: now - backdate, notAfter: Math.min(now + policy.lifetime, expiryOf(signer)) };
     leaf = await issueCertificate({ commonName: name, hosts, issuer: signer, ...validity });
   }
@@ -73,8 +74,8 @@ export async function advance(state: State, situation: Situation): Promise<State
   return unchanged ? state : { authorities, leaf, hosts, signer, next, switchAt, retireAt };
 }
 
-/** When `advance` next has something to do, or a certificate in the state expires. */
-export function nextStep(state: State, policy: Policy): number {
+/** When `rotate` next has something to do, or a certificate in the state expires. */
+export function nextRotationAt(state: CertState, policy: RotationPolicy): number {
   const { leaf, signer, next } = state;
   return Math.min(
     ...state.authorities.map(expiryOf),
@@ -91,6 +92,6 @@ export function dueAt(pair: KeyPair, lifetime: number): number {
 }
 
 /** No certificate outlives its authority, so one that ends with it gains nothing from a renewal. */
-function renewalOf(leaf: KeyPair, signer: KeyPair, policy: Policy): number {
+function renewalOf(leaf: KeyPair, signer: KeyPair, policy: RotationPolicy): number {
   return expiryOf(leaf) < expiryOf(signer) ? dueAt(leaf, policy.lifetime) : expiryOf(leaf);
 }

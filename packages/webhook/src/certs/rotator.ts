@@ -1,23 +1,22 @@
 import type { X509Certificate } from "node:crypto";
-import { systemClock } from "@keelson/api";
+import { backoffDelay, jittered, Notifier, systemClock } from "@keelson/api";
 import type { ObjectKey, ReadDeclaration } from "@keelson/api";
 import { Secret } from "@keelson/api/kinds";
 import { isApiError, type Client } from "@keelson/client";
 import type { KeyPair, RunContext } from "@keelson/manager";
-import { Alarm } from "./alarm.ts";
-import type { Holder } from "./store.ts";
+import type { CertStore } from "./store.ts";
 import { certificateMetrics, type CertificateMetrics } from "./metrics.ts";
 import { certificatesIn, expiryOf } from "./pem.ts";
-import { Replacement } from "./key-recovery.ts";
-import { advance, dueAt, nextStep, type Policy, type Situation } from "./rotation.ts";
-import { bundleOf, decode, encode, format, toBase64, type Data, type State } from "./secret.ts";
-import { inject, readTargets, type Target, type Targets } from "./ca-injection.ts";
+import { KeyReplacement } from "./key-replacement.ts";
+import { rotate, dueAt, nextRotationAt, type RotationPolicy, type RotationInput } from "./rotation.ts";
+import { bundleOf, decode, encode, format, toBase64, type SecretData, type CertState } from "./secret.ts";
+import { injectCaBundle, readTargets, type InjectionTarget, type InjectionTargetNames } from "./ca-injection.ts";
 
 /** What one operator's certificates cover. */
-export interface Plan {
-  readonly policy: Policy;
+export interface RotatorSpec {
+  readonly policy: RotationPolicy;
   readonly secret: Required<ObjectKey>;
-  readonly targets: readonly Targets[];
+  readonly targets: readonly InjectionTargetNames[];
   /** The Secret and the targets. */
   readonly reads: readonly ReadDeclaration[];
   /** Covered beside those that the targets name. */
@@ -27,29 +26,29 @@ export interface Plan {
 }
 
 /** A timer drifts from the wall clock while a machine is suspended, so no sleep is longer than this. */
-const longestSleep = 3_600_000;
-/** More lost races in a row than this, which take some 10 s, are no races: the namespace may be gone. */
+const maxSleep = 3_600_000;
+/** More lost races in a row than this, which take some 10 s, have another cause: the namespace may be gone. */
 const maxRaces = 8;
 
 /**
  * Keeps the Secret and the `caBundle`s right, with any number of others doing the same. Every write is conditional on
  * what was read, so one replica wins each step and the rest follow it.
  */
-export class Keeper {
-  readonly #plan: Plan;
-  readonly #holder: Holder;
+export class CertRotator {
+  readonly #spec: RotatorSpec;
+  readonly #store: CertStore;
   readonly #context: RunContext;
   readonly #client: Client;
   /** The last intact content of the Secret, from which a damaged one is restored. */
-  #memory: State | undefined;
+  #lastIntact: CertState | undefined;
   /** Set while the keys are lost, and callers still trust them. */
-  #replacement: Replacement | undefined;
+  #replacement: KeyReplacement | undefined;
   #warned = new Set<string>();
   readonly #metrics: CertificateMetrics;
 
-  constructor(plan: Plan, holder: Holder, context: RunContext) {
-    this.#plan = plan;
-    this.#holder = holder;
+  constructor(spec: RotatorSpec, store: CertStore, context: RunContext) {
+    this.#spec = spec;
+    this.#store = store;
     this.#context = context;
     this.#metrics = certificateMetrics(context.metrics);
     this.#client = context.client.with({ signal: context.signal });
@@ -57,65 +56,67 @@ export class Keeper {
 
   async run(): Promise<void> {
     const { signal, cache, log } = this.#context;
-    const alarm = new Alarm();
+    const changes = new Notifier();
+    const { lifetime } = this.#spec.policy;
+    const backoff = { initial: 50, max: Math.min(10_000, lifetime / 20) };
     let busy = false;
-    for (const read of this.#plan.reads) {
+    for (const read of this.#spec.reads) {
       const informer = cache.watch(read);
-      informer.subscribe(() => alarm.ring());
-      // What is deleted between a pass and the informer's first list makes no event.
+      informer.subscribe(() => changes.notify());
+      // What is deleted between a sync and the informer's first list makes no event.
       informer.whenSynced(signal).then(
-        () => alarm.ring(),
+        () => changes.notify(),
         () => {},
       );
     }
     this.#context.expose({
       inspect: (subject) => (subject ? undefined : this.#summary()),
-      busy: () => busy || alarm.rung,
+      busy: () => busy || changes.pending,
     });
 
     for (let failures = 0; !signal.aborted;) {
       let wait: number;
       busy = true;
       try {
-        wait = (await this.#pass()) - systemClock.now();
-        // Replicas wake at different times, so that they do not all make a key for a step that only one can take.
-        if (wait > 0 && !this.#replacement) wait += Math.random() * Math.min(this.#plan.policy.lifetime / 12, 10_000);
+        wait = (await this.#sync()) - systemClock.now();
+        // Replicas act at different times, so that they do not all make a key for a step that only one can take.
+        if (wait > 0 && !this.#replacement) wait += jittered(Math.min(lifetime / 12, 10_000), [0, 1]);
         failures = 0;
       } catch (error) {
         if (signal.aborted) return;
-        wait = Math.min(50 * 2 ** failures++, 10_000, this.#plan.policy.lifetime / 20);
-        if (!lostRace(error) || failures > maxRaces) {
+        wait = backoffDelay(backoff, failures++);
+        if (!isWriteRace(error) || failures > maxRaces) {
           this.#metrics.errors.inc();
-          this.#holder.explain((error as Error).message);
+          this.#store.setClosedReason((error as Error).message);
           log.error({ err: error }, "Cannot maintain the webhook certificate");
         }
       }
       busy = false;
-      await alarm.sleep(Math.min(wait, longestSleep), signal);
+      await changes.wait(signal, { clock: systemClock, ms: Math.min(wait, maxSleep) });
     }
   }
 
   /** Takes every step that is due now, and gives the time of the next. */
-  async #pass(): Promise<number> {
-    const { policy, secret: key, targets: wanted } = this.#plan;
+  async #sync(): Promise<number> {
+    const { policy, secret: key, targets: wanted } = this.#spec;
     const { log, operator } = this.#context;
     // In this order, a bundle that is injected is never older than the one that it replaces.
     const targets = await readTargets(this.#client, wanted);
     const secret = await this.#client.get(Secret, key);
 
-    const situation = this.#situationOf(targets);
-    const trusted = targets.flatMap(({ callers }) =>
-      callers.flatMap(({ caBundle }) => certificatesIn(fromBase64(caBundle))),
+    const input = this.#inputFor(targets);
+    const trusted = targets.flatMap(({ clientConfigs }) =>
+      clientConfigs.flatMap(({ caBundle }) => certificatesIn(fromBase64(caBundle))),
     );
-    const { origin, state: stored } = decode(secret?.data ?? {}, trusted, situation.hosts, situation.now);
-    if (origin === "intact") this.#memory = stored;
+    const { origin, state: stored } = decode(secret?.data ?? {}, trusted, input.hosts, input.now);
+    if (origin === "intact") this.#lastIntact = stored;
 
-    const lost = !this.#memory && !stored.signer && !stored.leaf && !operator.dryRun;
-    const inherited = lost ? trusted.filter((authority) => expiryOf(authority) > situation.now) : [];
+    const lost = !this.#lastIntact && !stored.signer && !stored.leaf && !operator.dryRun;
+    const inherited = lost ? trusted.filter((authority) => expiryOf(authority) > input.now) : [];
     if (inherited.length === 0) this.#replacement = undefined;
 
     let state = stored;
-    let wake: number;
+    let nextAt: number;
     let changed = false;
     if (secret?.metadata.annotations?.["cert-manager.io/certificate-name"]) {
       throw new Error(`cert-manager keeps Secret ${key.name}. Mount it and pass --webhook-cert-path, or name another.`);
@@ -123,91 +124,91 @@ export class Keeper {
       const problem = `Secret ${key.name} has a later format than ${format}, so this version serves it but cannot renew it`;
       if (!stored.leaf) throw new Error(`${problem}. Upgrade the operator, or delete the Secret.`);
       this.#warnOnce(problem);
-      wake = expiryOf(stored.leaf);
-    } else if (origin === "foreign" && !this.#memory && isEnough(stored, situation)) {
-      wake = Math.min(
+      nextAt = expiryOf(stored.leaf);
+    } else if (origin === "foreign" && !this.#lastIntact && isServable(stored, input)) {
+      nextAt = Math.min(
         dueAt(stored.leaf!, policy.lifetime),
-        ...stored.authorities.map(expiryOf).filter((at) => at > situation.now),
+        ...stored.authorities.map(expiryOf).filter((at) => at > input.now),
       );
-    } else if (operator.dryRun && stored.leaf && expiryOf(stored.leaf) > situation.now) {
-      wake = expiryOf(stored.leaf);
+    } else if (operator.dryRun && stored.leaf && expiryOf(stored.leaf) > input.now) {
+      nextAt = expiryOf(stored.leaf);
     } else {
       if (inherited.length > 0) {
-        const replacement = await this.#replace(inherited, targets, situation);
+        const replacement = await this.#replaceKeys(inherited, targets, input);
         if (typeof replacement === "number") return replacement;
         state = replacement;
       } else {
-        state = await advance(this.#memory ?? stored, situation);
+        state = await rotate(this.#lastIntact ?? stored, input);
       }
       changed = !operator.dryRun && (state !== stored || origin !== "intact");
       if (changed) {
-        await this.#store(secret, encode(state));
-        const repaired = origin !== "intact" && this.#memory !== undefined;
+        await this.#writeSecret(secret, encode(state));
+        const repaired = origin !== "intact" && this.#lastIntact !== undefined;
         log.info({ secret: key.name }, repaired ? "Restored the certificate Secret" : "Updated the certificate Secret");
       }
-      this.#memory = state;
-      wake = nextStep(state, policy);
+      this.#lastIntact = state;
+      nextAt = nextRotationAt(state, policy);
     }
 
     // A target that refuses must hold up neither the others nor a renewal.
     const caBundle = toBase64(bundleOf(state));
     const injections = await Promise.allSettled(
       (operator.dryRun ? [] : targets).map(async (target) => {
-        if (!(await inject(this.#client, target, caBundle))) return;
+        if (!(await injectCaBundle(this.#client, target, caBundle))) return;
         changed = true;
         log.info({ kind: target.kind.kind, name: target.name }, "Injected the caBundle");
       }),
     );
-    if (this.#holder.load(state.leaf!)) log.info(this.#summary(), "Loaded the certificate");
+    if (this.#store.load(state.leaf!)) log.info(this.#summary(), "Loaded the certificate");
     for (const injection of injections) if (injection.status === "rejected") throw injection.reason;
 
-    const uncovered = situation.hosts.filter((host) => !state.hosts.includes(host));
-    if (uncovered.length === 0 || operator.dryRun) this.#holder.open();
-    else this.#holder.explain(`the certificate does not cover ${uncovered.join(", ")} yet`);
+    const uncovered = input.hosts.filter((host) => !state.hosts.includes(host));
+    if (uncovered.length === 0 || operator.dryRun) this.#store.open();
+    else this.#store.setClosedReason(`the certificate does not cover ${uncovered.join(", ")} yet`);
     // A write can make another step due, which must not depend on a watch to notice it.
-    return changed ? 0 : wake;
+    return changed ? 0 : nextAt;
   }
 
   /** Takes a step towards replacing lost keys. Gives the state to store, or else the time of the next step. */
-  async #replace(
+  async #replaceKeys(
     trusted: readonly X509Certificate[],
-    targets: readonly Target[],
-    situation: Situation,
-  ): Promise<State | number> {
+    targets: readonly InjectionTarget[],
+    input: RotationInput,
+  ): Promise<CertState | number> {
     if (!this.#replacement) {
-      const problem = `Secret ${this.#plan.secret.name} has lost the keys that the API server trusts`;
+      const problem = `Secret ${this.#spec.secret.name} has lost the keys that the API server trusts`;
       this.#context.log.warn(`${problem}. Unless another replica restores them, they will be replaced.`);
-      this.#holder.explain(problem);
-      this.#replacement = new Replacement(situation);
+      this.#store.setClosedReason(problem);
+      this.#replacement = new KeyReplacement(input);
     }
-    const { state, announce, wake } = await this.#replacement.next(trusted, situation);
-    if (announce) {
-      await Promise.all(targets.map((target) => inject(this.#client, target, toBase64(bundleOf(announce)))));
+    const { state, publish, nextAt } = await this.#replacement.next(trusted, input);
+    if (publish) {
+      await Promise.all(targets.map((target) => injectCaBundle(this.#client, target, toBase64(bundleOf(publish)))));
     }
-    return state ?? wake;
+    return state ?? nextAt;
   }
 
-  #situationOf(targets: readonly Target[]): Situation {
-    const { policy, hosts: extra, fallbackHosts } = this.#plan;
+  #inputFor(targets: readonly InjectionTarget[]): RotationInput {
+    const { policy, hosts: extra, fallbackHosts } = this.#spec;
     for (const { kind, name, resourceVersion } of targets) {
       const problem = `${kind.kind} ${name} does not exist, so its webhooks are not called. Install the operator's manifests.`;
       this.#metrics.missing.set({ kind: kind.kind, name }, resourceVersion ? 0 : 1);
       if (resourceVersion) this.#warned.delete(problem);
       else this.#warnOnce(problem);
     }
-    const callers = targets.flatMap((target) => target.callers);
-    const named = callers.length > 0 ? callers.map(({ host }) => host) : fallbackHosts;
+    const clientConfigs = targets.flatMap((target) => target.clientConfigs);
+    const named = clientConfigs.length > 0 ? clientConfigs.map(({ host }) => host) : fallbackHosts;
     return {
       policy,
       name: this.#context.operator.name,
       hosts: [...new Set([...named, ...extra])],
-      trusts: ({ cert }: KeyPair) => callers.every(({ caBundle }) => fromBase64(caBundle).includes(cert)),
+      trusts: ({ cert }: KeyPair) => clientConfigs.every(({ caBundle }) => fromBase64(caBundle).includes(cert)),
       now: systemClock.now(),
     };
   }
 
-  async #store(secret: Secret | undefined, data: Data): Promise<void> {
-    const key = this.#plan.secret;
+  async #writeSecret(secret: Secret | undefined, data: SecretData): Promise<void> {
+    const key = this.#spec.secret;
     const entries = Object.entries(data);
     if (secret) {
       const merge = {
@@ -223,13 +224,13 @@ export class Keeper {
   }
 
   #summary(): object {
-    const { pair } = this.#holder;
+    const { pair } = this.#store;
     const time = (ms: number | undefined): string | undefined => (ms ? new Date(ms).toISOString() : undefined);
     return {
-      secret: this.#plan.secret.name,
-      hosts: this.#memory?.hosts,
+      secret: this.#spec.secret.name,
+      hosts: this.#lastIntact?.hosts,
       expires: time(pair && expiryOf(pair)),
-      caSwitch: time(this.#memory?.switchAt),
+      caSwitch: time(this.#lastIntact?.switchAt),
     };
   }
 
@@ -240,14 +241,14 @@ export class Keeper {
 }
 
 /** Whether a certificate that someone else put in the Secret can go on being served as it is. */
-function isEnough({ leaf, hosts, authorities }: State, { hosts: wanted, policy, now }: Situation): boolean {
+function isServable({ leaf, hosts, authorities }: CertState, { hosts: wanted, policy, now }: RotationInput): boolean {
   const lasting = (at: number): boolean => at > now;
   return (
     hosts.length === wanted.length && lasting(dueAt(leaf!, policy.lifetime)) && authorities.map(expiryOf).some(lasting)
   );
 }
 
-function lostRace(error: unknown): boolean {
+function isWriteRace(error: unknown): boolean {
   return isApiError(error, "Conflict") || isApiError(error, "AlreadyExists") || isApiError(error, "NotFound");
 }
 

@@ -1,16 +1,16 @@
 import type { X509Certificate } from "node:crypto";
 import { digest, isFields } from "@keelson/api";
 import type { KeyPair } from "@keelson/manager";
-import { certificatesIn, covers, pairFor, problemWith, vouchesFor } from "./pem.ts";
+import { certificatesIn, covers, pairFor, problemWith, signs } from "./pem.ts";
 
 /** The version of the Secret's layout. A replica never rewrites a later one. */
 export const format = 1;
 
 /** What the replicas agree on through the Secret. */
-export interface State {
+export interface CertState {
   /** Every authority that callers must trust. */
   readonly authorities: readonly X509Certificate[];
-  /** The serving certificate, which one of the authorities vouches for. */
+  /** The serving certificate, which one of the authorities signs. */
   readonly leaf?: KeyPair;
   /** What it is good for. */
   readonly hosts: readonly string[];
@@ -25,23 +25,23 @@ export interface State {
 }
 
 /** A Secret's `data`. */
-export type Data = Readonly<Record<string, string | undefined>>;
+export type SecretData = Readonly<Record<string, string | undefined>>;
 
 /** What a Secret holds, and who wrote it: this format, a later one, another tool, or nobody knows. */
-export interface Decoded {
+export interface DecodedSecret {
   readonly origin: "intact" | "later" | "foreign" | "damaged";
-  readonly state: State;
+  readonly state: CertState;
 }
 
 const keys = ["tls.crt", "tls.key", "ca.crt", "ca.key", "next-ca.key"] as const;
 
 /** The authorities as one PEM text. */
-export function bundleOf(state: State): string {
+export function bundleOf(state: CertState): string {
   return state.authorities.map((authority) => authority.toString()).join("");
 }
 
 /** The data that holds a state. A key that must be absent is `undefined`. */
-export function encode(state: State): Data {
+export function encode(state: CertState): SecretData {
   const texts = [state.leaf?.cert, state.leaf?.key, bundleOf(state), state.signer?.key, state.next?.key];
   const data = Object.fromEntries(keys.map((key, index) => [key, texts[index] && toBase64(texts[index])]));
   const time = (at: number | undefined): string | undefined => (at === undefined ? at : new Date(at).toISOString());
@@ -54,11 +54,11 @@ export function encode(state: State): Data {
  * that callers already trust.
  */
 export function decode(
-  data: Data,
+  data: SecretData,
   trusted: readonly X509Certificate[],
   wanted: readonly string[],
   now: number,
-): Decoded {
+): DecodedSecret {
   const text = (key: string): string => Buffer.from(data[key] ?? "", "base64").toString();
   const { checksum, ...record } = recordIn(text("state.json"));
   const authorities = certificatesIn(text("ca.crt"));
@@ -81,9 +81,9 @@ export function decode(
   const later = typeof record.format === "number" && record.format > format;
   const signer = pairFor(text("ca.key"), [...authorities, ...trusted]);
   let leaf = problemWith(pair, now) ? undefined : pair;
-  if (leaf && !authorities.some((authority) => vouchesFor(authority, pair))) {
+  if (leaf && !authorities.some((authority) => signs(authority, pair))) {
     const selfSigned = certificatesIn(pair.cert).filter((link) => link.verify(link.publicKey));
-    const anchor = [...trusted, ...selfSigned].find((authority) => vouchesFor(authority, pair));
+    const anchor = [...trusted, ...selfSigned].find((authority) => signs(authority, pair));
     if (anchor) authorities.push(anchor);
     else leaf = undefined;
   }
@@ -105,7 +105,7 @@ function recordIn(text: string): Record<string, unknown> {
   }
 }
 
-function checksumOf(data: Data, record: object): string {
+function checksumOf(data: SecretData, record: object): string {
   return digest([keys.map((key) => data[key] ?? ""), record]);
 }
 

@@ -1,11 +1,11 @@
-import { systemClock } from "@keelson/api";
+import { Listeners, systemClock } from "@keelson/api";
 import type { GateControl, KeyPair } from "@keelson/manager";
 import { expiryOf } from "./pem.ts";
 
 /** The certificate in memory, and the gate that is open while it is valid. */
-export class Holder {
+export class CertStore {
   readonly #gate: GateControl;
-  readonly #listeners = new Set<(pair: KeyPair) => void>();
+  readonly #listeners = new Listeners<[KeyPair]>();
   #pair: KeyPair | undefined;
   #cancelExpiry = (): void => {};
 
@@ -17,10 +17,9 @@ export class Holder {
     return this.#pair;
   }
 
-  /** Hears of each new pair. Returns a function that ends it. */
+  /** Calls `listener` with each new pair, until the returned function is called. */
   subscribe(listener: (pair: KeyPair) => void): () => void {
-    this.#listeners.add(listener);
-    return () => void this.#listeners.delete(listener);
+    return this.#listeners.add(listener);
   }
 
   /** Serves a valid pair from now on, and says whether it is new. */
@@ -31,7 +30,7 @@ export class Holder {
     this.#cancelExpiry = systemClock.after(expiryOf(pair) - systemClock.now(), () =>
       this.#gate.close("the certificate has expired"),
     );
-    for (const listener of this.#listeners) listener(pair);
+    this.#listeners.emit(pair);
     return true;
   }
 
@@ -40,8 +39,8 @@ export class Holder {
     if (this.#pair && expiryOf(this.#pair) > systemClock.now()) this.#gate.open();
   }
 
-  /** Says why the gate is shut, if it is. */
-  explain(reason: string): void {
+  /** Says why the gate is closed, if it is. */
+  setClosedReason(reason: string): void {
     if (!this.#gate.isOpen) this.#gate.close(reason);
   }
 

@@ -1,15 +1,16 @@
 import { copy, isFields, resourceName } from "@keelson/api";
 import type { Fields, Kind } from "@keelson/api";
-import { assertWritable, type ExactNumbers } from "../json/parse.ts";
+import type { ExactNumbers } from "../json/parse.ts";
 import { keepUnknownFields } from "../json/shape.ts";
+import { assertWritable } from "../json/stringify.ts";
 
-type Step = (object: Fields) => unknown;
+type ConvertFunc = (object: Fields) => unknown;
 
 /** A version other than the hub. */
 export interface Spoke {
   readonly kind: Kind;
-  readonly toHub: Step;
-  readonly fromHub: Step;
+  readonly toHub: ConvertFunc;
+  readonly fromHub: ConvertFunc;
 }
 
 /** The kinds that one server converts. */
@@ -79,7 +80,7 @@ function versionsInUse(kind: Kind): string[] {
   );
 }
 
-function step(object: Fields, from: Kind, to: Kind, convert: Step): Fields {
+function step(object: Fields, from: Kind, to: Kind, convert: ConvertFunc): Fields {
   const returned = convert(copy(object));
   if (!isFields(returned) || returned instanceof Promise) {
     throw new Error("a conversion must return the converted object, and cannot be async");

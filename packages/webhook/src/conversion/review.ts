@@ -1,9 +1,14 @@
+// One ConversionReview, from its bytes to its response. converter.ts converts each object, through the kind's hub.
+//
+// - Objects are answered in the order in which they came.
+// - One object that cannot be converted fails the whole review, even after part of the response has been sent.
 import { formatKey, isFields, Pace } from "@keelson/api";
 import type { Fields, ObjectKey } from "@keelson/api";
-import { describeError, requestOf } from "../admission/admit.ts";
+import { BadRequest, endOfString, parseBody, scan } from "../json/parse.ts";
+import { stringify } from "../json/stringify.ts";
+import { describeError, requestOf } from "../review/envelope.ts";
+import type { MemoryBudget } from "../review/memory.ts";
 import type { Converter } from "./converter.ts";
-import { BadRequest, endOfString, parseBody, scan, stringify } from "../json/parse.ts";
-import type { Budget } from "../review/memory.ts";
 
 /** The answer is sent in pieces of about this many characters. */
 const pieceLength = 256 * 1024;
@@ -19,7 +24,7 @@ const notObjects = "request.objects must be a list of objects, each with apiVers
 export async function* reviewConversion(
   converter: Converter,
   bytes: Buffer,
-  options: { readonly heap: Budget; readonly deadline: number; onFailure(this: void, error: Error): void },
+  options: { readonly heap: MemoryBudget; readonly deadline: number; onFailure(this: void, error: Error): void },
 ): AsyncGenerator<string, string> {
   const { heap, deadline, onFailure } = options;
   const pace = new Pace();
@@ -36,15 +41,15 @@ export async function* reviewConversion(
   let begun = false;
   for (const item of itemsAt(bytes, start)) {
     let subject = "an object";
-    let taken = 0;
+    let acquired = 0;
     try {
       if (pace.due) await pace.rest();
       if (performance.now() > deadline) throw new Error("the deadline passed");
       const text = bytes.subarray(item.start, item.end);
       if (item.start === start && item.end === end && text.every((byte) => byte <= 0x20)) break;
       const scanned = scan(text, heap.size);
-      await heap.take(scanned.heapBytes, deadline);
-      taken = scanned.heapBytes;
+      await heap.acquire(scanned.heapBytes, deadline);
+      acquired = scanned.heapBytes;
       const { value, exact } = parseBody(text, scanned);
       if (!isObject(value)) throw new BadRequest(notObjects);
       subject = `${value.apiVersion} ${value.kind} ${formatKey(value.metadata)}`;
@@ -56,7 +61,7 @@ export async function* reviewConversion(
       const result = JSON.stringify({ status: "Failure", message });
       return begun ? `${piece}],"result":${result}}}` : `${head}{"uid":${JSON.stringify(uid)},"result":${result}}}`;
     } finally {
-      heap.give(taken);
+      heap.release(acquired);
     }
     if (piece.length < pieceLength) continue;
     begun = true;

@@ -1,5 +1,8 @@
+// Parses request bodies. A body is measured before anything is built from it, and no error quotes it.
+//
+// A number beyond 2^53 is parsed as a placeholder: a double that no other such number in the body has. stringify.ts
+// writes each placeholder back with its original digits.
 import { isAscii } from "node:buffer";
-import type { Fields } from "@keelson/api";
 
 /** A request that cannot be understood, and the HTTP status that says so. */
 export class BadRequest extends Error {
@@ -18,7 +21,7 @@ export const maxDepth = 1000;
 export type ExactNumbers = ReadonlyMap<number, string>;
 
 /** A parsed request body. */
-export interface Body {
+export interface ParsedBody {
   readonly value: unknown;
   readonly exact?: ExactNumbers;
 }
@@ -35,14 +38,14 @@ export interface Scan {
 const weights = { container: 64, member: 24, literal: 400 };
 
 /** Parses a body. */
-export function parseBody(bytes: Buffer, { literals }: Scan = scan(bytes)): Body {
+export function parseBody(bytes: Buffer, { literals }: Scan = scan(bytes)): ParsedBody {
   try {
     const text = bytes.toString();
     if (!literals) return { value: JSON.parse(text) };
-    const standIns = standInsFor(literals);
+    const placeholders = placeholdersFor(literals);
     const revive = (_key: string, value: unknown, context?: { source: string }): unknown =>
-      typeof value === "number" ? (standIns.get(context!.source) ?? value) : value;
-    const exact = new Map(Array.from(standIns, ([literal, number]) => [number, literal]));
+      typeof value === "number" ? (placeholders.get(context!.source) ?? value) : value;
+    const exact = new Map(Array.from(placeholders, ([literal, number]) => [number, literal]));
     return { value: JSON.parse(text, revive), exact };
   } catch (error) {
     // The parser's own message quotes the body, which may be a Secret.
@@ -103,7 +106,8 @@ function isDigit(byte: number): boolean {
   return byte >= 0x30 && byte <= 0x39;
 }
 
-function isInexact(number: number): boolean {
+/** Whether a number lies beyond 2^53, where a double cannot hold every integer. */
+export function isInexact(number: number): boolean {
   return Math.abs(number) > Number.MAX_SAFE_INTEGER;
 }
 
@@ -111,71 +115,21 @@ function isInexact(number: number): boolean {
  * Gives each literal a double of its own, in order: the nearest, or else the next free one. Two integers that differ
  * then compare as different, and each can be traced back to its digits wherever a handler moves it.
  */
-function standInsFor(literals: ReadonlySet<string>): Map<string, number> {
+function placeholdersFor(literals: ReadonlySet<string>): Map<string, number> {
   const sorted = Array.from(literals, (literal) => ({ literal, size: Math.abs(Number(literal)) })).sort(
     (a, b) => a.size - b.size || (a.literal < b.literal ? -1 : 1),
   );
   const double = new Float64Array(1);
   const bits = new BigUint64Array(double.buffer);
   const last = [0, 0];
-  const standIns = new Map<string, number>();
+  const placeholders = new Map<string, number>();
   for (const { literal, size } of sorted) {
     const side = literal.startsWith("-") ? 1 : 0;
     double[0] = Math.max(size, last[side]!);
     if (double[0] === last[side]) bits[0]!++;
     if (!Number.isFinite(double[0])) throw new BadRequest("the body holds a number that is out of range");
     last[side] = double[0];
-    standIns.set(literal, side ? -double[0] : double[0]);
+    placeholders.set(literal, side ? -double[0] : double[0]);
   }
-  return standIns;
-}
-
-/** One step of a JSON Pointer. */
-export function pointerStep(key: string | number): string {
-  return typeof key === "number" || !/[~/]/.test(key)
-    ? `/${key}`
-    : `/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`;
-}
-
-/** Throws, naming the place below `pointer`, if a handler's value is one that JSON would lose or round. */
-export function assertWritable(value: unknown, pointer: string, exact: ExactNumbers | undefined): void {
-  const steps: (string | number)[] = [];
-  const problem = findProblem(value, steps, exact);
-  if (problem) throw new Error(`${pointer}${steps.slice(0, 20).map(pointerStep).join("")} ${problem}`);
-}
-
-function findProblem(value: unknown, steps: (string | number)[], exact: ExactNumbers | undefined): string | undefined {
-  if (typeof value === "string" || typeof value === "boolean" || value == null) return undefined;
-  if (typeof value === "number") {
-    if (!Number.isFinite(value)) return `is ${value}, which JSON cannot hold`;
-    return isInexact(value) && !exact?.has(value) ? "is an integer beyond 2^53, which would be rounded" : undefined;
-  }
-  if (typeof value !== "object") return `is a ${typeof value}, which JSON cannot hold`;
-  if (!Array.isArray(value) && !isPlain(value)) {
-    const type = Object.prototype.toString.call(value).slice(8, -1);
-    if (type !== "Object") return `is a ${type}, not plain JSON`;
-  }
-  if (steps.length > maxDepth) return "contains itself, or nests too deeply";
-  for (const key of Object.keys(value)) {
-    steps.push(key);
-    const problem = findProblem((value as Fields)[key], steps, exact);
-    if (problem) return problem;
-    steps.pop();
-  }
-  return undefined;
-}
-
-/** Whether an object is what a literal or `JSON.parse` makes. */
-export function isPlain(value: object): boolean {
-  return Object.getPrototypeOf(value) === Object.prototype;
-}
-
-/** `JSON.stringify`, with large numbers written as they were received. */
-export function stringify(value: unknown, exact: ExactNumbers | undefined): string {
-  if (!exact) return JSON.stringify(value);
-  const { rawJSON } = JSON as unknown as { rawJSON: (text: string) => unknown };
-  return JSON.stringify(value, (_key, part: unknown) => {
-    const literal = typeof part === "number" ? exact.get(part) : undefined;
-    return literal === undefined ? part : rawJSON(literal);
-  });
+  return placeholders;
 }

@@ -1,6 +1,6 @@
 import { deepEqual, isFields } from "@keelson/api";
 import type { Fields } from "@keelson/api";
-import { isPlain, pointerStep } from "./parse.ts";
+import { isPlain, pointerStep } from "./stringify.ts";
 
 /** One operation of the JSON Patch that a mutating webhook answers with. */
 export type PatchOperation =

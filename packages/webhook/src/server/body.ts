@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { BadRequest } from "../json/parse.ts";
-import type { Budget } from "../review/memory.ts";
+import type { MemoryBudget } from "../review/memory.ts";
 
 /** A body up to this size needs no budget: its connection costs as much. */
 const freeBytes = 64 * 1024;
@@ -12,7 +12,7 @@ const maxIdleChecks = 2000 / checkInterval;
 /** Receives one request's body. A large one is not read until the budget has room for all of it. */
 export class BodyReader {
   readonly #request: IncomingMessage;
-  readonly #budget: Budget;
+  readonly #budget: MemoryBudget;
   readonly #maxBytes: number;
   readonly #deadline: number;
   #done: ((outcome: Buffer | BadRequest) => void) | undefined;
@@ -26,7 +26,7 @@ export class BodyReader {
   /** `done` is called once, and never before this returns. Code 0 means that the caller left. */
   constructor(
     request: IncomingMessage,
-    limits: { readonly budget: Budget; readonly maxBytes: number; readonly deadline: number },
+    limits: { readonly budget: MemoryBudget; readonly maxBytes: number; readonly deadline: number },
     done: (outcome: Buffer | BadRequest) => void,
   ) {
     this.#request = request;
@@ -53,7 +53,7 @@ export class BodyReader {
     const { length } = store;
     this.#store = undefined;
     store.buffer.transfer(0);
-    this.#budget.give(length);
+    this.#budget.release(length);
   }
 
   #add(chunk: Buffer): void {
@@ -74,9 +74,9 @@ export class BodyReader {
     const length = Number(this.#request.headers["content-length"] ?? this.#maxBytes);
     this.#waiting = true;
     this.#request.pause();
-    await this.#budget.take(length, this.#deadline);
+    await this.#budget.acquire(length, this.#deadline);
     this.#waiting = false;
-    if (!this.#done) return this.#budget.give(length);
+    if (!this.#done) return this.#budget.release(length);
     this.#store = Buffer.from(new ArrayBuffer(length));
     Buffer.concat(this.#chunks.splice(0)).copy(this.#store);
     if (this.#request.readableEnded) this.#finish(this.#whole());

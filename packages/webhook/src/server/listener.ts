@@ -10,7 +10,7 @@ import type { Logger } from "@keelson/api";
 import type { KeyPair } from "@keelson/manager";
 import { BodyReader, checkInterval, tooLarge } from "./body.ts";
 import { BadRequest } from "../json/parse.ts";
-import type { Budget } from "../review/memory.ts";
+import type { MemoryBudget } from "../review/memory.ts";
 import type { Refusals } from "./refusals.ts";
 
 /** What answers on one path. */
@@ -20,9 +20,9 @@ export interface Route {
   readonly timeout: number;
   /** The JSON to send back by `deadline`, in monotonic time: whole, or in pieces. `body` lasts until it has been sent. */
   answer(body: Buffer, deadline: number): string | Promise<string> | AsyncGenerator<string, string>;
-  began(): void;
+  onStart(): void;
   /** `code` is 0 if the caller left first. */
-  ended(code: number, seconds: number): void;
+  onEnd(code: number, seconds: number): void;
 }
 
 /** Which callers are let in. */
@@ -42,12 +42,12 @@ const idleTimeout = 120_000;
 /** What a listener works with. */
 export interface ListenerOptions {
   readonly log: Logger;
-  readonly bodies: Budget;
+  readonly bodies: MemoryBudget;
   readonly refusals: Refusals;
   readonly clients: ClientCertificates | undefined;
 }
 
-interface Exchange {
+interface InFlightCall {
   readonly route: Route;
   readonly request: IncomingMessage;
   readonly response: ServerResponse;
@@ -62,16 +62,16 @@ export class Listener {
   readonly #server: Server;
   readonly #clients: ClientCertificates | undefined;
   readonly #log: Logger;
-  readonly #bodies: Budget;
+  readonly #bodies: MemoryBudget;
   readonly #refusals: Refusals;
   readonly #sockets = new Set<Socket>();
   /** Requests whose bodies are still arriving. */
-  readonly #receiving = new Set<Exchange>();
+  readonly #receiving = new Set<InFlightCall>();
   #inFlight = 0;
   /** When a call was last answered, or a connection made, whose first call is then on its way. */
   #lastActive = -Infinity;
   #closing = false;
-  #sweeper: NodeJS.Timeout | undefined;
+  #bodyChecker: NodeJS.Timeout | undefined;
   #lastQuery = { text: "", timeout: Infinity };
 
   constructor(routes: ReadonlyMap<string, Route>, pair: KeyPair, { log, bodies, refusals, clients }: ListenerOptions) {
@@ -124,7 +124,7 @@ export class Listener {
       });
     }
     this.#server.on("error", (error) => this.#log.error({ err: error }, "Cannot accept a connection"));
-    this.#sweeper = setInterval(() => this.#sweep(), checkInterval);
+    this.#bodyChecker = setInterval(() => this.#checkBodies(), checkInterval);
     return (this.#server.address() as AddressInfo).port;
   }
 
@@ -144,7 +144,7 @@ export class Listener {
     const closed = new Promise((resolve) => NetServer.prototype.close.call(this.#server, resolve));
     while (this.#sockets.size > 0 && !quiet() && !force.aborted) await sleep(systemClock, 20, force);
     for (const socket of this.#sockets) socket.destroy();
-    clearInterval(this.#sweeper);
+    clearInterval(this.#bodyChecker);
     await closed;
     this.#server.close();
   }
@@ -156,36 +156,37 @@ export class Listener {
   #receive(route: Route | undefined, request: IncomingMessage, response: ServerResponse): void {
     const url = request.url!;
     const mark = url.indexOf("?");
-    if (!this.#admits(request)) return this.#refuse(request, response, 403, "this client certificate is not accepted");
+    if (!this.#acceptsClient(request)) {
+      return this.#refuse(request, response, 403, "this client certificate is not accepted");
+    }
     if (!route) return this.#refuse(request, response, 404, "no webhook is served at this path");
 
     const start = performance.now();
     const timeout = Math.min(route.timeout, mark < 0 ? Infinity : this.#timeoutIn(url.slice(mark + 1)));
     // The caller's clock started first, and the answer has to travel.
     const deadline = start + timeout - Math.min(timeout / 4, 1000);
-    const exchange: Exchange = { route, request, response, start, deadline };
+    const call: InFlightCall = { route, request, response, start, deadline };
     this.#inFlight++;
-    route.began();
+    route.onStart();
 
     if (request.method !== "POST") {
       response.setHeader("allow", "POST");
-      return this.#end(exchange, 405, "the method must be POST");
+      return this.#end(call, 405, "the method must be POST");
     }
     if (!/^application\/json\s*(;|$)/i.test(request.headers["content-type"] ?? "")) {
-      return this.#end(exchange, 415, "the content type must be application/json");
+      return this.#end(call, 415, "the content type must be application/json");
     }
-    if (Number(request.headers["content-length"]) > route.maxBytes)
-      return this.#fail(exchange, tooLarge(route.maxBytes));
+    if (Number(request.headers["content-length"]) > route.maxBytes) return this.#fail(call, tooLarge(route.maxBytes));
 
-    this.#receiving.add(exchange);
-    exchange.body = new BodyReader(request, { budget: this.#bodies, maxBytes: route.maxBytes, deadline }, (outcome) => {
-      this.#receiving.delete(exchange);
-      if (outcome instanceof BadRequest) this.#fail(exchange, outcome);
-      else this.#answer(exchange, outcome);
+    this.#receiving.add(call);
+    call.body = new BodyReader(request, { budget: this.#bodies, maxBytes: route.maxBytes, deadline }, (outcome) => {
+      this.#receiving.delete(call);
+      if (outcome instanceof BadRequest) this.#fail(call, outcome);
+      else this.#answer(call, outcome);
     });
   }
 
-  #admits(request: IncomingMessage): boolean {
+  #acceptsClient(request: IncomingMessage): boolean {
     const names = this.#clients?.names;
     if (!names) return true;
     const subject = (request.socket as TLSSocket).getPeerX509Certificate()?.subject ?? "";
@@ -205,60 +206,58 @@ export class Listener {
     return this.#lastQuery.timeout;
   }
 
-  #sweep(): void {
+  #checkBodies(): void {
     const now = performance.now();
     for (const { body } of this.#receiving) body?.check(now);
   }
 
-  #answer(exchange: Exchange, body: Buffer): void {
+  #answer(call: InFlightCall, body: Buffer): void {
     try {
-      const answer = exchange.route.answer(body, exchange.deadline);
-      if (typeof answer === "string") return this.#end(exchange, 200, answer);
+      const answer = call.route.answer(body, call.deadline);
+      if (typeof answer === "string") return this.#end(call, 200, answer);
       const sent =
-        answer instanceof Promise
-          ? answer.then((text) => this.#end(exchange, 200, text))
-          : this.#stream(exchange, answer);
-      sent.catch((error: unknown) => this.#fail(exchange, error));
+        answer instanceof Promise ? answer.then((text) => this.#end(call, 200, text)) : this.#stream(call, answer);
+      sent.catch((error: unknown) => this.#fail(call, error));
     } catch (error) {
-      this.#fail(exchange, error);
+      this.#fail(call, error);
     }
   }
 
   /** Sends an answer as fast as the caller reads it. */
-  async #stream(exchange: Exchange, pieces: AsyncGenerator<string, string>): Promise<void> {
+  async #stream(call: InFlightCall, pieces: AsyncGenerator<string, string>): Promise<void> {
     const first = await pieces.next();
-    if (first.done) return this.#end(exchange, 200, first.value);
+    if (first.done) return this.#end(call, 200, first.value);
     async function* all(): AsyncGenerator<string> {
       yield first.value;
       yield yield* pieces;
     }
-    const { request, response, deadline } = exchange;
+    const { request, response, deadline } = call;
     const signal = AbortSignal.timeout(Math.max(Math.ceil(deadline - performance.now()), 0) + 1000);
     const code = await pipeline(all, response.writeHead(200, this.#headers()), { signal }).then(
       () => 200,
       () => (signal.aborted ? 408 : 0),
     );
     if (code === 408) this.#refusals.request(request.url!, code, "the answer was not read in time");
-    this.#ended(exchange, code);
+    this.#recordEnd(call, code);
   }
 
-  #fail(exchange: Exchange, error: unknown): void {
-    if (error instanceof BadRequest) return this.#end(exchange, error.code, error.message);
+  #fail(call: InFlightCall, error: unknown): void {
+    if (error instanceof BadRequest) return this.#end(call, error.code, error.message);
     this.#log.error({ err: error }, "Cannot answer a review");
-    this.#end(exchange, 500, "the review could not be answered: see the operator's log");
+    this.#end(call, 500, "the review could not be answered: see the operator's log");
   }
 
-  #end(exchange: Exchange, code: number, text: string): void {
-    if (code === 200) this.#send(exchange.response, code, text);
-    else if (code !== 0) this.#refuse(exchange.request, exchange.response, code, text);
-    this.#ended(exchange, code);
+  #end(call: InFlightCall, code: number, text: string): void {
+    if (code === 200) this.#send(call.response, code, text);
+    else if (code !== 0) this.#refuse(call.request, call.response, code, text);
+    this.#recordEnd(call, code);
   }
 
-  #ended({ route, start, body }: Exchange, code: number): void {
+  #recordEnd({ route, start, body }: InFlightCall, code: number): void {
     body?.release();
     this.#inFlight--;
     this.#lastActive = performance.now();
-    route.ended(code, (this.#lastActive - start) / 1000);
+    route.onEnd(code, (this.#lastActive - start) / 1000);
   }
 
   /** Answers with a Status, whose message the API server passes on. */

@@ -1,17 +1,17 @@
 import type { Counter } from "prom-client";
+import { systemClock, ThrottledLog } from "@keelson/api";
 import type { Logger } from "@keelson/api";
 import type { RunContext } from "@keelson/manager";
-
-const quietMs = 60_000;
 
 /** Reports calls that reached no handler. Anyone can cause one, so each reason is a warning only once a minute. */
 export class Refusals {
   readonly #log: Logger;
   readonly #total: Counter<"reason">;
-  readonly #warnedAt = new Map<string, number>();
+  readonly #warnings: ThrottledLog;
 
   constructor({ log, metrics }: Pick<RunContext, "log" | "metrics">) {
     this.#log = log;
+    this.#warnings = new ThrottledLog(log, systemClock);
     this.#total = metrics.counter({
       name: "keelson_webhook_refusals_total",
       help: "Calls that the webhook server could not take, by HTTP status, or tls for a failed handshake.",
@@ -32,9 +32,6 @@ export class Refusals {
 
   #report(reason: string, fields: Record<string, unknown>, message: string): void {
     this.#total.inc({ reason });
-    const now = performance.now();
-    const due = now >= (this.#warnedAt.get(reason) ?? -Infinity) + quietMs;
-    if (due) this.#warnedAt.set(reason, now);
-    this.#log[due ? "warn" : "debug"](fields, message);
+    if (!this.#warnings.report("warn", reason, message, fields)) this.#log.debug(fields, message);
   }
 }

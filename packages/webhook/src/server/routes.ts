@@ -1,9 +1,9 @@
+import { systemClock } from "@keelson/api";
 import type { RunContext } from "@keelson/manager";
 import { admit, type AdmissionResponse } from "../admission/admit.ts";
-import type { Environment, Grants } from "../admission/context.ts";
+import type { DeclaredAccess, HandlerDeps, Webhook } from "../admission/webhook.ts";
 import { reviewConversion } from "../conversion/review.ts";
 import type { Converter } from "../conversion/converter.ts";
-import type { Hook } from "../builder/webhook.ts";
 import { parseBody, scan } from "../json/parse.ts";
 import type { Route } from "./listener.ts";
 import type { ReviewMemory } from "../review/memory.ts";
@@ -21,14 +21,14 @@ const maxConversionBytes = 256 * 2 ** 20;
 
 /** What a server's builder calls have collected. */
 export interface Handlers {
-  readonly hooks: readonly Hook[];
+  readonly webhooks: Webhook[];
   readonly converter: Converter;
-  readonly grants: Grants;
+  readonly access: DeclaredAccess;
 }
 
 /** The route for each path, counted under controller-runtime's metric names. */
 export function routesOf(
-  { hooks, converter, grants }: Handlers,
+  { webhooks, converter, access }: Handlers,
   context: RunContext,
   { bodies, heap }: ReviewMemory,
 ): Map<string, Route> {
@@ -67,8 +67,8 @@ export function routesOf(
       maxBytes: Math.min(maxBytes, bodies.size),
       timeout,
       answer,
-      began: () => inFlight.inc(labels, 1),
-      ended(code, seconds) {
+      onStart: () => inFlight.inc(labels, 1),
+      onEnd(code, seconds) {
         inFlight.dec(labels, 1);
         if (code === 0) return;
         requests.inc({ webhook, code }, 1);
@@ -79,15 +79,17 @@ export function routesOf(
 
   const { reader, client, operator } = context;
   const onFailure = (): void => panics.inc();
-  const environment: Environment = { grants, namespace: operator.namespace, reader, client, log, onFailure };
-  for (const hook of hooks) {
-    add(hook.entry.path, maxAdmissionBytes, hook.entry.timeoutSeconds * 1000, (bytes, deadline) => {
+  // The API server's timeout runs in real time, so this is not `context.clock`, which tests advance.
+  const clock = systemClock;
+  const deps: HandlerDeps = { access, namespace: operator.namespace, reader, client, log, clock, onFailure };
+  for (const webhook of webhooks) {
+    add(webhook.config.path, maxAdmissionBytes, webhook.config.timeoutSeconds * 1000, (bytes, deadline) => {
       const scanned = scan(bytes, heap.size);
-      const release = (): void => heap.give(scanned.heapBytes);
+      const release = (): void => heap.release(scanned.heapBytes);
       const answer = (): string | Promise<string> => {
         let response: ReturnType<typeof admit> | undefined;
         try {
-          response = admit(hook, parseBody(bytes, scanned), environment, deadline);
+          response = admit(webhook, parseBody(bytes, scanned), deps, deadline);
           return response instanceof Promise
             ? response.finally(release).then(admissionReview)
             : admissionReview(response);
@@ -95,7 +97,7 @@ export function routesOf(
           if (!(response instanceof Promise)) release();
         }
       };
-      return heap.tryTake(scanned.heapBytes) ? answer() : heap.take(scanned.heapBytes, deadline).then(answer);
+      return heap.tryAcquire(scanned.heapBytes) ? answer() : heap.acquire(scanned.heapBytes, deadline).then(answer);
     });
   }
   if (converter.hubs.length > 0) {

@@ -4,8 +4,9 @@ import { expect, test } from "vitest";
 import { copy } from "@keelson/api";
 import { rounds, seeded, type Random } from "@keelson/controlplane/test/support";
 import { diff } from "../../src/json/patch.ts";
-import { parseBody, stringify } from "../../src/json/parse.ts";
+import { parseBody } from "../../src/json/parse.ts";
 import { Snapshot } from "../../src/json/snapshot.ts";
+import { stringify } from "../../src/json/stringify.ts";
 
 const key = fc.constantFrom("a", "b", "name", "", "0", "-", "a/b~c", "~1", "constructor", "toString", "é");
 const { value: json } = fc.letrec((tie) => ({

@@ -8,7 +8,7 @@ import { rounds, seeded, until } from "@keelson/controlplane/test/support";
 import { issueCertificate, Manager } from "@keelson/manager";
 import { certificates, webhookServer } from "../../src/index.ts";
 import { Listener } from "../../src/server/listener.ts";
-import { Budget } from "../../src/review/memory.ts";
+import { MemoryBudget } from "../../src/review/memory.ts";
 import { Refusals } from "../../src/server/refusals.ts";
 import { routesOf } from "../../src/server/routes.ts";
 import { handlersOf } from "../../src/builder/builder.ts";
@@ -37,7 +37,7 @@ async function serve(handler: () => void | Promise<void> = () => {}) {
   const warnings: object[] = [];
   const log: any = { debug() {}, error() {}, warn: (fields: object) => warnings.push(fields), child: () => log };
   const context: any = { log, metrics: new Manager({ name: "test" }).metrics, operator: {} };
-  const memory = { bodies: new Budget(4 * MiB), heap: new Budget(8 * MiB) };
+  const memory = { bodies: new MemoryBudget(4 * MiB), heap: new MemoryBudget(8 * MiB) };
   const listener = new Listener(routesOf(handlersOf(hooks), context, memory), pair, {
     log,
     bodies: memory.bodies,
@@ -48,7 +48,7 @@ async function serve(handler: () => void | Promise<void> = () => {}) {
   onTestFinished(async () => {
     // Whatever became of the requests, all that they took has been given back.
     await until(() => listener.inFlight === 0);
-    for (const budget of Object.values(memory)) expect(budget.tryTake(budget.size)).toBe(true);
+    for (const budget of Object.values(memory)) expect(budget.tryAcquire(budget.size)).toBe(true);
     await listener.close(AbortSignal.abort());
   });
   const open = (path: string, headers = {}) =>

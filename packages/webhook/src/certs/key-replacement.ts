@@ -1,17 +1,17 @@
 import type { X509Certificate } from "node:crypto";
-import { advance, type Situation } from "./rotation.ts";
-import type { State } from "./secret.ts";
+import { rotate, type RotationInput } from "./rotation.ts";
+import type { CertState } from "./secret.ts";
 
 /** The longest that each of the two waits below lasts. Both hold up a replica's start. */
-const longestWait = 5000;
+const maxWait = 5000;
 
 /** What to do now about lost keys. */
-export interface Step {
+export interface ReplacementStep {
   /** A state whose authorities go into every `caBundle`, but which is not stored yet. */
-  readonly announce?: State;
+  readonly publish?: CertState;
   /** The state to store and serve. */
-  readonly state?: State;
-  readonly wake: number;
+  readonly state?: CertState;
+  readonly nextAt: number;
 }
 
 /**
@@ -19,29 +19,29 @@ export interface Step {
  * time to restore the Secret. Then it adds a new authority to the bundles, and stores it only once the API server has
  * had time to trust it, since every replica serves what is stored at once. The old authorities stay for `settleTime`.
  */
-export class Replacement {
+export class KeyReplacement {
   readonly #wait: number;
   readonly #restoreBy: number;
-  #fresh: State | undefined;
+  #fresh: CertState | undefined;
   #trustedAt: number | undefined;
 
-  constructor({ policy, now }: Situation) {
-    this.#wait = Math.min(longestWait, policy.settleTime);
+  constructor({ policy, now }: RotationInput) {
+    this.#wait = Math.min(maxWait, policy.settleTime);
     this.#restoreBy = now + this.#wait;
   }
 
-  /** `trusted` is what the bundles hold now, which may include what another new replica has announced. */
-  async next(trusted: readonly X509Certificate[], situation: Situation): Promise<Step> {
-    const { policy, now } = situation;
-    if (now < this.#restoreBy) return { wake: this.#restoreBy };
-    const fresh = (this.#fresh ??= await advance({ authorities: [], hosts: [] }, situation));
+  /** `trusted` is what the bundles hold now, which may include what another new replica has published. */
+  async next(trusted: readonly X509Certificate[], input: RotationInput): Promise<ReplacementStep> {
+    const { policy, now } = input;
+    if (now < this.#restoreBy) return { nextAt: this.#restoreBy };
+    const fresh = (this.#fresh ??= await rotate({ authorities: [], hosts: [] }, input));
     const authorities = new Map([...trusted, ...fresh.authorities].map((each) => [each.fingerprint256, each]));
     const state = { ...fresh, authorities: [...authorities.values()], retireAt: now + policy.settleTime };
-    if (!situation.trusts(fresh.signer!)) {
+    if (!input.trusts(fresh.signer!)) {
       this.#trustedAt = undefined;
-      return { announce: state, wake: 0 };
+      return { publish: state, nextAt: 0 };
     }
     this.#trustedAt ??= now + this.#wait;
-    return now < this.#trustedAt ? { wake: this.#trustedAt } : { state, wake: 0 };
+    return now < this.#trustedAt ? { nextAt: this.#trustedAt } : { state, nextAt: 0 };
   }
 }

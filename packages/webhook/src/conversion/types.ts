@@ -1,0 +1,12 @@
+import type { InputOf, Kind, ObjectMeta, ObjectOf } from "@keelson/api";
+
+/** What a conversion returns. `status` is kept as it was if left out, and so is all metadata. */
+export type Converted<K extends Kind> = Omit<InputOf<K>, "apiVersion" | "kind" | "metadata"> & {
+  readonly metadata?: Pick<ObjectMeta, "labels" | "annotations">;
+};
+
+/** How one version of a kind becomes the hub version, and back. Both get a copy that they may keep parts of. */
+export interface Conversion<Hub extends Kind, Spoke extends Kind> {
+  toHub(this: void, object: ObjectOf<Spoke>): Converted<Hub>;
+  fromHub(this: void, object: ObjectOf<Hub>): Converted<Spoke>;
+}
