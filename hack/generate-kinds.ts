@@ -126,8 +126,8 @@ export const ${row.name}: Kind<${row.name}, Written<${types}>> = builtIn(${value
   });
   return `${header}import type * as k8s from "@kubernetes/client-node";
 import { builtIn } from "./built-in.ts";
-import type { Kind } from "./kind.ts";
-import type { NamespacedMeta, ObjectMeta } from "./object.ts";
+import type { Kind } from "../kind/kind.ts";
+import type { NamespacedMeta, ObjectMeta } from "../meta/object.ts";
 import type { Stored, Written } from "./wire.ts";
 ${entries.join("")}`;
 }
@@ -233,10 +233,10 @@ try {
   const referenced = JSON.stringify([...table.values()]);
   for (const name of table.keys()) if (!parts.has(name) && !referenced.includes(`"$ref":"${name}"`)) table.delete(name);
   const files = {
-    "api/src/kinds.generated.ts": kindsModule(rows),
-    "api/src/parts.generated.ts": partsModule(parts),
-    "api/src/quantities.generated.ts": quantitiesModule(),
-    "api/src/embeddable.generated.ts": `${header}import type * as parts from "./parts.generated.ts";
+    "api/src/built-in/kinds.generated.ts": kindsModule(rows),
+    "api/src/built-in/parts.generated.ts": partsModule(parts),
+    "api/src/built-in/quantities.generated.ts": quantitiesModule(),
+    "api/src/built-in/embeddable.generated.ts": `${header}import type * as parts from "./parts.generated.ts";
 
 /** The built-in types that a custom resource can embed, by name. */
 export interface Embeddable {
