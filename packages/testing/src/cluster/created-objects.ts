@@ -1,3 +1,4 @@
+// Tracks what a test and its operator create, and removes it afterwards, finalizers or not.
 import { nameSelector, resourceName } from "@keelson/api";
 import type { Kind, KubeObject, ObjectMeta } from "@keelson/api";
 import { CustomResourceDefinition, Event, Namespace, Pod, ReplicaSet, ServiceAccount } from "@keelson/api/kinds";
@@ -8,35 +9,37 @@ const gone = ["NotFound", "NotServed", "NamespaceNotFound", "Conflict"] as const
 const atOnce = { propagationPolicy: "Background", gracePeriodSeconds: 0 } as const;
 
 /** Remembers what a test and its operator create, in order to remove it. */
-export class Leftovers {
+export class CreatedObjects {
   readonly #kinds = new Map<string, Kind>();
   readonly #objects = new Map<string, { readonly kind: Kind; readonly metadata: ObjectMeta }>();
   /** Writes whose reply was lost. */
-  readonly #doubtful: ApiRequest[] = [];
+  readonly #unanswered: ApiRequest[] = [];
   readonly #since = Math.floor(Date.now() / 1000) * 1000;
 
   /** The objects that were created, whether or not they still exist. */
-  get created(): { readonly kind: Kind; readonly metadata: ObjectMeta }[] {
+  get all(): { readonly kind: Kind; readonly metadata: ObjectMeta }[] {
     return [...this.#objects.values()];
   }
 
   /** The kinds that a namespace may hold. */
-  get contents(): Kind[] {
+  get namespacedKinds(): Kind[] {
     const byOthers = [Event, ReplicaSet, Pod, ServiceAccount].filter((kind) => !this.#kinds.has(resourceName(kind)));
     return [...this.#kinds.values(), ...byOthers].filter(({ scope }) => scope === "Namespaced");
   }
 
   /** The namespaces that were created. */
   get namespaces(): string[] {
-    return [...this.#objects.values()].filter(({ kind }) => is(kind, Namespace)).map(({ metadata }) => metadata.name);
+    return [...this.#objects.values()]
+      .filter(({ kind }) => sameResource(kind, Namespace))
+      .map(({ metadata }) => metadata.name);
   }
 
   /** Takes in a write. */
-  note(report: WriteReport): void {
+  record(report: WriteReport): void {
     const { kind, verb, subresource } = report.request;
     if (subresource === undefined || subresource === "status") this.#kinds.set(resourceName(kind), kind);
     if (report.outcome === "unknown" && subresource === undefined && (verb === "create" || verb === "patch")) {
-      this.#doubtful.push(report.request);
+      this.#unanswered.push(report.request);
     }
     if (report.outcome !== "stored" || subresource !== undefined) return;
     if (verb === "create" || this.#isFirstApply(report.object)) this.add(kind, report.object.metadata);
@@ -58,7 +61,7 @@ export class Leftovers {
     const ours = ({ managedFields = [], creationTimestamp }: ObjectMeta): boolean =>
       Date.parse(creationTimestamp) >= this.#since &&
       managedFields.some(({ manager }) => manager?.split("/")[0] === operator);
-    for (const { kind, namespace, name } of this.#doubtful.splice(0)) {
+    for (const { kind, namespace, name } of this.#unanswered.splice(0)) {
       if (namespace !== undefined && this.namespaces.includes(namespace)) continue;
       const fieldSelector = name ? nameSelector(name) : undefined;
       const found = await ignoring(gone, client.list(kind, { namespace, fieldSelector, metadataOnly: true }));
@@ -70,11 +73,11 @@ export class Leftovers {
   async remove(client: Client): Promise<void> {
     const namespaces = new Set(this.namespaces);
     const objects = [...this.#objects.values()].filter(
-      ({ kind, metadata }) => !is(kind, Namespace) && !namespaces.has(metadata.namespace ?? ""),
+      ({ kind, metadata }) => !sameResource(kind, Namespace) && !namespaces.has(metadata.namespace ?? ""),
     );
-    const isCrd = ({ kind }: { kind: Kind }): boolean => is(kind, CustomResourceDefinition);
+    const isCrd = ({ kind }: { kind: Kind }): boolean => sameResource(kind, CustomResourceDefinition);
     await Promise.all([
-      ...[...namespaces].map((name) => removeNamespace(client, name, this.contents)),
+      ...[...namespaces].map((name) => removeNamespace(client, name, this.namespacedKinds)),
       ...objects.filter((each) => !isCrd(each)).map(({ kind, metadata }) => removeObject(client, kind, metadata)),
     ]);
     for (const { kind, metadata } of objects.filter(isCrd)) {
@@ -98,17 +101,17 @@ export class Leftovers {
 }
 
 /** Whether two kinds are the same resource, in any version. */
-export function is(kind: Pick<Kind, "group" | "plural">, other: Kind): boolean {
+export function sameResource(kind: Pick<Kind, "group" | "plural">, other: Kind): boolean {
   return kind.group === other.group && kind.plural === other.plural;
 }
 
 /** Removes this very object, finalizers or not. */
 export async function removeObject(client: Client, kind: Kind, metadata: ObjectMeta): Promise<void> {
   const options = { ...atOnce, preconditions: { uid: metadata.uid } };
-  if (await ignoring(gone, client.delete(kind, metadata, options))) await release(client, kind, metadata);
+  if (await ignoring(gone, client.delete(kind, metadata, options))) await removeFinalizers(client, kind, metadata);
 }
 
-async function release(client: Client, kind: Kind, metadata: ObjectMeta): Promise<void> {
+async function removeFinalizers(client: Client, kind: Kind, metadata: ObjectMeta): Promise<void> {
   await ignoring(gone, client.patch(kind, metadata, { merge: { metadata: { finalizers: null } } }));
 }
 
@@ -128,15 +131,15 @@ export async function removeNamespace(client: Client, name: string, kinds: reado
     });
     // A terminating namespace takes no new objects, such as a ReplicaSet's next Pod.
     await client.delete(Namespace, { name });
-  } else if (live.metadata.finalizers?.length) await release(client, Namespace, live.metadata);
-  await Promise.all(kinds.map((kind) => empty(client, kind, name)));
+  } else if (live.metadata.finalizers?.length) await removeFinalizers(client, Namespace, live.metadata);
+  await Promise.all(kinds.map((kind) => removeAll(client, kind, name)));
   await poll(`namespace ${name} is gone`, async () => {
     await ignoring(gone, client.delete(Namespace, { name }, { preconditions: { uid: live.metadata.uid } }));
     return (await client.get(Namespace, { name }))?.metadata.uid !== live.metadata.uid;
   });
 }
 
-async function empty(client: Client, kind: Kind, namespace: string): Promise<void> {
+async function removeAll(client: Client, kind: Kind, namespace: string): Promise<void> {
   const { items = [] } = (await ignoring(gone, client.list(kind, { namespace, metadataOnly: true }))) ?? {};
   await Promise.all(items.map(({ metadata }) => removeObject(client, kind, metadata)));
 }

@@ -6,7 +6,14 @@ import type { Client } from "@keelson/client";
 import { ignoring, poll } from "./poll.ts";
 import type { WaitOptions } from "./poll.ts";
 
-/** Reports a Pod as running and ready, or with `ready: false` as running but not ready. No container runs. */
+/**
+ * Reports a Pod as running and ready, or with `ready: false` as running but not ready. No container runs.
+ *
+ * @example
+ * ```ts
+ * await markPodReady(t.client, t.key("blog-0"));
+ * ```
+ */
 export function markPodReady(client: Client, key: ObjectKey, options: { readonly ready?: boolean } = {}): Promise<Pod> {
   const now = timestamp(Date.now());
   const ready = options.ready === false ? "False" : "True";
@@ -23,7 +30,14 @@ export function markPodReady(client: Client, key: ObjectKey, options: { readonly
   return client.patch(Pod, key, { strategic: { status } }, { subresource: "status" });
 }
 
-/** Waits for a Deployment to exist, and marks its Pods ready as they appear, until its current spec is rolled out. */
+/**
+ * Waits for a Deployment to exist, and marks its Pods ready as they appear, until its current spec is rolled out.
+ *
+ * @example
+ * ```ts
+ * await markRolledOut(t.client, t.key("blog"));
+ * ```
+ */
 export function markRolledOut(client: Client, key: ObjectKey, options?: WaitOptions): Promise<Deployment> {
   const step = async (): Promise<Deployment | undefined> => {
     const deployment = await client.get(Deployment, key);
@@ -35,7 +49,14 @@ export function markRolledOut(client: Client, key: ObjectKey, options?: WaitOpti
   return poll(`Deployment ${formatKey(key)} exists and is rolled out`, step, options);
 }
 
-/** Waits for a Job to exist, and reports that it has succeeded. */
+/**
+ * Waits for a Job to exist, and reports that it has succeeded.
+ *
+ * @example
+ * ```ts
+ * await markJobComplete(t.client, t.key("migrate"));
+ * ```
+ */
 export function markJobComplete(client: Client, key: ObjectKey, options?: WaitOptions): Promise<Job> {
   return endJob(client, key, options, ["SuccessCriteriaMet", "Complete"], "CompletionsReached", ({ spec }, now) => ({
     succeeded: spec.completions ?? 1,
@@ -43,7 +64,14 @@ export function markJobComplete(client: Client, key: ObjectKey, options?: WaitOp
   }));
 }
 
-/** Waits for a Job to exist, and reports that it has failed for good. */
+/**
+ * Waits for a Job to exist, and reports that it has failed for good.
+ *
+ * @example
+ * ```ts
+ * await markJobFailed(t.client, t.key("migrate"));
+ * ```
+ */
 export function markJobFailed(client: Client, key: ObjectKey, options?: WaitOptions): Promise<Job> {
   return endJob(client, key, options, ["FailureTarget", "Failed"], "BackoffLimitExceeded", ({ spec }) => ({
     failed: (spec.backoffLimit ?? 0) + 1,
@@ -53,6 +81,11 @@ export function markJobFailed(client: Client, key: ObjectKey, options?: WaitOpti
 /**
  * Marks every pending Pod ready, in one namespace or in all, until `signal` is aborted. Deployments then roll out by
  * themselves. It outlasts an absent API server, and rejects only if it is not allowed to do its work.
+ *
+ * @example
+ * ```ts
+ * await runKubelet(t.client, AbortSignal.timeout(60_000), { namespace: t.namespace });
+ * ```
  */
 export async function runKubelet(
   client: Client,

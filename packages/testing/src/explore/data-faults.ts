@@ -1,21 +1,21 @@
-// The faults that befall an operator's data while it is at rest.
+// Data faults: restores, orphaning deletes and stripped labels. Each is injected while the operator is idle.
 import { resourceName } from "@keelson/api";
 import type { KubeObject } from "@keelson/api";
 import { isApiError } from "@keelson/client";
 import { withDependents } from "../backup/backups.ts";
-import type { Item } from "../backup/backups.ts";
+import type { BackupItem } from "../backup/backups.ts";
 import { managedPart } from "../backup/managed-fields.ts";
 import { ignoring, poll } from "../cluster/poll.ts";
 import type { Baseline, Differ, EndState } from "./compare.ts";
-import type { Family } from "./owner-graph.ts";
+import type { OwnerGraph } from "./owner-graph.ts";
 import { isPartOfDeployment } from "./written-objects.ts";
 import { deletions, losses } from "./losses.ts";
 import type { Fault } from "./faults.ts";
-import type { Run } from "./run.ts";
+import type { ScenarioRun } from "./run.ts";
 
-/** A run that has come to the place of an incident. */
-export interface Scene {
-  readonly run: Run;
+/** A run that has reached the place of its data fault. */
+export interface DataFaultContext {
+  readonly run: ScenarioRun;
   readonly before: EndState;
   readonly baseline: Baseline;
   read(): Promise<EndState>;
@@ -24,16 +24,20 @@ export interface Scene {
 /** How long a finalizer may keep an owner, in jumps of the test clock. */
 const finalizing = [1000, 10_000, 60_000];
 
-/** Brings an incident about, and gives what judges the outcome. Gives nothing if it could not happen here. */
-export async function bringAbout({ sort, resource }: Fault, scene: Scene): Promise<Differ | undefined> {
-  const family = scene.run.familyOf(scene.before.objects);
-  const chosen = (items: readonly Item[]): Item[] => items.filter(({ kind }) => resourceName(kind) === resource);
-  if (!family.atRest) return undefined;
+/** Injects a data fault, and gives the check of the outcome. Gives nothing if it could not happen here. */
+export async function injectDataFault(
+  { sort, resource }: Fault,
+  context: DataFaultContext,
+): Promise<Differ | undefined> {
+  const graph = context.run.ownerGraphOf(context.before.objects);
+  const chosen = (items: readonly BackupItem[]): BackupItem[] =>
+    items.filter(({ kind }) => resourceName(kind) === resource);
+  if (!graph.canBackUp) return undefined;
   // As a kubelet would, should it exit over what it finds.
-  scene.run.operator.lives = 3;
-  if (sort === "orphaning delete of") return orphan(scene, family, chosen(family.owners));
-  if (sort === "stripped labels on") return stripLabels(scene, chosen(family.children));
-  return restore(scene, family, { live: sort !== "restore", stale: resource });
+  context.run.operator.restartsLeft = 3;
+  if (sort === "orphaning delete of") return orphan(context, graph, chosen(graph.owners));
+  if (sort === "stripped labels on") return stripLabels(context, chosen(graph.children));
+  return restore(context, graph, { live: sort !== "restore", stale: resource });
 }
 
 /**
@@ -41,8 +45,8 @@ export async function bringAbout({ sort, resource }: Fault, scene: Scene): Promi
  * an operator would be blamed for following what has really changed.
  */
 async function restore(
-  { run, before, baseline }: Scene,
-  family: Family,
+  { run, before, baseline }: DataFaultContext,
+  graph: OwnerGraph,
   { live, stale }: { readonly live: boolean; readonly stale: string | undefined },
 ): Promise<Differ> {
   const stored = await run.backups.read();
@@ -50,22 +54,22 @@ async function restore(
     before.objects.some(({ metadata }) => metadata.uid === object.metadata.uid),
   );
   const items = withDependents(data, stored).filter(({ object }) => !object.metadata.deletionTimestamp);
-  await run.switchOff();
+  await run.suspend();
   await run.backups.empty();
   if (live) await run.operator.start(run.operator.launchedWith);
 
   const kept: KubeObject[] = [];
-  const restored = async (item: Item, made: KubeObject): Promise<void> => {
+  const restored = async (item: BackupItem, made: KubeObject): Promise<void> => {
     if (data.includes(item)) kept.push(made);
     await putBackStatus(run, item, made);
   };
-  if (stale) run.saboteur.hold(stale);
-  await run.backups.restore(live ? family.ownersLast(items) : items, {
+  if (stale) run.injector.hold(stale);
+  await run.backups.restore(live ? graph.ownersLast(items) : items, {
     restored,
     pause: live ? () => run.settled() : undefined,
   });
-  if (stale) await outOfSight(run, family);
-  run.saboteur.release();
+  if (stale) await waitWhileStale(run, graph);
+  run.injector.release();
   if (!live) await run.operator.start(run.operator.launchedWith);
   await recover(run);
 
@@ -81,9 +85,13 @@ async function restore(
 }
 
 /** Deletes owners with `--cascade=orphan`, and once they have gone creates them again. */
-async function orphan(scene: Scene, family: Family, owners: readonly Item[]): Promise<Differ | undefined> {
-  const { run, before, baseline } = scene;
-  const kept = family.descendantsOf(owners).map(({ object }) => object);
+async function orphan(
+  context: DataFaultContext,
+  graph: OwnerGraph,
+  owners: readonly BackupItem[],
+): Promise<Differ | undefined> {
+  const { run, before, baseline } = context;
+  const kept = graph.descendantsOf(owners).map(({ object }) => object);
   await run.collectGarbage();
   const from = run.writes.length;
   try {
@@ -94,7 +102,7 @@ async function orphan(scene: Scene, family: Family, owners: readonly Item[]): Pr
     throw error;
   }
   const gone = await finalized(run, owners);
-  const meanwhile = await scene.read();
+  const meanwhile = await context.read();
   const deleted = deletions(kept, meanwhile, baseline);
   if (deleted.length > 0) {
     // A garbage collector that has yet to hear of a child lets its owner go, and then deletes it.
@@ -123,7 +131,10 @@ async function orphan(scene: Scene, family: Family, owners: readonly Item[]): Pr
 }
 
 /** Removes every label of some children while the operator is away, and again while it watches. */
-async function stripLabels({ run, before, baseline }: Scene, children: readonly Item[]): Promise<Differ | undefined> {
+async function stripLabels(
+  { run, before, baseline }: DataFaultContext,
+  children: readonly BackupItem[],
+): Promise<Differ | undefined> {
   const stripped = new Set<string>();
   const strip = async (): Promise<void> => {
     for (const { kind, object } of children.filter((each) => each.object.metadata.labels)) {
@@ -131,7 +142,7 @@ async function stripLabels({ run, before, baseline }: Scene, children: readonly 
       if (await ignoring(["Invalid", "Forbidden", "NotFound"], stripping)) stripped.add(baseline.nameOf(object));
     }
   };
-  await run.switchOff();
+  await run.suspend();
   await strip();
   await run.operator.start(run.operator.launchedWith);
   await recover(run);
@@ -144,7 +155,7 @@ async function stripLabels({ run, before, baseline }: Scene, children: readonly 
 }
 
 /** Writes the status that the scenario wrote, as the controller that it stands in for would. */
-async function putBackStatus(run: Run, { kind, object }: Item, made: KubeObject): Promise<void> {
+async function putBackStatus(run: ScenarioRun, { kind, object }: BackupItem, made: KubeObject): Promise<void> {
   const own = [run.operator.manager.describe().operator.name, "kube-controller-manager"];
   const { status } = managedPart(object, (manager) => !own.includes(manager.split("/")[0]!));
   if (status === undefined) return;
@@ -161,13 +172,13 @@ async function putBackStatus(run: Run, { kind, object }: Item, made: KubeObject)
 }
 
 /** Lets the operator act on the last objects of a restore, while the events of their children are held back. */
-async function outOfSight(run: Run, family: Family): Promise<void> {
-  for (const kind of new Set(family.owners.map((owner) => owner.kind))) await run.quiet(kind);
+async function waitWhileStale(run: ScenarioRun, graph: OwnerGraph): Promise<void> {
+  for (const kind of new Set(graph.owners.map((owner) => owner.kind))) await run.quiet(kind);
   await run.quiet();
 }
 
 /** Waits for the garbage collector and the operator to let these go. Says whether they did. */
-async function finalized(run: Run, owners: readonly Item[]): Promise<boolean> {
+async function finalized(run: ScenarioRun, owners: readonly BackupItem[]): Promise<boolean> {
   const left = async (): Promise<KubeObject[]> => {
     const live = await Promise.all(owners.map(({ kind, object }) => run.admin.get(kind, object.metadata)));
     return live.filter((each) => each !== undefined);
@@ -183,7 +194,7 @@ async function finalized(run: Run, owners: readonly Item[]): Promise<boolean> {
   return false;
 }
 
-async function recover(run: Run): Promise<void> {
+async function recover(run: ScenarioRun): Promise<void> {
   await run.settled();
   await run.retry();
 }

@@ -1,3 +1,11 @@
+// Fault exploration. In this folder a run is one play of the whole scenario, and a step is one of its writes.
+//
+// 1. explorer.ts makes clean runs (run.ts), from which compare.ts learns what differs by chance.
+// 2. faults.ts derives the faults' names from the writes of those runs. A name is enough to replay a fault.
+// 3. Each fault gets a run: fault-injector.ts injects it through the proxy, or data-faults.ts into the stored objects.
+// 4. What the run wrote (written-objects.ts) is compared with the clean runs, or with the data before (losses.ts).
+//
+// A fault that did not happen is reported as missed, never as passed.
 import { parseDuration } from "@keelson/api";
 import type { Operator } from "@keelson/manager";
 import { Explorer } from "./explorer.ts";
@@ -11,6 +19,15 @@ const progressEvery = 5000;
  * operator's writes, a lost reply, a stale cache, a missed state, downtime, a restore, an orphaning delete, a child
  * that the cache misses. Rejects with an `ExplorationError` at the first run that loses data or ends in another state
  * than the clean ones, or if the operator does not come to rest.
+ *
+ * @example
+ * ```ts
+ * await explore(operator, async (t) => {
+ *   await t.create(Site, { metadata: { name: "blog" }, spec: { image: "nginx:1.27" } });
+ *   await t.settled();
+ *   await t.delete(Site, "blog");
+ * });
+ * ```
  */
 export async function explore<Config>(
   operator: Operator<Config>,
@@ -26,7 +43,7 @@ export async function explore<Config>(
   const deadline = performance.now() + (options.budget === undefined ? Infinity : parseDuration(options.budget));
 
   const explorer = new Explorer(operator, scenario, options);
-  const faults = await explorer.survey();
+  const faults = await explorer.discoverFaults();
   if (faults.length === 0)
     throw new Error("Neither the scenario nor the operator wrote anything, so there is nothing to explore");
   const wanted = typeof only === "string" ? [only] : faults.filter((fault) => only?.(fault) ?? true);

@@ -3,32 +3,32 @@ import type { Deployment } from "@keelson/api/kinds";
 import type { Operator } from "@keelson/manager";
 import { section } from "../harness/diagnosis.ts";
 import { messageOf } from "../harness/harness.ts";
-import { openParts, uniqueSuffix } from "../harness/environment.ts";
+import { openEnvironment, uniqueSuffix } from "../harness/environment.ts";
 import { poll } from "../cluster/poll.ts";
 import { Baseline } from "./compare.ts";
 import type { Differ, Difference, EndState } from "./compare.ts";
-import type { Footprint } from "./written-objects.ts";
-import { bringAbout } from "./data-faults.ts";
-import { faultsOf, isIncident, Naming, parseFault } from "./faults.ts";
+import type { WrittenObjects } from "./written-objects.ts";
+import { injectDataFault } from "./data-faults.ts";
+import { faultsOf, isDataFault, Naming, parseFault } from "./faults.ts";
 import type { Trace } from "./faults.ts";
-import { Run } from "./run.ts";
-import type { Plan } from "./fault-injector.ts";
+import { ScenarioRun } from "./run.ts";
+import type { FaultPlan } from "./fault-injector.ts";
 import { ExplorationError } from "./types.ts";
 import type { ExploreOptions, Scenario } from "./types.ts";
 
-/** Two clean runs show most of what is random. Before a value is blamed on a fault, more are asked. */
+/** Two clean runs show most of what is random. More are made before a difference is put down to a fault. */
 const cleanRuns = { first: 2, most: 6 };
 /** How long a clean run's objects must stay as they are. */
-const stillFor = 200;
-/** A run that ends differently gets these jumps of the clock, ten minutes in all, for periodic work to mend it. */
+const stableFor = 200;
+/** A run that ends differently gets these jumps of the clock, ten minutes in all, for periodic work to correct it. */
 const jumps = [1000, 4000, 10_000, 45_000, 240_000, 300_000];
 /** The Deployment controller may be this far behind. */
-const longestLag = 15_000;
-const mostLines = 20;
+const maxLag = 15_000;
+const maxLines = 20;
 
 type Fail = (what: string, details: { differences?: string[]; cause?: unknown }, more?: string) => Error;
 
-/** Runs a scenario with and without faults, and judges how each run ends. */
+/** Runs a scenario with and without faults, and checks how each run ends. */
 export class Explorer {
   readonly #operator: Operator<unknown>;
   readonly #scenario: Scenario;
@@ -38,7 +38,7 @@ export class Explorer {
   readonly #baseline: Baseline;
   /** The most keys that were still failing at the end of a clean run. */
   #failing = 0;
-  #footprint: Footprint | undefined;
+  #writtenByCleanRun: WrittenObjects | undefined;
   #naming = new Naming([]);
 
   constructor(operator: Operator<unknown>, scenario: Scenario, options: ExploreOptions) {
@@ -49,7 +49,7 @@ export class Explorer {
   }
 
   /** Makes the clean runs, and gives the faults that they have a place for. */
-  async survey(): Promise<string[]> {
+  async discoverFaults(): Promise<string[]> {
     const traces: Trace[] = [];
     while (traces.length < cleanRuns.first) traces.push(await this.#runClean());
     this.#naming = new Naming(traces);
@@ -63,21 +63,21 @@ export class Explorer {
       return new ExplorationError(`With the fault "${fault}", ${what}\n\n${replay}${more}`, { fault, ...details });
     };
     const plan = { fault: parseFault(fault), naming: this.#naming };
-    if (isIncident(plan.fault)) return this.#with(plan, (run) => this.#tryIncident(run, plan, fail));
+    if (isDataFault(plan.fault)) return this.#with(plan, (run) => this.#tryDataFault(run, plan, fail));
     const differ: Differ = (state) => this.#baseline.differences(state);
     const ending = await this.#with(plan, async (run) => {
       try {
         await run.play(this.#scenario, this.#options.start !== false);
       } catch (cause) {
-        if (run.misled) return undefined;
-        if (!run.saboteur.struck) throw withoutFault(cause);
+        if (run.inconclusive) return undefined;
+        if (!run.injector.fired) throw withoutFault(cause);
         throw fail(`the scenario failed: ${messageOf(cause)}`, { cause });
       }
-      if (run.misled || !run.saboteur.struck) return undefined;
-      const story = run.explain("").message;
-      const states = await this.#mended(run, differ);
-      if (states.length === 0 && run.failing.size > this.#failing) throw fail(stillFailing(run), {}, story);
-      return { states, story };
+      if (run.inconclusive || !run.injector.fired) return undefined;
+      const diagnosis = run.explain("").message;
+      const states = await this.#awaitConvergence(run, differ);
+      if (states.length === 0 && run.failing.size > this.#failing) throw fail(stillFailing(run), {}, diagnosis);
+      return { states, diagnosis };
     });
     if (!ending) return false;
 
@@ -87,35 +87,35 @@ export class Explorer {
       found = lasting(ending.states, differ);
     }
     if (found.length === 0) return true;
-    throw fail(`the operator ends differently.${listOf(found)}`, { differences: textsOf(found) }, ending.story);
+    throw fail(`the operator ends differently.${listOf(found)}`, { differences: textsOf(found) }, ending.diagnosis);
   }
 
-  /** Plays the scenario up to the incident, and compares the data after it with that before. */
-  async #tryIncident(run: Run, { fault }: Plan, fail: Fail): Promise<boolean> {
+  /** Plays the scenario up to the data fault, and compares the data after it with that before. */
+  async #tryDataFault(run: ScenarioRun, { fault }: FaultPlan, fail: Fail): Promise<boolean> {
     await run.play(this.#scenario, this.#options.start !== false).catch((cause: unknown) => {
       throw withoutFault(cause);
     });
     if (!run.arrived || run.operator.state !== "running") return false;
-    const before = await this.#still(run);
+    const before = await this.#stableState(run);
     const failing = run.failing.size;
-    const scene = { run, before, baseline: this.#baseline, read: () => this.#read(run) };
-    const differ = await bringAbout(fault, scene).catch((cause: unknown) => {
+    const context = { run, before, baseline: this.#baseline, read: () => this.#read(run) };
+    const differ = await injectDataFault(fault, context).catch((cause: unknown) => {
       throw fail(`the operator does not recover: ${messageOf(cause)}`, { cause });
     });
     if (!differ) return false;
-    const story = run.explain("").message;
-    const found = lasting(await this.#mended(run, differ), differ);
+    const diagnosis = run.explain("").message;
+    const found = lasting(await this.#awaitConvergence(run, differ), differ);
     if (found.length > 0) {
-      throw fail(`the operator does not keep its data.${listOf(found)}`, { differences: textsOf(found) }, story);
+      throw fail(`the operator does not keep its data.${listOf(found)}`, { differences: textsOf(found) }, diagnosis);
     }
-    if (run.failing.size > failing) throw fail(stillFailing(run), {}, story);
+    if (run.failing.size > failing) throw fail(stillFailing(run), {}, diagnosis);
     return true;
   }
 
-  async #with<T>(plan: Plan | undefined, work: (run: Run) => Promise<T>): Promise<T> {
+  async #with<T>(plan: FaultPlan | undefined, work: (run: ScenarioRun) => Promise<T>): Promise<T> {
     const options = { ...this.#options.options, leaderElect: false, drainTimeout: 0 };
-    const run = new Run(
-      await openParts(this.#operator, { ...this.#options, options, proxy: true }, this.#suffix),
+    const run = new ScenarioRun(
+      await openEnvironment(this.#operator, { ...this.#options, options, proxy: true }, this.#suffix),
       plan,
     );
     let result: T;
@@ -135,9 +135,9 @@ export class Explorer {
       await run.play(this.#scenario, this.#options.start !== false).catch((cause: unknown) => {
         throw withoutFault(cause);
       });
-      const trace = { ...run.saboteur.trace, writes: [...run.saboteur.trace.writes] };
-      const state = await this.#still(run);
-      this.#footprint ??= run.footprint;
+      const trace = { ...run.injector.trace, writes: [...run.injector.trace.writes] };
+      const state = await this.#stableState(run);
+      this.#writtenByCleanRun ??= run.writtenObjects;
       this.#failing = Math.max(this.#failing, run.failing.size);
       const unsteady = this.#baseline.learn(state);
       if (unsteady.length > 0) {
@@ -147,13 +147,13 @@ export class Explorer {
         });
       }
       // Having ended the same, the other runs would do the same after a restart.
-      if (this.#baseline.size === 1 && run.operator.state === "running") await this.#assertRest(run, state);
+      if (this.#baseline.size === 1 && run.operator.state === "running") await this.#assertIdempotent(run, state);
       return trace;
     });
   }
 
   /** Throws if running every object again changes something, twice over. Once may be a late answer to Kubernetes. */
-  async #assertRest(run: Run, state: EndState): Promise<void> {
+  async #assertIdempotent(run: ScenarioRun, state: EndState): Promise<void> {
     let changes: Difference[] = [];
     for (let round = 0; round < 2; round++) {
       // Timestamps count in seconds.
@@ -161,7 +161,7 @@ export class Explorer {
       const from = run.writes.length;
       await run.operator.restart(run.operator.launchedWith);
       if (run.writes.length === from && this.#options.state === undefined) return;
-      const after = await this.#still(run);
+      const after = await this.#stableState(run);
       changes = this.#baseline.changes(state, after);
       if (changes.length === 0) return;
       state = after;
@@ -170,27 +170,27 @@ export class Explorer {
     throw new ExplorationError(run.explain(what + listOf(changes)).message, { differences: textsOf(changes) });
   }
 
-  async #read(run: Run): Promise<EndState> {
-    const { footprint, leftovers, admin } = run;
-    await leftovers.recover(admin, this.#operator.name);
-    const objects = await footprint.read(admin, leftovers, this.#footprint);
+  async #read(run: ScenarioRun): Promise<EndState> {
+    const { writtenObjects, created, admin } = run;
+    await created.recover(admin, this.#operator.name);
+    const objects = await writtenObjects.read(admin, created, this.#writtenByCleanRun);
     const outside = snapshotOf(await this.#options.state?.(run));
-    return { objects, outside, names: new Map(footprint.names), generated: new Map(footprint.generated) };
+    return { objects, outside, names: new Map(writtenObjects.names), generated: new Map(writtenObjects.generated) };
   }
 
   /** The state, once neither the operator nor Kubernetes' own controllers change it any more. */
-  async #still(run: Run): Promise<EndState> {
+  async #stableState(run: ScenarioRun): Promise<EndState> {
     let state = await this.#read(run);
     let changes: Difference[] = [];
-    const still = async (): Promise<boolean> => {
+    const isStable = async (): Promise<boolean> => {
       const before = state;
-      await sleep(stillFor);
+      await sleep(stableFor);
       await run.settled();
       state = await this.#read(run);
       changes = this.#baseline.changes(before, state);
       return changes.length === 0 && !lagging(state);
     };
-    await poll("the objects stop changing", still, { timeout: this.#options.timeout ?? longestLag }).catch(
+    await poll("the objects stop changing", isStable, { timeout: this.#options.timeout ?? maxLag }).catch(
       (cause: unknown) => {
         const what = `The operator does not come to rest, with no fault. ${messageOf(cause)}${listOf(changes)}`;
         throw new ExplorationError(run.explain(what).message, { differences: textsOf(changes) });
@@ -200,8 +200,8 @@ export class Explorer {
   }
 
   /** Nothing if the run ends as it should, given time. Else its state before and after that time. */
-  async #mended(run: Run, differ: Differ): Promise<EndState[]> {
-    const deadline = performance.now() + longestLag;
+  async #awaitConvergence(run: ScenarioRun, differ: Differ): Promise<EndState[]> {
+    const deadline = performance.now() + maxLag;
     const pending = [...jumps];
     let first: EndState | undefined;
     for (;;) {
@@ -228,7 +228,7 @@ function lasting(states: readonly EndState[], differ: Differ): Difference[] {
   return both.length > 0 || last.length === 0 ? both : first;
 }
 
-function stillFailing({ failing }: Run): string {
+function stillFailing({ failing }: ScenarioRun): string {
   const lines = [...failing].map(([key, message]) => `${key}: ${message}`);
   return `the operator does not come to rest.${section("Still failing", lines)}`;
 }
@@ -260,9 +260,9 @@ function textsOf(differences: readonly Difference[]): string[] {
 }
 
 function listOf(differences: readonly Difference[]): string {
-  const more = differences.length - mostLines;
+  const more = differences.length - maxLines;
   return section("Differences", [
-    ...textsOf(differences).slice(0, mostLines),
+    ...textsOf(differences).slice(0, maxLines),
     ...(more > 0 ? [`… and ${more} more`] : []),
   ]);
 }

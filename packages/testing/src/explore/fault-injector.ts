@@ -5,7 +5,7 @@ import type { LocalReplica } from "../harness/replica.ts";
 import type { Action, Fault, Naming, Step, Trace } from "./faults.ts";
 
 /** A fault, and how to recognise its place. */
-export interface Plan {
+export interface FaultPlan {
   readonly fault: Fault;
   readonly naming: Naming;
 }
@@ -13,33 +13,33 @@ export interface Plan {
 const verbs: Readonly<Record<string, string>> = { POST: "create", PUT: "update", PATCH: "patch", DELETE: "delete" };
 const reviewGroups = ["authentication.k8s.io", "authorization.k8s.io"];
 
-/** Follows one run through the fault proxy, and brings its fault about. */
-export class Saboteur {
-  readonly trace: Trace = { writes: [], steps: [], watched: new Set(), rests: [] };
+/** Follows one run through the fault proxy, and injects its fault. */
+export class FaultInjector {
+  readonly trace: Trace = { writes: [], steps: [], watched: new Set(), idlePoints: [] };
   /** Whether the fault has happened. */
-  struck = false;
+  fired = false;
   readonly #proxy: FaultProxy;
   readonly #replica: LocalReplica;
   readonly #namespace: string;
-  #plan: Plan | undefined;
+  #plan: FaultPlan | undefined;
   /** Delivers the events that are being held back. */
   #release: (() => void) | undefined;
   /** The writes that were passed on to the API server. */
   readonly #sent: ProxiedRequest[] = [];
-  #victim: ProxiedRequest | undefined;
-  #dead = false;
+  #loseReplyTo: ProxiedRequest | undefined;
+  #crashed = false;
   #skipped = 0;
 
-  constructor(proxy: FaultProxy, replica: LocalReplica, namespace: string, plan: Plan | undefined) {
+  constructor(proxy: FaultProxy, replica: LocalReplica, namespace: string, plan: FaultPlan | undefined) {
     this.#proxy = proxy;
     this.#replica = replica;
     this.#namespace = namespace;
     this.#plan = plan;
     // The first filter sees every request.
     proxy.inject((request) => this.#arrived(request), { type: "hang" });
-    proxy.inject((request) => request === this.#victim, { type: "loseReply" });
+    proxy.inject((request) => request === this.#loseReplyTo, { type: "loseReply" });
     // Refused rather than left hanging, since a stop waits for the last Events.
-    proxy.inject((request) => this.#dead && request.resource === "events", { type: "status", code: 403 });
+    proxy.inject((request) => this.#crashed && request.resource === "events", { type: "status", code: 403 });
   }
 
   /** Whether the operator is being kept from seeing something. */
@@ -54,7 +54,7 @@ export class Saboteur {
     if (!this.#plan || this.holding) return false;
     const { fault, naming } = this.#plan;
     if (!["stale", "down during", "unseen state after"].includes(fault.sort)) return false;
-    return fault.target === undefined || (!this.struck && naming.ofLast(steps) === fault.target);
+    return fault.target === undefined || (!this.fired && naming.ofLast(steps) === fault.target);
   }
 
   /** Holds back the events of a resource, by default those that the fault concerns. */
@@ -68,7 +68,7 @@ export class Saboteur {
     if (!this.holding) return;
     const sort = this.#plan?.fault.sort;
     if (sort === "unseen state after" && ++this.#skipped < 2) return;
-    this.#strike();
+    this.#markFired();
     if (sort === "stale") return;
     // Either way the operator lists again, and never gets the events.
     if (sort === "down during" && this.#replica.state === "running") this.#crash();
@@ -82,7 +82,7 @@ export class Saboteur {
     this.#release = undefined;
   }
 
-  /** Does no further harm. */
+  /** Injects nothing further. */
   disarm(): void {
     this.#plan = undefined;
     this.release();
@@ -92,40 +92,40 @@ export class Saboteur {
   #arrived(request: ProxiedRequest): boolean {
     if (request.watch) this.trace.watched.add(resourceOf(request));
     if (!isWrite(request)) return false;
-    if (this.#dead) return true;
+    if (this.#crashed) return true;
     const { writes, steps } = this.trace;
     writes.push(this.#actionOf(request));
     steps.at(-1)?.touched.add(resourceOf(request));
 
-    const sort = this.struck ? undefined : this.#plan?.fault.sort;
+    const sort = this.fired ? undefined : this.#plan?.fault.sort;
     const aimsAtWrites = sort === "crash before" || sort === "crash after" || sort === "lost reply to";
     const hit = aimsAtWrites && this.#plan!.naming.ofLast(writes) === this.#plan!.fault.target;
     if (!hit || sort !== "crash before") this.#sent.push(request);
     if (!hit) return false;
-    this.#strike();
-    if (sort !== "crash before") this.#victim = request;
+    this.#markFired();
+    if (sort !== "crash before") this.#loseReplyTo = request;
     if (sort !== "lost reply to") this.#crash();
     return sort === "crash before";
   }
 
-  #strike(): void {
-    if (!this.struck) this.#replica.lives = 3;
-    this.struck = true;
+  #markFired(): void {
+    if (!this.fired) this.#replica.restartsLeft = 3;
+    this.fired = true;
   }
 
-  /** From now on the operator hears and changes nothing. It is ended once its last writes, which may need its webhooks, have landed. */
+  /** From now on the operator sees and changes nothing. It stops once its last writes, which may need it, land. */
   #crash(): void {
-    this.#dead = true;
+    this.#crashed = true;
     const release = this.#proxy.holdWatches();
     const landed = (): boolean => this.#sent.every(({ status }) => status !== undefined);
-    const dying = poll("the operator's last writes land", landed, { timeout: "10s" }).then(
+    const writesLanded = poll("the operator's last writes land", landed, { timeout: "10s" }).then(
       () => {},
       () => {},
     );
-    this.#replica.crash(dying, () => {
-      // Also drops whatever the dead one sent that has not been read yet.
+    this.#replica.crash(writesLanded, () => {
+      // Also drops whatever the crashed replica sent that has not been read yet.
       this.#proxy.cut();
-      this.#dead = false;
+      this.#crashed = false;
       release();
     });
   }

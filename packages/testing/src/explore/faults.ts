@@ -22,8 +22,8 @@ export interface Step extends Action {
   observed: boolean;
 }
 
-/** A moment at which the scenario has let the operator come to rest. */
-export interface Rest {
+/** A moment at which the scenario has let the operator become idle. */
+export interface IdlePoint {
   /** The step before it. The end of the scenario has none. */
   readonly after: Step | undefined;
   /** The resources that the operator has made objects of. */
@@ -37,11 +37,11 @@ export interface Trace {
   readonly writes: Action[];
   readonly steps: Step[];
   readonly watched: Set<string>;
-  readonly rests: Rest[];
+  readonly idlePoints: IdlePoint[];
 }
 
-/** The sorts of fault that befall the data while the operator is at rest. */
-const incidents = [
+/** The sorts of fault that act on the data while the operator is idle. */
+const dataFaults = [
   "restore",
   "live restore",
   "orphaning delete of",
@@ -57,21 +57,21 @@ export const sorts = [
   "down during",
   "unseen state after",
   "stale",
-  ...incidents,
+  ...dataFaults,
 ] as const;
 
 /** A fault's name, taken apart. */
 export interface Fault {
   readonly sort: (typeof sorts)[number];
-  /** The write or step. Without one a `stale` fault lasts the whole scenario, and an incident comes at its end. */
+  /** The write or step. Without one a `stale` fault lasts the whole scenario, and a data fault comes at its end. */
   readonly target: string | undefined;
   /** What is stale, deleted or stripped. */
   readonly resource?: string;
 }
 
-/** Whether a fault befalls the data at rest, and so ends the scenario. */
-export function isIncident({ sort }: Fault): boolean {
-  return incidents.some((each) => each === sort);
+/** Whether a fault acts on the data of an idle operator, and so ends the scenario. */
+export function isDataFault({ sort }: Fault): boolean {
+  return dataFaults.some((each) => each === sort);
 }
 
 /** Reads a fault's name. */
@@ -81,8 +81,8 @@ export function parseFault(name: string): Fault {
   const [, what = "", target] = /^(.+?) (?:at the end|after (.+ #\d+))$/.exec(name) ?? [];
   if (what === "restore" || what === "live restore") return { sort: what, target };
   const [, words, resource] = /^(.+) (\S+)$/.exec(what) ?? [];
-  const incident = incidents.slice(2).find((each) => each === words);
-  if (incident) return { sort: incident, resource, target };
+  const dataFault = dataFaults.slice(2).find((each) => each === words);
+  if (dataFault) return { sort: dataFault, resource, target };
   const sort = sorts.slice(0, 5).find((each) => name.startsWith(`${each} `));
   if (sort && / #\d+$/.test(name)) return { sort, target: name.slice(sort.length + 1) };
   throw new RangeError(`${JSON.stringify(name)} names no fault. Copy the name from a failure of explore.`);
@@ -129,7 +129,7 @@ export class Naming {
 
 /** The faults that every one of these clean runs has a place for, in an order that does not depend on timing. */
 export function faultsOf(traces: readonly Trace[], naming: Naming): string[] {
-  const [first = [], ...rest] = traces.map(({ writes, steps, watched, rests }) => {
+  const [first = [], ...rest] = traces.map(({ writes, steps, watched, idlePoints }) => {
     const last = steps.findLast((step) => !step.refused());
     return new Set([
       ...[...naming.all(writes).keys()].flatMap((write) => sorts.slice(0, 3).map((sort) => `${sort} ${write}`)),
@@ -139,7 +139,7 @@ export function faultsOf(traces: readonly Trace[], naming: Naming): string[] {
         ...[...step.touched].filter((each) => watched.has(each)).map((each) => `stale ${each} from ${name}`),
       ]),
       ...(last ? [...watched].map((resource) => `stale ${resource} throughout`) : []),
-      ...incidentsAt(rests, naming.all(steps)),
+      ...dataFaultsAt(idlePoints, naming.all(steps)),
     ]);
   });
   const rank = (name: string): number => sorts.indexOf(parseFault(name).sort);
@@ -149,11 +149,11 @@ export function faultsOf(traces: readonly Trace[], naming: Naming): string[] {
     .toSorted((a, b) => rank(a) - rank(b) || compare(a, b));
 }
 
-/** Each rest has its restores and orphaning deletes. Children are missed only at the last rest that has their kind. */
-function incidentsAt(rests: readonly Rest[], steps: ReadonlyMap<string, Step>): string[] {
-  return rests.flatMap(({ after, children, owners }, at) => {
+/** Each idle point has its restores and orphaning deletes. Children are missed only at the last that has their kind. */
+function dataFaultsAt(idlePoints: readonly IdlePoint[], steps: ReadonlyMap<string, Step>): string[] {
+  return idlePoints.flatMap(({ after, children, owners }, at) => {
     const when = after ? `after ${[...steps].find(([, step]) => step === after)![0]}` : "at the end";
-    const last = children.filter((each) => !rests.slice(at + 1).some((later) => later.children.includes(each)));
+    const last = children.filter((each) => !idlePoints.slice(at + 1).some((later) => later.children.includes(each)));
     return [
       "restore",
       "live restore",

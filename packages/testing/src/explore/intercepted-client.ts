@@ -10,7 +10,7 @@ export interface WriteCall {
 }
 
 /** Stands around a client's calls. */
-export interface Watcher {
+export interface Interceptor {
   read(send: () => Promise<unknown>): Promise<unknown>;
   write(call: WriteCall, send: () => Promise<unknown>): Promise<unknown>;
 }
@@ -18,17 +18,17 @@ export interface Watcher {
 const methods = ["get", "list", "watch", "create", "update", "apply", "patch", "delete", "deleteAll", "subresource"];
 
 /** A client like this one, whose calls go through a watcher. */
-export function watchedClient(client: Client, watcher: () => Watcher): Client {
+export function interceptedClient(client: Client, interceptor: () => Interceptor): Client {
   return new Proxy(client, {
     get(target, method) {
       const value: unknown = Reflect.get(target, method);
       if (typeof value !== "function") return value;
       return (...args: unknown[]): unknown => {
         const send = (): Promise<unknown> => value.apply(target, args) as Promise<unknown>;
-        if (method === "with") return watchedClient(value.apply(target, args) as Client, watcher);
+        if (method === "with") return interceptedClient(value.apply(target, args) as Client, interceptor);
         if (typeof method !== "string" || !methods.includes(method)) return send();
         const call = writeOf(method, args);
-        return call ? watcher().write(call, send) : watcher().read(send);
+        return call ? interceptor().write(call, send) : interceptor().read(send);
       };
     },
   });

@@ -4,7 +4,7 @@ import type { Secret } from "@keelson/api/kinds";
 import { times, uids } from "./compare.ts";
 import type { Baseline, Difference, EndState } from "./compare.ts";
 
-/** What must hold after an incident. */
+/** What must hold after a data fault. */
 export interface Expectation {
   readonly before: EndState;
   /** These very objects must still exist. */
@@ -33,7 +33,7 @@ export function deletions(kept: readonly KubeObject[], after: EndState, baseline
 }
 
 /**
- * What an incident has cost: objects that were deleted, added or let go, and values that changed. A status is made anew
+ * What a data fault cost: objects that were deleted, added or orphaned, and values that changed. A status is made anew
  * from what can be seen, so there only a condition that turns and a generated value count.
  */
 export function losses(expectation: Expectation, state: EndState, baseline: Baseline): Difference[] {

@@ -4,18 +4,18 @@ import type { Kind, KubeObject } from "@keelson/api";
 import type { Client, WriteReport } from "@keelson/client";
 import { controllersOf } from "../harness/diagnosis.ts";
 import { messageOf, TestHarness } from "../harness/harness.ts";
-import type { Parts } from "../harness/environment.ts";
+import type { TestEnvironment } from "../harness/environment.ts";
 import { ignoring } from "../cluster/poll.ts";
 import type { WaitOptions } from "../cluster/poll.ts";
 import type { Replica, RestoreOptions, Write } from "../harness/types.ts";
-import { Family } from "./owner-graph.ts";
-import { Footprint } from "./written-objects.ts";
-import { isIncident } from "./faults.ts";
+import { OwnerGraph } from "./owner-graph.ts";
+import { WrittenObjects } from "./written-objects.ts";
+import { isDataFault } from "./faults.ts";
 import type { Step } from "./faults.ts";
-import { Saboteur } from "./fault-injector.ts";
-import type { Plan } from "./fault-injector.ts";
-import { watchedClient } from "./intercepted-client.ts";
-import type { Watcher, WriteCall } from "./intercepted-client.ts";
+import { FaultInjector } from "./fault-injector.ts";
+import type { FaultPlan } from "./fault-injector.ts";
+import { interceptedClient } from "./intercepted-client.ts";
+import type { Interceptor, WriteCall } from "./intercepted-client.ts";
 
 /** An operator that has sent nothing for `ms` has done what it will with stale data. One that goes on is cut short. */
 const quiet = { ms: 40, atMost: 2000 };
@@ -23,93 +23,93 @@ const quiet = { ms: 40, atMost: 2000 };
 const retries = { ms: 60_000, times: 5 };
 
 /**
- * One run of a scenario: a harness that puts a fault in the operator's way.
+ * One run of a scenario: a harness with a fault injector.
  *
- * While events are held back `settled` cannot mean what it says, so it returns once the operator is quiet, in debt. The
- * scenario may go on writing; as soon as it looks at anything the events are delivered and the debt is paid.
+ * While events are held back `settled` cannot mean what it says, so it returns once the operator is quiet, and the real
+ * wait is deferred. The scenario may go on writing; as soon as it reads, the events are delivered and that wait is made.
  */
-export class Run extends TestHarness {
-  readonly saboteur: Saboteur;
-  readonly footprint: Footprint = new Footprint();
+export class ScenarioRun extends TestHarness {
+  readonly injector: FaultInjector;
+  readonly writtenObjects: WrittenObjects = new WrittenObjects();
   /** Sees the cluster without the scenario being said to look. */
   readonly admin: Client;
   /** Whether the scenario took the operator for settled, in a way that could not be made good. */
-  misled = false;
-  readonly #plan: Plan | undefined;
+  inconclusive = false;
+  readonly #plan: FaultPlan | undefined;
   /** The uids of the objects that the scenario wrote before the operator did, oldest first. */
   readonly #byScenario = new Set<string>();
   #playing = false;
   /** Whether the scenario has waited for the operator since its last step. */
   #waited = false;
-  /** How many writes the operator had made at the last rest. */
-  #writesAtRest = 0;
-  #resting: Promise<void> | undefined;
-  /** Thrown at the scenario to end it at the place of an incident. */
+  /** How many writes the operator had made at the last idle point. */
+  #writesAtIdle = 0;
+  #betweenStepsDone: Promise<void> | undefined;
+  /** Thrown at the scenario to end it at the place of a data fault. */
   #interruption: Error | undefined;
-  #inDebt = false;
+  #settleDeferred = false;
   #retried = false;
-  #paying: Promise<void> | undefined;
+  #catchingUp: Promise<void> | undefined;
   #lastKind: Kind | undefined;
-  readonly #watcher: Watcher = {
+  readonly #interceptor: Interceptor = {
     read: (send) => this.#observe().then(send),
     write: (call, send) => (this.#playing ? this.#step(call, send) : send()),
   };
 
-  constructor(parts: Parts, plan: Plan | undefined) {
+  constructor(environment: TestEnvironment, plan: FaultPlan | undefined) {
     super(
-      parts,
-      watchedClient(parts.connections[0], () => this.#watcher),
+      environment,
+      interceptedClient(environment.connections[0], () => this.#interceptor),
     );
-    this.admin = parts.connections[1];
+    this.admin = environment.connections[1];
     this.#plan = plan;
-    parts.connections[0].onWrite((report) => {
+    environment.connections[0].onWrite((report) => {
       if (report.outcome !== "stored") return;
       const { uid } = report.object.metadata;
       if (!this.writes.some(({ object }) => object?.metadata.uid === uid)) this.#byScenario.add(uid);
     });
-    this.saboteur = new Saboteur(this.proxy, this.operator, this.namespace, plan);
+    this.injector = new FaultInjector(this.proxy, this.operator, this.namespace, plan);
     const advance = this.clock.advance.bind(this.clock);
     this.clock.advance = (by) => {
-      this.misled ||= this.#inDebt;
+      this.inconclusive ||= this.#settleDeferred;
       this.#noteObserved();
       advance(by);
     };
   }
 
-  /** Whether the scenario has been played up to the place of its incident. */
+  /** Whether the scenario has been played up to the place of its data fault. */
   get arrived(): boolean {
     return this.#interruption !== undefined || this.#plan?.fault.target === undefined;
   }
 
-  /** Starts the operator, plays the scenario or its part before an incident, and lets the operator finish undisturbed. */
-  async play(scenario: (run: Run) => unknown, start: boolean): Promise<void> {
-    this.footprint.clear();
+  /** Starts the operator, plays the scenario or its part before a data fault, and lets the operator finish. */
+  async play(scenario: (run: ScenarioRun) => unknown, start: boolean): Promise<void> {
+    this.writtenObjects.clear();
     if (start) await this.operator.start();
     this.#playing = true;
     try {
       await scenario(this);
     } catch (error) {
       // It must have looked at something other than the cluster.
-      this.misled ||= this.#inDebt;
+      this.inconclusive ||= this.#settleDeferred;
       if (!this.#interruption) throw error;
     } finally {
       this.#playing = false;
     }
     await this.#catchUp();
     await this.settled();
-    this.saboteur.disarm();
+    this.injector.disarm();
     await this.retry();
-    if (!this.#plan) await this.#noteRest(undefined);
+    if (!this.#plan) await this.#recordIdlePoint(undefined);
   }
 
   /** Who made these objects, and which owns which. */
-  familyOf(objects: readonly KubeObject[]): Family {
+  ownerGraphOf(objects: readonly KubeObject[]): OwnerGraph {
     const written = new Set(this.writes.flatMap(({ object }) => object?.metadata.uid ?? []));
     const items = objects.flatMap((object) => {
-      const kind = this.footprint.kindOf(object);
+      const kind = this.writtenObjects.kindOf(object);
       return kind && this.backups.covers(kind, object.metadata) ? [{ kind, object }] : [];
     });
-    return new Family(items, written, [...this.#byScenario]);
+    return new OwnerGraph(items, written, [...this.#byScenario]);
   }
 
   /** The keys whose latest run failed, with the error. */
@@ -126,14 +126,14 @@ export class Run extends TestHarness {
   }
 
   override async settled(options?: WaitOptions): Promise<void> {
-    if (this.saboteur.holding) {
-      this.#inDebt = true;
+    if (this.injector.holding) {
+      this.#settleDeferred = true;
       return this.quiet();
     }
     await super.settled(options);
     this.#waited = true;
-    this.#inDebt = false;
-    if (!this.saboteur.struck || this.#retried) return;
+    this.#settleDeferred = false;
+    if (!this.injector.fired || this.#retried) return;
     this.#retried = true;
     await this.retry();
   }
@@ -164,50 +164,50 @@ export class Run extends TestHarness {
 
   protected override wrote(report: WriteReport): void {
     super.wrote(report);
-    this.footprint.note(report);
+    this.writtenObjects.record(report);
   }
 
   async #step({ verb, kind, key, subresource }: WriteCall, send: () => Promise<unknown>): Promise<unknown> {
-    await this.#paying;
+    await this.#catchingUp;
     await this.operator.recovery;
-    await (this.#resting ??= this.#betweenSteps().finally(() => (this.#resting = undefined)));
+    await (this.#betweenStepsDone ??= this.#betweenSteps().finally(() => (this.#betweenStepsDone = undefined)));
     let refused = false;
     const resource = resourceName(kind);
     const namespace = key.namespace === this.namespace ? "" : (key.namespace ?? "");
     const action = { verb, resource, subresource, namespace, name: key.name ?? "", refused: () => refused };
     const step: Step = { ...action, touched: new Set([resource]), observed: false };
-    if (this.saboteur.beforeStep(step)) {
+    if (this.injector.beforeStep(step)) {
       // Otherwise chance would decide whether the events of earlier steps are held back too.
-      if (!this.saboteur.struck) await super.settled();
-      this.saboteur.hold();
+      if (!this.injector.fired) await super.settled();
+      this.injector.hold();
     }
     for (let tries = 1; ; tries++) {
       try {
         const reply = await send();
         this.#lastKind = kind;
-        this.saboteur.afterStep();
+        this.injector.afterStep();
         return reply;
       } catch (error) {
         // The step may need what the operator has not done yet, or a webhook that has just crashed.
         const crashed =
-          this.saboteur.struck && tries < 5 && /failed calling webhook|conversion webhook/.test(messageOf(error));
-        refused = !crashed && !this.#inDebt;
+          this.injector.fired && tries < 5 && /failed calling webhook|conversion webhook/.test(messageOf(error));
+        refused = !crashed && !this.#settleDeferred;
         await this.#observe();
         if (refused) throw error;
       }
     }
   }
 
-  /** Notes the rest before a step in a clean run, or ends the scenario there if an incident is due. */
+  /** Records the idle point before a step in a clean run, or ends the scenario there if a data fault is due. */
   async #betweenSteps(): Promise<void> {
-    const { steps } = this.saboteur.trace;
+    const { steps } = this.injector.trace;
     const previous = steps.findLast((step) => !step.refused());
     const waited = this.#waited;
     this.#waited = false;
     if (previous && waited) {
-      if (!this.#plan) await this.#noteRest(previous);
+      if (!this.#plan) await this.#recordIdlePoint(previous);
       else if (
-        isIncident(this.#plan.fault) &&
+        isDataFault(this.#plan.fault) &&
         this.#plan.naming.all(steps).get(this.#plan.fault.target!) === previous
       ) {
         this.#interruption ??= new Error("explore ends the scenario here, to bring its fault about");
@@ -216,11 +216,11 @@ export class Run extends TestHarness {
     if (this.#interruption) throw this.#interruption;
   }
 
-  async #noteRest(after: Step | undefined): Promise<void> {
-    if (this.operator.state !== "running" || (after && this.writes.length === this.#writesAtRest)) return;
-    this.#writesAtRest = this.writes.length;
-    const family = this.familyOf(await this.footprint.read(this.admin, this.leftovers));
-    if (family.atRest) this.saboteur.trace.rests.push({ after, ...family.resources });
+  async #recordIdlePoint(after: Step | undefined): Promise<void> {
+    if (this.operator.state !== "running" || (after && this.writes.length === this.#writesAtIdle)) return;
+    this.#writesAtIdle = this.writes.length;
+    const graph = this.ownerGraphOf(await this.writtenObjects.read(this.admin, this.created));
+    if (graph.canBackUp) this.injector.trace.idlePoints.push({ after, ...graph.resources });
   }
 
   async #observe(): Promise<void> {
@@ -231,18 +231,18 @@ export class Run extends TestHarness {
   }
 
   #noteObserved(): void {
-    const step = this.saboteur.trace.steps.at(-1);
+    const step = this.injector.trace.steps.at(-1);
     if (step && this.#playing) step.observed = true;
   }
 
   #catchUp(): Promise<void> {
-    const pay = async (): Promise<void> => {
-      if (this.saboteur.holding && !this.#inDebt) await this.quiet();
-      this.saboteur.release();
+    const catchUp = async (): Promise<void> => {
+      if (this.injector.holding && !this.#settleDeferred) await this.quiet();
+      this.injector.release();
       await this.operator.recovery;
-      if (this.#inDebt) await this.settled();
+      if (this.#settleDeferred) await this.settled();
     };
-    return (this.#paying ??= pay().finally(() => (this.#paying = undefined)));
+    return (this.#catchingUp ??= catchUp().finally(() => (this.#catchingUp = undefined)));
   }
 
   /** Resolves once the operator has done what it will about the last write, of this kind, without what is held back. */
@@ -256,7 +256,7 @@ export class Run extends TestHarness {
       controllersOf(this.operator.manager.inspect()).some(([, { running, queued }]) => running + queued > 0);
     // Counted in turns of the event loop, so that a stalled process does not pass for a quiet one.
     const deadline = performance.now() + quiet.atMost;
-    for (let calm = 0; calm < quiet.ms && performance.now() < deadline && this.operator.begun;) {
+    for (let calm = 0; calm < quiet.ms && performance.now() < deadline && this.operator.everStarted;) {
       const before = requests.length;
       await sleep(5);
       calm = requests.length === before && !working() ? calm + 5 : 0;

@@ -2,15 +2,15 @@ import { formatKey, resourceName } from "@keelson/api";
 import type { Kind, KubeObject, ObjectKey } from "@keelson/api";
 import { CoreEvent, Event, Lease, ReplicaSet } from "@keelson/api/kinds";
 import type { Client, WriteReport } from "@keelson/client";
-import { is } from "../cluster/created-objects.ts";
-import type { Leftovers } from "../cluster/created-objects.ts";
+import { sameResource } from "../cluster/created-objects.ts";
+import type { CreatedObjects } from "../cluster/created-objects.ts";
 import { ignoring } from "../cluster/poll.ts";
 
 /** These tell of history rather than state. */
 const passing = [Event, CoreEvent, Lease];
 
 /** Where a run has written, which is where its end state lies. */
-export class Footprint {
+export class WrittenObjects {
   /** The names that were written, by `Kind`. */
   readonly names: Map<string, Set<string>> = new Map();
   /** The prefix of each name that the server generated. */
@@ -23,9 +23,9 @@ export class Footprint {
     for (const each of [this.names, this.generated, this.#places, this.#keys]) each.clear();
   }
 
-  note(report: WriteReport): void {
+  record(report: WriteReport): void {
     const { kind, namespace, subresource } = report.request;
-    if (passing.some((each) => is(kind, each)) || subresource === "token") return;
+    if (passing.some((each) => sameResource(kind, each)) || subresource === "token") return;
     const stored = report.outcome === "stored" ? report.object.metadata : undefined;
     const name = stored?.name ?? report.request.name;
     this.#places.set(`${resourceName(kind)} ${namespace}`, { kind, namespace });
@@ -45,8 +45,8 @@ export class Footprint {
    * Reads the objects that this run or the clean one wrote, and all of the same kinds in the run's own namespaces.
    * What Kubernetes' controllers make of a Deployment, or are about to delete, is left out.
    */
-  async read(client: Client, leftovers: Leftovers, clean: Footprint = this): Promise<KubeObject[]> {
-    const own = new Set(leftovers.namespaces);
+  async read(client: Client, created: CreatedObjects, clean: WrittenObjects = this): Promise<KubeObject[]> {
+    const own = new Set(created.namespaces);
     const places = new Map([...clean.#places, ...this.#places]);
     const lists = await Promise.all(
       [...places].map(async ([place, { kind, namespace }]) => {
@@ -57,7 +57,7 @@ export class Footprint {
           ({ metadata }) =>
             (whole && (clean.#places.has(place) || !isFixture(metadata.name, kind))) ||
             written(keyOf(kind, metadata)) ||
-            leftovers.has(metadata),
+            created.has(metadata),
         );
         return { kind, namespace, items, ours };
       }),
@@ -68,7 +68,7 @@ export class Footprint {
     let objects = lists.flatMap(({ ours }) => ours).filter((object) => !isPartOfDeployment(object));
     for (;;) {
       const ending = objects.filter(({ kind, metadata }) => kind === "Namespace" && metadata.deletionTimestamp);
-      const doomed = objects.filter((object) => {
+      const removable = objects.filter((object) => {
         const { namespace, ownerReferences = [] } = object.metadata;
         const orphan =
           ownerReferences.length > 0 &&
@@ -77,9 +77,9 @@ export class Footprint {
         // One that a finalizer holds is for the operator to release.
         return ending.includes(object) || (swept && !object.metadata.finalizers?.length);
       });
-      if (doomed.length === 0) return objects;
-      for (const { metadata } of doomed) live.delete(metadata.uid);
-      objects = objects.filter((object) => !doomed.includes(object));
+      if (removable.length === 0) return objects;
+      for (const { metadata } of removable) live.delete(metadata.uid);
+      objects = objects.filter((object) => !removable.includes(object));
     }
   }
 }

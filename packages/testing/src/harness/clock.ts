@@ -3,7 +3,15 @@ import type { Clock, Duration } from "@keelson/api";
 
 /** A clock that runs with real time, and can also jump ahead. */
 export interface TestClock extends Clock {
-  /** Jumps ahead and fires each timer that falls due, once, in order. Await `settled()` for the work that they start. */
+  /**
+   * Jumps ahead and fires each timer that falls due, once, in order. Await `settled()` for the work that they start.
+   *
+   * @example
+   * ```ts
+   * t.clock.advance("1h");
+   * await t.settled();
+   * ```
+   */
   advance(by: Duration): void;
 }
 
@@ -14,7 +22,7 @@ interface Timer {
 }
 
 /** The harness's `TestClock`. */
-export class JumpingClock implements TestClock {
+export class OffsetClock implements TestClock {
   readonly #timers = new Set<Timer>();
   #offset = 0;
 

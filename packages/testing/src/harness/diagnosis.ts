@@ -45,7 +45,7 @@ export function describeObjects(objects: readonly KubeObject[]): string {
 
 /** What some replicas are waiting for, and their latest runs and log lines. */
 export function describeOperator(inspections: readonly Inspection[], logs: readonly LogEntry[]): string {
-  const troubles = inspections.flatMap(({ state, runnables, watches }) => {
+  const problems = inspections.flatMap(({ state, runnables, watches }) => {
     if (state !== "running") return [`the operator is ${state}`];
     return [
       ...runnables
@@ -59,7 +59,7 @@ export function describeOperator(inspections: readonly Inspection[], logs: reado
     .flatMap(([name, report]) => report.runs.map((run) => ({ name, run })))
     .toSorted((a, b) => a.run.startedAt.localeCompare(b.run.startedAt));
   return (
-    section("Not running", troubles) +
+    section("Not running", problems) +
     section(
       "Recent runs",
       runs.slice(-shown.runs).map(({ name, run }) => describeRun(name, run)),

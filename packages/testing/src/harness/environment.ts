@@ -9,8 +9,8 @@ import type { FaultProxy, SharedControlPlane } from "@keelson/controlplane";
 import type { Operator } from "@keelson/manager";
 import type { HarnessOptions } from "./types.ts";
 
-/** What a harness is made of. */
-export interface Parts {
+/** What a harness runs in. */
+export interface TestEnvironment {
   readonly operator: Operator<unknown>;
   readonly options: HarnessOptions;
   readonly plane: SharedControlPlane;
@@ -27,11 +27,11 @@ export function uniqueSuffix(): string {
 }
 
 /** Connects to the control plane, and changes nothing there. */
-export async function openParts(
+export async function openEnvironment(
   operator: Operator<unknown>,
   options: HarnessOptions,
   suffix: string = uniqueSuffix(),
-): Promise<Parts> {
+): Promise<TestEnvironment> {
   if (typeof operator?.setup !== "function") {
     throw new TypeError("This is not an operator. Make one with defineOperator({ name, setup }).");
   }

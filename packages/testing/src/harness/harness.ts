@@ -1,3 +1,8 @@
+// The harness: one test's installation, replicas and waits. types.ts documents its public members.
+//
+// - The operator signs in as its own ServiceAccount, so what it has not declared fails here as it would in production.
+// - `eventually` and `settled` have a timeout, whose error says what the operator has been doing.
+// - `stop` turns the webhooks off first, and goes through every step of the clean-up even if one fails.
 import { copyFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -9,20 +14,20 @@ import type { FaultProxy, SharedControlPlane } from "@keelson/controlplane";
 import type { Manager, Operator } from "@keelson/manager";
 import { install } from "@keelson/manifests";
 import { Backups } from "../backup/backups.ts";
-import type { Item } from "../backup/backups.ts";
+import type { BackupItem } from "../backup/backups.ts";
 import { isFinished, withoutAddresses } from "../backup/velero.ts";
-import { JumpingClock } from "./clock.ts";
+import { OffsetClock } from "./clock.ts";
 import { objectsOf } from "../install/crds.ts";
 import type { Installable } from "../install/crds.ts";
 import { describeObjects, describeOperator } from "./diagnosis.ts";
 import { Installation } from "../install/installation.ts";
 import { runKubelet } from "../cluster/kubelet.ts";
-import { is, Leftovers } from "../cluster/created-objects.ts";
+import { sameResource, CreatedObjects } from "../cluster/created-objects.ts";
 import { loadForTest } from "./load.ts";
-import type { Surroundings } from "./load.ts";
-import { Objects } from "./objects.ts";
-import { openParts } from "./environment.ts";
-import type { Parts } from "./environment.ts";
+import type { LoadContext } from "./load.ts";
+import { ObjectHelpers } from "./objects.ts";
+import { openEnvironment } from "./environment.ts";
+import type { TestEnvironment } from "./environment.ts";
 import { defaultTimeout } from "../cluster/poll.ts";
 import type { WaitOptions } from "../cluster/poll.ts";
 import { LocalReplica } from "./replica.ts";
@@ -38,12 +43,24 @@ const restorePace = { timeout: "2s" } as const;
 /**
  * Starts an operator on a real control plane, under its generated RBAC, with its webhooks live. By default it has a
  * fresh namespace and watches only that, so any number of tests can run at once.
+ *
+ * @example
+ * ```ts
+ * const t = await startOperator(operator);
+ * try {
+ *   await t.create(Site, { metadata: { name: "blog" }, spec: { image: "nginx:1.27" } });
+ *   await t.settled();
+ *   assert(await t.exists(Deployment, "blog"));
+ * } finally {
+ *   await t.stop();
+ * }
+ * ```
  */
 export async function startOperator<Config>(
   operator: Operator<Config>,
   options: HarnessOptions = {},
 ): Promise<Harness> {
-  const harness = new TestHarness(await openParts(operator, options));
+  const harness = new TestHarness(await openEnvironment(operator, options));
   try {
     await harness.prepare();
     if (options.start !== false) await harness.operator.start();
@@ -54,18 +71,18 @@ export async function startOperator<Config>(
   }
 }
 
-/** The `Harness`, with the further parts that `explore` uses. */
-export class TestHarness extends Objects implements Harness {
+/** The `Harness`, with the further members that `explore` uses. */
+export class TestHarness extends ObjectHelpers implements Harness {
   readonly controlPlane: SharedControlPlane;
   readonly operator: LocalReplica;
-  readonly clock: JumpingClock = new JumpingClock();
+  readonly clock: OffsetClock = new OffsetClock();
   readonly writes: Write[] = [];
   readonly logs: LogEntry[] = [];
-  readonly leftovers: Leftovers = new Leftovers();
-  readonly #parts: Parts;
-  readonly #surroundings: Surroundings;
+  readonly created: CreatedObjects = new CreatedObjects();
+  readonly #environment: TestEnvironment;
+  readonly #loadContext: LoadContext;
   readonly #replicas: LocalReplica[] = [];
-  readonly #ending = new AbortController();
+  readonly #stopping = new AbortController();
   #installation: Installation | undefined;
   #backups: Backups | undefined;
   /** Whether an object of one of its CRDs has been deleted since the garbage collector was last told of them. */
@@ -73,19 +90,19 @@ export class TestHarness extends Objects implements Harness {
   #kubelet: Promise<void> | undefined;
   #stopped: Promise<void> | undefined;
 
-  constructor(parts: Parts, client: Client = parts.connections[0]) {
-    super(client, parts.options.namespace ?? `test-${parts.suffix}`);
-    const { directory } = (this.#parts = parts);
+  constructor(environment: TestEnvironment, client: Client = environment.connections[0]) {
+    super(client, environment.options.namespace ?? `test-${environment.suffix}`);
+    const { directory } = (this.#environment = environment);
     const { namespace, clock, logs } = this;
-    this.controlPlane = parts.plane;
-    this.#surroundings = { namespace, directory, kubeconfig: join(directory, "kubeconfig"), clock, logs };
+    this.controlPlane = environment.plane;
+    this.#loadContext = { namespace, directory, kubeconfig: join(directory, "kubeconfig"), clock, logs };
     this.operator = this.#newReplica();
-    parts.connections[0].onWrite((report) => this.wrote(report));
+    environment.connections[0].onWrite((report) => this.wrote(report));
   }
 
   get proxy(): FaultProxy {
-    if (!this.#parts.proxy) throw new Error("There is no fault proxy. Pass { proxy: true } to startOperator.");
-    return this.#parts.proxy;
+    if (!this.#environment.proxy) throw new Error("There is no fault proxy. Pass { proxy: true } to startOperator.");
+    return this.#environment.proxy;
   }
 
   get backups(): Backups {
@@ -95,13 +112,13 @@ export class TestHarness extends Objects implements Harness {
 
   /** Installs everything, and runs the `before` hook. */
   async prepare(): Promise<void> {
-    const { operator, options, plane, connections, directory, proxy, suffix } = this.#parts;
+    const { operator, options, plane, connections, directory, proxy, suffix } = this.#environment;
     const [client, admin] = connections;
     const { namespace } = this;
     await writeFile(join(directory, "tls.crt"), plane.servingCertificate.cert);
     await writeFile(join(directory, "tls.key"), plane.servingCertificate.key, { mode: 0o600 });
-    const description = (await loadForTest(operator, options, this.#surroundings)).describe();
-    const site = {
+    const description = (await loadForTest(operator, options, this.#loadContext)).describe();
+    const target = {
       plane,
       client,
       admin,
@@ -109,16 +126,16 @@ export class TestHarness extends Objects implements Harness {
       suffix,
       ownCertificates: !!options.ownCertificates,
     };
-    const installation = (this.#installation = new Installation(site, await objectsOf(options.install ?? [])));
+    const installation = (this.#installation = new Installation(target, await objectsOf(options.install ?? [])));
     await installation.prepare(description);
     if (options.garbageCollection) await installation.collectGarbage();
 
     const written = await plane.writeKubeconfig({ serviceAccount: description.operator, url: proxy?.url });
-    await copyFile(written, this.#surroundings.kubeconfig);
+    await copyFile(written, this.#loadContext.kubeconfig);
     await rm(written);
-    if (options.kubelet) this.#kubelet = runKubelet(client, this.#ending.signal, this.#watched);
+    if (options.kubelet) this.#kubelet = runKubelet(client, this.#stopping.signal, this.#watched);
     await options.before?.(this);
-    this.#backups = new Backups(admin, this.leftovers, installation);
+    this.#backups = new Backups(admin, this.created, installation);
   }
 
   /** Has the garbage collector know the CRDs. */
@@ -128,8 +145,8 @@ export class TestHarness extends Objects implements Harness {
   }
 
   async backup(): Promise<KubeObject[]> {
-    const { operator, connections } = this.#parts;
-    await this.leftovers.recover(connections[1], operator.name);
+    const { operator, connections } = this.#environment;
+    await this.created.recover(connections[1], operator.name);
     return (await this.backups.read())
       .map(({ object }) => object)
       .filter(({ metadata }) => !metadata.deletionTimestamp);
@@ -138,12 +155,12 @@ export class TestHarness extends Objects implements Harness {
   async restore(backup: readonly KubeObject[], { order = [] }: RestoreOptions = {}): Promise<void> {
     if (!Array.isArray(backup))
       throw new TypeError("restore needs a list of objects, such as `await t.backup()` gives");
-    const rank = ({ kind }: Item): number => [...order, kind].findIndex((each) => is(kind, each));
+    const rank = ({ kind }: BackupItem): number => [...order, kind].findIndex((each) => sameResource(kind, each));
     const items = (await this.backups.itemsOf(backup))
       .filter(({ object }) => !isFinished(object))
       .map(({ kind, object }) => ({ kind, object: withoutAddresses(object) }))
       .toSorted((a, b) => rank(a) - rank(b));
-    const running = await this.switchOff();
+    const running = await this.suspend();
     await this.backups.empty();
     await Promise.all(running.map((replica) => replica.start(replica.launchedWith)));
     const pause = (): Promise<void> => this.settled(restorePace).catch(() => {});
@@ -151,17 +168,17 @@ export class TestHarness extends Objects implements Harness {
   }
 
   /** Stops the replicas, and turns their webhooks off until one starts. Gives those that were running. */
-  async switchOff(): Promise<LocalReplica[]> {
-    const { operator, connections } = this.#parts;
+  async suspend(): Promise<LocalReplica[]> {
+    const { operator, connections } = this.#environment;
     const running = this.#replicas.filter(({ state }) => state === "running");
     await this.#installation!.suspend();
     await Promise.all(running.map((replica) => replica.stop()));
-    await this.leftovers.recover(connections[1], operator.name);
+    await this.created.recover(connections[1], operator.name);
     return running;
   }
 
   async install(...items: readonly Installable[]): Promise<void> {
-    const fieldManager = `keelson-${this.#parts.suffix}`;
+    const fieldManager = `keelson-${this.#environment.suffix}`;
     await install(this.client, await objectsOf(items), { namespace: this.namespace, fieldManager });
   }
 
@@ -177,7 +194,7 @@ export class TestHarness extends Objects implements Harness {
       } catch (error) {
         cause = error;
       }
-      if (performance.now() > deadline || this.#ending.signal.aborted) {
+      if (performance.now() > deadline || this.#stopping.signal.aborted) {
         const last = cause === undefined ? `${String(check)} gave false` : messageOf(cause);
         throw this.explain(`Still not so after ${formatDuration(ms)}: ${last}${describeObjects(read)}`, cause);
       }
@@ -192,7 +209,7 @@ export class TestHarness extends Objects implements Harness {
 
   async settled(options?: WaitOptions): Promise<void> {
     const ms = this.#timeout(options);
-    const signal = AbortSignal.any([AbortSignal.timeout(ms), this.#ending.signal]);
+    const signal = AbortSignal.any([AbortSignal.timeout(ms), this.#stopping.signal]);
     try {
       for (let waits = 0; ;) {
         await this.operator.recovery;
@@ -239,39 +256,39 @@ export class TestHarness extends Objects implements Harness {
 
   /** An error that also tells what the operator has been doing. */
   explain(message: string, cause?: unknown): Error {
-    const inspections = this.#replicas.filter(({ begun }) => begun).map(({ manager }) => manager.inspect());
+    const inspections = this.#replicas.filter(({ everStarted }) => everStarted).map(({ manager }) => manager.inspect());
     return new Error(message + describeOperator(inspections, this.logs), cause === undefined ? {} : { cause });
   }
 
-  /** Hears of each write of the test or the operator. */
+  /** Called for each write of the test or the operator. */
   protected wrote(report: WriteReport): void {
-    this.leftovers.note(report);
+    this.created.record(report);
     const { verb, kind } = report.request;
     if (verb.startsWith("delete") && this.#installation?.defines(kind)) this.#uncollected = true;
   }
 
   get #watched(): { namespace?: string } {
-    return this.#parts.options.clusterWide ? {} : { namespace: this.namespace };
+    return this.#environment.options.clusterWide ? {} : { namespace: this.namespace };
   }
 
   #timeout(options: WaitOptions | undefined): number {
-    return parseDuration(options?.timeout ?? this.#parts.options.timeout ?? defaultTimeout);
+    return parseDuration(options?.timeout ?? this.#environment.options.timeout ?? defaultTimeout);
   }
 
   /** Other tests' Deployments are not waited for. */
   async #rolling(): Promise<boolean> {
-    const namespaces = new Set([this.namespace, ...this.leftovers.namespaces]);
-    const { items } = await this.#parts.connections[0].list(Deployment, this.#watched);
+    const namespaces = new Set([this.namespace, ...this.created.namespaces]);
+    const { items } = await this.#environment.connections[0].list(Deployment, this.#watched);
     return items.some((each) => namespaces.has(each.metadata.namespace) && !each.spec.paused && !rolledOut(each));
   }
 
   #newReplica(): LocalReplica {
-    const { operator, options } = this.#parts;
+    const { operator, options } = this.#environment;
     const replica = new LocalReplica({
       load: async (launch) => {
         if (this.#stopped) throw new Error("The harness has stopped");
-        const manager = await loadForTest(operator, { ...options, ...launch }, this.#surroundings);
-        await this.#installation!.admit(manager.describe());
+        const manager = await loadForTest(operator, { ...options, ...launch }, this.#loadContext);
+        await this.#installation!.syncWith(manager.describe());
         manager.onWrite((report) => this.#record(manager, report));
         return manager;
       },
@@ -293,25 +310,25 @@ export class TestHarness extends Objects implements Harness {
     const { verb, kind, namespace, subresource } = report.request;
     const object = report.outcome === "stored" ? report.object : undefined;
     const name = object?.metadata.name ?? report.request.name;
-    if (is(kind, Event) || is(kind, CoreEvent)) return;
-    if (is(kind, Lease) && name === manager.describe().options.lease.name) return;
+    if (sameResource(kind, Event) || sameResource(kind, CoreEvent)) return;
+    if (sameResource(kind, Lease) && name === manager.describe().options.lease.name) return;
     this.writes.push({ verb, kind: kind.kind, namespace, name, subresource, object });
   }
 
   async #close(): Promise<void> {
-    const { operator, connections, directory, proxy } = this.#parts;
+    const { operator, connections, directory, proxy } = this.#environment;
     const failures: unknown[] = [];
     const attempt = async (...steps: (Promise<unknown> | undefined)[]): Promise<void> => {
       for (const step of await Promise.allSettled(steps.filter((each) => each !== undefined)))
         if (step.status === "rejected") failures.push(step.reason);
     };
-    this.#ending.abort();
+    this.#stopping.abort();
     proxy?.heal();
     // First, so that nothing meets a webhook that has stopped.
-    await attempt(this.#installation?.withdraw());
+    await attempt(this.#installation?.disconnect());
     await attempt(this.#kubelet, ...this.#replicas.map((replica) => replica.stop()));
-    await attempt(this.leftovers.recover(connections[1], operator.name));
-    await attempt(this.leftovers.remove(connections[1]), this.#installation?.service?.close(), proxy?.close());
+    await attempt(this.created.recover(connections[1], operator.name));
+    await attempt(this.created.remove(connections[1]), this.#installation?.service?.close(), proxy?.close());
     await attempt(rm(directory, { recursive: true, force: true }), ...connections.map((each) => each.close()));
     if (failures.length > 0) throw failures[0];
   }

@@ -8,7 +8,7 @@ import type { Manager, ManagerOptions, Operator } from "@keelson/manager";
 import type { HarnessOptions, LogEntry } from "./types.ts";
 
 /** Where a test runs an operator. */
-export interface Surroundings {
+export interface LoadContext {
   readonly namespace: string;
   /** Holds `tls.crt` and `tls.key`, and takes configuration files. */
   readonly directory: string;
@@ -22,7 +22,7 @@ export interface Surroundings {
 export async function loadForTest(
   operator: Operator<unknown>,
   { args = [], env = {}, config, options, clusterWide, ownCertificates }: HarnessOptions,
-  { namespace, directory, kubeconfig, clock, logs }: Surroundings,
+  { namespace, directory, kubeconfig, clock, logs }: LoadContext,
 ): Promise<Manager> {
   const configFile = config && join(directory, `config-${randomUUID()}.json`);
   if (configFile) await writeFile(configFile, JSON.stringify(config));

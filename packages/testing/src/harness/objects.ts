@@ -6,7 +6,7 @@ import type { Client, ListOptions, WriteOptions } from "@keelson/client";
 import type { Name } from "./types.ts";
 
 /** The harness's short ways to use a client in the test's namespace. */
-export class Objects {
+export class ObjectHelpers {
   readonly client: Client;
   readonly namespace: string;
   readonly #read = new AsyncLocalStorage<KubeObject[]>();
@@ -21,7 +21,7 @@ export class Objects {
   }
 
   create<K extends Kind>(kind: K, object: InputOf<K>): Promise<ObjectOf<K>> {
-    const namespace = object.metadata?.namespace ?? this.#home(kind);
+    const namespace = object.metadata?.namespace ?? this.#defaultNamespace(kind);
     return this.client.create(kind, { ...object, metadata: { ...object.metadata, namespace } });
   }
 
@@ -36,7 +36,7 @@ export class Objects {
   }
 
   async list<K extends Kind>(kind: K, options?: ListOptions): Promise<ObjectOf<K>[]> {
-    const { items } = await this.client.list(kind, { namespace: this.#home(kind), ...options });
+    const { items } = await this.client.list(kind, { namespace: this.#defaultNamespace(kind), ...options });
     this.#read.getStore()?.push(...items);
     return items;
   }
@@ -72,12 +72,12 @@ export class Objects {
     return object;
   }
 
-  #home({ scope }: Kind): string | undefined {
+  #defaultNamespace({ scope }: Kind): string | undefined {
     return scope === "Namespaced" ? this.namespace : undefined;
   }
 
   #keyOf(kind: Kind, name: Name): ObjectKey {
     const key: ObjectKey = typeof name === "string" ? { name } : name;
-    return { namespace: key.namespace ?? this.#home(kind), name: key.name };
+    return { namespace: key.namespace ?? this.#defaultNamespace(kind), name: key.name };
   }
 }

@@ -15,7 +15,7 @@ export interface Launcher {
   explain(message: string, cause?: unknown): Error;
 }
 
-interface Life {
+interface Instance {
   readonly manager: Manager;
   readonly options: LaunchOptions;
   readonly exited: Promise<void>;
@@ -27,16 +27,16 @@ interface Life {
 }
 
 /** A start resolves after this long even if the operator is still busy, as it may be for good. */
-const longestBacklog = 10_000;
+const maxStartWait = 10_000;
 
 /** A replica that runs in this process. */
 export class LocalReplica implements Replica {
   /** Set from a crash until it runs again. */
   recovery: Promise<void> | undefined;
   /** How many more failures count as crashes, as a kubelet would start it again. */
-  lives = 0;
+  restartsLeft = 0;
   readonly #launcher: Launcher;
-  #life: Life | undefined;
+  #instance: Instance | undefined;
   #launching: Promise<unknown> | undefined;
 
   constructor(launcher: Launcher) {
@@ -44,8 +44,8 @@ export class LocalReplica implements Replica {
   }
 
   /** Whether it has ever been started. */
-  get begun(): boolean {
-    return this.#life !== undefined;
+  get everStarted(): boolean {
+    return this.#instance !== undefined;
   }
 
   /** What its latest start was given. */
@@ -54,7 +54,7 @@ export class LocalReplica implements Replica {
   }
 
   get state(): Replica["state"] {
-    return this.#life?.state ?? "stopped";
+    return this.#instance?.state ?? "stopped";
   }
 
   get manager(): Manager {
@@ -76,55 +76,55 @@ export class LocalReplica implements Replica {
   }
 
   async start(options: LaunchOptions = {}): Promise<void> {
-    const life = await this.launch(options);
-    const patience = new AbortController();
-    const late = sleep(longestBacklog, undefined, { signal: patience.signal }).catch(() => {});
+    const instance = await this.launch(options);
+    const timeout = new AbortController();
+    const late = sleep(maxStartWait, undefined, { signal: timeout.signal }).catch(() => {});
     await Promise.race([this.#launcher.settled().catch(() => {}), late]);
-    patience.abort();
-    if (life.manager.inspect().state !== "running") await life.exited;
+    timeout.abort();
+    if (instance.manager.inspect().state !== "running") await instance.exited;
   }
 
   /** Starts it, and waits only for its webhooks. */
-  async launch(options: LaunchOptions = {}): Promise<Life> {
+  async launch(options: LaunchOptions = {}): Promise<Instance> {
     if (this.state === "running" || this.#launching) throw new Error("The operator is running already. Stop it first.");
     const launching = (this.#launching = this.#run(options));
-    const life = await launching.finally(() => (this.#launching = undefined));
-    const { manager } = life;
-    life.ports = await manager.started.catch(() => life.exited.then(() => undefined));
+    const instance = await launching.finally(() => (this.#launching = undefined));
+    const { manager } = instance;
+    instance.ports = await manager.started.catch(() => instance.exited.then(() => undefined));
     const { webhooks, conversions, operator } = manager.describe();
-    if (webhooks.length + conversions.length === 0) return life;
+    if (webhooks.length + conversions.length === 0) return instance;
     const serves = ({ report }: { report?: unknown }): boolean =>
       (report as { port?: number } | undefined)?.port === operator.webhookPort;
     try {
       await poll("the operator serves its webhooks", () => {
-        return life.state !== "running" || manager.inspect().runnables.some(serves);
+        return instance.state !== "running" || manager.inspect().runnables.some(serves);
       });
     } catch (error) {
       throw this.#launcher.explain((error as Error).message);
     }
-    life.unroute = await this.#launcher.route(operator.webhookPort);
-    if (life.state !== "running") life.unroute();
-    return life;
+    instance.unroute = await this.#launcher.route(operator.webhookPort);
+    if (instance.state !== "running") instance.unroute();
+    return instance;
   }
 
   async stop(): Promise<void> {
     await Promise.allSettled([this.#launching, this.recovery]);
-    const life = this.#life;
-    if (life?.state !== "running") return;
-    life.endedBy = "test";
-    await end(life);
+    const instance = this.#instance;
+    if (instance?.state !== "running") return;
+    instance.endedBy = "test";
+    await end(instance);
   }
 
-  /** Ends it once `dying` has resolved, whatever it makes of that, then calls `dead` and starts it again. */
-  crash(dying: Promise<void>, dead: () => void): void {
-    const life = this.#current;
-    const again = life.endedBy === undefined;
-    life.endedBy = "crash";
+  /** Ends it once `writesLanded` has resolved, however it then exits, calls `onStopped` and starts it again. */
+  crash(writesLanded: Promise<void>, onStopped: () => void): void {
+    const instance = this.#current;
+    const again = instance.endedBy === undefined;
+    instance.endedBy = "crash";
     const recover = async (): Promise<void> => {
-      await dying;
-      await end(life);
-      dead();
-      if (again) await this.launch(life.options);
+      await writesLanded;
+      await end(instance);
+      onStopped();
+      if (again) await this.launch(instance.options);
     };
     const recovery = recover().finally(() => {
       if (this.recovery === recovery) this.recovery = undefined;
@@ -138,34 +138,34 @@ export class LocalReplica implements Replica {
     await this.start(options);
   }
 
-  get #current(): Life {
-    if (!this.#life) throw new Error("The operator has not been started yet");
-    return this.#life;
+  get #current(): Instance {
+    if (!this.#instance) throw new Error("The operator has not been started yet");
+    return this.#instance;
   }
 
-  async #run(options: LaunchOptions): Promise<Life> {
+  async #run(options: LaunchOptions): Promise<Instance> {
     const manager = await this.#launcher.load(options);
     const ended = (state: Replica["state"]): void => {
-      life.state = state;
-      life.unroute?.();
+      instance.state = state;
+      instance.unroute?.();
     };
     const exited = manager.run().then(
       () => ended("stopped"),
       (error: unknown) => {
-        if (!life.endedBy && this.lives-- > 0) this.crash(Promise.resolve(), () => {});
-        ended(life.endedBy === "crash" ? "stopped" : "failed");
-        if (life.state === "failed") throw error;
+        if (!instance.endedBy && this.restartsLeft-- > 0) this.crash(Promise.resolve(), () => {});
+        ended(instance.endedBy === "crash" ? "stopped" : "failed");
+        if (instance.state === "failed") throw error;
       },
     );
     // `settled` and `eventually` report it to a test that does not ask.
     exited.catch(() => {});
-    const life: Life = { manager, options, exited, state: "running" };
-    return (this.#life = life);
+    const instance: Instance = { manager, options, exited, state: "running" };
+    return (this.#instance = instance);
   }
 }
 
-function end(life: Life): Promise<void> {
-  life.unroute?.();
-  life.manager.stop("the test stops it");
-  return life.exited;
+function end(instance: Instance): Promise<void> {
+  instance.unroute?.();
+  instance.manager.stop("the test stops it");
+  return instance.exited;
 }

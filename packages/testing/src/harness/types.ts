@@ -127,38 +127,99 @@ export interface Harness extends AsyncDisposable {
 
   /** The key of this name in the test's namespace. */
   key(name: string): Required<ObjectKey>;
-  /** Creates an object, by default in the test's namespace. */
+  /**
+   * Creates an object, by default in the test's namespace.
+   *
+   * @example
+   * ```ts
+   * await t.create(ConfigMap, { metadata: { name: "pages" }, data: { "index.html": "Hello" } });
+   * ```
+   */
   create<K extends Kind>(kind: K, object: InputOf<K>): Promise<ObjectOf<K>>;
-  /** Reads an object, and throws if it does not exist. */
+  /**
+   * Reads an object, and throws if it does not exist.
+   *
+   * @example
+   * ```ts
+   * const { data } = await t.get(ConfigMap, "pages");
+   * ```
+   */
   get<K extends Kind>(kind: K, name: Name): Promise<ObjectOf<K>>;
   exists(kind: Kind, name: Name): Promise<boolean>;
-  /** Lists objects, by default in the test's namespace. */
+  /**
+   * Lists objects, by default in the test's namespace.
+   *
+   * @example
+   * ```ts
+   * const pods = await t.list(Pod, { labelSelector: "app=blog" });
+   * ```
+   */
   list<K extends Kind>(kind: K, options?: ListOptions): Promise<ObjectOf<K>[]>;
-  /** Sends a merge patch. */
+  /**
+   * Sends a merge patch.
+   *
+   * @example
+   * ```ts
+   * await t.patch(Site, "blog", { spec: { image: "nginx:1.28" } });
+   * ```
+   */
   patch<K extends Kind>(
     kind: K,
     name: Name,
     patch: MergePatch<InputOf<K>>,
     options?: WriteOptions,
   ): Promise<ObjectOf<K>>;
-  /** Asks for an object's deletion. Finalizers may keep it for a while. */
+  /**
+   * Asks for an object's deletion. Finalizers may keep it for a while.
+   *
+   * @example
+   * ```ts
+   * await t.delete(Site, "blog");
+   * await t.eventually(async () => !(await t.exists(Site, "blog")));
+   * ```
+   */
   delete(kind: Kind, name: Name): Promise<void>;
   /** Installs CRDs and objects while the test runs. Unlike those of the option, CRDs that this creates go at `stop`. */
   install(...items: readonly Installable[]): Promise<void>;
-  /** The Events about one object, or all in the test's namespace, oldest first. */
+  /**
+   * The Events about one object, or all in the test's namespace, oldest first.
+   *
+   * @example
+   * ```ts
+   * const reasons = (await t.events(await t.get(Site, "blog"))).map(({ reason }) => reason);
+   * ```
+   */
   events(regarding?: KubeObject): Promise<Event[]>;
 
   /**
    * Calls `check` until it neither throws nor gives `false`, and gives its result. The error at the timeout shows the
    * objects that it last read through the harness, and the operator's recent runs and logs.
+   *
+   * @example
+   * ```ts
+   * await t.eventually(() => t.exists(Deployment, "blog"), { timeout: "10s" });
+   * ```
    */
   eventually<T>(check: (() => T | Promise<T>) & Definite<T>, options?: WaitOptions): Promise<Exclude<T, false>>;
   /**
    * Resolves once every running replica has seen all that was written so far, and has nothing left to do but wait for
    * timers. It does not wait for Kubernetes' own controllers, such as the garbage collector.
+   *
+   * @example
+   * ```ts
+   * await t.patch(Site, "blog", { spec: { image: "nginx:1.28" } });
+   * await t.settled();
+   * ```
    */
   settled(options?: WaitOptions): Promise<void>;
-  /** Lets the operator settle, calls `action`, lets it settle again, and gives what it wrote since the call. */
+  /**
+   * Lets the operator settle, calls `action`, lets it settle again, and gives what it wrote since the call.
+   *
+   * @example
+   * ```ts
+   * assert.deepEqual(await t.writesDuring(() => t.operator.restart()), []);
+   * ```
+   */
   writesDuring(action: () => unknown): Promise<Write[]>;
   /**
    * What the test and the operator have created and still exists, as plain JSON, with the ReplicaSets and Pods that it
@@ -169,9 +230,22 @@ export interface Harness extends AsyncDisposable {
    * Removes all that a backup would now hold, unseen by the operator, and creates these objects as Velero does: with
    * new uids, and without owner references, status or allotted addresses. A running operator starts afresh in the empty
    * cluster and sees them arrive. A stopped one stays so, and its webhooks are off until it starts.
+   *
+   * @example
+   * ```ts
+   * await t.restore(await t.backup(), { order: [Site] });
+   * ```
    */
   restore(backup: readonly KubeObject[], options?: RestoreOptions): Promise<void>;
-  /** Starts a further replica. Start the test with `args: ["--leader-elect"]`, or both will work at once. */
+  /**
+   * Starts a further replica. Start the test with `args: ["--leader-elect"]`, or both will work at once.
+   *
+   * @example
+   * ```ts
+   * await t.addReplica();
+   * await t.operator.stop();
+   * ```
+   */
   addReplica(options?: LaunchOptions): Promise<Replica>;
   /** Stops every replica, and removes what the test and the operator created, but for the CRDs. */
   stop(): Promise<void>;

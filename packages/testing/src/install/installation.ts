@@ -1,3 +1,7 @@
+// Installs an operator for one test, from the same manifests that users deploy, less the workload.
+//
+// - Webhook configurations are applied only as a replica starts, since until then they would refuse every write.
+// - CRDs are shared with other tests, and stay. RBAC and webhook configurations go with the test.
 import { deepEqual, dynamicKind, resourceName } from "@keelson/api";
 import type { Kind, ObjectKey } from "@keelson/api";
 import { Namespace, ServiceAccount } from "@keelson/api/kinds";
@@ -13,7 +17,7 @@ import { dropConversion, ensureCollected, ensureCrds, isCrd } from "./crds.ts";
 import { ignoring, poll } from "../cluster/poll.ts";
 
 /** What an installation is made with. */
-export interface Site {
+export interface InstallTarget {
   readonly plane: SharedControlPlane;
   /** What this client creates is removed after the test. */
   readonly client: Client;
@@ -29,7 +33,7 @@ export interface Site {
 export class Installation {
   /** Stands in for the Service in front of the replicas' webhooks. */
   service: ServiceProxy | undefined;
-  readonly #site: Site;
+  readonly #target: InstallTarget;
   /** The test's own objects. Each takes the place of a generated one of its kind and name. */
   readonly #given: readonly Manifest[];
   #crds: readonly Manifest[] = [];
@@ -38,14 +42,14 @@ export class Installation {
   #converted: readonly string[] = [];
   #suspended = false;
 
-  constructor(site: Site, given: readonly Manifest[]) {
-    this.#site = site;
+  constructor(target: InstallTarget, given: readonly Manifest[]) {
+    this.#target = target;
     this.#given = given;
   }
 
   /** Installs all but the webhook configurations, which would refuse writes until the operator runs. */
   async prepare(description: Description): Promise<void> {
-    const { admin, client, namespace, suffix } = this.#site;
+    const { admin, client, namespace, suffix } = this.#target;
     await Promise.all([this.#ensureNamespace(namespace), this.#openService(description)]);
     const generated = this.#generate(description);
     this.#crds = [...generated, ...this.#given].filter(isCrd);
@@ -65,11 +69,11 @@ export class Installation {
   /** Has the garbage collector know the CRDs. */
   collectGarbage(): Promise<void> {
     const names = this.#crds.map(({ metadata }) => metadata.name);
-    return ensureCollected(this.#site.plane, this.#site.admin, names);
+    return ensureCollected(this.#target.plane, this.#target.admin, names);
   }
 
   /** Brings RBAC and webhook configurations in line with a replica that is about to start. */
-  async admit(description: Description): Promise<void> {
+  async syncWith(description: Description): Promise<void> {
     await this.#openService(description);
     const generated = this.#generate(description);
     await this.#grant(generated);
@@ -79,8 +83,8 @@ export class Installation {
     this.#configurations = configurations;
     const wanted = [...configurations, ...(this.#suspended ? this.#given.filter(configurationKind) : [])];
     this.#suspended = false;
-    await Promise.all(wanted.map((each) => this.#site.admin.apply(configurationKind(each)!, each)));
-    if (!this.#site.ownCertificates) await this.caughtUp();
+    await Promise.all(wanted.map((each) => this.#target.admin.apply(configurationKind(each)!, each)));
+    if (!this.#target.ownCertificates) await this.caughtUp();
   }
 
   /** Turns admission webhooks off until a replica starts. */
@@ -114,17 +118,17 @@ export class Installation {
 
   /** Resolves once the API server acts on the webhook configurations as they are now. */
   caughtUp(): Promise<void> {
-    return admissionCaughtUp(this.#site.admin, [...this.#configurations, ...this.#given]);
+    return admissionCaughtUp(this.#target.admin, [...this.#configurations, ...this.#given]);
   }
 
   /** Stops the API server from calling the operator. */
-  async withdraw(): Promise<void> {
-    const { admin } = this.#site;
+  async disconnect(): Promise<void> {
+    const { admin } = this.#target;
     await Promise.all([this.suspend(), ...this.#converted.map((name) => dropConversion(admin, name))]);
   }
 
   async #removeConfigurations(others: readonly Manifest[] = []): Promise<void> {
-    const { admin } = this.#site;
+    const { admin } = this.#target;
     const all = [...this.#configurations, ...others];
     await Promise.all(all.map((each) => admin.delete(configurationKind(each)!, each.metadata)));
   }
@@ -139,7 +143,7 @@ export class Installation {
   }
 
   #generate(description: Description): Manifest[] {
-    const { plane, suffix, ownCertificates } = this.#site;
+    const { plane, suffix, ownCertificates } = this.#target;
     const webhookUrl = this.service && `https://127.0.0.1:${this.service.port}`;
     const replaced = ({ kind, metadata }: Manifest): boolean =>
       this.#given.some((each) => each.kind === kind && each.metadata?.name === metadata.name);
@@ -148,27 +152,27 @@ export class Installation {
     if (ownCertificates) return kept;
     // The operator then leaves the configurations alone, so they can have any name.
     const caBundle = btoa(plane.ca);
-    for (const object of kept as Caller[]) {
-      const callers = [...(object.webhooks ?? []), object.spec?.conversion?.webhook];
-      for (const caller of callers) if (caller) caller.clientConfig.caBundle = caBundle;
+    for (const object of kept as WithClientConfigs[]) {
+      const all = [...(object.webhooks ?? []), object.spec?.conversion?.webhook];
+      for (const webhook of all) if (webhook) webhook.clientConfig.caBundle = caBundle;
       if (object.webhooks) object.metadata.name += `-${suffix}`;
     }
     return kept;
   }
 
   async #grant(generated: readonly Manifest[]): Promise<void> {
-    const { client } = this.#site;
+    const { client } = this.#target;
     const rbac = generated.filter((each) => !isCrd(each) && !configurationKind(each));
     if (deepEqual(rbac, this.#rbac)) return;
     const namespaces = new Set(rbac.flatMap(({ metadata }) => metadata.namespace ?? []));
-    namespaces.delete(this.#site.namespace);
+    namespaces.delete(this.#target.namespace);
     await Promise.all([...namespaces].map((name) => this.#ensureNamespace(name)));
     await install(client, rbac);
     this.#rbac = rbac;
   }
 
   async #ensureNamespace(name: string): Promise<void> {
-    const { client } = this.#site;
+    const { client } = this.#target;
     await poll(`namespace ${name} has finished terminating`, async () => {
       if (await ignoring(["AlreadyExists"], client.create(Namespace, { metadata: { name } }))) {
         // No Pod is admitted without this account, and its controller may be slow to make it.
@@ -181,14 +185,14 @@ export class Installation {
   }
 }
 
-interface Caller {
+interface WithClientConfigs {
   metadata: { name: string };
   webhooks?: { clientConfig: { caBundle?: string } }[];
   spec?: { conversion?: { webhook?: { clientConfig: { caBundle?: string } } } };
 }
 
 function converts(crd: Manifest): boolean {
-  return (crd as Caller).spec?.conversion?.webhook !== undefined;
+  return (crd as WithClientConfigs).spec?.conversion?.webhook !== undefined;
 }
 
 function isNamespace({ kind }: Manifest): boolean {

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { faultsOf, isIncident, Naming, parseFault, shuffled } from "../../src/explore/faults.ts";
+import { faultsOf, isDataFault, Naming, parseFault, shuffled } from "../../src/explore/faults.ts";
 import type { Action, Trace } from "../../src/explore/faults.ts";
 
 function action(verb: string, name: string, refused = false): Action {
@@ -9,7 +9,7 @@ function action(verb: string, name: string, refused = false): Action {
 
 function trace(writes: Action[], observed = false): Trace {
   const steps = ["create", "delete"].map((verb) => ({ ...action(verb, "x"), touched: new Set(["pods"]), observed }));
-  return { writes, steps, watched: new Set(["pods", "secrets"]), rests: [] };
+  return { writes, steps, watched: new Set(["pods", "secrets"]), idlePoints: [] };
 }
 
 function faults(...traces: Trace[]): string[] {
@@ -58,12 +58,12 @@ test("a state that the scenario looks at is never skipped", () => {
 
 test("data is lost at each rest, and children are missed at the last rest that has their kind", () => {
   const run = trace([]);
-  run.rests.push(
+  run.idlePoints.push(
     { after: run.steps[0], children: ["jobs.batch", "secrets"], owners: ["tasks.example.com"] },
     { after: undefined, children: ["secrets"], owners: [] },
   );
-  const incidents = faults(run, run).filter((name) => isIncident(parseFault(name)));
-  expect(incidents).toEqual([
+  const dataFaults = faults(run, run).filter((name) => isDataFault(parseFault(name)));
+  expect(dataFaults).toEqual([
     "restore after create pods x #1",
     "restore at the end",
     "live restore after create pods x #1",
@@ -74,7 +74,7 @@ test("data is lost at each rest, and children are missed at the last rest that h
     "stripped labels on jobs.batch after create pods x #1",
     "stripped labels on secrets at the end",
   ]);
-  expect(parseFault(incidents[5]!)).toEqual({
+  expect(parseFault(dataFaults[5]!)).toEqual({
     sort: "live restore with stale",
     resource: "jobs.batch",
     target: "create pods x #1",

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { sleep } from "@keelson/api";
-import { JumpingClock } from "../../src/harness/clock.ts";
+import { OffsetClock } from "../../src/harness/clock.ts";
 
 test("a jump fires the timers that fall due, in order, and no others", () => {
-  const clock = new JumpingClock();
+  const clock = new OffsetClock();
   const fired: string[] = [];
   const cancelLate = clock.after(7_200_000, () => fired.push("late"));
   clock.after(120_000, () => fired.push("second"));
@@ -21,7 +21,7 @@ test("a jump fires the timers that fall due, in order, and no others", () => {
 });
 
 test("real time runs out what a jump leaves of a timer", async () => {
-  const clock = new JumpingClock();
+  const clock = new OffsetClock();
   const start = clock.monotonic();
   const woken = sleep(clock, 3_600_000);
   clock.advance(3_599_980);
@@ -30,5 +30,5 @@ test("real time runs out what a jump leaves of a timer", async () => {
 });
 
 test("it cannot go back", () => {
-  expect(() => new JumpingClock().advance("-1s")).toThrow("cannot go back");
+  expect(() => new OffsetClock().advance("-1s")).toThrow("cannot go back");
 });
