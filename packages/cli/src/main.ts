@@ -1,3 +1,6 @@
+// The entry point. A command's module is loaded only when it is chosen, so that each starts quickly.
+//
+// A command fails by throwing. The user sees the message alone, or the whole error under `KEELSON_DEBUG`.
 import { readFile } from "node:fs/promises";
 import { columns, helpOf, parse, suggestion, UsageError } from "./command.ts";
 import type { Command } from "./command.ts";

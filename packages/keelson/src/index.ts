@@ -1,4 +1,16 @@
-// The everyday names. Each subpath has the rest of its package.
+// The entry points of the one installable package. Each file here is a subpath, and holds nothing but re-exports.
+//
+//   keelson                The everyday names: this file
+//   keelson/kinds          Kubernetes' built-in kinds
+//   keelson/api, /client, /cache, /manager, /builder, /webhook
+//                          The rest of each runtime package
+//   keelson/manifests, /testing, /controlplane
+//                          Tools, which no other entry point loads
+//
+// A name is public if, and only if, a file here exports it. What a package exports only for the packages above it is
+// left out. docs/api.txt lists the public API, and `hack/test` fails when the two differ.
+//
+// In the workspace `keelson` resolves to these sources. hack/lib/build.js compiles them into dist/ for an install.
 export { z } from "zod";
 export { field } from "@keelson/api/field";
 export {

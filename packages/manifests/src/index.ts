@@ -1,3 +1,18 @@
+// Everything that installs an operator, computed from what it declares: the work of controller-gen and of kubebuilder's
+// config/ folder. It also goes the other way, from a CRD to a typed kind. A running operator never loads it.
+//
+//   operator/   From an operator's description to its RBAC, Deployments, Services and webhook configurations
+//   import/     From a CRD to a TypeScript module, for `keelson import`
+//   crd/        From a kind's zod schema to its CRD
+//   output/     Objects to YAML, or into a cluster
+//
+// operator/ and import/ use crd/, and no folder uses any other.
+//
+// Manifests are plain JSON, and the same input gives the same objects in the same order. Only `install` talks to a
+// cluster.
+//
+// Read operator/manifests.ts first: it lists every generated object, and each has a file beside it. For schemas, read
+// crd/crd.ts.
 export { crdOf, type Crd, type CrdOptions } from "./crd/crd.ts";
 export { install, type InstallOptions } from "./output/install.ts";
 export { explainAnnotation, shardLabel } from "./operator/labels.ts";

@@ -67,7 +67,7 @@ export const command = defineCommand({
 
     const files = filesOf(manifests);
     const difference = await compare(out, files, header, [".", "crds", "operator"]);
-    await refuseToExpose(out, difference.leftOver);
+    await refuseToExpose(out, difference.obsolete);
     if (flags.check) {
       const stale = Object.values(difference)
         .flat()
@@ -77,7 +77,7 @@ export const command = defineCommand({
     }
     await update(out, files, difference);
     console.error(
-      `${out} holds ${manifests.length} objects; ${difference.changed.length + difference.leftOver.length} files changed.`,
+      `${out} holds ${manifests.length} objects; ${difference.changed.length + difference.obsolete.length} files changed.`,
     );
   },
 });
@@ -91,9 +91,9 @@ function explainMissingSetting(error: Error): never {
 }
 
 /** A GitOps tool deletes what leaves the folder, unless the live object tells it not to. */
-async function refuseToExpose(out: string, leftOver: readonly string[]): Promise<void> {
+async function refuseToExpose(out: string, obsolete: readonly string[]): Promise<void> {
   const path = join(out, "namespace.yaml");
-  if (!leftOver.includes("namespace.yaml") || (await readIfPresent(path))?.includes("helm.sh/resource-policy")) return;
+  if (!obsolete.includes("namespace.yaml") || (await readIfPresent(path))?.includes("helm.sh/resource-policy")) return;
   throw new Error(
     `Nothing was written. The manifests no longer hold the Namespace in ${path}, so a tool that prunes would delete ` +
       "it with all that is in it. Move that file to manifests of your own, or delete it if nothing prunes, and run this again.",

@@ -7,7 +7,7 @@ import { defaultExplainPort } from "../explain/ask.ts";
 import { progressReporter } from "./progress.ts";
 
 /** What the suggested commands must point at. */
-export interface Surroundings {
+export interface HintOptions {
   readonly directory: string;
   readonly explainPort: number;
   /** The flags by which the user named a cluster. */
@@ -16,7 +16,7 @@ export interface Surroundings {
 
 /** Commands to try on a running operator. */
 export async function commandsToTry(
-  { directory, explainPort, cluster }: Surroundings,
+  { directory, explainPort, cluster }: HintOptions,
   manifests: readonly Manifest[],
   signal: AbortSignal,
 ): Promise<string[]> {

@@ -1,3 +1,8 @@
+// The loop of `keelson dev`: load the operator, install its manifests, run it, and do so again on each save.
+//
+// - The running operator is stopped only after the new code has loaded and its manifests are installed.
+// - The operator runs as its own ServiceAccount, under its generated RBAC.
+// - In a cluster that the user named, the namespace, the CRDs and their objects are never removed.
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Deployment } from "@keelson/api/kinds";
@@ -13,7 +18,7 @@ import { say } from "./progress.ts";
 import { supervise, untilReady } from "./supervisor.ts";
 
 /** What `keelson dev` runs. */
-export interface Settings {
+export interface SessionOptions {
   readonly directory: string;
   /** The operator's flags. */
   readonly args: readonly string[];
@@ -31,27 +36,27 @@ export interface Settings {
 /** Keeps an operator running in a cluster, on the code that is on disk. */
 export class Session {
   readonly #cluster: Cluster;
-  readonly #settings: Settings;
+  readonly #options: SessionOptions;
   readonly #signal: AbortSignal;
   readonly #installation: Installation;
   #running?: { readonly stop: AbortController; readonly ended: Promise<unknown> };
   #wasReady = false;
 
-  constructor(cluster: Cluster, settings: Settings, signal: AbortSignal) {
+  constructor(cluster: Cluster, options: SessionOptions, signal: AbortSignal) {
     this.#cluster = cluster;
-    this.#settings = settings;
+    this.#options = options;
     this.#signal = signal;
     this.#installation = new Installation(cluster, signal);
   }
 
   /** Runs until the signal, then stops the operator. In a cluster that stays, it removes what it can without loss. */
   async run(): Promise<void> {
-    const { watched } = this.#settings;
+    const { watched } = this.#options;
     try {
       for (let files = await fingerprint(watched); ; files = await nextChange(watched, files, this.#signal)) {
         await this.#load().catch((error: Error) => {
           const neverStarted = error instanceof UsageError && !this.#running;
-          if (error instanceof Refusal || neverStarted || this.#signal.aborted) throw error;
+          if (error instanceof FatalError || neverStarted || this.#signal.aborted) throw error;
           say(error.message);
           say(this.#running ? "the operator runs on as it was, until you save again" : "waiting for you to save a fix");
         });
@@ -66,7 +71,7 @@ export class Session {
   }
 
   async #load(): Promise<void> {
-    const { directory, args, extras, webhookUrl, probePort } = this.#settings;
+    const { directory, args, extras, webhookUrl, probePort } = this.#options;
     const began = performance.now();
     if (this.#running) say("reloading");
     const manifests = await loadManifests(
@@ -93,7 +98,7 @@ export class Session {
       say(
         `${name} is ${this.#wasReady ? "reloaded" : "running"} (${((performance.now() - began) / 1000).toFixed(1)} s)`,
       );
-      if (!this.#wasReady) await this.#settings.onReady(manifests);
+      if (!this.#wasReady) await this.#options.onReady(manifests);
       this.#wasReady = true;
     };
     const announced = announce().catch((error: Error) => signal.aborted || say(error.message));
@@ -118,12 +123,12 @@ export class Session {
     const [deployed] = (await this.#cluster.client.list(Deployment, { labelSelector })).items;
     if (deployed) {
       const where = `Deployment ${deployed.metadata.namespace}/${deployed.metadata.name}`;
-      throw new Refusal(
+      throw new FatalError(
         `${account.name} is deployed in that cluster (${where}), and the two would fight. Uninstall it first.`,
       );
     }
-    if (this.#settings.webhookUrl === undefined && callsOperator(manifests)) {
-      throw new Refusal(
+    if (this.#options.webhookUrl === undefined && callsOperator(manifests)) {
+      throw new FatalError(
         `${account.name} has webhooks. Say how that cluster reaches this machine: --webhook-url https://HOST:PORT.`,
       );
     }
@@ -137,4 +142,4 @@ export class Session {
 }
 
 /** A failure that no change to the code can cure. */
-class Refusal extends Error {}
+class FatalError extends Error {}

@@ -2,10 +2,11 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { get } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
+import { backoffDelay } from "@keelson/api";
 import { say } from "./progress.ts";
 
 /** Our end of the operator's stdin closes however we end, SIGKILL included, and the operator then ends too. */
-const tether = `
+const exitWithParent = `
   import { isMainThread } from "node:worker_threads";
   import { enableCompileCache } from "node:module";
   enableCompileCache();
@@ -13,22 +14,26 @@ const tether = `
 `;
 
 /** How long an operator has to stop before it is killed. */
-const grace = 5000;
+const gracePeriod = 5000;
 
 /** Runs `node ARGS`, and again whenever it exits, as a kubelet would. Resolves once `signal` has stopped it. */
 export async function supervise(args: readonly string[], env: NodeJS.ProcessEnv, signal: AbortSignal): Promise<void> {
   for (let quickExits = 0; !signal.aborted; quickExits++) {
     const began = performance.now();
     // In a process group of its own, so that Ctrl-C reaches it once, through us.
-    const child = spawn(process.execPath, ["--import", `data:text/javascript,${encodeURIComponent(tether)}`, ...args], {
-      env,
-      detached: true,
-      stdio: ["pipe", "inherit", "inherit"],
-    });
+    const child = spawn(
+      process.execPath,
+      ["--import", `data:text/javascript,${encodeURIComponent(exitWithParent)}`, ...args],
+      {
+        env,
+        detached: true,
+        stdio: ["pipe", "inherit", "inherit"],
+      },
+    );
     let killer: NodeJS.Timeout | undefined;
     const stop = (): void => {
       child.kill("SIGTERM");
-      killer = setTimeout(() => child.kill("SIGKILL"), grace);
+      killer = setTimeout(() => child.kill("SIGKILL"), gracePeriod);
     };
     signal.addEventListener("abort", stop);
     const [code, ending] = (await once(child, "exit").catch((error: Error) => [null, error.message])) as unknown[];
@@ -37,7 +42,7 @@ export async function supervise(args: readonly string[], env: NodeJS.ProcessEnv,
     if (signal.aborted) return;
 
     if (performance.now() - began > 30_000) quickExits = 0;
-    const pause = Math.min((code === 0 ? 250 : 2000) * 2 ** quickExits, 30_000);
+    const pause = backoffDelay({ initial: code === 0 ? 250 : 2000, max: 30_000 }, quickExits);
     say(`the operator exited (${String(ending ?? code)}); it starts again in ${pause / 1000} s, or when you save`);
     await sleep(pause, undefined, { signal }).catch(() => {});
   }

@@ -1,3 +1,5 @@
+// Asks one operator's `/explain` endpoint. in-cluster.ts reaches that through a port-forward, and format.ts lays the
+// answer out.
 import { request } from "node:http";
 import type { RequestOptions } from "node:http";
 import { text } from "node:stream/consumers";

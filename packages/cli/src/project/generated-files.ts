@@ -18,7 +18,7 @@ export async function readIfPresent(path: string): Promise<string | undefined> {
 export interface Difference {
   readonly changed: string[];
   /** Generated earlier, and no longer. */
-  readonly leftOver: string[];
+  readonly obsolete: string[];
   /** In the way, and not generated. */
   readonly foreign: string[];
 }
@@ -30,7 +30,7 @@ export async function compare(
   header: string,
   folders: readonly string[],
 ): Promise<Difference> {
-  const difference: Difference = { changed: [], leftOver: [], foreign: [] };
+  const difference: Difference = { changed: [], obsolete: [], foreign: [] };
   for (const [path, text] of files) {
     const present = await readIfPresent(join(directory, path));
     if (present?.replaceAll("\r\n", "\n") === text) continue;
@@ -40,7 +40,7 @@ export async function compare(
     for (const entry of await readdir(join(directory, folder), { withFileTypes: true }).catch(() => [])) {
       const path = join(folder, entry.name);
       if (!entry.isFile() || files.has(path)) continue;
-      if ((await readIfPresent(join(directory, path)))?.startsWith(header)) difference.leftOver.push(path);
+      if ((await readIfPresent(join(directory, path)))?.startsWith(header)) difference.obsolete.push(path);
     }
   }
   return difference;
@@ -50,7 +50,7 @@ export async function compare(
 export async function update(
   directory: string,
   files: Files,
-  { changed, leftOver, foreign }: Difference,
+  { changed, obsolete, foreign }: Difference,
 ): Promise<void> {
   if (foreign.length > 0) {
     const paths = foreign.map((path) => join(directory, path)).join(", ");
@@ -62,5 +62,5 @@ export async function update(
     await mkdir(dirname(join(directory, path)), { recursive: true });
     await writeFile(join(directory, path), files.get(path)!);
   }
-  for (const path of leftOver) await rm(join(directory, path));
+  for (const path of obsolete) await rm(join(directory, path));
 }

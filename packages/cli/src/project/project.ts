@@ -1,3 +1,4 @@
+// A user's project, as the commands see it. Its code never runs in the command's own process, but in loader.ts.
 import { fork } from "node:child_process";
 import { existsSync } from "node:fs";
 import { extname, join, resolve } from "node:path";

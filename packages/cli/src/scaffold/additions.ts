@@ -1,3 +1,7 @@
+// What each `keelson add` makes: new files, and the wiring for src/operator.ts. new-project.ts does so for `init`.
+//
+// Nothing is written here. files.ts creates the files, and wiring.ts inserts into src/operator.ts without changing what
+// is there.
 import { UsageError } from "../command.ts";
 import { render } from "./files.ts";
 import type { NewFiles } from "./files.ts";

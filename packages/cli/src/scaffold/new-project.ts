@@ -6,7 +6,7 @@ import { camel, kebab, variableFor } from "./names.ts";
 import type { KindNames } from "./names.ts";
 
 /** What a new project is made from. */
-export interface Blueprint extends KindNames {
+export interface ProjectSpec extends KindNames {
   readonly name: string;
   readonly manager: "npm" | "pnpm";
   /** The major version of pnpm, or `latest`. */
@@ -17,8 +17,8 @@ export interface Blueprint extends KindNames {
 }
 
 /** The files of a new project, but for a vendored tarball. */
-export function projectFiles(blueprint: Blueprint): NewFiles {
-  const { name, Kind, group, version, manager, dependency } = blueprint;
+export function projectFiles(project: ProjectSpec): NewFiles {
+  const { name, Kind, group, version, manager, dependency } = project;
   const file = kebab(Kind);
   const values = {
     name,
@@ -37,12 +37,12 @@ export function projectFiles(blueprint: Blueprint): NewFiles {
   const specifier = (manager === "pnpm" && dependency.pinned) || dependency.specifier;
   const allowBuilds = manager === "pnpm" && dependency.isGit && { [`keelson@${specifier}`]: true };
   return {
-    "package.json": packageJson(blueprint, specifier),
+    "package.json": packageJson(project, specifier),
     ...(allowBuilds && { "pnpm-workspace.yaml": toYaml([{ allowBuilds }]) }),
     "tsconfig.json": render("tsconfig.json"),
     ".gitignore": render("gitignore"),
     ".dockerignore": render("dockerignore"),
-    Dockerfile: dockerfile(blueprint),
+    Dockerfile: dockerfile(project),
     "README.md": render("README.md", values),
     "src/main.ts": render("main.ts"),
     "src/operator.ts": render("operator.ts", values),
@@ -53,7 +53,7 @@ export function projectFiles(blueprint: Blueprint): NewFiles {
   };
 }
 
-function packageJson({ name, keelson }: Blueprint, specifier: string): string {
+function packageJson({ name, keelson }: ProjectSpec, specifier: string): string {
   const tools = ["@types/node", "oxlint", "typescript"].map((tool) => [
     tool,
     keelson.devDependencies?.[tool] ?? "latest",
@@ -75,7 +75,7 @@ function packageJson({ name, keelson }: Blueprint, specifier: string): string {
   return `${JSON.stringify(content, null, 2)}\n`;
 }
 
-function dockerfile({ manager, pnpmVersion, dependency }: Blueprint): string {
+function dockerfile({ manager, pnpmVersion, dependency }: ProjectSpec): string {
   const pnpm = `npx --yes pnpm@${pnpmVersion}`;
   const steps = [
     manager === "npm" ? "COPY package.json package-lock.json ./" : "COPY package.json pnpm-*.yaml ./",

@@ -1,8 +1,11 @@
+// Finds the control plane's programs, in versions that suit each other. sources.ts downloads what is missing.
+//
+// A download is unpacked in a scratch directory and then renamed, so the cache never holds half of a program.
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { chmod, mkdir, mkdtemp, rename, rm } from "node:fs/promises";
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
-import { removeAtExit, runTethered, serverEnvironment } from "../host/daemon.ts";
+import { removeAtExit, runToEnd, serverEnvironment } from "../host/daemon.ts";
 import {
   fromConda,
   fromReleases,
@@ -10,7 +13,7 @@ import {
   type BinaryName,
   type DownloadProgress,
   type Host,
-  type Order,
+  type DownloadJob,
 } from "./sources.ts";
 import {
   compareVersions,
@@ -36,6 +39,11 @@ const NAMES: readonly BinaryName[] = ["kube-apiserver", "kube-controller-manager
 /**
  * The paths of these programs. Each comes from the first of: `KUBEBUILDER_ASSETS`, the cache, PATH, conda-forge where
  * `micromamba` is on PATH, and the official releases. Downloads are safe to interrupt and to run twice at once.
+ *
+ * @example
+ * ```ts
+ * const { kubectl } = await resolveBinaries(["kubectl"], { kubernetesVersion: "1.34" });
+ * ```
  */
 export function resolveBinaries<Name extends BinaryName>(
   names: readonly Name[],
@@ -80,7 +88,7 @@ async function find(
   const suitable = async (directories: string | undefined): Promise<{ path: string; version: Version } | undefined> => {
     for (const path of programsIn(directories, name)) {
       const args = name === "kubectl" ? ["version", "--client"] : ["--version"];
-      const version = await runTethered(path, args, serverEnvironment(), AbortSignal.timeout(30_000)).then(
+      const version = await runToEnd(path, args, serverEnvironment(), AbortSignal.timeout(30_000)).then(
         versionIn,
         () => undefined,
       );
@@ -98,8 +106,8 @@ async function find(
   if (local) return local;
 
   const [micromamba] = programsIn(env.PATH, "micromamba");
-  const sources: [string, (order: Order) => Promise<string>][] = [];
-  if (micromamba) sources.push(["conda-forge", (order) => fromConda(micromamba, order)]);
+  const sources: [string, (job: DownloadJob) => Promise<string>][] = [];
+  if (micromamba) sources.push(["conda-forge", (job) => fromConda(micromamba, job)]);
   else tried.push("conda-forge: micromamba is not on PATH");
   const lack = unreleased(name, host);
   sources.push(["official releases", lack ? () => Promise.reject(new Error(lack)) : fromReleases]);

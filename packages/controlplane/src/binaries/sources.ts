@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { createWriteStream } from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { runTethered } from "../host/daemon.ts";
+import { runToEnd } from "../host/daemon.ts";
 import { compareVersions, OLDEST_ETCD, versionIn, type Version } from "./versions.ts";
 
 /** The programs that a control plane, or a person using one, needs. */
@@ -25,7 +25,7 @@ export interface Host {
 }
 
 /** One program to fetch into a scratch directory. */
-export interface Order {
+export interface DownloadJob {
   readonly name: BinaryName;
   readonly version: Version;
   readonly host: Host;
@@ -35,26 +35,21 @@ export interface Order {
 }
 
 /** Installs the program's conda-forge package, and returns the directory that holds it and its companions. */
-export async function fromConda(micromamba: string, order: Order): Promise<string> {
-  const { name, version, host, scratch, signal } = order;
+export async function fromConda(micromamba: string, job: DownloadJob): Promise<string> {
+  const { name, version, host, scratch, signal } = job;
   const kubernetes = `kubernetes-${name === "kubectl" ? "client" : "server"}=${version.join(".")}`;
   const spec = name === "etcd" ? `etcd>=${OLDEST_ETCD.join(".")}` : kubernetes;
   const [root, prefix] = [join(scratch, "root"), join(scratch, "env")];
-  order.onProgress?.({ name, from: "conda-forge", bytes: 0 });
+  job.onProgress?.({ name, from: "conda-forge", bytes: 0 });
   // The programs are static, so need no dependencies. A root of our own keeps an interrupted run out of the user's.
   const flags = ["--yes", "--quiet", "--no-deps", "--root-prefix", root, "--prefix", prefix];
-  await runTethered(
-    micromamba,
-    ["create", ...flags, "--override-channels", "-c", "conda-forge", spec],
-    host.env,
-    signal,
-  );
+  await runToEnd(micromamba, ["create", ...flags, "--override-channels", "-c", "conda-forge", spec], host.env, signal);
   return join(prefix, "bin");
 }
 
 /** Downloads the program from its makers, checks its checksum, and returns the directory that holds it. */
-export async function fromReleases(order: Order): Promise<string> {
-  const { name, host } = order;
+export async function fromReleases(job: DownloadJob): Promise<string> {
+  const { name, host } = job;
   const platform = [host.platform, { x64: "amd64", ppc64: "ppc64le" }[host.arch] ?? host.arch];
   const { EnvHttpProxyAgent, fetch } = await import("undici");
   const dispatcher = new EnvHttpProxyAgent();
@@ -62,7 +57,7 @@ export async function fromReleases(order: Order): Promise<string> {
     const url = host.env.KEELSON_MIRROR
       ? address.replace(/^https:\//, host.env.KEELSON_MIRROR.replace(/\/$/, ""))
       : address;
-    const response = await fetch(url, { dispatcher, signal: order.signal }).catch((error: Error) => {
+    const response = await fetch(url, { dispatcher, signal: job.signal }).catch((error: Error) => {
       throw new Error(`${url}: ${((error.cause ?? error) as Error).message}`, { cause: error });
     });
     if (!response.ok) throw new Error(`${url}: HTTP ${response.status}`);
@@ -73,8 +68,8 @@ export async function fromReleases(order: Order): Promise<string> {
     // Kubernetes publishes no etcd, and its servers only for Linux.
     const published = name === "kubectl" || (name !== "etcd" && host.platform === "linux");
     return published
-      ? await fromKubernetes(order, platform.join("/"), get)
-      : await fromEnvtest(order, platform.join("-"), get);
+      ? await fromKubernetes(job, platform.join("/"), get)
+      : await fromEnvtest(job, platform.join("-"), get);
   } finally {
     await dispatcher.destroy();
   }
@@ -91,15 +86,15 @@ export function unreleased(name: BinaryName, { platform }: Host): string | undef
 
 type Get = (url: string) => Promise<import("undici").Response>;
 
-async function fromKubernetes(order: Order, platform: string, get: Get): Promise<string> {
+async function fromKubernetes(job: DownloadJob, platform: string, get: Get): Promise<string> {
   const releases = "https://dl.k8s.io/release";
-  const wanted = order.version.join(".");
+  const wanted = job.version.join(".");
   const tag =
-    order.version.length === 3 ? `v${wanted}` : (await (await get(`${releases}/stable-${wanted}.txt`)).text()).trim();
-  const url = `${releases}/${tag}/bin/${platform}/${order.name}`;
+    job.version.length === 3 ? `v${wanted}` : (await (await get(`${releases}/stable-${wanted}.txt`)).text()).trim();
+  const url = `${releases}/${tag}/bin/${platform}/${job.name}`;
   const [checksum = ""] = (await (await get(`${url}.sha256`)).text()).split(/\s/);
-  await download(order, await get(url), join(order.scratch, order.name), "sha256", checksum);
-  return order.scratch;
+  await download(job, await get(url), join(job.scratch, job.name), "sha256", checksum);
+  return job.scratch;
 }
 
 interface EnvtestIndex {
@@ -107,25 +102,25 @@ interface EnvtestIndex {
 }
 
 // envtest is not released for every patch version, so the newest of the same minor version is taken.
-async function fromEnvtest(order: Order, platform: string, get: Get): Promise<string> {
+async function fromEnvtest(job: DownloadJob, platform: string, get: Get): Promise<string> {
   const { parse } = await import("yaml");
   const url = "https://raw.githubusercontent.com/kubernetes-sigs/controller-tools/HEAD/envtest-releases.yaml";
   const index = parse(await (await get(url)).text()) as EnvtestIndex | null;
-  const minor = order.version.slice(0, 2);
+  const minor = job.version.slice(0, 2);
   const [archive] = Object.entries(index?.releases ?? {})
     .filter(([tag]) => /^v[\d.]+$/.test(tag) && compareVersions(versionIn(tag) ?? [], minor) === 0)
     .sort(([a], [b]) => compareVersions(versionIn(b)!, versionIn(a)!))
     .flatMap(([tag, archives]) => archives[`envtest-${tag}-${platform}.tar.gz`] ?? []);
   if (!archive) throw new Error(`envtest has no release of Kubernetes ${minor.join(".")} for ${platform}`);
 
-  const file = join(order.scratch, "envtest.tar.gz");
-  await download(order, await get(archive.selfLink), file, "sha512", archive.hash);
-  await runTethered("tar", ["-xzf", file, "-C", order.scratch], process.env, order.signal);
-  return join(order.scratch, "controller-tools", "envtest");
+  const file = join(job.scratch, "envtest.tar.gz");
+  await download(job, await get(archive.selfLink), file, "sha512", archive.hash);
+  await runToEnd("tar", ["-xzf", file, "-C", job.scratch], process.env, job.signal);
+  return join(job.scratch, "controller-tools", "envtest");
 }
 
 async function download(
-  order: Order,
+  job: DownloadJob,
   response: Awaited<ReturnType<Get>>,
   file: string,
   algorithm: string,
@@ -133,13 +128,13 @@ async function download(
 ): Promise<void> {
   const hash = createHash(algorithm);
   const totalBytes = Number(response.headers.get("content-length")) || undefined;
-  const progress = { name: order.name, from: response.url.split("?")[0]!, bytes: 0, totalBytes };
+  const progress = { name: job.name, from: response.url.split("?")[0]!, bytes: 0, totalBytes };
   async function* counted(): AsyncGenerator<Uint8Array> {
-    order.onProgress?.({ ...progress });
+    job.onProgress?.({ ...progress });
     for await (const chunk of (response.body ?? []) as AsyncIterable<Uint8Array>) {
       hash.update(chunk);
       progress.bytes += chunk.length;
-      order.onProgress?.({ ...progress });
+      job.onProgress?.({ ...progress });
       yield chunk;
     }
   }

@@ -1,3 +1,4 @@
+// Child processes and directories that do not outlive this process, however it ends.
 import { spawn, type ChildProcess } from "node:child_process";
 import { closeSync, openSync, readFileSync } from "node:fs";
 import type { Socket } from "node:net";
@@ -6,8 +7,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 // The kernel closes our end of the child's stdin however this process ends, SIGKILL included. A watcher in the child's
 // own process group waits for that, then kills the group.
-const TETHER = `exec 3<&0; (read -r _ <&3; kill -9 0) >/dev/null 2>&1 & exec "$@" </dev/null 3<&-`;
-const JANITOR = `read -r _; sleep 1; rm -rf -- "$1"`;
+const KILL_WITH_PARENT = `exec 3<&0; (read -r _ <&3; kill -9 0) >/dev/null 2>&1 & exec "$@" </dev/null 3<&-`;
+const REMOVE_AFTER_PARENT = `read -r _; sleep 1; rm -rf -- "$1"`;
 
 /** A server could not start because its port was taken. */
 export class PortTakenError extends Error {}
@@ -25,7 +26,7 @@ export class Daemon {
     this.#name = basename(program);
     this.#log = log;
     const output = openSync(log, "w", 0o600);
-    this.#child = spawn("/bin/sh", ["-c", TETHER, "sh", program, ...args], {
+    this.#child = spawn("/bin/sh", ["-c", KILL_WITH_PARENT, "sh", program, ...args], {
       detached: true,
       stdio: ["pipe", output, output],
       env: serverEnvironment(),
@@ -78,13 +79,13 @@ export function serverEnvironment(): NodeJS.ProcessEnv {
 }
 
 /** Runs a program to its end, or to this process's, and returns its output. A failure quotes the end of its errors. */
-export function runTethered(
+export function runToEnd(
   program: string,
   args: readonly string[],
   env: NodeJS.ProcessEnv,
   signal?: AbortSignal,
 ): Promise<string> {
-  const child = spawn("/bin/sh", ["-c", TETHER, "sh", program, ...args], { detached: true, env, signal });
+  const child = spawn("/bin/sh", ["-c", KILL_WITH_PARENT, "sh", program, ...args], { detached: true, env, signal });
   let [output, errors] = ["", ""];
   child.stdout.on("data", (chunk: Buffer) => (output += chunk.toString()));
   child.stderr.on("data", (chunk: Buffer) => (errors += chunk.toString()));
@@ -98,13 +99,13 @@ export function runTethered(
 
 /** Has `directory` removed once this process has ended, however it ends. Returns a function that cancels that. */
 export function removeAtExit(directory: string): () => void {
-  const janitor = spawn("/bin/sh", ["-c", JANITOR, "sh", directory], {
+  const remover = spawn("/bin/sh", ["-c", REMOVE_AFTER_PARENT, "sh", directory], {
     detached: true,
     stdio: ["pipe", "ignore", "ignore"],
   });
-  janitor.once("error", () => {}); // Without a shell, the daemons fail too, and say so.
-  release(janitor);
-  return () => void janitor.kill("SIGKILL");
+  remover.once("error", () => {}); // Without a shell, the daemons fail too, and say so.
+  release(remover);
+  return () => void remover.kill("SIGKILL");
 }
 
 function release(child: ChildProcess): void {

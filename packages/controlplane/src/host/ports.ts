@@ -9,6 +9,11 @@ const claimMs = 120_000;
  * Finds a loopback port that is free now. It lies below the range that kernels hand to outgoing connections, so it is
  * very likely still free when a server binds it later, or binds it again after a restart. For two minutes no other call
  * returns it, in any process, while this process lives.
+ *
+ * @example
+ * ```ts
+ * const args = [`--webhook-port=${await freePort()}`];
+ * ```
  */
 export async function freePort(): Promise<number> {
   for (let attempt = 0; attempt < 200; attempt++) {

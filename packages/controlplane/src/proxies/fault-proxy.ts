@@ -1,3 +1,8 @@
+// The fault proxy. A client's connection passes through a `Link`, where the network can fail, to an HTTP server that
+// records each request and gives it to a `Relay`, where the request or its reply can fail.
+//
+// - A request is passed on with its sender's identity, so RBAC applies as it does without the proxy.
+// - A request meets at most one rule: the oldest that matches.
 import { once } from "node:events";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { createSecureServer } from "node:http2";
@@ -49,7 +54,17 @@ export interface FaultProxy extends AsyncDisposable {
   close(): Promise<void>;
 }
 
-/** Starts a fault proxy on a free loopback port. It speaks HTTP/2 and HTTP/1.1, but carries no exec or port-forward. */
+/**
+ * Starts a fault proxy on a free loopback port. It speaks HTTP/2 and HTTP/1.1, but carries no exec or port-forward.
+ *
+ * @example
+ * ```ts
+ * const proxy = await startFaultProxy(await sharedControlPlane());
+ * // Give proxy.kubeconfig to the code under test.
+ * proxy.inject((request) => request.method === "PATCH", { type: "loseReply" }, { times: 1 });
+ * await proxy.close();
+ * ```
+ */
 export async function startFaultProxy(plane: SharedControlPlane): Promise<FaultProxy> {
   const requests: ProxiedRequest[] = [];
   const rules = new Set<{ filter: RequestFilter; fault: Fault; times: number; hits: number }>();

@@ -50,8 +50,8 @@ export function statusOf({ code, reason, message, retryAfter }: Omit<Fault & { t
   };
 }
 
-/** The last words of a watch that is broken in this way. */
-export function lastWords(fault: Exclude<WatchFault, "cut">): string {
+/** What a watch sends last when it is broken in this way. */
+export function finalBytes(fault: Exclude<WatchFault, "cut">): string {
   if (fault === "end") return "";
   if (fault === "tear") return '{"type":"MODIFIED","object":{"metadata":{"name":"tor';
   return `${JSON.stringify({ type: "ERROR", object: statusOf({ code: 410, message: "too old resource version" }) })}\n`;

@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
 import { request, type Agent } from "node:https";
-import { lastWords, statusOf, type Fault, type WatchFault } from "./faults.ts";
+import { finalBytes, statusOf, type Fault, type WatchFault } from "./faults.ts";
 import type { ProxiedRequest } from "./requests.ts";
 
 /** A record that its relay fills in. */
@@ -93,7 +93,7 @@ export class Relay {
   break(fault: WatchFault): void {
     this.#finish();
     if (fault === "cut") this.#options.cut();
-    else this.#options.response.end(lastWords(fault));
+    else this.#options.response.end(finalBytes(fault));
   }
 
   /** Passes on a watch's whole events, unless they are being held back. */

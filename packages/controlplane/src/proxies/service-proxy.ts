@@ -22,7 +22,16 @@ export interface ServiceProxy extends AsyncDisposable {
   close(): Promise<void>;
 }
 
-/** Starts a round-robin TCP proxy on a free loopback port. Like a Service, it never tries a second backend. */
+/**
+ * Starts a round-robin TCP proxy on a free loopback port. Like a Service, it never tries a second backend.
+ *
+ * @example
+ * ```ts
+ * const service = await startServiceProxy({ backends: [9443, 9444] });
+ * service.remove(9443);
+ * await service.close();
+ * ```
+ */
 export async function startServiceProxy(
   options: { readonly backends?: readonly number[] } = {},
 ): Promise<ServiceProxy> {

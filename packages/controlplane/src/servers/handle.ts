@@ -59,7 +59,7 @@ export interface SharedControlPlane {
 }
 
 /** The content of a descriptor file. */
-export interface Description {
+export interface ControlPlaneInfo {
   readonly directory: string;
   readonly url: string;
   readonly token: string;
@@ -90,8 +90,8 @@ export function kubeconfigText(url: string, ca: string, user: object, namespace 
   return `${JSON.stringify(config, null, 2)}\n`;
 }
 
-/** The operations that need only a description, not the processes. */
-export function handleFor({ directory, url, token, authority, serving }: Description): SharedControlPlane {
+/** The operations that need only a descriptor's content, not the processes. */
+export function handleFor({ directory, url, token, authority, serving }: ControlPlaneInfo): SharedControlPlane {
   const paths = sharedPaths(directory);
   const ca = authority.cert;
 

@@ -2,14 +2,22 @@ import { cp, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Daemon } from "../host/daemon.ts";
 import { apiServerFlags, controllerManagerFlags, etcdDirectory, etcdFlags, type Layout } from "./flags.ts";
-import { handleFor, kubeconfigText, type Description, type SharedControlPlane } from "./handle.ts";
+import { handleFor, kubeconfigText, type ControlPlaneInfo, type SharedControlPlane } from "./handle.ts";
 import { exchange } from "./http.ts";
+import type { BinaryOptions } from "../binaries/binaries.ts";
 import type { BinaryName } from "../binaries/sources.ts";
-import type { ControlPlaneOptions } from "./start.ts";
+
+/** How to start a control plane. `signal` cancels the start, and has no effect afterwards. */
+export interface ControlPlaneOptions extends BinaryOptions {
+  /** False leaves out kube-controller-manager: then nothing is garbage collected, and no Deployment gets Pods. */
+  readonly controllerManager?: boolean;
+  /** More flags for kube-apiserver, such as `--watch-cache=false`. They come after ours. */
+  readonly apiServerFlags?: readonly string[];
+}
 
 /** The processes of one control plane, on one choice of ports. */
 export class Programs {
-  readonly description: Description;
+  readonly info: ControlPlaneInfo;
   readonly handle: SharedControlPlane;
   readonly #binaries: Record<BinaryName, string>;
   readonly #layout: Layout;
@@ -20,14 +28,14 @@ export class Programs {
   constructor(
     binaries: Record<BinaryName, string>,
     layout: Layout,
-    description: Description,
+    info: ControlPlaneInfo,
     options: ControlPlaneOptions,
   ) {
     this.#binaries = binaries;
     this.#layout = layout;
     this.#options = options;
-    this.description = description;
-    this.handle = handleFor(description);
+    this.info = info;
+    this.handle = handleFor(info);
   }
 
   async start(): Promise<void> {
@@ -120,7 +128,7 @@ export class Programs {
   }
 
   #etcd(call: string, body: object, timeout = 60_000): Promise<unknown> {
-    const tls = { ca: this.handle.ca, ...this.description.serving };
+    const tls = { ca: this.handle.ca, ...this.info.serving };
     const url = `https://127.0.0.1:${this.#layout.etcdPort}/v3/kv/${call}`;
     return exchange(url, { method: "POST", signal: AbortSignal.timeout(timeout), ...tls }, body);
   }

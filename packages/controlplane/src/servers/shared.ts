@@ -3,12 +3,17 @@ import { readFile } from "node:fs/promises";
 import { basename, dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { BinaryOptions } from "../binaries/binaries.ts";
-import { handleFor, sharedPaths, type Description, type SharedControlPlane } from "./handle.ts";
+import { handleFor, sharedPaths, type ControlPlaneInfo, type SharedControlPlane } from "./handle.ts";
 import { newDirectory, startIn } from "./start.ts";
 
 /**
  * The control plane whose descriptor `KEELSON_CONTROL_PLANE` names. Without that variable, starts one that lasts as
  * long as this process, and sets the variable, so that later calls and child processes share it.
+ *
+ * @example
+ * ```ts
+ * const { kubeconfig } = await sharedControlPlane();
+ * ```
  */
 export async function sharedControlPlane(options: BinaryOptions = {}): Promise<SharedControlPlane> {
   const descriptor = process.env.KEELSON_CONTROL_PLANE;
@@ -48,10 +53,10 @@ function isStarting(descriptor: string): boolean {
 }
 
 // The file may be anything, a kubeconfig for one, and JSON.parse would quote it.
-function parse(text: string): Description {
+function parse(text: string): ControlPlaneInfo {
   try {
-    const description = JSON.parse(text) as Description;
-    if (description.authority.key && description.url) return description;
+    const info = JSON.parse(text) as ControlPlaneInfo;
+    if (info.authority.key && info.url) return info;
   } catch {}
   throw new Error("the file is not a control plane's descriptor");
 }

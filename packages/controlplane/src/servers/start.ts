@@ -1,3 +1,8 @@
+// Starts one control plane: credentials, the egress proxy, then the programs in order (programs.ts).
+//
+// - All its files are in one private directory, which is removed when it stops or this process ends.
+// - The descriptor file is written last, and atomically. Other processes take that as the sign that it is ready.
+// - A start that fails leaves nothing behind. One that loses a port to another process tries other ports.
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { mkdtempSync } from "node:fs";
@@ -6,23 +11,15 @@ import { createServer, type Server } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { resolveBinaries, type BinaryOptions } from "../binaries/binaries.ts";
+import { resolveBinaries } from "../binaries/binaries.ts";
 import { PortTakenError, removeAtExit } from "../host/daemon.ts";
 import { startEgressProxy } from "./egress.ts";
 import { FILES } from "./flags.ts";
-import { sharedPaths, type Description, type SharedControlPlane } from "./handle.ts";
+import { sharedPaths, type ControlPlaneInfo, type SharedControlPlane } from "./handle.ts";
 import { newAuthority, newKey, newServingCertificate } from "./pki.ts";
 import { freePort } from "../host/ports.ts";
-import { Programs } from "./programs.ts";
+import { Programs, type ControlPlaneOptions } from "./programs.ts";
 import type { BinaryName } from "../binaries/sources.ts";
-
-/** How to start a control plane. `signal` cancels the start, and has no effect afterwards. */
-export interface ControlPlaneOptions extends BinaryOptions {
-  /** False leaves out kube-controller-manager: then nothing is garbage collected, and no Deployment gets Pods. */
-  readonly controllerManager?: boolean;
-  /** More flags for kube-apiserver, such as `--watch-cache=false`. They come after ours. */
-  readonly apiServerFlags?: readonly string[];
-}
 
 /** A control plane that this process started, and so may disturb. */
 export interface ControlPlane extends SharedControlPlane, AsyncDisposable {
@@ -46,6 +43,13 @@ export interface ControlPlane extends SharedControlPlane, AsyncDisposable {
  * Starts etcd, kube-apiserver with RBAC, and kube-controller-manager, on free loopback ports with fresh credentials.
  * The API server dials nothing outside loopback. They never keep this process alive, and they end with it however it
  * ends.
+ *
+ * @example
+ * ```ts
+ * const plane = await startControlPlane();
+ * await plane.restartApiServer();
+ * await plane.stop();
+ * ```
  */
 export async function startControlPlane(options: ControlPlaneOptions = {}): Promise<ControlPlane> {
   return startIn(newDirectory(), options);
@@ -78,8 +82,8 @@ export async function startIn(directory: string, options: ControlPlaneOptions): 
     const started = await retryOnTakenPort(async () => {
       await programs?.close();
       const layout = { directory, etcdPort: await freePort(), peerPort: await freePort(), apiPort: await freePort() };
-      const description = { ...credentials, directory, url: `https://127.0.0.1:${layout.apiPort}` };
-      programs = new Programs(binaries, layout, description, options);
+      const info = { ...credentials, directory, url: `https://127.0.0.1:${layout.apiPort}` };
+      programs = new Programs(binaries, layout, info, options);
       await programs.start();
       return programs;
     });
@@ -87,7 +91,7 @@ export async function startIn(directory: string, options: ControlPlaneOptions): 
     const { socket, descriptor } = sharedPaths(directory);
     refresher = serveRefreshes(started).listen(socket).unref();
     await once(refresher, "listening");
-    await writeFile(`${descriptor}.new`, JSON.stringify(started.description), { mode: 0o600 });
+    await writeFile(`${descriptor}.new`, JSON.stringify(started.info), { mode: 0o600 });
     await rename(`${descriptor}.new`, descriptor);
 
     const startApiServer = (): Promise<void> => retryOnTakenPort(() => started.startApiServer());
@@ -108,7 +112,7 @@ export async function startIn(directory: string, options: ControlPlaneOptions): 
   }
 }
 
-async function writeCredentials(directory: string): Promise<Omit<Description, "directory" | "url">> {
+async function writeCredentials(directory: string): Promise<Omit<ControlPlaneInfo, "directory" | "url">> {
   const [authority, signing] = await Promise.all([newAuthority(), newKey()]);
   const serving = await newServingCertificate(authority);
   const token = randomBytes(24).toString("hex");

@@ -1,3 +1,7 @@
+// From a kind to its CRD. schema.ts translates each zod schema, with scalars.ts, unions.ts and pattern.ts.
+//
+// A check is never dropped silently: one that a CRD cannot express is an error that names the field, unless a webhook
+// enforces that version.
 import { copy } from "@keelson/api";
 import type { InputOf, Kind, KindDefinition, PrinterColumn, VersionDefinition } from "@keelson/api";
 import type {
@@ -6,9 +10,9 @@ import type {
   CustomResourceDefinitionVersion,
   JSONSchemaProps,
 } from "@keelson/api/kinds";
-import { withRoomForOutcome } from "./outcome.ts";
-import { refuse } from "./place.ts";
-import type { Node, Place } from "./place.ts";
+import { allowConditionsOnly } from "./conditions-only.ts";
+import { refuse } from "./location.ts";
+import type { Node, SchemaLocation } from "./location.ts";
 import { objectOf } from "./schema.ts";
 
 /** A CustomResourceDefinition, ready to be applied. */
@@ -64,6 +68,11 @@ const readyColumns: readonly PrinterColumn[] = [
 /**
  * The CRD of a defined kind, with all its versions and no conversion stanza; or an imported kind's, unchanged. Throws,
  * naming the field, where a CRD would accept more than the kind's schema does.
+ *
+ * @example
+ * ```ts
+ * process.stdout.write(toYaml([crdOf(Site)]));
+ * ```
  */
 export function crdOf(kind: Kind, options: CrdOptions = {}): Crd {
   const definition = kind.definition?.();
@@ -106,15 +115,15 @@ function versionOf(
 ): CustomResourceDefinitionVersion {
   const { kstatus = true, statusSubresource = true, scale, deprecated, selectableFields } = version;
   const refinements = options.enforcedVersions?.includes(name) ? "enforced" : "unenforced";
-  const place: Place = { kind: `${definition.kind} ${name}`, path: "", refinements, within: [] };
-  const root = rootOf(version, place);
+  const location: SchemaLocation = { kind: `${definition.kind} ${name}`, path: "", refinements, within: [] };
+  const root = rootOf(version, location);
   const paths = [
     scale?.specReplicasPath,
     scale?.statusReplicasPath,
     scale?.labelSelectorPath,
     ...(selectableFields ?? []),
   ];
-  for (const path of paths) if (path !== undefined) checkPath(root, path, place);
+  for (const path of paths) if (path !== undefined) checkPath(root, path, location);
   const subresources = { ...(root.properties?.status && statusSubresource && { status: {} }), ...(scale && { scale }) };
   const columns = version.columns ?? (kstatus && !version.status?.shape.conditions ? readyColumns : []);
   return {
@@ -130,9 +139,9 @@ function versionOf(
   };
 }
 
-function rootOf(version: VersionDefinition, place: Place): Node {
+function rootOf(version: VersionDefinition, location: SchemaLocation): Node {
   const { spec, status, fields, description, rules, kstatus = true } = version;
-  const node = objectOf({ ...(spec && { spec }), ...fields, ...(status && { status }) }, place);
+  const node = objectOf({ ...(spec && { spec }), ...fields, ...(status && { status }) }, location);
   const required = node.required?.filter((name) => name !== "status") ?? [];
   return {
     ...(description && { description }),
@@ -143,16 +152,20 @@ function rootOf(version: VersionDefinition, place: Place): Node {
       kind: { type: "string" },
       metadata: { type: "object" },
       ...node.properties,
-      ...(kstatus && { status: withKstatus(node.properties?.status ?? { type: "object" }, rules, place) }),
+      ...(kstatus && { status: withKstatus(node.properties?.status ?? { type: "object" }, rules, location) }),
     },
     ...(version.preserveUnknownFields && { "x-kubernetes-preserve-unknown-fields": true }),
     ...(rules?.length ? { "x-kubernetes-validations": rules } : {}),
   };
 }
 
-function withKstatus(status: Node, rootRules: VersionDefinition["rules"], place: Place): Node {
+function withKstatus(status: Node, rootRules: VersionDefinition["rules"], location: SchemaLocation): Node {
   if (status.additionalProperties) {
-    refuse({ ...place, path: "status" }, "has a catchall, which leaves no room for conditions", "Say kstatus: false");
+    refuse(
+      { ...location, path: "status" },
+      "has a catchall, which leaves no room for conditions",
+      "Say kstatus: false",
+    );
   }
   // Without a default, an object that no controller has seen looks current to kstatus. The server validates defaults,
   // so a status that demands more cannot have one.
@@ -160,13 +173,13 @@ function withKstatus(status: Node, rootRules: VersionDefinition["rules"], place:
   // A rule on the whole object counts on the required fields, and cannot be set aside. Controllers give them placeholders.
   const relied = rootRules?.some(({ rule }) => /\.\??status\b/.test(rule)) && status.required;
   return {
-    ...(relied ? status : withRoomForOutcome(status)),
+    ...(relied ? status : allowConditionsOnly(status)),
     properties: { ...status.properties, conditions, observedGeneration, ...status.properties },
     ...(defaulted && { default: { observedGeneration: -1 } }),
   };
 }
 
-function checkPath(root: Node, path: string, place: Place): void {
+function checkPath(root: Node, path: string, location: SchemaLocation): void {
   let node: Node | undefined = root;
   for (const name of path.split(".").slice(1)) {
     const next: Node | undefined = node?.properties?.[name];
@@ -175,7 +188,7 @@ function checkPath(root: Node, path: string, place: Place): void {
   }
   if (!node || !path.startsWith(".")) {
     refuse(
-      { ...place, path },
+      { ...location, path },
       "is named by scale or selectableFields but is not a field",
       "Give a path such as .spec.replicas",
     );

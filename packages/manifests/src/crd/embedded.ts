@@ -1,7 +1,7 @@
 import type { JSONSchemaProps } from "@keelson/api/kinds";
 import { builtInSchemas } from "./built-in.generated.ts";
-import { refuse } from "./place.ts";
-import type { Node, Place } from "./place.ts";
+import { refuse } from "./location.ts";
+import type { Node, SchemaLocation } from "./location.ts";
 
 const quantity: JSONSchemaProps = {
   "x-kubernetes-int-or-string": true,
@@ -9,12 +9,12 @@ const quantity: JSONSchemaProps = {
 };
 
 /** The whole schema of a built-in type. */
-export function embeddedSchema(name: string, place: Place): Node {
+export function embeddedSchema(name: string, location: SchemaLocation): Node {
   if (name === "Quantity") return { ...quantity };
   if (!Object.hasOwn(builtInSchemas, name)) {
-    refuse(place, `embeds ${name}, whose schema is not known`, "Describe it with z.looseObject");
+    refuse(location, `embeds ${name}, whose schema is not known`, "Describe it with z.looseObject");
   }
   return JSON.parse(builtInSchemas[name]!, (_key, value: { $ref?: string } | null) =>
-    value?.$ref ? embeddedSchema(value.$ref, place) : value,
+    value?.$ref ? embeddedSchema(value.$ref, location) : value,
   ) as Node;
 }

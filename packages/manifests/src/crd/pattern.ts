@@ -7,7 +7,7 @@ export class PatternError extends Error {}
 const space = String.raw`\t-\r \x{a0}\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}\x{feff}`;
 const nonSpace = String.raw`\x00-\x08\x0e-\x1f!-\x{9f}\x{a1}-\x{167f}\x{1681}-\x{1fff}\x{200b}-\x{2027}\x{202a}-\x{202e}\x{2030}-\x{205e}\x{2060}-\x{2fff}\x{3001}-\x{fefe}\x{ff00}-\x{10ffff}`;
 const notLineEnd = String.raw`[^\n\r\x{2028}\x{2029}]`;
-const mostRepeats = 1000;
+const maxRepeats = 1000;
 
 const escapeSyntax = String.raw`\\(?:u[dD][89abAB][\da-fA-F]{2}\\u[dD][c-fC-F][\da-fA-F]{2}|u[\da-fA-F]{4}|x[\da-fA-F]{2}|c[A-Za-z]|k<|0\d|[^])`;
 const unicodeSyntax = String.raw`\\[upP]\{[^}]*\}`;
@@ -56,7 +56,7 @@ function checkRepeats(tokens: readonly string[]): void {
     else if (token === ")") last = largest.pop()!;
     else if (/^\{\d/.test(token)) last *= Math.max(...token.match(/\d+/g)!.map(Number));
     else last = 1;
-    if (last > mostRepeats) throw new PatternError(`more than ${mostRepeats} counted repeats`);
+    if (last > maxRepeats) throw new PatternError(`more than ${maxRepeats} counted repeats`);
     if (!token.startsWith("(")) largest.push(Math.max(largest.pop()!, last));
   }
 }

@@ -1,8 +1,8 @@
 import type { z } from "zod";
 import type { JSONSchemaProps } from "@keelson/api/kinds";
 import { PatternError, patternsOf, quotePattern } from "./pattern.ts";
-import { needsWebhook, refuse } from "./place.ts";
-import type { Node, Place } from "./place.ts";
+import { needsWebhook, refuse } from "./location.ts";
+import type { Node, SchemaLocation } from "./location.ts";
 
 type Check = z.core.$ZodChecks["_zod"]["def"];
 
@@ -28,12 +28,12 @@ const patternFormats =
   /^(regex|email|guid|uuid|nanoid|cuid2?|ulid|xid|ksuid|datetime|date|time|duration|ipv4|cidrv4|mac|e164|emoji|lowercase|uppercase|hostname|hex|(md5|sha\d+)_\w+)$/;
 
 /** Narrows `node` by the checks of `schema`, such as `.min` and `.regex`. */
-export function applyChecks(node: Node, schema: z.core.$ZodType, place: Place): void {
+export function applyChecks(node: Node, schema: z.core.$ZodType, location: SchemaLocation): void {
   const { def } = schema._zod;
   // A format such as z.email() or z.int() is its own first check.
   const checks = [...("check" in def ? [def] : []), ...(def.checks ?? []).map((check) => check._zod.def)] as Check[];
   for (const check of checks.toSorted((a, b) => +(b.check === "number_format") - +(a.check === "number_format"))) {
-    applyCheck(node, check, place);
+    applyCheck(node, check, location);
   }
 }
 
@@ -44,20 +44,21 @@ export function constrain(node: Node, constraint: JSONSchemaProps): void {
 }
 
 /** Makes `node` match `regex`. */
-export function applyPattern(node: Node, regex: RegExp, place: Place): void {
+export function applyPattern(node: Node, regex: RegExp, location: SchemaLocation): void {
   try {
     for (const constraint of patternsOf(regex)) constrain(node, constraint);
   } catch (error) {
     if (!(error instanceof PatternError)) throw error;
-    needsWebhook(place, `has a pattern with ${error.message}`);
+    needsWebhook(location, `has a pattern with ${error.message}`);
   }
 }
 
-function applyCheck(node: Node, check: Check, place: Place): void {
+function applyCheck(node: Node, check: Check, location: SchemaLocation): void {
   const name: string = check.check;
   if (name === "describe" || name === "meta") return;
   if (name === "custom") {
-    if (!(check as { params?: Record<string, unknown> }).params?.enforcedByCrd) needsWebhook(place, "has a refinement");
+    if (!(check as { params?: Record<string, unknown> }).params?.enforcedByCrd)
+      needsWebhook(location, "has a refinement");
     return;
   }
   switch (check.check) {
@@ -75,7 +76,7 @@ function applyCheck(node: Node, check: Check, place: Place): void {
     case "multiple_of":
       // The server cuts the factor to an integer whenever the value is one.
       if (!Number.isInteger(check.value) || check.value <= 0)
-        return needsWebhook(place, "must be a multiple of a fraction");
+        return needsWebhook(location, "must be a multiple of a fraction");
       return constrain(node, { multipleOf: Number(check.value) });
     case "min_length":
       return length(node, check.minimum, Infinity);
@@ -84,19 +85,19 @@ function applyCheck(node: Node, check: Check, place: Place): void {
     case "length_equals":
       return length(node, check.length, check.length);
     case "string_format":
-      return applyFormat(node, check, place);
+      return applyFormat(node, check, location);
     case "overwrite":
       return refuse(
-        place,
+        location,
         "rewrites its value, as .trim() does, but objects are read as they are stored",
         "Demand the right form with .regex(), or rewrite it in a mutating webhook",
       );
     default:
-      return needsWebhook(place, `has the check ${name}`);
+      return needsWebhook(location, `has the check ${name}`);
   }
 }
 
-function applyFormat(node: Node, check: z.core.$ZodCheckStringFormatDef, place: Place): void {
+function applyFormat(node: Node, check: z.core.$ZodCheckStringFormatDef, location: SchemaLocation): void {
   const { format, pattern } = check;
   const text = check as Partial<Record<"prefix" | "suffix" | "includes", string>> & { position?: number };
   if (format === "starts_with") return constrain(node, { pattern: `^${quotePattern(text.prefix!)}` });
@@ -104,12 +105,12 @@ function applyFormat(node: Node, check: z.core.$ZodCheckStringFormatDef, place: 
   if (format === "includes" && !text.position) return constrain(node, { pattern: quotePattern(text.includes!) });
   if (Object.hasOwn(codedFormats, format)) {
     const { hostname, protocol } = check as z.core.$ZodURLDef;
-    if (hostname || protocol) needsWebhook(place, "limits a URL's host or protocol");
+    if (hostname || protocol) needsWebhook(location, "limits a URL's host or protocol");
     return constrain(node, codedFormats[format]!);
   }
   if (!pattern || !(patternFormats.test(format) || "fn" in check))
-    return needsWebhook(place, `has the format ${format}`);
-  applyPattern(node, pattern, place);
+    return needsWebhook(location, `has the format ${format}`);
+  applyPattern(node, pattern, location);
   // The format lets CEL treat the value as a time. It demands a zone, which a local time lacks.
   if (format === "datetime" && !pattern.test("2000-01-01T00:00:00") && !pattern.test("2000-01-01T00:00Z")) {
     node.format = "date-time";

@@ -2,14 +2,14 @@ import { z } from "zod";
 import { deepEqual } from "@keelson/api";
 import type { ValidationRule } from "@keelson/api/kinds";
 import { embeddedSchema } from "./embedded.ts";
-import { below, needsWebhook, refuse } from "./place.ts";
-import type { Node, Place } from "./place.ts";
+import { below, needsWebhook, refuse } from "./location.ts";
+import type { Node, SchemaLocation } from "./location.ts";
 import { applyChecks, applyPattern } from "./scalars.ts";
 import { enumOf, unionOf } from "./unions.ts";
 
 type Schema = z.core.$ZodType;
 
-const waysOut: Readonly<Record<string, string>> = {
+const adviceByType: Readonly<Record<string, string>> = {
   date: "Use z.iso.datetime()",
   bigint: "Use z.int(), or a string for numbers beyond 2^53",
   set: "Use field.listSet",
@@ -22,21 +22,21 @@ const waysOut: Readonly<Record<string, string>> = {
 const passedOn = /^(description|title|example|externalDocs|format|(min|max)Properties|x-kubernetes-.*)$/;
 
 /** The structural schema that accepts what a zod schema accepts. */
-export function nodeOf(schema: Schema, outer: Place): Node {
+export function nodeOf(schema: Schema, outer: SchemaLocation): Node {
   if (outer.within.includes(schema) || outer.within.length > 200) {
     refuse(outer, "contains itself, and a CRD cannot", "Use z.unknown() or z.looseObject({}) where it recurs");
   }
-  const place = { ...outer, within: [...outer.within, schema] };
+  const location = { ...outer, within: [...outer.within, schema] };
   const { "x-keelson-embedded": embedded, ...meta } = z.globalRegistry.get(schema) ?? {};
-  const node = typeof embedded === "string" ? embeddedSchema(embedded, place) : bareNodeOf(schema, place);
-  applyChecks(node, schema, place);
+  const node = typeof embedded === "string" ? embeddedSchema(embedded, location) : bareNodeOf(schema, location);
+  applyChecks(node, schema, location);
   const rules = [
     ...(node["x-kubernetes-validations"] ?? []),
     ...((meta["x-kubernetes-validations"] ?? []) as ValidationRule[]),
   ];
   Object.assign(node, Object.fromEntries(Object.entries(meta).filter(([keyword]) => passedOn.test(keyword))));
   if (rules.length > 0) node["x-kubernetes-validations"] = rules;
-  finishList(node, place);
+  finishList(node, location);
   // The server looks for null in an enum and never finds it, but skips combinators for null.
   if (node.nullable && node.enum) {
     node.allOf = [...(node.allOf ?? []), { enum: node.enum }];
@@ -46,14 +46,14 @@ export function nodeOf(schema: Schema, outer: Place): Node {
 }
 
 /** The node of an object with these fields. */
-export function objectOf(shape: Readonly<Record<string, Schema>>, place: Place): Node {
+export function objectOf(shape: Readonly<Record<string, Schema>>, location: SchemaLocation): Node {
   const fields = Object.entries(shape).filter(([, schema]) => !isAbsent(schema));
   const required = fields.filter(([, schema]) => schema._zod.optin === undefined).map(([name]) => name);
   const properties = fields.map(([name, schema]) => {
-    const here = below(place, place.path ? `.${name}` : name);
+    const here = below(location, location.path ? `.${name}` : name);
     return [
       name,
-      nodeOf(schema, name === "status" && !place.path ? { ...here, refinements: "status" } : here),
+      nodeOf(schema, name === "status" && !location.path ? { ...here, refinements: "status" } : here),
     ] as const;
   });
   return {
@@ -73,10 +73,10 @@ function isAbsent(schema: Schema): boolean {
   return def.type === "optional" && ["never", "undefined"].includes(defOf(def.innerType).type);
 }
 
-function bareNodeOf(schema: Schema, place: Place): Node {
+function bareNodeOf(schema: Schema, location: SchemaLocation): Node {
   const def = defOf(schema);
   if ("coerce" in def && def.coerce)
-    refuse(place, "is coerced, but objects are read as they are stored", "Drop z.coerce");
+    refuse(location, "is coerced, but objects are read as they are stored", "Drop z.coerce");
   switch (def.type) {
     case "string":
     case "number":
@@ -88,45 +88,49 @@ function bareNodeOf(schema: Schema, place: Place): Node {
       return { "x-kubernetes-preserve-unknown-fields": true, nullable: true };
     case "enum":
     case "literal":
-      return enumOf([...schema._zod.values!], place);
+      return enumOf([...schema._zod.values!], location);
     case "template_literal": {
       const node = { type: "string" };
-      applyPattern(node, schema._zod.pattern!, place);
+      applyPattern(node, schema._zod.pattern!, location);
       return node;
     }
     case "optional":
     case "nonoptional":
     case "readonly":
-      return nodeOf(def.innerType, place);
+      return nodeOf(def.innerType, location);
     case "nullable":
-      return { ...nodeOf(def.innerType, place), nullable: true };
+      return { ...nodeOf(def.innerType, location), nullable: true };
     case "lazy":
-      return nodeOf((schema as z.core.$ZodLazy)._zod.innerType, place);
+      return nodeOf((schema as z.core.$ZodLazy)._zod.innerType, location);
     case "default":
     case "prefault":
-      return { ...nodeOf(def.innerType, place), default: defaultOf(def, place) };
+      return { ...nodeOf(def.innerType, location), default: defaultOf(def, location) };
     case "array":
-      return { type: "array", items: nodeOf(def.element, below(place, "[*]")) };
+      return { type: "array", items: nodeOf(def.element, below(location, "[*]")) };
     case "object":
-      return openObjectOf(def, place);
+      return openObjectOf(def, location);
     case "record":
-      return recordOf(def, place);
+      return recordOf(def, location);
     case "intersection":
-      return intersectionOf(nodeOf(def.left, place), nodeOf(def.right, place), place);
+      return intersectionOf(nodeOf(def.left, location), nodeOf(def.right, location), location);
     case "union": {
       const options = def.options.filter((option) => !["null", "undefined"].includes(defOf(option).type));
       const branches = options.map((option) => ({
-        node: nodeOf(option, place),
+        node: nodeOf(option, location),
         strict: catchallOf(option) === "never",
       }));
-      const node = unionOf(branches, def.inclusive === false && !("discriminator" in def) ? "oneOf" : "anyOf", place);
+      const node = unionOf(
+        branches,
+        def.inclusive === false && !("discriminator" in def) ? "oneOf" : "anyOf",
+        location,
+      );
       return def.options.some((option) => defOf(option).type === "null") ? { ...node, nullable: true } : node;
     }
     default:
       return refuse(
-        place,
+        location,
         `is a ${def.type === "pipe" ? "transform or pipe" : def.type}, which a CRD cannot express`,
-        waysOut[def.type] ?? "Use a type that JSON has",
+        adviceByType[def.type] ?? "Use a type that JSON has",
       );
   }
 }
@@ -136,34 +140,34 @@ function catchallOf(schema: Schema): string | undefined {
   return def.type === "object" && def.catchall ? defOf(def.catchall).type : undefined;
 }
 
-function openObjectOf({ shape, catchall }: z.core.$ZodObjectDef, place: Place): Node {
-  const node = objectOf(shape, place);
+function openObjectOf({ shape, catchall }: z.core.$ZodObjectDef, location: SchemaLocation): Node {
+  const node = objectOf(shape, location);
   const others = catchall ? defOf(catchall).type : "never";
   if (!catchall || others === "never") return node;
   if (others !== "unknown" && others !== "any") {
-    if (!node.properties) return { ...node, additionalProperties: nodeOf(catchall, below(place, "[*]")) };
-    needsWebhook(place, "has both named fields and a catchall");
+    if (!node.properties) return { ...node, additionalProperties: nodeOf(catchall, below(location, "[*]")) };
+    needsWebhook(location, "has both named fields and a catchall");
   }
   return { ...node, "x-kubernetes-preserve-unknown-fields": true };
 }
 
-function recordOf({ keyType, valueType, ...options }: z.core.$ZodRecordDef, place: Place): Node {
+function recordOf({ keyType, valueType, ...options }: z.core.$ZodRecordDef, location: SchemaLocation): Node {
   const { values } = keyType._zod;
   const loose = options.mode === "loose";
   const partial = "partial" in options && options.partial;
   if (values && !loose) {
     const value = partial ? z.optional(valueType) : valueType;
-    return objectOf(Object.fromEntries([...values].map((key) => [String(key), value])), place);
+    return objectOf(Object.fromEntries([...values].map((key) => [String(key), value])), location);
   }
-  const { description: _, ...key } = nodeOf(keyType, below(place, "'s key"));
+  const { description: _, ...key } = nodeOf(keyType, below(location, "'s key"));
   if (!deepEqual(key, { type: "string" })) {
-    needsWebhook(place, "limits its keys");
+    needsWebhook(location, "limits its keys");
     if (loose) return { type: "object", "x-kubernetes-preserve-unknown-fields": true };
   }
-  return { type: "object", additionalProperties: nodeOf(valueType, below(place, "[*]")) };
+  return { type: "object", additionalProperties: nodeOf(valueType, below(location, "[*]")) };
 }
 
-function intersectionOf(left: Node, right: Node, place: Place): Node {
+function intersectionOf(left: Node, right: Node, location: SchemaLocation): Node {
   const shared = (a: object = {}, b: object = {}): string[] => Object.keys(a).filter((key) => Object.hasOwn(b, key));
   const mergeable = /^(type|properties|required|description|x-kubernetes-preserve-unknown-fields)$/;
   if (
@@ -174,7 +178,7 @@ function intersectionOf(left: Node, right: Node, place: Place): Node {
     )
   ) {
     refuse(
-      place,
+      location,
       "is an intersection of more than objects with separate fields",
       "Write one schema, as .extend() does",
     );
@@ -184,29 +188,29 @@ function intersectionOf(left: Node, right: Node, place: Place): Node {
   return { ...left, ...right, properties, ...(required.length > 0 && { required }) };
 }
 
-function defaultOf(def: z.core.$ZodDefaultDef | z.core.$ZodPrefaultDef, place: Place): unknown {
+function defaultOf(def: z.core.$ZodDefaultDef | z.core.$ZodPrefaultDef, location: SchemaLocation): unknown {
   const [value, again] = [def.defaultValue, def.defaultValue];
   if (!deepEqual(value, again)) {
-    refuse(place, "has a default that changes, and a CRD holds one value", "Set it in a mutating webhook");
+    refuse(location, "has a default that changes, and a CRD holds one value", "Set it in a mutating webhook");
   }
   const parsed = z.safeParse(def.innerType, value);
   if (!parsed.success) {
     refuse(
-      place,
+      location,
       `has a default that its own schema refuses (${parsed.error.issues[0]!.message})`,
       "Correct either one",
     );
   }
   if (parsed.data === undefined || parsed.data === null) {
-    refuse(place, `has the default ${String(parsed.data)}, which a CRD ignores`, "Use .optional()");
+    refuse(location, `has the default ${String(parsed.data)}, which a CRD ignores`, "Use .optional()");
   }
   return JSON.parse(JSON.stringify(parsed.data));
 }
 
-function finishList(node: Node, place: Place): void {
+function finishList(node: Node, location: SchemaLocation): void {
   const { items } = node;
   if (!items || !["map", "set"].includes(node["x-kubernetes-list-type"] ?? "")) return;
-  if (items.nullable) refuse(place, "is a list map or set whose items may be null", "Drop .nullable()");
+  if (items.nullable) refuse(location, "is a list map or set whose items may be null", "Drop .nullable()");
   if (node["x-kubernetes-list-type"] === "set") {
     if (items.type === "object") node.items = { ...items, "x-kubernetes-map-type": "atomic" };
     if (items.type === "array") node.items = { ...items, "x-kubernetes-list-type": "atomic" };
@@ -214,7 +218,7 @@ function finishList(node: Node, place: Place): void {
   }
   for (const name of node["x-kubernetes-list-map-keys"] ?? []) {
     const key = items.properties?.[name];
-    const here = below(place, `[*].${name}`);
+    const here = below(location, `[*].${name}`);
     if (!key || key.nullable || key.type === "object" || key.type === "array") {
       refuse(here, "is a key of its list but not a string, number or boolean", "Choose another key");
     }

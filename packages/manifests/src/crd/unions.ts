@@ -1,7 +1,7 @@
 import { deepEqual } from "@keelson/api";
 import { quotePattern } from "./pattern.ts";
-import { below, refuse } from "./place.ts";
-import type { Node, Place } from "./place.ts";
+import { below, refuse } from "./location.ts";
+import type { Node, SchemaLocation } from "./location.ts";
 
 /** One alternative of a union. */
 export interface Branch {
@@ -12,16 +12,16 @@ export interface Branch {
 
 const valueKeywords =
   /^(enum|format|pattern|(min|max)(imum|Length)|exclusiveM(in|ax)imum|multipleOf|allOf|anyOf|oneOf|not)$/;
-const wayOut = "Give each alternative a field of its own, or use z.unknown() and check it in a webhook";
+const advice = "Give each alternative a field of its own, or use z.unknown() and check it in a webhook";
 
 /** The node for a list of allowed values. */
-export function enumOf(values: readonly unknown[], place: Place): Node {
+export function enumOf(values: readonly unknown[], location: SchemaLocation): Node {
   const present = values.filter((value) => value !== undefined && value !== null);
   const types = new Set(present.map((value) => (Number.isInteger(value) ? "integer" : typeof value)));
   const [type] = types;
   // The server compares a number with an enum only after cutting it to an integer.
   if (types.size !== 1 || !(type === "string" || type === "integer" || type === "boolean")) {
-    refuse(place, "allows values that are not all strings, all integers or all booleans", "Use strings");
+    refuse(location, "allows values that are not all strings, all integers or all booleans", "Use strings");
   }
   return { type, enum: [...new Set(present)], ...(values.includes(null) && { nullable: true }) };
 }
@@ -30,25 +30,25 @@ export function enumOf(values: readonly unknown[], place: Place): Node {
  * One node for a union. A CRD gives each field one type, so the node declares what all branches may hold, and the
  * branches keep only their constraints.
  */
-export function unionOf(branches: readonly Branch[], keyword: "anyOf" | "oneOf", place: Place): Node {
+export function unionOf(branches: readonly Branch[], keyword: "anyOf" | "oneOf", location: SchemaLocation): Node {
   const nodes = branches.map(({ node }) => node);
-  if (nodes.length === 0) refuse(place, "allows no value but null", "Give it a type");
+  if (nodes.length === 0) refuse(location, "allows no value but null", "Give it a type");
   if (nodes.length === 1) return nodes[0]!;
   const merged = nodes.every(({ type }) => type === "object")
-    ? objectUnion(branches, keyword, place)
-    : scalarUnion(nodes, keyword, place);
+    ? objectUnion(branches, keyword, location)
+    : scalarUnion(nodes, keyword, location);
   return { ...merged, ...(nodes.some(({ nullable }) => nullable) && { nullable: true }) };
 }
 
-function scalarUnion(nodes: readonly Node[], keyword: "anyOf" | "oneOf", place: Place): Node {
+function scalarUnion(nodes: readonly Node[], keyword: "anyOf" | "oneOf", location: SchemaLocation): Node {
   const types = [...new Set(nodes.map(({ type }) => type ?? "any"))].sort().join(" and ");
   if (!["string", "integer", "number", "boolean", "integer and string"].includes(types)) {
-    refuse(place, `is a union of ${types} values, and only integers and strings can share a field`, wayOut);
+    refuse(location, `is a union of ${types} values, and only integers and strings can share a field`, advice);
   }
   if (types === "integer and string") {
     const [integer, string] = ["integer", "string"].map((type) => {
       const side = nodes.filter((node) => node.type === type);
-      return constraintsOf(side.length > 1 ? scalarUnion(side, keyword, place) : side[0]!, place);
+      return constraintsOf(side.length > 1 ? scalarUnion(side, keyword, location) : side[0]!, location);
     }) as [Node, Node];
     delete integer.format;
     // An enum would bind both types, whereas patterns and bounds each bind their own.
@@ -59,11 +59,11 @@ function scalarUnion(nodes: readonly Node[], keyword: "anyOf" | "oneOf", place: 
     }
     const combined = /"(enum|not|oneOf|format)":/;
     if (combined.test(JSON.stringify([integer, string])) || Object.keys(integer).some((key) => key in string)) {
-      refuse(place, "is an integer or a string with limits that would bind both", "Use only bounds and a pattern");
+      refuse(location, "is an integer or a string with limits that would bind both", "Use only bounds and a pattern");
     }
     return { "x-kubernetes-int-or-string": true, ...integer, ...string };
   }
-  const parts = nodes.map((node) => constraintsOf(node, place));
+  const parts = nodes.map((node) => constraintsOf(node, location));
   if (keyword === "anyOf") {
     if (parts.some((part) => Object.keys(part).length === 0)) return { type: types };
     if (parts.every((part) => part.enum && Object.keys(part).length === 1)) {
@@ -73,18 +73,18 @@ function scalarUnion(nodes: readonly Node[], keyword: "anyOf" | "oneOf", place: 
   return { type: types, [keyword]: parts };
 }
 
-function objectUnion(branches: readonly Branch[], keyword: "anyOf" | "oneOf", place: Place): Node {
+function objectUnion(branches: readonly Branch[], keyword: "anyOf" | "oneOf", location: SchemaLocation): Node {
   const nodes = branches.map(({ node }) => node);
   const plain = /^(type|properties|required|description|title|nullable|x-kubernetes-preserve-unknown-fields)$/;
   const extra = nodes.flatMap((node) => Object.keys(node)).find((key) => !plain.test(key));
   if (extra)
-    refuse(place, `is a union with ${extra} on one alternative`, "Use plain objects, and put rules on the union");
+    refuse(location, `is a union with ${extra} on one alternative`, "Use plain objects, and put rules on the union");
   const names = [...new Set(nodes.flatMap((node) => Object.keys(node.properties ?? {})))];
   const parts = nodes.map(({ required }): Node => ({ ...(required && { required }) }));
   const properties = names.map((name): [string, Node] => {
     const fields = nodes.map(({ properties = {} }) => (Object.hasOwn(properties, name) ? properties[name] : undefined));
     const present = fields.filter((field) => field !== undefined);
-    const here = below(place, `.${name}`);
+    const here = below(location, `.${name}`);
     for (const [at, { strict }] of branches.entries()) {
       if (fields[at] || !strict) continue;
       if (present.some((field) => "default" in field)) {
@@ -97,7 +97,7 @@ function objectUnion(branches: readonly Branch[], keyword: "anyOf" | "oneOf", pl
       return [name, first];
     }
     if (present.some((field) => field.type !== first.type || field.nullable !== first.nullable || "default" in field)) {
-      refuse(here, "differs in type or default between the alternatives of a union", wayOut);
+      refuse(here, "differs in type or default between the alternatives of a union", advice);
     }
     for (const [at, field] of fields.entries()) {
       if (field) parts[at]!.properties = { ...parts[at]!.properties, [name]: constraintsOf(field, here) };
@@ -119,9 +119,9 @@ function objectUnion(branches: readonly Branch[], keyword: "anyOf" | "oneOf", pl
 }
 
 /** What of a scalar's node may stand inside `anyOf`. */
-function constraintsOf(node: Node, place: Place): Node {
+function constraintsOf(node: Node, location: SchemaLocation): Node {
   const { type: _type, description: _description, title: _title, nullable: _nullable, ...rest } = node;
   const extra = Object.keys(rest).find((key) => !valueKeywords.test(key));
-  if (extra) refuse(place, `differs between the alternatives of a union, and one has ${extra}`, wayOut);
+  if (extra) refuse(location, `differs between the alternatives of a union, and one has ${extra}`, advice);
   return rest;
 }

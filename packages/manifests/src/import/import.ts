@@ -1,3 +1,6 @@
+// From a CRD to a TypeScript module. types.ts writes the types.
+//
+// A CRD is untrusted input: its names are checked before they go into source code or a file's name.
 import { isDnsLabel, isDnsSubdomain } from "@keelson/api";
 import type { KubeInput, StatusShape } from "@keelson/api";
 import type { CustomResourceDefinitionVersion, JSONSchemaProps } from "@keelson/api/kinds";
@@ -20,6 +23,11 @@ const reserved =
 /**
  * A module that exports a CRD's kind, as a value and a type of its own name. That is the storage version if it is
  * served, and every served version is under `versions`. Importing the module runs no other code and parses nothing.
+ *
+ * @example
+ * ```ts
+ * const { fileName, source } = importCrd(crdOf(Site));
+ * ```
  */
 export function importCrd(object: KubeInput): ImportedModule {
   const crd = checked(object);

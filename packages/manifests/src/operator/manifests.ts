@@ -1,3 +1,8 @@
+// The objects of an installation. operator-manifests.ts sets an operator up to get the description that this takes.
+//
+// - They can be applied in the order given: Namespace and CRDs first, webhook configurations last.
+// - RBAC grants what the operator and its shards declare.
+// - The Namespace and the CRDs, whose deletion would delete users' data, are marked to be kept.
 import { resourceName } from "@keelson/api";
 import type { Description } from "@keelson/manager";
 import { crdOf } from "../crd/crd.ts";
@@ -19,7 +24,14 @@ export interface Shard {
   readonly args: readonly string[];
 }
 
-/** Everything that installs a described operator, in the order in which to apply it. */
+/**
+ * Everything that installs a described operator, in the order in which to apply it.
+ *
+ * @example
+ * ```ts
+ * const withoutDeployment = manifestsOf(manager.describe(), { workload: false });
+ * ```
+ */
 export function manifestsOf(
   description: Description,
   options: ManifestOptions & { readonly shards?: readonly Shard[] } = {},

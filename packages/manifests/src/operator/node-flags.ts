@@ -9,6 +9,11 @@ const overhead = 64;
 /**
  * The flags that Node runs an operator with, in the generated Deployment, the scaffold's image and the benchmarks.
  * Given the container's memory limit, they also size the heap, so that V8 collects before the kernel kills.
+ *
+ * @example
+ * ```ts
+ * const command = ["node", ...nodeFlags("512Mi"), "src/main.ts"];
+ * ```
  */
 export function nodeFlags(memoryLimit?: string): string[] {
   const flags = [

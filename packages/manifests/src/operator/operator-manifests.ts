@@ -26,6 +26,12 @@ export interface DeploymentOptions extends Omit<ManifestOptions, "config"> {
 /**
  * Everything that installs an operator, in the order in which to apply it. The operator is set up with the flags that
  * its Deployment will give it, so the RBAC fits. Leader election and metrics are on unless it turns them off.
+ *
+ * @example
+ * ```ts
+ * const manifests = await operatorManifests(operator, { image: "registry.example.com/shop:1.0", replicas: 2 });
+ * process.stdout.write(toYaml(manifests));
+ * ```
  */
 export async function operatorManifests<Config>(
   operator: Operator<Config>,

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { dynamicKind, formatKey, parseDuration } from "@keelson/api";
+import { backoffDelay, dynamicKind, formatKey, parseDuration } from "@keelson/api";
 import type { Condition, Duration, DynamicKind, RulePermission, UntypedInput } from "@keelson/api";
 import { isApiError } from "@keelson/client";
 import type { Client } from "@keelson/client";
@@ -28,6 +28,11 @@ interface Crd {
 /**
  * Applies objects in order, under strict field validation. It resolves once their CRDs are served and their service
  * accounts hold the roles that are bound to them, so an operator can start at once.
+ *
+ * @example
+ * ```ts
+ * await install(client, [crdOf(Site)]);
+ * ```
  */
 export async function install(
   client: Client,
@@ -38,9 +43,9 @@ export async function install(
   client = client.with({ signal });
   const until = async (what: string, done: () => Promise<unknown>): Promise<void> => {
     const deadline = performance.now() + parseDuration(options.timeout ?? "1m");
-    for (let pause = 10; !(await done()); pause = Math.min(pause * 2, 200)) {
+    for (let retries = 0; !(await done()); retries++) {
       if (performance.now() > deadline) throw new Error(`Gave up waiting until ${what}.`);
-      await sleep(pause, undefined, { signal });
+      await sleep(backoffDelay({ initial: 10, max: 200 }, retries), undefined, { signal });
     }
   };
   const pending: Crd[] = [];

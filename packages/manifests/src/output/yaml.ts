@@ -13,6 +13,11 @@ const unprintable = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
 /**
  * Objects as one stream of YAML documents. kubectl reads YAML 1.1 with additions of its own, so a string is quoted
  * unless it is plainly a word: `on`, `no` and `1e3` stay strings.
+ *
+ * @example
+ * ```ts
+ * process.stdout.write(toYaml(await operatorManifests(operator)));
+ * ```
  */
 export function toYaml(objects: readonly object[]): string {
   const options = {

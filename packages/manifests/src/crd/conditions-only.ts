@@ -1,5 +1,5 @@
 import type { ValidationRule } from "@keelson/api/kinds";
-import type { Node } from "./place.ts";
+import type { Node } from "./location.ts";
 
 const reservedInCel =
   /^(?:true|false|null|in|as|break|const|continue|else|for|function|if|import|let|loop|package|namespace|return|var|void|while)$/;
@@ -9,7 +9,7 @@ const celEscapes: Readonly<Record<string, string>> = { __: "underscores", ".": "
  * A status schema that also accepts conditions alone, since a run that waits or fails has often set nothing else. Its
  * rules hold from when its required fields are there, or if it has none, from when any field is.
  */
-export function withRoomForOutcome({ required = [], ...status }: Node): Node {
+export function allowConditionsOnly({ required = [], ...status }: Node): Node {
   const fields = Object.entries(status.properties ?? {}).filter(
     ([name]) => name !== "conditions" && name !== "observedGeneration",
   );
