@@ -1,18 +1,19 @@
+// Shares informers between declarations. Two that come to the same scope get the same informer, which starts with its
+// first handle and stops with its last. Every write through the client is passed to the informers of its resource.
 import { setMaxListeners } from "node:events";
-import { resourceName, systemClock } from "@keelson/api";
+import { resourceName, systemClock, ThrottledLog } from "@keelson/api";
 import type { Clock, Kind, KubeObject, Logger, ObjectOf, Placement, ReadDeclaration, Selector } from "@keelson/api";
 import type { Client } from "@keelson/client";
-import { Complaints } from "./reflector/errors.ts";
-import { Fetched } from "./reader/full-objects.ts";
+import { toleranceOf } from "./informer/availability.ts";
+import { InformerHandle } from "./informer/handle.ts";
 import { HeapWarning } from "./informer/heap-warning.ts";
-import { Hold } from "./informer/handle.ts";
-import type { Tolerance } from "./informer/availability.ts";
-import { defineIndex } from "./scope/query.ts";
+import { SharedInformer, type InformerOptions } from "./informer/informer.ts";
+import { FullObjectCache } from "./reader/full-objects.ts";
 import { DeclaredReader } from "./reader/reader.ts";
-import { Reflector, type Surroundings } from "./reflector/reflector.ts";
+import { invalidateOnChange, ScopeReader } from "./reader/scope-reader.ts";
+import { defineIndex } from "./scope/query.ts";
 import { scopesOf, type Scope } from "./scope/scope.ts";
-import { Sharing } from "./store/intern.ts";
-import { evictFetched, Source } from "./reader/scope-reader.ts";
+import { Interner } from "./store/intern.ts";
 import type { Cache, Index, Informer, InformerStatus, Reader } from "./types.ts";
 
 /** Options of `createCache`. */
@@ -34,90 +35,100 @@ export interface OwnedCache extends Cache {
   close(): void;
 }
 
-/** Makes the cache of one cluster. It sends nothing until something is watched. */
+/**
+ * Makes the cache of one cluster. It sends nothing until something is watched.
+ *
+ * @example
+ * ```ts
+ * const client = await connect();
+ * const cache = createCache({ client, namespace: client.namespace });
+ * const pods = cache.watch({ kind: Pod, labelSelector: "app=web" });
+ * await pods.whenSynced(AbortSignal.timeout(30_000));
+ * console.log(pods.list().length);
+ * cache.close();
+ * ```
+ */
 export function createCache(options: CacheOptions): OwnedCache {
-  return new SharedInformers(options);
+  return new InformerCache(options);
 }
 
-interface Running {
-  readonly reflector: Reflector;
+interface CountedInformer {
+  readonly informer: SharedInformer;
   users: number;
 }
 
-class SharedInformers implements OwnedCache {
-  readonly #surroundings: Surroundings;
+class InformerCache implements OwnedCache {
+  readonly #options: InformerOptions;
   readonly #placement: Placement;
   readonly #shard: Selector | undefined;
-  /** By resource, so that a write finds the informers of every version. */
-  readonly #running = new Map<string, Map<string, Running>>();
-  readonly #holds = new Set<Hold>();
-  readonly #fetched = new Fetched();
-  readonly #transforms = new WeakMap<object, number>();
+  /** By resource, so that a write finds the informers of every version, and then by scope. */
+  readonly #running = new Map<string, Map<string, CountedInformer>>();
+  readonly #handles = new Set<InformerHandle>();
+  readonly #fullObjects = new FullObjectCache();
+  readonly #functionIds = new WeakMap<object, number>();
   readonly #closing = new AbortController();
-  readonly #stopHearing: () => void;
-  #lastTransform = 0;
+  readonly #unsubscribe: () => void;
+  #lastFunctionId = 0;
   #byUid: Index | undefined;
 
   constructor({ client, namespace, watchNamespaces = [], watchLabelSelector, log, clock = systemClock }: CacheOptions) {
-    this.#surroundings = {
+    this.#options = {
       client,
       clock,
       log,
-      sharing: new Sharing(clock),
-      heap: new HeapWarning(new Complaints(log, clock), () => this.#reflectors().map((each) => each.holdings())),
+      interner: new Interner(clock),
+      heapWarning: new HeapWarning(new ThrottledLog(log, clock), () => this.#all().map((each) => each.storedObjects())),
       isOwner: (kind, uid) => this.#isOwner(kind, uid),
     };
     this.#placement = { namespace, watchNamespaces };
     this.#shard = watchLabelSelector;
     setMaxListeners(0, this.#closing.signal);
-    this.#stopHearing = client.onWrite((report) => {
-      const running = this.#running.get(resourceName(report.request.kind));
-      if (running) for (const { reflector } of running.values()) reflector.wrote(report);
+    this.#unsubscribe = client.onWrite((report) => {
+      for (const { informer } of this.#ofResource(report.request.kind)) informer.onWrite(report);
     });
   }
 
   watch<K extends Kind>(declaration: ReadDeclaration<K>): Informer<ObjectOf<K>> {
-    // A declaration that is read live has no informers, so its hold covers nothing and is always synced.
-    return this.#hold(declaration, declaration.cache === "none" ? [] : this.#scopes(declaration));
+    // A declaration that is read live has no informers, so its handle covers nothing and is always synced.
+    return this.#newHandle(declaration, declaration.cache === "none" ? [] : this.#scopes(declaration));
   }
 
   reader(declarations: readonly ReadDeclaration[]): Reader {
-    const { clock, log } = this.#surroundings;
+    const { clock } = this.#options;
     // Every selector is checked before any informer starts.
     const scoped = declarations.map((declaration) => ({ declaration, scopes: this.#scopes(declaration) }));
-    const client = this.#surroundings.client.with({ signal: this.#closing.signal });
-    const complaints = new Complaints(log, clock);
-    const holds: Hold[] = [];
-    const sources = scoped.flatMap(({ declaration, scopes }) => {
-      const hold = declaration.cache === "none" ? undefined : this.#hold(declaration, scopes);
-      const prefix = scopes[0] ? this.#fetchPrefix(scopes[0]) + this.#transformId(declaration.transform) + " " : "";
-      const tools = { client, clock, complaints, fetched: this.#fetched, prefix };
-      if (hold) holds.push(hold);
-      if (hold && declaration.cache === "metadata") evictFetched(hold, tools);
-      return scopes.map((scope, at) => new Source(declaration, scope, tools, hold, hold?.reflectors[at]));
+    const client = this.#options.client.with({ signal: this.#closing.signal });
+    const log = new ThrottledLog(this.#options.log, clock);
+    const handles: InformerHandle[] = [];
+    const readers = scoped.flatMap(({ declaration, scopes }) => {
+      const handle = declaration.cache === "none" ? undefined : this.#newHandle(declaration, scopes);
+      const prefix = scopes[0] ? fullObjectPrefix(scopes[0]) + this.#functionId(declaration.transform) + " " : "";
+      const options = { client, clock, log, fullObjects: this.#fullObjects, prefix };
+      if (handle) handles.push(handle);
+      if (handle && declaration.cache === "metadata") invalidateOnChange(handle, options);
+      const cached = handle?.informers.map((informer) => ({ handle, informer }));
+      return scopes.map((scope, at) => new ScopeReader(declaration, scope, options, cached?.[at]));
     });
-    return new DeclaredReader(sources, () => {
-      for (const hold of holds) hold.release();
-    });
+    return new DeclaredReader(readers, handles);
   }
 
   status(): InformerStatus[] {
-    return this.#reflectors().map((reflector) => reflector.status());
+    return this.#all().map((informer) => informer.status());
   }
 
   async catchUp(signal: AbortSignal): Promise<void> {
-    const partial = [...this.#holds].filter(({ tolerance }) => tolerance !== "none");
-    const tolerated = new Set(partial.flatMap(({ reflectors }) => reflectors));
+    const partial = [...this.#handles].filter(({ tolerance }) => tolerance !== "none");
+    const tolerated = new Set(partial.flatMap(({ informers }) => informers));
     await Promise.all([
-      ...partial.map((hold) => hold.catchUp(signal, true)),
-      ...this.#reflectors().flatMap((each) => (tolerated.has(each) ? [] : [each.catchUp(true, signal)])),
+      ...partial.map((handle) => handle.catchUp(signal, true)),
+      ...this.#all().flatMap((each) => (tolerated.has(each) ? [] : [each.catchUp(true, signal)])),
     ]);
   }
 
   close(): void {
     this.#closing.abort(new Error("The cache is closed."));
-    this.#stopHearing();
-    for (const hold of this.#holds) hold.release();
+    this.#unsubscribe();
+    for (const handle of this.#handles) handle.release();
   }
 
   #scopes(declaration: ReadDeclaration): Scope[] {
@@ -125,75 +136,70 @@ class SharedInformers implements OwnedCache {
     return scopesOf(declaration, this.#placement, this.#shard);
   }
 
-  #reflectors(): Reflector[] {
-    return [...this.#running.values()].flatMap((running) => [...running.values()].map(({ reflector }) => reflector));
+  #all(): SharedInformer[] {
+    return [...this.#running.values()].flatMap((byScope) => [...byScope.values()].map(({ informer }) => informer));
   }
 
-  #hold(declaration: ReadDeclaration, scopes: readonly Scope[]): Hold {
-    const { kind, optional = false, names, fieldSelector, cache } = declaration;
-    const reflectors = scopes.map((scope) => this.#join(scope));
-    // Named objects are few, metadata is kept in full, and only the server can judge a field selector.
-    const keeps = names || fieldSelector || cache === "metadata" ? undefined : declaration.keeps;
-    const hold = new Hold(kind, reflectors, optional, this.#tolerance(declaration, scopes), keeps, () => {
-      this.#holds.delete(hold);
-      for (const scope of scopes) this.#leave(scope);
+  #ofResource(kind: Kind): Iterable<CountedInformer> {
+    return this.#running.get(resourceName(kind))?.values() ?? [];
+  }
+
+  #newHandle(declaration: ReadDeclaration, scopes: readonly Scope[]): InformerHandle {
+    const informers = scopes.map((scope) => this.#acquire(scope));
+    const tolerance = toleranceOf(declaration, scopes, this.#placement);
+    const handle = new InformerHandle(declaration, informers, tolerance, () => {
+      this.#handles.delete(handle);
+      for (const scope of scopes) this.#release(scope);
     });
-    this.#holds.add(hold);
-    return hold;
+    this.#handles.add(handle);
+    return handle;
   }
 
-  /** Trouble in every watched namespace, or in the operator's own, is a fault of the installation. */
-  #tolerance({ partial, namespace }: ReadDeclaration, scopes: readonly Scope[]): Tolerance {
-    const namespaces = new Set(scopes.flatMap((scope) => scope.namespace ?? []));
-    if (!partial || namespaces.size === 0) return "none";
-    if (namespaces.size > 1) return "all but one";
-    return namespace && !namespaces.has(this.#placement.namespace) ? "all" : "none";
+  #acquire(scope: Scope): SharedInformer {
+    const [resource, id] = [resourceName(scope.kind), this.#scopeId(scope)];
+    const byScope = this.#running.get(resource) ?? new Map<string, CountedInformer>();
+    const counted = byScope.get(id) ?? { informer: new SharedInformer(scope, this.#options), users: 0 };
+    this.#running.set(resource, byScope.set(id, counted));
+    counted.users++;
+    return counted.informer;
+  }
+
+  #release(scope: Scope): void {
+    const [resource, id] = [resourceName(scope.kind), this.#scopeId(scope)];
+    const byScope = this.#running.get(resource)!;
+    const counted = byScope.get(id)!;
+    if (--counted.users > 0) return;
+    byScope.delete(id);
+    if (byScope.size === 0) this.#running.delete(resource);
+    counted.informer.stop();
+    if (scope.metadataOnly) this.#fullObjects.invalidateAll(fullObjectPrefix(scope));
+    // This also ends the sweep's timer, which would keep the process alive.
+    this.#options.interner.sweep();
   }
 
   #isOwner(kind: Kind, uid: string): boolean {
-    for (const { reflector } of this.#running.get(resourceName(kind))?.values() ?? []) {
+    for (const { informer } of this.#ofResource(kind)) {
       const found: KubeObject[] = [];
       this.#byUid ??= defineIndex(kind, ({ metadata }) => [metadata.uid]);
-      reflector.mirror.store.collect({ index: [this.#byUid, uid] }, [], this, found);
+      informer.indexer.collect({ index: [this.#byUid, uid] }, [], this, found);
       if (found.length > 0) return true;
     }
     return false;
   }
 
-  #join(scope: Scope): Reflector {
-    const [resource, id] = [resourceName(scope.kind), this.#idOf(scope)];
-    const all = this.#running.get(resource) ?? new Map<string, Running>();
-    const running = all.get(id) ?? { reflector: new Reflector(scope, this.#surroundings), users: 0 };
-    this.#running.set(resource, all.set(id, running));
-    running.users++;
-    return running.reflector;
+  #scopeId({ kind, namespace, name, labelSelector, fieldSelector, metadataOnly, transform, filter }: Scope): string {
+    const functionIds = [transform, filter].map((each) => this.#functionId(each));
+    return JSON.stringify([kind.version, namespace, name, labelSelector, fieldSelector, metadataOnly, functionIds]);
   }
 
-  #leave(scope: Scope): void {
-    const [resource, id] = [resourceName(scope.kind), this.#idOf(scope)];
-    const all = this.#running.get(resource)!;
-    const running = all.get(id)!;
-    if (--running.users > 0) return;
-    all.delete(id);
-    if (all.size === 0) this.#running.delete(resource);
-    running.reflector.stop();
-    if (scope.metadataOnly) this.#fetched.forgetAll(this.#fetchPrefix(scope));
-    // This also ends the sweep's timer, which would keep the process alive.
-    this.#surroundings.sharing.sweep();
+  /** A number that stands for a function's identity, or 0 for none. */
+  #functionId(callback: object | undefined): number {
+    if (!callback) return 0;
+    if (!this.#functionIds.has(callback)) this.#functionIds.set(callback, ++this.#lastFunctionId);
+    return this.#functionIds.get(callback)!;
   }
+}
 
-  #idOf({ kind, namespace, name, labelSelector, fieldSelector, metadataOnly, transform, filter }: Scope): string {
-    const transformId = [transform, filter].map((each) => this.#transformId(each));
-    return JSON.stringify([kind.version, namespace, name, labelSelector, fieldSelector, metadataOnly, transformId]);
-  }
-
-  #fetchPrefix({ kind, labelSelector, fieldSelector }: Scope): string {
-    return JSON.stringify([kind.apiVersion, kind.plural, labelSelector, fieldSelector]);
-  }
-
-  #transformId(transform: object | undefined): number {
-    if (!transform) return 0;
-    if (!this.#transforms.has(transform)) this.#transforms.set(transform, ++this.#lastTransform);
-    return this.#transforms.get(transform)!;
-  }
+function fullObjectPrefix({ kind, labelSelector, fieldSelector }: Scope): string {
+  return JSON.stringify([kind.apiVersion, kind.plural, labelSelector, fieldSelector]);
 }

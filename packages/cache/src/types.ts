@@ -1,6 +1,6 @@
 import type { Kind, KubeObject, ObjectKey, ObjectOf, ReadDeclaration, Selector } from "@keelson/api";
 
-/** Files objects under keys of the user's choosing. Make one with `defineIndex`. */
+/** Finds objects by keys of the user's choosing. Make one with `defineIndex`. */
 export interface Index<T extends KubeObject = KubeObject> {
   readonly kind: Kind;
   keys(this: void, object: T): readonly string[];
@@ -12,12 +12,12 @@ export interface Query<T extends KubeObject = KubeObject> {
   readonly labelSelector?: Selector;
   /** The uid in one of the object's owner references. */
   readonly owner?: string;
-  /** An index, and a key that the object is filed under. */
+  /** An index, and one of the keys that it gives for the object. */
   readonly index?: readonly [index: Index<T>, key: string];
 }
 
 /**
- * One step in an object's history, as the server told it. A new object under an old name is a removal and then an
+ * One step in an object's history, as the server reported it. A new object under an old name is a removal and then an
  * addition. A removal proves only that the object has left the informer's scope, not that it was deleted.
  */
 export interface Change<T extends KubeObject = KubeObject> {
@@ -48,7 +48,7 @@ export interface InformerStatus {
   readonly error?: Error;
 }
 
-/** One user's hold on the informers behind a declaration. Objects are deeply frozen. */
+/** One user's handle on the informers behind a declaration. Objects are deeply frozen. */
 export interface Informer<T extends KubeObject = KubeObject> {
   readonly kind: Kind;
   /** Whether the first list is in, or the kind is optional and not served. */
@@ -68,13 +68,13 @@ export interface Informer<T extends KubeObject = KubeObject> {
    * It gives `undefined` if `list` has every match already.
    */
   load(query: Query<T>): Promise<void> | undefined;
-  /** Hears of later changes, in order, after the store shows them. Returns a function that ends it. */
+  /** Calls `listener` for each later change, in order, after reads show it. Returns a function that ends it. */
   subscribe(listener: (change: Change<T>) => void): () => void;
   /** Resolves once `synced`, however long that takes; rejects only when aborted. Retries at once if it was backing off. */
   whenSynced(signal: AbortSignal): Promise<void>;
-  /** Likewise, once it holds, and listeners have heard, everything written before this call. */
+  /** Likewise, once reads show, and listeners have had, everything written before this call. */
   catchUp(signal: AbortSignal): Promise<void>;
-  /** Ends this hold, with its listeners and indexes. An informer stops with its last hold. */
+  /** Ends this handle, with its listeners and indexes. An informer stops with its last handle. */
   release(): void;
 }
 
@@ -92,7 +92,7 @@ export interface Reader {
 export interface Cache {
   /** Starts or joins the informers for a declaration. */
   watch<K extends Kind>(declaration: ReadDeclaration<K>): Informer<ObjectOf<K>>;
-  /** Holds the informers for all of these declarations, and reads through them. */
+  /** Starts or joins the informers for all of these declarations, and reads through them. */
   reader(declarations: readonly ReadDeclaration[]): Reader;
   /** Every running informer. */
   status(): InformerStatus[];

@@ -1,48 +1,57 @@
-// What `partial` means: an informer over several namespaces is of use while some of them are in trouble.
-import type { Reflector } from "../reflector/reflector.ts";
-import { everyKey } from "../store/indexer.ts";
+// What `partial` means: a handle over several namespaces is of use while some of them are failing.
+import type { Placement, ReadDeclaration } from "@keelson/api";
+import type { Scope } from "../scope/scope.ts";
+import type { SharedInformer } from "./informer.ts";
 
-/** How many of a declaration's namespaces may be in trouble without holding it up. */
+/** How many of a declaration's namespaces may be failing without holding it up. */
 export type Tolerance = "none" | "all but one" | "all";
 
-function inTrouble({ scope, state }: Reflector): boolean {
+/** A failure in every watched namespace, or in the operator's own, is a fault of the installation. */
+export function toleranceOf(declaration: ReadDeclaration, scopes: readonly Scope[], placement: Placement): Tolerance {
+  const namespaces = new Set(scopes.flatMap((scope) => scope.namespace ?? []));
+  if (!declaration.partial || namespaces.size === 0) return "none";
+  if (namespaces.size > 1) return "all but one";
+  return declaration.namespace && !namespaces.has(placement.namespace) ? "all" : "none";
+}
+
+function isFailing({ scope, state }: SharedInformer): boolean {
   return scope.namespace !== undefined && (state === "forbidden" || state === "failing");
 }
 
-/** Whether every reflector is `ready`, but for those whose trouble is tolerated. */
+/** Whether every informer is `ready`, but for those whose failure is tolerated. */
 export function isAvailable(
-  reflectors: readonly Reflector[],
+  informers: readonly SharedInformer[],
   tolerance: Tolerance,
-  ready: (reflector: Reflector) => boolean,
+  ready: (informer: SharedInformer) => boolean,
 ): boolean {
-  if (reflectors.every(ready)) return true;
-  if (tolerance === "none" || !reflectors.every((each) => ready(each) || inTrouble(each))) return false;
-  return tolerance === "all" || reflectors.some(ready);
+  if (informers.every(ready)) return true;
+  if (tolerance === "none" || !informers.every((each) => ready(each) || isFailing(each))) return false;
+  return tolerance === "all" || informers.some(ready);
 }
 
-/** Waits for every reflector, but for those whose trouble is tolerated. Those are read live until they have caught up. */
+/** Waits for every informer, but for those whose failure is tolerated. Those are read live until they have caught up. */
 export async function whenAvailable(
-  reflectors: readonly Reflector[],
+  informers: readonly SharedInformer[],
   tolerance: Tolerance,
-  wait: (reflector: Reflector, signal: AbortSignal) => Promise<void>,
+  wait: (informer: SharedInformer, signal: AbortSignal) => Promise<void>,
   signal: AbortSignal,
 ): Promise<void> {
   if (tolerance === "none") {
-    await Promise.all(reflectors.map((each) => wait(each, signal)));
+    await Promise.all(informers.map((each) => wait(each, signal)));
     return;
   }
   const over = new AbortController();
   const until = AbortSignal.any([signal, over.signal]);
-  const behind = new Set(reflectors);
-  const waits = reflectors.map((each) => wait(each, until).then(() => void behind.delete(each)));
+  const behind = new Set(informers);
+  const waits = informers.map((each) => wait(each, until).then(() => void behind.delete(each)));
   try {
     do {
       await Promise.all(
-        reflectors.map((each, at) => Promise.race([waits[at], each.conditions.until(() => inTrouble(each), until)])),
+        informers.map((each, at) => Promise.race([waits[at], each.until(() => isFailing(each), until)])),
       );
       if (tolerance === "all but one") await Promise.race(waits);
-    } while (![...behind].every(inTrouble));
-    for (const { mirror } of behind) mirror.store.doubt(everyKey);
+    } while (![...behind].every(isFailing));
+    for (const informer of behind) informer.markDirty();
   } finally {
     over.abort();
   }

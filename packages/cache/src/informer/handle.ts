@@ -1,103 +1,93 @@
-import { resourceName } from "@keelson/api";
-import type { Keeps, Kind, KubeObject, ObjectKey } from "@keelson/api";
-import { isAvailable, whenAvailable, type Tolerance } from "./availability.ts";
-import { byKey, termsOf } from "../scope/query.ts";
-import type { Reflector } from "../reflector/reflector.ts";
+import type { Keeps, Kind, KubeObject, ObjectKey, ReadDeclaration } from "@keelson/api";
 import type { Rule } from "../retention/retention.ts";
-import { covers, storageKey, type Scope } from "../scope/scope.ts";
-import type { Store } from "../store/indexer.ts";
+import { byKey, checkIndex, termsOf } from "../scope/query.ts";
+import { covers, overlaps, storageKey } from "../scope/scope.ts";
+import type { Indexer } from "../store/indexer.ts";
 import type { Change, Informer, Query } from "../types.ts";
+import { isAvailable, whenAvailable, type Tolerance } from "./availability.ts";
+import type { SharedInformer } from "./informer.ts";
 
-/** One user's hold on the reflectors behind a declaration. */
-export class Hold implements Informer {
+/** One user's counted reference to the informers behind a declaration, one for each scope. Once released it is empty. */
+export class InformerHandle implements Informer {
   readonly kind: Kind;
-  readonly reflectors: readonly Reflector[];
+  readonly informers: readonly SharedInformer[];
   readonly tolerance: Tolerance;
   readonly #optional: boolean;
-  readonly #onRelease: () => void;
+  /** Absent to keep every object. */
   readonly #keeps: Keeps | undefined;
-  readonly #rules: ReadonlyMap<Reflector, readonly Rule[]>;
+  readonly #onRelease: () => void;
+  readonly #rules: ReadonlyMap<SharedInformer, readonly Rule[]>;
   readonly #subscriptions = new Set<() => void>();
   #released = false;
 
-  constructor(
-    kind: Kind,
-    reflectors: readonly Reflector[],
-    optional: boolean,
-    tolerance: Tolerance,
-    keeps: Keeps | undefined,
-    onRelease: () => void,
-  ) {
-    this.tolerance = tolerance;
+  constructor(declaration: ReadDeclaration, informers: SharedInformer[], tolerance: Tolerance, onRelease: () => void) {
+    const { kind, optional = false, names, fieldSelector, cache, keeps } = declaration;
     this.kind = kind;
-    this.reflectors = reflectors;
+    this.informers = informers;
+    this.tolerance = tolerance;
     this.#optional = optional;
+    // Named objects are few, metadata is kept in full, and only the server can judge a field selector.
+    this.#keeps = names || fieldSelector || cache === "metadata" ? undefined : keeps;
     this.#onRelease = onRelease;
-    this.#keeps = keeps;
-    this.#rules = new Map(reflectors.map((reflector) => [reflector, reflector.declare(keeps)]));
+    this.#rules = new Map(informers.map((informer) => [informer, informer.retain(this.#keeps)]));
   }
 
   get synced(): boolean {
-    return isAvailable(
-      this.reflectors,
-      this.tolerance,
-      (each) =>
-        each.absent ||
-        (each.synced && this.#rules.get(each)!.every(({ loaded }) => loaded)) ||
-        (this.#optional && each.state === "missing"),
-    );
+    const isReady = (each: SharedInformer): boolean =>
+      each.isKnownEmpty(this.#optional) || (each.synced && this.#rules.get(each)!.every(({ loaded }) => loaded));
+    return isAvailable(this.informers, this.tolerance, isReady);
   }
 
   covers(key: ObjectKey): boolean {
-    return this.reflectors.some(({ scope }) => covers(scope, key));
+    return this.informers.some(({ scope }) => covers(scope, key));
   }
 
   get(key: ObjectKey): KubeObject | undefined {
     if (this.#released) return undefined;
-    return this.reflectors.find(({ scope }) => covers(scope, key))?.mirror.store.get(storageKey(this.kind, key));
+    return this.informers.find(({ scope }) => covers(scope, key))?.indexer.get(storageKey(this.kind, key));
   }
 
   list(query: Query = {}): KubeObject[] {
-    return this.collect(this.reflectors, query).sort(byKey);
+    return this.collect(query, this.informers).sort(byKey);
   }
 
   *values(): Generator<KubeObject> {
-    for (const { mirror } of this.reflectors) {
-      for (const object of mirror.store.values()) {
+    for (const { indexer } of this.informers) {
+      for (const key of indexer.keys()) {
         if (this.#released) return;
-        yield object;
+        const object = indexer.get(key);
+        if (object) yield object;
       }
     }
   }
 
-  /** The matches in some of its reflectors, in no order. */
-  collect(reflectors: readonly Reflector[], query: Query): KubeObject[] {
+  /** The matches in some of its informers, in no order. */
+  collect(query: Query, informers: readonly SharedInformer[]): KubeObject[] {
     checkIndex(this.kind, query);
     const terms = termsOf(query);
     const found: KubeObject[] = [];
     if (this.#released) return found;
-    for (const [store, part] of this.#split(reflectors, query)) store.collect(part, terms, this, found);
+    for (const [indexer, part] of this.#split(query, informers)) indexer.collect(part, terms, this, found);
     return found;
   }
 
-  async prepare(query: Query, reflectors: readonly Reflector[] = this.reflectors): Promise<void> {
+  async prepare(query: Query, informers: readonly SharedInformer[] = this.informers): Promise<void> {
     checkIndex(this.kind, query);
-    for (const [{ indexes }, part] of this.#split(reflectors, query)) {
+    for (const [{ indexes }, part] of this.#split(query, informers)) {
       if (!this.#released) await indexes.prepare(part, termsOf(query), this);
     }
   }
 
   load(query: Query): Promise<void> | undefined {
     if (this.#released) return undefined;
-    const near = this.reflectors.filter(({ scope }) => isNear(scope, query));
-    const loading = near.flatMap(({ onDemand }) => onDemand.load(query) ?? []);
+    const loading = this.informers.flatMap((each) => (overlaps(each.scope, query.namespace) && each.load(query)) || []);
     return loading.length > 0 ? Promise.all(loading).then(() => {}) : undefined;
   }
 
   subscribe(listener: (change: Change) => void): () => void {
     if (this.#released) return () => {};
-    const hear = this.#keeps ? listener : (change: Change): void => (change.leftOut ? undefined : listener(change));
-    const ends = this.reflectors.map(({ mirror }) => mirror.subscribe(hear));
+    const filtered = this.#keeps ? listener : (change: Change): void => (change.leftOut ? undefined : listener(change));
+    const ends = this.informers.map((informer) => informer.subscribe(filtered));
     const unsubscribe = (): void => {
       this.#subscriptions.delete(unsubscribe);
       for (const end of ends) end();
@@ -107,48 +97,29 @@ export class Hold implements Informer {
   }
 
   async whenSynced(signal: AbortSignal): Promise<void> {
-    await whenAvailable(
-      this.reflectors,
-      this.tolerance,
-      (each, until) => each.whenSynced(this.#optional, until),
-      signal,
-    );
+    const optional = this.#optional;
+    await whenAvailable(this.informers, this.tolerance, (each, until) => each.whenSynced(optional, until), signal);
   }
 
   async catchUp(signal: AbortSignal, optional = this.#optional): Promise<void> {
-    await whenAvailable(this.reflectors, this.tolerance, (each, until) => each.catchUp(optional, until), signal);
+    await whenAvailable(this.informers, this.tolerance, (each, until) => each.catchUp(optional, until), signal);
   }
 
   release(): void {
     if (this.#released) return;
     this.#released = true;
     for (const unsubscribe of this.#subscriptions) unsubscribe();
-    for (const { mirror } of this.reflectors) mirror.store.indexes.release(this);
-    for (const [{ mirror }, rules] of this.#rules) mirror.retention.release(rules);
+    for (const [informer, rules] of this.#rules) informer.release(rules, this);
     this.#onRelease();
   }
 
-  /** The stores that a query concerns, each with what is left to ask of it. */
-  #split(reflectors: readonly Reflector[], query: Query): [Store, Query][] {
-    return reflectors
-      .filter(({ scope }) => isNear(scope, query))
-      .map(({ scope, mirror }) => {
+  /** The indexers that a query concerns, each with what is left to ask of it. */
+  #split(query: Query, informers: readonly SharedInformer[]): [Indexer, Query][] {
+    return informers
+      .filter(({ scope }) => overlaps(scope, query.namespace))
+      .map(({ scope, indexer }) => {
         const whole = scope.namespace !== undefined || this.kind.scope === "Cluster";
-        return [mirror.store, whole ? { ...query, namespace: undefined } : query];
+        return [indexer, whole ? { ...query, namespace: undefined } : query];
       });
   }
-}
-
-function isNear({ namespace }: Scope, query: Query): boolean {
-  return !namespace || !query.namespace || namespace === query.namespace;
-}
-
-/** Refuses a query whose index was defined for another kind. */
-export function checkIndex(kind: Kind, { index }: Query): void {
-  const other = index?.[0].kind;
-  if (!other || (other.apiVersion === kind.apiVersion && other.plural === kind.plural)) return;
-  throw new TypeError(
-    `Cannot list ${resourceName(kind)} (${kind.apiVersion}) by an index of ${resourceName(other)} ` +
-      `(${other.apiVersion}). Use defineIndex(${kind.kind}, …).`,
-  );
 }

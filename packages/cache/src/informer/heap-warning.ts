@@ -1,21 +1,20 @@
-import type { KubeObject } from "@keelson/api";
-import type { Complaints } from "../reflector/errors.ts";
+import type { KubeObject, ThrottledLog } from "@keelson/api";
 import { sizeOf } from "../retention/spares.ts";
 
 /** A heap below this is far from any limit that Node can run under. */
 const smallHeap = 24 * 2 ** 20;
-/** The heap is nearly full at this share of its limit, and a watch is to blame if the cache takes `cacheShare`. */
+/** The heap is nearly full at this share of its limit, and a watch is the cause if the cache takes `cacheShare`. */
 const fullShare = 0.7;
 const cacheShare = 0.2;
 /** What a container needs beside the heap. */
 const outsideHeap = 64 * 2 ** 20;
 const samples = 256;
 /** In real time, as the heap grows. */
-const lookEveryMs = 20;
-const weighEveryMs = 500;
+const checkEveryMs = 20;
+const estimateEveryMs = 500;
 
-/** The objects that one watch holds. */
-export interface Holdings {
+/** The objects that one informer has in memory. */
+export interface StoredObjects {
   readonly name: string;
   readonly count: number;
   readonly objects: Iterable<{ readonly object: KubeObject }>;
@@ -23,35 +22,35 @@ export interface Holdings {
 
 /** Names the watch that fills the heap, while there is still room to say so. */
 export class HeapWarning {
-  readonly #complaints: Complaints;
-  readonly #holdings: () => Holdings[];
-  #nextLook = 0;
+  readonly #log: ThrottledLog;
+  readonly #stored: () => StoredObjects[];
+  #nextCheck = 0;
   #limit: number | undefined;
 
-  constructor(complaints: Complaints, holdings: () => Holdings[]) {
-    this.#complaints = complaints;
-    this.#holdings = holdings;
+  constructor(log: ThrottledLog, stored: () => StoredObjects[]) {
+    this.#log = log;
+    this.#stored = stored;
   }
 
   /** Called for every object that is stored. */
   check(): void {
     const now = performance.now();
-    if (now < this.#nextLook) return;
-    this.#nextLook = now + lookEveryMs;
+    if (now < this.#nextCheck) return;
+    this.#nextCheck = now + checkEveryMs;
     const { heapUsed } = process.memoryUsage();
     if (heapUsed < smallHeap) return;
     const limit = (this.#limit ??= heapLimit());
     if (heapUsed < limit * fullShare) return;
-    const weighed = this.#holdings().map((each) => ({ ...each, bytes: weigh(each) }));
-    const largest = weighed.sort((a, b) => b.bytes - a.bytes)[0];
-    this.#nextLook = now + Math.min(weighEveryMs, 20 * (performance.now() - now) + lookEveryMs);
-    if (!largest || weighed.reduce((sum, { bytes }) => sum + bytes, 0) < limit * cacheShare) return;
+    const sized = this.#stored().map((each) => ({ ...each, bytes: estimateBytes(each) }));
+    const largest = sized.sort((a, b) => b.bytes - a.bytes)[0];
+    this.#nextCheck = now + Math.min(estimateEveryMs, 20 * (performance.now() - now) + checkEveryMs);
+    if (!largest || sized.reduce((sum, { bytes }) => sum + bytes, 0) < limit * cacheShare) return;
     const message =
       `Memory is running out: the heap holds ${mebibytes(heapUsed)} of ${mebibytes(limit)} MiB, and the largest watch ` +
       `is ${largest.name}, with ${largest.count} objects. Narrow its declaration, or the lists that read it, by ` +
       'namespace or labelSelector; keep less of each object with transform or cache: "metadata"; or give the ' +
       "operator more memory with keelson manifests --memory.";
-    this.#complaints.report("warn", "heap", message, { watch: largest.name, objects: largest.count });
+    this.#log.report("warn", "heap", message, { watch: largest.name, objects: largest.count });
   }
 }
 
@@ -64,7 +63,7 @@ function heapLimit(): number {
 }
 
 /** An estimate from objects at even intervals. */
-function weigh({ count, objects }: Holdings): number {
+function estimateBytes({ count, objects }: StoredObjects): number {
   const step = Math.ceil(count / samples);
   let [at, bytes] = [0, 0];
   for (const { object } of objects) if (at++ % step === 0) bytes += sizeOf(object) * step;

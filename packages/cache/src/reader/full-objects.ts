@@ -1,69 +1,52 @@
+import { LRUCache } from "lru-cache";
 import type { KubeObject } from "@keelson/api";
-import { reached } from "../waiting.ts";
+import { isAtLeast } from "../store/versions.ts";
 
 /** In characters of JSON. */
 const defaultBudget = 8 * 2 ** 20;
 const entryCost = 256;
 
-interface Entry {
+interface FullObject {
   readonly uid: string;
-  version: string;
+  readonly version: string;
   readonly object: Promise<KubeObject | undefined>;
-  cost: number;
 }
 
 /** The whole objects most recently fetched for kinds of which only metadata is cached. */
-export class Fetched {
-  readonly #entries = new Map<string, Entry>();
-  readonly #budget: number;
-  #spent = 0;
+export class FullObjectCache {
+  readonly #entries: LRUCache<string, FullObject>;
 
   constructor(budget: number = defaultBudget) {
-    this.#budget = budget;
+    this.#entries = new LRUCache({ maxSize: budget });
   }
 
   /** The object that `known` is the metadata of, or a later version. Concurrent callers share one fetch. */
   get(id: string, known: KubeObject, fetch: () => Promise<KubeObject | undefined>): Promise<KubeObject | undefined> {
     const { uid, resourceVersion: version } = known.metadata;
     const kept = this.#entries.get(id);
-    this.forget(id);
-    const current = kept?.uid === uid && reached(kept.version, version);
-    const entry = current ? kept : { uid, version, object: fetch(), cost: entryCost };
-    this.#keep(id, entry);
-    if (!current) void this.#weigh(id, entry);
+    if (kept?.uid === uid && isAtLeast(kept.version, version)) return kept.object;
+    const entry = { uid, version, object: fetch() };
+    this.#entries.set(id, entry, { size: entryCost });
+    void this.#updateWhenFetched(id, entry);
     return entry.object;
   }
 
-  /** Drops an object, unless `unless` finds its version still of use. */
-  forget(id: string, unless?: (version: string) => boolean): void {
-    const entry = this.#entries.get(id);
-    if (!entry || unless?.(entry.version)) return;
-    this.#entries.delete(id);
-    this.#spent -= entry.cost;
+  /** Drops an object, unless it is at `version` or later. */
+  invalidate(id: string, version: string | undefined): void {
+    if (version === undefined || !isAtLeast(this.#entries.peek(id)?.version, version)) this.#entries.delete(id);
   }
 
   /** Drops the objects whose ids begin with `prefix`. */
-  forgetAll(prefix: string): void {
-    for (const id of this.#entries.keys()) if (id.startsWith(prefix)) this.forget(id);
+  invalidateAll(prefix: string): void {
+    for (const id of [...this.#entries.keys()].filter((each) => each.startsWith(prefix))) this.#entries.delete(id);
   }
 
-  async #weigh(id: string, entry: Entry): Promise<void> {
+  async #updateWhenFetched(id: string, entry: FullObject): Promise<void> {
+    // The caller of `get` has the same promise, and sees its error.
     const object = await entry.object.catch(() => undefined);
-    if (this.#entries.get(id) !== entry) return;
-    this.forget(id);
-    if (object?.metadata.uid !== entry.uid) return;
-    entry.version = object.metadata.resourceVersion;
-    entry.cost += JSON.stringify(object).length;
-    this.#keep(id, entry);
-  }
-
-  #keep(id: string, entry: Entry): void {
-    this.#entries.set(id, entry);
-    this.#spent += entry.cost;
-    if (this.#spent <= this.#budget) return;
-    for (const oldest of this.#entries.keys()) {
-      this.forget(oldest);
-      if (this.#spent <= this.#budget) return;
-    }
+    if (this.#entries.peek(id) !== entry) return;
+    if (object?.metadata.uid !== entry.uid) return void this.#entries.delete(id);
+    const size = entryCost + JSON.stringify(object).length;
+    this.#entries.set(id, { ...entry, version: object.metadata.resourceVersion }, { size });
   }
 }

@@ -1,23 +1,27 @@
+// Picks the declarations that cover a read, and leaves the read itself to their scope readers.
+//
+// - A read never starts a watch. What is not declared is an error that gives the line to add.
+// - A read never waits for an informer to sync. It goes to the server while the informer is not synced or is failing,
+//   and where memory may be older than one of this process's writes.
 import { formatKey } from "@keelson/api";
 import type { Kind, KubeObject, ObjectKey, ObjectOf } from "@keelson/api";
-import { checkIndex } from "../informer/handle.ts";
-import { byKey } from "../scope/query.ts";
-import { covers, describeScope, isSelective } from "../scope/scope.ts";
-import type { Source } from "./scope-reader.ts";
-import type { Query, Reader } from "../types.ts";
+import { byKey, checkIndex } from "../scope/query.ts";
+import { covers, describeScope, isSelective, overlaps } from "../scope/scope.ts";
+import type { ScopeReader } from "./scope-reader.ts";
+import type { Informer, Query, Reader } from "../types.ts";
 
 /** Reads what any of its declarations covers, and refuses the rest. */
 export class DeclaredReader implements Reader {
-  readonly #sources: ReadonlyMap<string, readonly Source[]>;
-  readonly #onRelease: () => void;
+  readonly #readers: ReadonlyMap<string, readonly ScopeReader[]>;
+  readonly #handles: readonly Informer[];
   #released = false;
 
-  constructor(sources: readonly Source[], onRelease: () => void) {
-    this.#sources = Map.groupBy(
-      sources.toSorted((a, b) => rank(a) - rank(b)),
+  constructor(readers: readonly ScopeReader[], handles: readonly Informer[]) {
+    this.#readers = Map.groupBy(
+      readers.toSorted((a, b) => rank(a) - rank(b)),
       ({ scope }) => idOf(scope.kind),
     );
-    this.#onRelease = onRelease;
+    this.#handles = handles;
   }
 
   readonly live: Reader["live"] = {
@@ -33,42 +37,32 @@ export class DeclaredReader implements Reader {
     return this.#list(kind, query, false, signal);
   }
 
-  async #get<K extends Kind>(
-    kind: K,
-    key: ObjectKey,
-    live: boolean,
-    signal?: AbortSignal,
-  ): Promise<ObjectOf<K> | undefined> {
+  async #get(kind: Kind, key: ObjectKey, live: boolean, signal?: AbortSignal): Promise<KubeObject | undefined> {
     signal?.throwIfAborted();
     const declared = this.#declared(kind);
     if (kind.scope === "Namespaced" && !key.namespace) {
       throw new TypeError(`Cannot read ${kind.kind} ${key.name}: the kind is namespaced, so give a namespace.`);
     }
     let covered = false;
-    for (const source of declared) {
-      if (!covers(source.scope, key)) continue;
+    for (const reader of declared) {
+      if (!covers(reader.scope, key)) continue;
       covered = true;
-      const object = await source.get(key, live, signal);
-      if (object || !isSelective(source.scope)) return object;
+      const object = await reader.get(key, live, signal);
+      if (object || !isSelective(reader.scope)) return object;
     }
     if (covered) return undefined;
-    throw outside(kind, declared, `${kind.kind} ${formatKey(key)}`, key);
+    throw outOfScopeError(kind, declared, `${kind.kind} ${formatKey(key)}`, key);
   }
 
-  async #list<K extends Kind>(
-    kind: K,
-    given: Query<ObjectOf<K>>,
-    live: boolean,
-    signal?: AbortSignal,
-  ): Promise<ObjectOf<K>[]> {
+  async #list(kind: Kind, given: Query, live: boolean, signal?: AbortSignal): Promise<KubeObject[]> {
     signal?.throwIfAborted();
     const declared = this.#declared(kind);
     const namespace = kind.scope === "Cluster" ? undefined : given.namespace || undefined;
     const query: Query = { ...given, namespace };
     checkIndex(kind, query);
-    const near = declared.filter(({ scope }) => !namespace || !scope.namespace || scope.namespace === namespace);
-    if (near.length === 0) throw outside(kind, declared, `${kind.kind} in ${namespace}`, { namespace });
-    const listable = near.filter(
+    const overlapping = declared.filter(({ scope }) => overlaps(scope, namespace));
+    if (overlapping.length === 0) throw outOfScopeError(kind, declared, `${kind.kind} in ${namespace}`, { namespace });
+    const listable = overlapping.filter(
       ({ declaration, scope }) =>
         declaration.cache !== "none" ||
         (scope.name !== undefined && (kind.scope === "Cluster" || (scope.namespace ?? namespace) !== undefined)),
@@ -82,23 +76,23 @@ export class DeclaredReader implements Reader {
     const whole = listable.find(
       ({ scope }) => !isSelective(scope) && scope.name === undefined && (scope.namespace ?? namespace) === namespace,
     );
-    const lists = await Promise.all((whole ? [whole] : listable).map((source) => source.list(query, live, signal)));
-    // A hold that was released meanwhile has answered with nothing.
+    const lists = await Promise.all((whole ? [whole] : listable).map((reader) => reader.list(query, live, signal)));
+    // A handle that was released meanwhile has answered with nothing.
     this.#declared(kind);
-    // The sort is stable, so of two copies of an object the better source's comes first.
+    // The sort is stable, so of two copies of an object the better reader's comes first.
     const objects: KubeObject[] = (lists.length === 1 ? lists[0]! : lists.flat()).sort(byKey);
     return lists.length === 1 ? objects : objects.filter((object, at) => !at || byKey(objects[at - 1]!, object) !== 0);
   }
 
   release(): void {
-    if (!this.#released) this.#onRelease();
+    for (const handle of this.#handles) handle.release();
     this.#released = true;
   }
 
-  #declared(kind: Kind): readonly Source[] {
+  #declared(kind: Kind): readonly ScopeReader[] {
     if (this.#released) throw new Error(`Cannot read ${kind.kind}: this reader has been released.`);
-    const sources = this.#sources.get(idOf(kind));
-    if (sources) return sources;
+    const readers = this.#readers.get(idOf(kind));
+    if (readers) return readers;
     throw new Error(`Cannot read ${kind.kind} (${kind.apiVersion}): it is not declared. Add .reads(${kind.kind}).`);
   }
 }
@@ -108,11 +102,11 @@ function idOf({ apiVersion, plural }: Kind): string {
 }
 
 /** Lower is better: whole objects before trimmed ones, and memory before requests. */
-function rank({ declaration: { cache = "objects", transform } }: Source): number {
+function rank({ declaration: { cache = "objects", transform } }: ScopeReader): number {
   return (transform ? 3 : 0) + ["objects", "metadata", "none"].indexOf(cache);
 }
 
-function outside(kind: Kind, declared: readonly Source[], what: string, key: Partial<ObjectKey>): Error {
+function outOfScopeError(kind: Kind, declared: readonly ScopeReader[], what: string, key: Partial<ObjectKey>): Error {
   const scopes = [...new Set(declared.map(({ scope }) => describeScope(scope)))];
   const byName = key.name !== undefined && declared.every(({ scope }) => scope.name !== undefined);
   const options = [

@@ -1,98 +1,95 @@
-import { deepFreeze, formatKey } from "@keelson/api";
-import type { Clock, KubeObject, ObjectKey, ReadDeclaration } from "@keelson/api";
+import { deepFreeze, formatKey, paced, unlessAborted } from "@keelson/api";
+import type { Clock, KubeObject, ObjectKey, ReadDeclaration, ThrottledLog } from "@keelson/api";
 import { isApiError } from "@keelson/client";
 import type { Client } from "@keelson/client";
-import { isAbsentNamespace } from "../absent-namespace.ts";
-import { appliedFields, keepApplied } from "../store/applied-fields.ts";
-import type { Complaints } from "../reflector/errors.ts";
-import type { Fetched } from "./full-objects.ts";
-import type { Hold } from "../informer/handle.ts";
-import { eachOf } from "../reflector/list.ts";
+import type { InformerHandle } from "../informer/handle.ts";
+import type { SharedInformer } from "../informer/informer.ts";
+import { isAbsentNamespace } from "../reflector/errors.ts";
+import { getEach, pagesOf } from "../reflector/list.ts";
 import { matchesMetadata, matchesQuery } from "../scope/query.ts";
-import type { Reflector } from "../reflector/reflector.ts";
-import { joinSelectors, selection, selects, storageKey, type Scope } from "../scope/scope.ts";
-import { trim } from "../store/transform.ts";
+import { joinSelectors, selects, storageKey, type Scope } from "../scope/scope.ts";
+import { appliedFields, attachAppliedFields } from "../store/applied-fields.ts";
+import { logCallbackError } from "../store/callback-errors.ts";
+import { transformObject } from "../store/transform.ts";
 import type { Query } from "../types.ts";
-import { paced, reached, unlessAborted } from "../waiting.ts";
+import type { FullObjectCache } from "./full-objects.ts";
 
 const concurrentFetches = 8;
 /** With more objects than this, building an index at once would hold up the event loop. */
 const largeStore = 5000;
-/** How long a list waits for a doubted store to catch up, before it asks the server instead. */
-const catchUpLimit = 2000;
+/** How long a list waits for a dirty informer to catch up, before it asks the server instead. */
+const catchUpTimeout = 2000;
 
-/** What sources need from their cache. */
-export interface SourceTools {
+/** What scope readers need from their cache. */
+export interface ReaderOptions {
   /** Its calls end when the cache closes. */
   readonly client: Client;
   readonly clock: Clock;
-  readonly complaints: Complaints;
-  readonly fetched: Fetched;
-  /** Sets this source's objects apart in `fetched`. */
+  readonly log: ThrottledLog;
+  readonly fullObjects: FullObjectCache;
+  /** Sets this declaration's objects apart in `fullObjects`. */
   readonly prefix: string;
 }
 
+/** A scope's informer, and the handle through which it is used. */
+interface Cached {
+  readonly handle: InformerHandle;
+  readonly informer: SharedInformer;
+}
+
 /** Reads one scope of one declaration: from memory where that is sure to be right, and otherwise live. */
-export class Source {
+export class ScopeReader {
   readonly scope: Scope;
   readonly declaration: ReadDeclaration;
-  readonly #tools: SourceTools;
-  readonly #hold: Hold | undefined;
-  readonly #reflector: Reflector | undefined;
+  readonly #options: ReaderOptions;
+  /** Absent for `cache: "none"`. */
+  readonly #cached: Cached | undefined;
 
-  constructor(declaration: ReadDeclaration, scope: Scope, tools: SourceTools, hold?: Hold, reflector?: Reflector) {
+  constructor(declaration: ReadDeclaration, scope: Scope, options: ReaderOptions, cached: Cached | undefined) {
     this.declaration = declaration;
     this.scope = scope;
-    this.#tools = tools;
-    this.#hold = hold;
-    this.#reflector = reflector;
+    this.#options = options;
+    this.#cached = cached;
   }
 
   /** The object, if it exists and the scope's selectors match it. */
   get(key: ObjectKey, live: boolean, signal?: AbortSignal): KubeObject | undefined | Promise<KubeObject | undefined> {
     const stored = storageKey(this.scope.kind, key);
-    const reflector = this.#usable();
-    if (live || !reflector || reflector.mirror.store.inDoubt(stored)) return this.#getLive(key, signal);
-    const { mirror, onDemand } = reflector;
-    const object = mirror.store.get(stored);
-    mirror.touch(stored);
-    if (object) return this.scope.metadataOnly ? this.#fetch(object, signal) : object;
-    const named = { namespace: this.scope.kind.scope === "Cluster" ? undefined : key.namespace, name: key.name };
-    const version = mirror.leftOut.get(named);
-    if (version === undefined) return undefined;
-    // Other callers may share the request, so this one's signal must not end it.
-    const fetching = onDemand.get(named, version, (whole) =>
-      selects(this.scope, whole) ? this.#present(whole) : undefined,
+    const informer = this.#healthyInformer();
+    if (live || !informer || informer.isDirty(stored)) return this.#getLive(key, signal);
+    const object = informer.read(stored);
+    if (object) return this.scope.metadataOnly ? this.#getFull(object, signal) : object;
+    const fetching = informer.fetch(this.#normalize(key), (whole) =>
+      selects(this.scope, whole) ? this.#toCachedForm(whole) : undefined,
     );
-    return unlessAborted(fetching, signal).catch((error: unknown) => this.#excuse(error));
+    // Other callers may share the request, so this one's signal must not end it.
+    return fetching && unlessAborted(fetching, signal).catch((error: unknown) => this.#ignoreAbsence(error));
   }
 
-  /** The matches, in no order. */
+  /** The matches, in no order. For a cluster-scoped kind the query must have no namespace. */
   async list(query: Query, live: boolean, signal?: AbortSignal): Promise<KubeObject[]> {
-    if (!this.#hold) {
-      const object = await this.#getLive(
-        { namespace: this.scope.namespace ?? query.namespace, name: this.scope.name! },
-        signal,
-      );
+    const { scope } = this;
+    if (!this.#cached) {
+      const object = await this.#getLive({ namespace: scope.namespace ?? query.namespace, name: scope.name! }, signal);
       return object && this.#matches(query, object) ? [object] : [];
     }
+    const { handle, informer } = this.#cached;
     // A live answer needs this too: a listener learns that an object has stopped matching only if it was kept.
-    const loading = this.#reflector!.onDemand.load(query);
-    if (loading) await unlessAborted(loading, signal).catch((error: unknown) => this.#excuse(error));
+    const loading = informer.load(query);
+    if (loading) await unlessAborted(loading, signal).catch((error: unknown) => this.#ignoreAbsence(error));
     if (live) return this.#listLive(query, signal);
     // An index may look at any part of an object, so where only metadata is stored it is applied to the whole ones.
-    const stored = this.scope.metadataOnly ? { ...query, index: undefined } : query;
-    if (this.#reflector!.mirror.store.told.size > largeStore) await this.#hold.prepare(stored, [this.#reflector!]);
-    if (this.#usable()?.mirror.store.inDoubt() && !(await this.#catchUp(signal))) return this.#listLive(query, signal);
-    const reflector = this.#usable();
-    if (!reflector) return this.#listLive(query, signal);
-    const wanted = this.#hold.collect([reflector], stored);
-    if (!this.scope.metadataOnly) return wanted;
+    const stored = scope.metadataOnly ? { ...query, index: undefined } : query;
+    if (informer.size > largeStore) await handle.prepare(stored, [informer]);
+    const stale = this.#healthyInformer()?.isDirty() && !(await this.#tryCatchUp(informer, signal));
+    if (stale || !this.#healthyInformer()) return this.#listLive(query, signal);
+    const wanted = handle.collect(stored, [informer]);
+    if (!scope.metadataOnly) return wanted;
 
     const found: KubeObject[] = [];
     const work = async (): Promise<void> => {
       for (let known = wanted.pop(); known; known = wanted.pop()) {
-        const object = await this.#fetch(known, signal);
+        const object = await this.#getFull(known, signal);
         if (object && this.#matches(query, object)) found.push(object);
       }
     };
@@ -100,119 +97,109 @@ export class Source {
     return found;
   }
 
-  /** The reflector, unless it cannot follow the server. */
-  #usable(): Reflector | undefined {
-    const reflector = this.#reflector;
-    if (reflector?.state === "missing") return this.declaration.optional ? reflector : undefined;
-    return reflector?.synced && ["watching", "listing"].includes(reflector.state) ? reflector : undefined;
+  /** The informer, unless it cannot follow the server. */
+  #healthyInformer(): SharedInformer | undefined {
+    const informer = this.#cached?.informer;
+    const state = informer?.state;
+    if (state === "missing") return this.declaration.optional ? informer : undefined;
+    return informer?.synced && (state === "watching" || state === "listing") ? informer : undefined;
   }
 
-  async #catchUp(signal: AbortSignal | undefined): Promise<boolean> {
-    const limit = new AbortController();
-    const cancel = this.#tools.clock.after(catchUpLimit, () => limit.abort());
+  async #tryCatchUp(informer: SharedInformer, signal: AbortSignal | undefined): Promise<boolean> {
+    const timeout = new AbortController();
+    const cancel = this.#options.clock.after(catchUpTimeout, () => timeout.abort());
     try {
-      await unlessAborted(this.#reflector!.catchUp(this.declaration.optional === true, limit.signal), signal);
+      await unlessAborted(informer.catchUp(this.declaration.optional === true, timeout.signal), signal);
       return true;
     } catch {
       signal?.throwIfAborted();
       return false;
     } finally {
       cancel();
-      limit.abort();
+      timeout.abort();
     }
   }
 
-  #fetch(known: KubeObject, signal: AbortSignal | undefined): Promise<KubeObject | undefined> {
-    const { fetched, prefix } = this.#tools;
-    const { namespace, name } = known.metadata;
-    const id = prefix + formatKey(known.metadata);
+  /** The whole object behind cached metadata. */
+  #getFull(known: KubeObject, signal: AbortSignal | undefined): Promise<KubeObject | undefined> {
+    const { fullObjects, prefix } = this.#options;
     // Other callers may share the request, so this one's signal must not end it.
-    return unlessAborted(
-      fetched.get(id, known, () => this.#getLive({ namespace, name }, undefined)),
-      signal,
-    );
+    const fetch = (): Promise<KubeObject | undefined> => this.#getLive(known.metadata, undefined);
+    return unlessAborted(fullObjects.get(prefix + formatKey(known.metadata), known, fetch), signal);
   }
 
-  async #getLive(key: ObjectKey, signal: AbortSignal | undefined): Promise<KubeObject | undefined> {
+  async #getLive(given: ObjectKey, signal: AbortSignal | undefined): Promise<KubeObject | undefined> {
     const { scope } = this;
-    const { name } = key;
-    const namespace = scope.kind.scope === "Cluster" ? undefined : key.namespace;
-    const object = await this.#tools.client
-      .get(scope.kind, { namespace, name }, { signal })
-      .catch((error: unknown) => this.#excuse(error));
+    const key = this.#normalize(given);
+    const object = await this.#options.client
+      .get(scope.kind, key, { signal })
+      .catch((error: unknown) => this.#ignoreAbsence(error));
     if (!object) return undefined;
     const selected = selects(scope, object);
-    if (selected !== undefined || !this.#hold) return selected === false ? undefined : this.#present(object);
-    return (await this.#listLive({}, signal, { ...scope, namespace, name }))[0];
+    if (selected !== undefined || !this.#cached) return selected === false ? undefined : this.#toCachedForm(object);
+    return (await this.#listLive({}, signal, { ...scope, ...key }))[0];
   }
 
   async #listLive(query: Query, signal = new AbortController().signal, scope = this.scope): Promise<KubeObject[]> {
-    const options = selection({
-      ...scope,
-      namespace: scope.kind.scope === "Cluster" ? undefined : (scope.namespace ?? (query.namespace || undefined)),
-      labelSelector: joinSelectors([scope.labelSelector, query.labelSelector]),
-    });
+    const { client } = this.#options;
+    const namespace = scope.namespace ?? query.namespace;
+    const labelSelector = joinSelectors([scope.labelSelector, query.labelSelector]);
+    const request = { client, signal, scope: { ...scope, namespace, labelSelector, metadataOnly: false } };
+    // No selector can ask for an owner's objects. Where they are few among many, metadata finds them at less cost.
+    const metadataOnly = query.owner !== undefined && !scope.transform && this.#cached?.informer.sparse === true;
     const rest = { ...query, labelSelector: undefined };
     const found: KubeObject[] = [];
-    const { client } = this.#tools;
+    const take = (item: KubeObject): void => {
+      const object = this.#toCachedForm(item);
+      if (this.#matches(rest, object)) found.push(object);
+    };
     try {
-      const take = (item: KubeObject): void => {
-        const object = this.#present(item);
-        if (this.#matches(rest, object)) found.push(object);
-      };
-      // No selector can ask for an owner's objects. Among many strangers their metadata finds them at less cost.
-      const metadataOnly = query.owner !== undefined && !scope.transform && this.#reflector?.crowded === true;
       const owned: ObjectKey[] = [];
-      for await (const { items } of client.pages(scope.kind, {
-        ...options,
-        metadataOnly,
-        abridged: metadataOnly,
-        lean: true,
-        signal,
-      })) {
+      for await (const { items } of pagesOf(request, undefined, metadataOnly)) {
         if (!metadataOnly) await paced(items, signal, take);
         else for (const item of items) if (matchesMetadata(rest, [], item)) owned.push(item.metadata);
       }
       const labels = { labelSelector: query.labelSelector };
-      for await (const items of eachOf({ client, scope, signal }, owned)) {
+      for await (const items of getEach({ client, scope, signal }, owned)) {
         for (const item of items) if (matchesQuery(labels, item)) take(item);
       }
     } catch (error) {
-      return (await this.#excuse(error)) ?? [];
+      return (await this.#ignoreAbsence(error)) ?? [];
     }
     return found;
   }
 
   /** An optional kind that is not served reads as empty, and so does a namespace that does not exist. */
-  async #excuse(error: unknown): Promise<undefined> {
-    if (await isAbsentNamespace(this.#tools.client, this.scope.namespace, error)) return undefined;
+  async #ignoreAbsence(error: unknown): Promise<undefined> {
+    if (await isAbsentNamespace(this.#options.client, this.scope.namespace, error)) return undefined;
     if (this.declaration.optional && isApiError(error, "NotServed")) return undefined;
     throw error;
   }
 
+  /** A cluster-scoped kind ignores a key's namespace. */
+  #normalize({ namespace, name }: ObjectKey): { namespace: string | undefined; name: string } {
+    return { namespace: this.scope.kind.scope === "Cluster" ? undefined : namespace, name };
+  }
+
   #matches(query: Query, object: KubeObject): boolean {
-    return matchesQuery(query, object, this.#blame("An index threw, and omits the object", object));
+    return matchesQuery(query, object, (error) => logCallbackError(this.#options.log, "index", error, object));
   }
 
-  #blame(message: string, { metadata }: KubeObject): (err: unknown) => void {
-    return (err) => void this.#tools.complaints.report("error", message, message, { err, object: formatKey(metadata) });
-  }
-
-  #present(object: KubeObject): KubeObject {
+  /** Transforms and freezes the server's reply, so that a caller cannot tell it from a cached object. */
+  #toCachedForm(object: KubeObject): KubeObject {
     const shape = { kind: this.scope.kind, metadataOnly: false, transform: this.declaration.transform };
-    const trimmed = trim(shape, object, this.#blame("A transform threw, so the object is kept whole", object));
+    const transformed = transformObject(shape, object, this.#options.log);
     const applied = appliedFields(object);
-    if (applied) keepApplied(trimmed, deepFreeze(applied));
-    return deepFreeze(trimmed);
+    if (applied) attachAppliedFields(transformed, deepFreeze(applied));
+    return deepFreeze(transformed);
   }
 }
 
-/** Drops fetched objects as soon as a hold's metadata shows them to be out of date. */
-export function evictFetched(hold: Hold, { fetched, prefix }: SourceTools): void {
-  hold.subscribe(({ old, object, via }) => {
-    if (!old) return;
-    const current = (version: string): boolean =>
-      object !== undefined && via === "watch" && reached(version, object.metadata.resourceVersion);
-    fetched.forget(prefix + formatKey(old.metadata), current);
+/** Drops whole objects as soon as a handle's metadata shows them to be out of date. */
+export function invalidateOnChange(handle: InformerHandle, { fullObjects, prefix }: ReaderOptions): void {
+  handle.subscribe(({ old, object, via }) => {
+    // A relist may follow a restore, after which versions prove nothing.
+    const version = via === "watch" ? object?.metadata.resourceVersion : undefined;
+    if (old) fullObjects.invalidate(prefix + formatKey(old.metadata), version);
   });
 }

@@ -1,113 +1,101 @@
-import { compareVersions, formatKey } from "@keelson/api";
-import type { Clock, ObjectKey } from "@keelson/api";
-import type { Client } from "@keelson/client";
-import type { Mirror } from "../store/store.ts";
-import { passes, selection, type Scope } from "../scope/scope.ts";
-import { paced, reached, type Conditions } from "../waiting.ts";
+import { sleep, unlessAborted } from "@keelson/api";
+import { describeScope } from "../scope/scope.ts";
+import type { InformerDeps } from "./deps.ts";
+import { classifyWatchError } from "./errors.ts";
+import { waitUntilFresh } from "./freshness.ts";
+import { retryDelay } from "./health.ts";
 
-/** Up to this many objects, listing them all costs about as much as asking for the version alone. */
-const smallStore = 200;
-const pageSize = 1000;
-/** A watch that owes changes and brings none for this long is given up on. */
-const patience = 3000;
+/** How long records of writes that no event will clear are kept before the server is asked. */
+const overlayCheckDelay = 10_000;
 
-/** What is needed to compare a mirror with the server. */
-export interface Subject {
-  readonly scope: Scope;
-  readonly mirror: Mirror;
-  readonly client: Client;
-  readonly clock: Clock;
-  /** Checked after every event. */
-  readonly conditions: Conditions;
-}
-
-/** How a list compares with a mirror. An object that agrees once does so until the watch has passed the list. */
-interface Listed {
-  count: number;
-  readonly differing: Map<string, ObjectKey & { readonly resourceVersion: string }>;
-}
-
-/** The server's newest version, by a consistent read. */
-export async function serverVersion({ scope, client }: Subject, signal: AbortSignal): Promise<string> {
-  // With a selector the server would search the kind for its one item.
-  const options = selection({ ...scope, labelSelector: "", fieldSelector: "" });
-  for await (const page of client.pages(scope.kind, { ...options, metadataOnly: true, pageSize: 1, signal })) {
-    return page.resourceVersion;
-  }
-  return "";
+/** What a barrier needs of the reflector. */
+interface Relister {
+  readonly isListDue: boolean;
+  relist(): void;
 }
 
 /**
- * Waits until the watch has brought everything written before this call, and tells the mirror so. Gives false if only a
- * new list can do that: the watch is stuck, versions have no order, or the server has gone back in time.
+ * The consistent-read barrier behind `catchUp`: it finds out when a store has everything written before a request.
  *
- * A quiet kind's watch never reaches the server's newest version, and no bookmark can be asked for. So this lists names
- * and versions, and waits until the store has exactly those or has moved past the list.
+ * A list that began after the request shows that. Otherwise the barrier compares the store with the server, once for
+ * all who wait, and asks for a list where that fails. Requests and proofs are dated by the overlay's sequence numbers.
  */
-export async function verify(subject: Subject, signal: AbortSignal): Promise<boolean> {
-  const { scope, mirror, client } = subject;
-  const moment = mirror.store.now();
-  const start = mirror.version ?? "";
-  const confirm = (version: string): true => {
-    signal.throwIfAborted();
-    mirror.confirm(version, moment);
-    return true;
-  };
-  if (mirror.size > smallStore) {
-    const newest = await serverVersion(subject, signal);
-    if (!follows(newest, start)) return false;
-    if (reached(mirror.version, newest)) return confirm(newest);
-  }
-  const listed: Listed = { count: 0, differing: new Map() };
-  let version = "";
-  const options = { ...selection(scope), metadataOnly: true, lean: true, abridged: true, pageSize, signal };
-  for await (const page of client.pages(scope.kind, options)) {
-    version = page.resourceVersion;
-    if (!follows(version, start)) return false;
-    if (reached(mirror.version, version)) return confirm(version);
-    for (const { metadata } of page.items.filter((item) => passes(scope, item))) {
-      const { namespace, name, resourceVersion } = metadata;
-      listed.count++;
-      if (mirror.versionOf(metadata) === resourceVersion) continue;
-      listed.differing.set(formatKey(metadata), { namespace, name, resourceVersion });
-    }
-  }
-  return converge(subject, listed, version, signal, confirm);
-}
+export class Barrier {
+  readonly #deps: InformerDeps;
+  readonly #reflector: Relister;
+  /** The store has every write before this. */
+  #freshAsOf = 0;
+  /** The latest request. */
+  #requestedAt = 0;
+  /** Set while comparisons run. */
+  #serving: AbortController | undefined;
+  #cancelOverlayCheck: (() => void) | undefined;
 
-function follows(version: string, earlier: string): boolean {
-  return compareVersions(version, "1") !== undefined && reached(version, earlier);
-}
+  constructor(deps: InformerDeps, reflector: Relister) {
+    this.#deps = deps;
+    this.#reflector = reflector;
+  }
 
-async function converge(
-  { mirror, clock, conditions }: Subject,
-  { count, differing }: Listed,
-  version: string,
-  signal: AbortSignal,
-  confirm: (version: string) => true,
-): Promise<boolean> {
-  const compare = (key: string): void => {
-    const wanted = differing.get(key);
-    if (wanted && mirror.versionOf(wanted) === wanted.resourceVersion) differing.delete(key);
-  };
-  // A mirror that has every listed object, and as many as were listed, has no others.
-  const done = (): boolean => (differing.size === 0 && mirror.size === count) || reached(mirror.version, version);
-  const unsubscribe = mirror.subscribe(({ old, object }) => compare(formatKey((object ?? old)!.metadata)));
-  try {
-    await paced(differing.keys(), signal, compare);
-    while (!done()) {
-      const before = mirror.version;
-      let late = false;
-      const cancel = clock.after(patience, () => {
-        late = true;
-        conditions.check();
-      });
-      await conditions.until(() => late || done(), signal).finally(cancel);
-      if (late && mirror.version === before) return false;
+  /** Asks for a proof as of now. Gives a function that says whether it has come, which the notifier announces. */
+  request(): () => boolean {
+    const sequence = (this.#requestedAt = this.#deps.overlay.nextSequence());
+    void this.serve();
+    return () => this.#freshAsOf > sequence;
+  }
+
+  wasRequestedAfter(sequence: number): boolean {
+    return this.#requestedAt > sequence;
+  }
+
+  /** Records that a list or comparison that began at `sequence` has succeeded. */
+  markFresh(sequence: number): void {
+    this.#freshAsOf = Math.max(this.#freshAsOf, sequence);
+    this.#deps.notifier.notify();
+    this.scheduleOverlayCheck();
+  }
+
+  /** Makes a request later, if the overlay then still has records that only a proof will clear. */
+  scheduleOverlayCheck(): void {
+    const { overlay, clock } = this.#deps;
+    if (!overlay.needsCheck) return;
+    this.#cancelOverlayCheck ??= clock.after(overlayCheckDelay, () => {
+      this.#cancelOverlayCheck = undefined;
+      if (overlay.needsCheck) this.request();
+    });
+  }
+
+  /** Compares until no request is open, unless that is being done already or a list is due. */
+  async serve(): Promise<void> {
+    const { scope, overlay, clock, throttledLog, stopped } = this.#deps;
+    const needed = (): boolean => !stopped.aborted && !this.#reflector.isListDue && this.#requestedAt > this.#freshAsOf;
+    if (this.#serving || !needed()) return;
+    const { signal } = (this.#serving = new AbortController());
+    // Callers of the same turn share the first round.
+    await Promise.resolve();
+    for (let failures = 0; needed() && !signal.aborted;) {
+      const sequence = overlay.nextSequence();
+      try {
+        if (await unlessAborted(waitUntilFresh(this.#deps, signal), signal)) this.markFresh(sequence);
+        else this.#reflector.relist();
+      } catch (err) {
+        if (signal.aborted) break;
+        throttledLog.report("warn", "barrier", `Cannot tell whether ${describeScope(scope)} is up to date`, { err });
+        // The reflector's own list finds out what is wrong, and reports it.
+        if (classifyWatchError(scope, "list", err).state !== "failing" || ++failures > 3) this.#reflector.relist();
+        else await sleep(clock, retryDelay(failures), signal);
+      }
     }
-    // In the same turn as the last comparison, so that no event comes between.
-    return confirm(version);
-  } finally {
-    unsubscribe();
+    this.#serving = undefined;
+    void this.serve();
+  }
+
+  /** Ends the comparison that is running, because the store is about to be replaced. */
+  interrupt(): void {
+    this.#serving?.abort();
+  }
+
+  stop(): void {
+    this.interrupt();
+    this.#cancelOverlayCheck?.();
   }
 }

@@ -1,9 +1,9 @@
 import { formatKey, formatSelector } from "@keelson/api";
 import type { KubeObject, ObjectKey } from "@keelson/api";
 import type { Client, ObjectList } from "@keelson/client";
-import type { Mirror, Page } from "../store/store.ts";
+import type { Page, Store } from "../store/store.ts";
 import type { Rule, Selection } from "../retention/retention.ts";
-import { joinSelectors, selection, selects, type Scope } from "../scope/scope.ts";
+import { joinSelectors, listOptionsOf, selects, type Scope } from "../scope/scope.ts";
 
 /** A list of whole objects may bring this many bytes that are not kept, and `wasteForEach` more for each object that is. */
 const tolerableWaste = 2 * 2 ** 20;
@@ -13,66 +13,80 @@ const fewObjects = 100;
 const concurrentGets = 8;
 
 /** Ends a list of whole objects that mostly brings what nobody wants. */
-export class Crowded extends Error {}
+export class WastefulListError extends Error {}
 
 /** One list of a scope. */
-export interface Listing {
+export interface ListRequest {
   readonly client: Client;
   readonly scope: Scope;
   readonly signal: AbortSignal;
   readonly pageSize?: number | undefined;
 }
 
-/** The objects of a scope that a selection's namespace and labels choose. To `skim` gives only enough to tell what they are. */
-export function pagesOf(
-  { client, scope, signal, pageSize }: Listing,
-  { namespace, terms }: Selection = { terms: [] },
-  skim = false,
-): AsyncIterable<ObjectList<KubeObject>> {
-  const labelSelector = joinSelectors([scope.labelSelector, formatSelector({ matchExpressions: terms })]);
-  const options = selection({ ...scope, namespace: scope.namespace ?? namespace, labelSelector });
-  const metadataOnly = skim || scope.metadataOnly;
-  return client.pages(scope.kind, { ...options, metadataOnly, abridged: skim, lean: true, pageSize, signal });
+/** The server's newest version, by a consistent read. */
+export async function serverVersion({ client, scope, signal }: ListRequest): Promise<string> {
+  // With a selector the server would search the kind for its one item.
+  const options = listOptionsOf({ ...scope, labelSelector: "", fieldSelector: "" });
+  for await (const page of client.pages(scope.kind, { ...options, metadataOnly: true, pageSize: 1, signal })) {
+    return page.resourceVersion;
+  }
+  return "";
 }
 
-/** Every object, whole. Throws `Crowded` once the mirror has dropped too many of them. */
-export async function* wholePages(listing: Listing, mirror: Mirror): AsyncGenerator<Page> {
-  for await (const page of pagesOf(listing)) {
+/** The objects of a scope in a selection's namespace and with its labels. If `abridged`, only what rules judge by. */
+export function pagesOf(
+  { client, scope, signal, pageSize }: ListRequest,
+  { namespace, terms }: Selection = { terms: [] },
+  abridged = false,
+): AsyncIterable<ObjectList<KubeObject>> {
+  const labelSelector = joinSelectors([scope.labelSelector, formatSelector({ matchExpressions: terms })]);
+  const options = listOptionsOf({ ...scope, namespace: scope.namespace ?? namespace, labelSelector });
+  const metadataOnly = abridged || scope.metadataOnly;
+  return client.pages(scope.kind, { ...options, metadataOnly, abridged, lean: true, pageSize, signal });
+}
+
+/** Every object, whole. Throws `WastefulListError` once the store has left out too many of them. */
+export async function* wholePages(request: ListRequest, store: Store): AsyncGenerator<Page> {
+  for await (const page of pagesOf(request)) {
     yield page;
-    const { kept, wasted } = mirror.draft!;
-    if (wasted > tolerableWaste + kept.size * wasteForEach) throw new Crowded();
+    const { kept, wastedBytes } = store.pendingList!;
+    if (wastedBytes > tolerableWaste + kept.size * wasteForEach) throw new WastefulListError();
   }
 }
 
-/** The metadata of the objects that a mirror does not need, and then the others, whole and perhaps newer. */
-export async function* sparsePages(listing: Listing, mirror: Mirror): AsyncGenerator<Page> {
+/** The metadata of the objects that a store does not need, and then the others, whole and perhaps newer. */
+export async function* sparsePages(request: ListRequest, store: Store): AsyncGenerator<Page> {
+  const { retention } = store;
   const needed = new Map<Rule | undefined, Map<string, ObjectKey>>();
   let [resourceVersion, total] = ["", 0];
-  for await (const page of pagesOf(listing, undefined, true)) {
+  for await (const page of pagesOf(request, undefined, true)) {
     resourceVersion ||= page.resourceVersion;
     total += page.items.length;
     const items = page.items.filter(({ metadata }) => {
-      const rule = mirror.retention.ruleFor(metadata);
-      if (!rule && !mirror.isUsed(formatKey(metadata))) return true;
+      const rule = retention.ruleFor(metadata);
+      if (!rule && !store.isUsed(formatKey(metadata))) return true;
       const keys = needed.get(rule) ?? new Map<string, ObjectKey>();
       needed.set(rule, keys.set(formatKey(metadata), { namespace: metadata.namespace, name: metadata.name }));
       return false;
     });
-    yield { items, resourceVersion, omitted: true };
+    yield { items, resourceVersion, leftOut: true };
   }
   for (const [rule, keys] of needed) {
     const selective = rule && (rule.terms.length > 0 || keys.size > total / 4);
     if (selective && keys.size > fewObjects) {
-      for await (const { items } of pagesOf(listing, rule)) {
+      for await (const { items } of pagesOf(request, rule)) {
         yield { items: items.filter(({ metadata }) => keys.delete(formatKey(metadata))), resourceVersion };
       }
     }
-    for await (const items of eachOf(listing, [...keys.values()])) yield { items, resourceVersion };
+    for await (const items of getEach(request, [...keys.values()])) yield { items, resourceVersion };
   }
 }
 
 /** The objects of these names that are still in the scope. */
-export async function* eachOf({ client, scope, signal }: Listing, keys: ObjectKey[]): AsyncGenerator<KubeObject[]> {
+export async function* getEach(
+  { client, scope, signal }: ListRequest,
+  keys: ObjectKey[],
+): AsyncGenerator<KubeObject[]> {
   while (keys.length > 0) {
     const found = await Promise.all(keys.splice(-concurrentGets).map((key) => client.get(scope.kind, key, { signal })));
     yield found.filter((object): object is KubeObject => object !== undefined && selects(scope, object) === true);

@@ -1,3 +1,8 @@
+// Which objects of a scope are kept whole. The store has only the names and versions of the rest, but for a few spares.
+//
+// - A rule comes from a declaration's `keeps`, and goes with it, or from a list that was read, and stays.
+// - A rule judges by metadata alone, so that a large object that nobody wants need not be parsed.
+// - Memory answers a query only under a rule that is `loaded`.
 import type { Keeps, Kind, LabelRequirement, ObjectMeta } from "@keelson/api";
 import { matchesMetadata } from "../scope/query.ts";
 
@@ -5,9 +10,9 @@ import { matchesMetadata } from "../scope/query.ts";
  * Each rule costs a list, and a test for each event. So after this many in one namespace a new rule asks only for its
  * labels' keys, and after half as many again for the whole namespace.
  */
-const exactRules = 16;
+const maxExactRules = 16;
 /** Beyond this many namespaces, a new rule holds in all of them. */
-const mostNamespaces = 1024;
+const maxNamespaces = 1024;
 
 /** Which objects a list asks for, as far as their metadata can say. */
 export interface Selection {
@@ -17,11 +22,11 @@ export interface Selection {
   readonly owner?: string | undefined;
 }
 
-/** Objects that a mirror keeps whole. All of its parts must hold. */
+/** Objects that a store keeps whole. All of its parts must hold. */
 export interface Rule extends Selection {
   readonly annotation?: string;
   readonly ownerKind?: Kind;
-  /** Whether the mirror has every object that it selects, and not only those that changed since it was made. */
+  /** Whether the store has every object that it selects, and not only those that changed since it was made. */
   loaded: boolean;
   /** Set while they are being fetched. */
   loading?: Promise<void> | undefined;
@@ -30,31 +35,31 @@ export interface Rule extends Selection {
 /** Whether an object of this kind is known to have this uid. */
 export type IsOwner = (kind: Kind, uid: string) => boolean;
 
-/** The rules for which objects of a scope are kept whole: what declarations keep, and what has been listed. */
+/** The rules of one scope. */
 export class Retention {
   readonly #declared = new Map<string, { readonly rule: Rule; users: number }>();
-  /** By namespace, or under "" for all. A run may depend on any of them, so they stay. */
+  /** By namespace, or under "" for all. A reconcile may depend on any of them, so they stay. */
   readonly #listed = new Map<string, Rule[]>();
-  #awaited: readonly Rule[] = [];
+  #forNextList: readonly Rule[] = [];
 
   /** Whether some rule wants every object. */
-  get whole(): boolean {
-    return this.declaredWhole !== undefined || this.#listed.get("")?.some(wantsAll) === true;
+  get wantsAll(): boolean {
+    return this.declaredForAll !== undefined || this.#listed.get("")?.some(selectsAll) === true;
   }
 
   /** The rule of the declarations that keep every object, if there are any. */
-  get declaredWhole(): Rule | undefined {
+  get declaredForAll(): Rule | undefined {
     return this.#declared.get(idOf({ terms: [] }))?.rule;
   }
 
   /** Whether someone relies on a rule that only a new list of the scope will load. */
-  get owed(): boolean {
-    return this.#awaited.some(({ loaded }) => !loaded) || this.#declared.values().some(({ rule }) => !rule.loaded);
+  get needsList(): boolean {
+    return this.#forNextList.some(({ loaded }) => !loaded) || this.#declared.values().some(({ rule }) => !rule.loaded);
   }
 
   /** Has the next list load a rule. */
-  await(rule: Rule): void {
-    this.#awaited = [...this.#awaited.filter((each) => !each.loaded && each !== rule), rule];
+  loadWithNextList(rule: Rule): void {
+    this.#forNextList = [...this.#forNextList.filter((each) => !each.loaded && each !== rule), rule];
   }
 
   rules(): Rule[] {
@@ -89,23 +94,24 @@ export class Retention {
   }
 
   /** A rule that wants all that a selection gives. If there is none it makes one, which is `coarse` if labels cannot be relied on. */
-  covering(selection: Selection, isOwner: IsOwner, coarse: boolean): Rule {
+  ensureRule(selection: Selection, isOwner: IsOwner, coarse: boolean): Rule {
     const { owner } = selection;
     for (const { rule } of this.#declared.values()) {
       if (rule.annotation) continue;
-      if (rule.ownerKind ? owner !== undefined && isOwner(rule.ownerKind, owner) : covers(rule, selection)) return rule;
+      if (rule.ownerKind ? owner !== undefined && isOwner(rule.ownerKind, owner) : subsumes(rule, selection))
+        return rule;
     }
-    const match = (rule: Rule): boolean => covers(rule, selection);
+    const match = (rule: Rule): boolean => subsumes(rule, selection);
     const known = this.#listed.get(selection.namespace ?? "")?.find(match) ?? this.#listed.get("")?.find(match);
-    return known ?? this.#widen(coarse ? { namespace: selection.namespace, terms: [] } : selection);
+    return known ?? this.#addListed(coarse ? { namespace: selection.namespace, terms: [] } : selection);
   }
 
-  #widen(selection: Selection): Rule {
-    const room = this.#listed.size < mostNamespaces || this.#listed.has(selection.namespace ?? "");
+  #addListed(selection: Selection): Rule {
+    const room = this.#listed.size < maxNamespaces || this.#listed.has(selection.namespace ?? "");
     const namespace = room ? selection.namespace : undefined;
     const rules = this.#listed.get(namespace ?? "") ?? [];
     const keys = selection.terms.filter(needsKey).map(({ key }) => ({ key, operator: "Exists" }));
-    const wider = rules.length < exactRules ? selection : { terms: rules.length < exactRules * 1.5 ? keys : [] };
+    const wider = rules.length < maxExactRules ? selection : { terms: rules.length < maxExactRules * 1.5 ? keys : [] };
     const rule = { ...wider, namespace, loaded: false };
     this.#listed.set(namespace ?? "", [...rules, rule]);
     return rule;
@@ -127,12 +133,12 @@ function idOf({ terms, annotation, ownerKind }: Omit<Rule, "loaded">): string {
   return `${terms[0]?.key} ${annotation} ${ownerKind?.kind}.${ownerKind?.group}`;
 }
 
-function wantsAll({ terms, owner }: Rule): boolean {
+function selectsAll({ terms, owner }: Rule): boolean {
   return terms.length === 0 && owner === undefined;
 }
 
 /** Whether a rule of this namespace, or of all, selects whatever a selection does. */
-function covers(rule: Rule, { terms, owner }: Selection): boolean {
+function subsumes(rule: Rule, { terms, owner }: Selection): boolean {
   if (rule.owner !== undefined && rule.owner !== owner) return false;
   return rule.terms.every((wide) => terms.some((narrow) => implies(narrow, wide)));
 }

@@ -3,7 +3,7 @@ const unusedBudget = 2 ** 20;
 /** Objects that were read or written by name are kept up to this. */
 const usedBudget = 16 * 2 ** 20;
 
-/** Accounts for the objects that a mirror keeps although no rule wants them, least recently used first. */
+/** Accounts for the objects that a store keeps although no rule wants them, least recently used first. */
 export class Spares {
   readonly #entries = new Map<string, { readonly size: number; readonly used: boolean }>();
   #total = 0;
@@ -13,15 +13,15 @@ export class Spares {
   }
 
   /** Whether a spare object has been used, or `undefined` if it is not one. */
-  used(key: string): boolean | undefined {
+  isUsed(key: string): boolean | undefined {
     return this.#entries.get(key)?.used;
   }
 
   /** Records an object's new size. Gives false, and forgets it, if it is unused and there is no room. */
-  offer(key: string, size: number, used: boolean): boolean {
+  tryAdd(key: string, size: number, used: boolean): boolean {
     const total = this.#total - (this.#entries.get(key)?.size ?? 0) + size;
     if (!used && total > unusedBudget) {
-      this.remove(key);
+      this.delete(key);
       return false;
     }
     this.#entries.set(key, { size, used });
@@ -30,14 +30,14 @@ export class Spares {
   }
 
   /** Notes a read. */
-  touch(key: string): void {
+  markUsed(key: string): void {
     const entry = this.#entries.get(key);
     if (!entry) return;
     this.#entries.delete(key);
     this.#entries.set(key, entry.used ? entry : { ...entry, used: true });
   }
 
-  remove(key: string): void {
+  delete(key: string): void {
     const entry = this.#entries.get(key);
     if (!entry) return;
     this.#entries.delete(key);
@@ -45,10 +45,10 @@ export class Spares {
   }
 
   /** Forgets, and gives, the objects that are over the budget. */
-  *overflow(): Generator<string> {
+  *takeOverflow(): Generator<string> {
     for (const key of this.#entries.keys()) {
       if (this.#total <= usedBudget) return;
-      this.remove(key);
+      this.delete(key);
       yield key;
     }
   }

@@ -1,7 +1,7 @@
 import type { ObjectKey } from "@keelson/api";
 
 /** The names and resourceVersions of objects, at about a hundred bytes each. */
-export class Versions {
+export class VersionMap {
   size = 0;
   readonly #namespaces = new Map<string, Map<string, number | string>>();
 

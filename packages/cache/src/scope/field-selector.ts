@@ -5,12 +5,12 @@ const aliases = new Set(["status.successful", "status.podIPs", "reportingCompone
 
 /** Whether an object satisfies a field selector, or `undefined` if only the server can say. */
 export function matchesFields(selector: string, object: KubeObject): boolean | undefined {
-  const verdicts = (selector.match(/(?:\\.|[^,\\])+/g) ?? []).map((term) => holds(term, object));
+  const verdicts = (selector.match(/(?:\\.|[^,\\])+/g) ?? []).map((term) => matchesTerm(term, object));
   if (verdicts.includes(false)) return false;
   return verdicts.includes(undefined) ? undefined : true;
 }
 
-function holds(term: string, object: KubeObject): boolean | undefined {
+function matchesTerm(term: string, object: KubeObject): boolean | undefined {
   const [, path, operator, escaped] = /^([\w.-]+)(!=|==|=)(.*)$/s.exec(term) ?? [];
   if (path === undefined || escaped === undefined || aliases.has(path)) return undefined;
   const wanted = escaped.replaceAll(/\\(.)/g, "$1");

@@ -1,10 +1,18 @@
-import { matchesSelector, parseSelector } from "@keelson/api";
+import { matchesSelector, parseSelector, resourceName } from "@keelson/api";
 import type { Kind, KubeObject, LabelRequirement, ObjectOf } from "@keelson/api";
 import type { Index, Query } from "../types.ts";
 
 /**
  * An index of a kind, for `list(kind, { index: [index, key] })`. Define it once, outside any reconcile: it is built
- * when first used and then kept up to date. An object for which `keys` throws is filed under nothing.
+ * when first used and then kept up to date. An object for which `keys` throws is in no result.
+ *
+ * @example
+ * ```ts
+ * const byNode = defineIndex(Pod, (pod) => (pod.spec.nodeName ? [pod.spec.nodeName] : []));
+ *
+ * // In a reconcile of a controller that reads Pods:
+ * const pods = await ctx.list(Pod, { index: [byNode, "node-1"] });
+ * ```
  */
 export function defineIndex<K extends Kind>(
   kind: K,
@@ -45,11 +53,21 @@ export function matchesMetadata(
   return terms.length === 0 || matchesSelector(terms, metadata.labels);
 }
 
-/** What a user's index files an object under. Throws if the index does, or gives no array. */
+/** The keys that a user's index gives for an object. Throws if the index does, or gives no array. */
 export function keysOf<T extends KubeObject>(index: Index<T>, object: T): readonly string[] {
   const keys: unknown = index.keys(object);
   if (!Array.isArray(keys)) throw new TypeError("An index must return an array of strings.");
   return keys.slice() as string[];
+}
+
+/** Refuses a query whose index was defined for another kind. */
+export function checkIndex(kind: Kind, { index }: Query): void {
+  const other = index?.[0].kind;
+  if (!other || (other.apiVersion === kind.apiVersion && other.plural === kind.plural)) return;
+  throw new TypeError(
+    `Cannot list ${resourceName(kind)} (${kind.apiVersion}) by an index of ${resourceName(other)} ` +
+      `(${other.apiVersion}). Use defineIndex(${kind.kind}, …).`,
+  );
 }
 
 /** Orders objects by namespace, then name. */

@@ -1,22 +1,15 @@
+// A scope is what one list and watch cover: a kind, at most one namespace and name, and selectors. A declaration comes to
+// one or more, and each has one informer. Everything here is a pure function.
 import {
   formatKey,
   formatSelector,
   matchesSelector,
   nameSelector,
-  ownNamespace,
+  namespacesFor,
   parseSelector,
   resourceName,
 } from "@keelson/api";
-import type {
-  Access,
-  Kind,
-  KubeObject,
-  LabelRequirement,
-  ObjectKey,
-  Placement,
-  ReadDeclaration,
-  Selector,
-} from "@keelson/api";
+import type { Kind, KubeObject, LabelRequirement, ObjectKey, Placement, ReadDeclaration, Selector } from "@keelson/api";
 import type { ListOptions } from "@keelson/client";
 import { matchesFields } from "./field-selector.ts";
 
@@ -51,27 +44,9 @@ export function scopesOf(declaration: ReadDeclaration, placement: Placement, sha
     // A transform expects whole objects.
     transform: metadataOnly ? undefined : declaration.transform,
   };
-  return namespacesOf(declaration, placement).flatMap((namespace) =>
+  return namespacesFor(declaration, placement).flatMap((namespace) =>
     (names ? [...new Set(names)] : [undefined]).map((name) => ({ ...shared, namespace, name })),
   );
-}
-
-/** The list requests that a declaration's informers make. */
-export function accessOf(declaration: ReadDeclaration, placement: Placement): Access[] {
-  if (declaration.cache === "none") return [];
-  return scopesOf(declaration, placement).map(({ kind, namespace, name }) => ({
-    verb: "list",
-    group: kind.group,
-    resource: kind.plural,
-    namespace,
-    name,
-  }));
-}
-
-function namespacesOf({ kind, namespace }: ReadDeclaration, placement: Placement): (string | undefined)[] {
-  if (kind.scope === "Cluster") return [undefined];
-  if (namespace) return [namespace === ownNamespace ? placement.namespace : namespace];
-  return placement.watchNamespaces.length > 0 ? [...new Set(placement.watchNamespaces)] : [undefined];
 }
 
 /** The canonical text of a selector that holds when all of these do. */
@@ -81,7 +56,7 @@ export function joinSelectors(selectors: readonly (Selector | undefined)[]): str
 }
 
 /** The options that confine a list or watch to a scope. */
-export function selection({ namespace, name, labelSelector, fieldSelector }: Scope): ListOptions {
+export function listOptionsOf({ namespace, name, labelSelector, fieldSelector }: Scope): ListOptions {
   const terms = [name === undefined ? "" : nameSelector(name), fieldSelector];
   return {
     namespace,
@@ -100,14 +75,19 @@ export function covers({ namespace, name }: Scope, key: ObjectKey): boolean {
   return (namespace === undefined || namespace === key.namespace) && (name === undefined || name === key.name);
 }
 
+/** Whether a scope may have objects in this namespace, or without one in any. */
+export function overlaps(scope: Scope, namespace: string | undefined): boolean {
+  return !scope.namespace || !namespace || scope.namespace === namespace;
+}
+
 /** Whether an object that the server sent passes the scope's filter. */
-export function passes({ filter }: Scope, { metadata }: KubeObject): boolean {
+export function passesFilter({ filter }: Scope, { metadata }: KubeObject): boolean {
   return filter?.(metadata) ?? true;
 }
 
 /** Whether a whole object satisfies a scope's selectors, or `undefined` if only the server can say. */
 export function selects(scope: Scope, object: KubeObject): boolean | undefined {
-  if (!matchesSelector(scope.labelTerms, object.metadata.labels) || !passes(scope, object)) return false;
+  if (!matchesSelector(scope.labelTerms, object.metadata.labels) || !passesFilter(scope, object)) return false;
   return scope.fieldSelector === "" || matchesFields(scope.fieldSelector, object);
 }
 

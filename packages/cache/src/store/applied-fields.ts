@@ -7,6 +7,7 @@ const kept = Symbol("applied fields");
 
 /**
  * The fields that each `OPERATOR/CONTROLLER` manages by apply, which a cache keeps when it drops `managedFields`.
+ * Those of other operators count too: a controller that was renamed finds its fields under a name that it never knew.
  * Works on cached objects and on the server's replies, but not on copies of cached ones.
  */
 export function appliedFields({ metadata }: KubeObject): AppliedFields | undefined {
@@ -19,6 +20,6 @@ export function appliedFields({ metadata }: KubeObject): AppliedFields | undefin
 }
 
 /** Stores applied fields on an object that is not yet frozen, out of sight of JSON, copies and comparisons. */
-export function keepApplied({ metadata }: KubeObject, fields: object): void {
+export function attachAppliedFields({ metadata }: KubeObject, fields: object): void {
   Object.defineProperty(metadata, kept, { value: fields });
 }

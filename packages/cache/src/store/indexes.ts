@@ -4,137 +4,137 @@ import { keysOf } from "../scope/query.ts";
 import type { Index, Query } from "../types.ts";
 
 /** More than this many indexes on one informer means that they are made on the fly. The least used one then goes. */
-const mostIndexes = 64;
+const maxIndexes = 64;
 /** Likewise for indexes of labels. Further labels then share one index, of every label. */
-const mostLabelIndexes = 24;
+const maxLabelIndexes = 24;
 const none: readonly string[] = [];
 
 /** Stands for the value of a label that an object lacks. No label has it. */
 const unlabelled = " ";
 
-type TermsOf = (object: KubeObject) => readonly string[];
+type IndexFunc = (object: KubeObject) => readonly string[];
 
-/** Storage keys, filed under the terms that a function gives for their objects. */
-class Filing {
-  /** The holds that have asked for it. */
+/** Storage keys, by the values that a function gives for their objects. */
+class IndexTable {
+  /** The handles that have asked for it. */
   readonly users = new Set<object>();
-  /** Keys that were stored before it was made, and may not be filed yet. Filing one twice does no harm. */
-  readonly unfiled: string[];
-  /** Set once those are being filed bit by bit. */
-  filling: Promise<void> | undefined;
-  /** How many keys there are under all terms together. */
+  /** Keys that were stored before it was made, and may not be indexed yet. Indexing one twice does no harm. */
+  readonly pendingKeys: string[];
+  /** Set once those are being indexed in slices. */
+  building: Promise<void> | undefined;
+  /** How many keys there are under all values together. */
   size = 0;
-  // Most terms have one object, which then needs no set.
+  // Most values have one object, which then needs no set.
   readonly #keys = new Map<string, string | Set<string>>();
-  readonly #termsOf: TermsOf;
+  readonly #indexFunc: IndexFunc;
   /** Kept for a user's function, which may not answer the same twice. */
-  readonly #filed: Map<string, readonly string[]> | undefined;
+  readonly #indexedValues: Map<string, readonly string[]> | undefined;
 
-  constructor(termsOf: TermsOf, pure: boolean, unfiled: string[]) {
-    this.unfiled = unfiled;
-    this.#termsOf = termsOf;
-    this.#filed = pure ? undefined : new Map();
+  constructor(indexFunc: IndexFunc, pure: boolean, pendingKeys: string[]) {
+    this.pendingKeys = pendingKeys;
+    this.#indexFunc = indexFunc;
+    this.#indexedValues = pure ? undefined : new Map();
   }
 
   update(key: string, old: KubeObject | undefined, object: KubeObject | undefined): void {
-    const before = (this.#filed ? this.#filed.get(key) : old && this.#termsOf(old)) ?? none;
-    const after = object ? this.#termsOf(object) : none;
-    if (before.length === after.length && before.every((term, at) => term === after[at])) return;
-    for (const term of before) {
-      const keys = this.#keys.get(term);
+    const before = (this.#indexedValues ? this.#indexedValues.get(key) : old && this.#indexFunc(old)) ?? none;
+    const after = object ? this.#indexFunc(object) : none;
+    if (before.length === after.length && before.every((value, at) => value === after[at])) return;
+    for (const value of before) {
+      const keys = this.#keys.get(value);
       if (typeof keys === "object" ? keys.delete(key) : keys === key) this.size--;
-      if (typeof keys === "object" ? keys.size === 0 : keys === key) this.#keys.delete(term);
+      if (typeof keys === "object" ? keys.size === 0 : keys === key) this.#keys.delete(value);
     }
-    for (const term of after) {
-      const keys = this.#keys.get(term);
+    for (const value of after) {
+      const keys = this.#keys.get(value);
       if (typeof keys === "object" ? keys.has(key) : keys === key) continue;
       this.size++;
       if (typeof keys === "object") keys.add(key);
-      else this.#keys.set(term, keys === undefined ? key : new Set([keys, key]));
+      else this.#keys.set(value, keys === undefined ? key : new Set([keys, key]));
     }
-    if (after.length > 0) this.#filed?.set(key, after);
-    else this.#filed?.delete(key);
+    if (after.length > 0) this.#indexedValues?.set(key, after);
+    else this.#indexedValues?.delete(key);
   }
 
-  under(term: string): ReadonlySet<string> {
-    const keys = this.#keys.get(term);
+  byIndex(value: string): ReadonlySet<string> {
+    const keys = this.#keys.get(value);
     return typeof keys === "object" ? keys : new Set(keys === undefined ? none : [keys]);
   }
 
-  /** The keys under any term but these. */
-  *except(terms: readonly string[]): Generator<string> {
-    for (const [term, keys] of this.#keys) {
-      if (terms.includes(term)) continue;
+  /** The keys under any value but these. */
+  *except(values: readonly string[]): Generator<string> {
+    for (const [value, keys] of this.#keys) {
+      if (values.includes(value)) continue;
       if (typeof keys === "object") yield* keys;
       else yield keys;
     }
   }
 }
 
-/** Where to find all that satisfies part of a query: under one of `terms`, or with `negated` under any other. */
+/** Where to find all that satisfies part of a query: under one of `values`, or with `negated` under any other. */
 interface Lookup {
-  readonly filing: Filing;
-  readonly terms: readonly string[];
+  readonly table: IndexTable;
+  readonly values: readonly string[];
   readonly negated?: boolean;
 }
 
 /** What readers see. */
-interface Content {
+interface VisibleObjects {
   keys(): string[];
   get(key: string): KubeObject | undefined;
 }
 
 /** The indexes of one informer. Each is built when it is first asked for, so an unused one costs nothing. */
 export class Indexes {
-  readonly #filings = new Map<string | Index, Filing>();
-  readonly #content: Content;
-  readonly #onError: (error: unknown, key: KubeObject) => void;
+  readonly #tables = new Map<string | Index, IndexTable>();
+  readonly #objects: VisibleObjects;
+  readonly #onError: (error: unknown, object: KubeObject) => void;
 
-  constructor(content: Content, onError: (error: unknown, object: KubeObject) => void) {
-    this.#content = content;
+  constructor(objects: VisibleObjects, onError: (error: unknown, object: KubeObject) => void) {
+    this.#objects = objects;
     this.#onError = onError;
   }
 
   /** Follows a change in what readers see under `key`. */
   update(key: string, old: KubeObject | undefined, object: KubeObject | undefined): void {
-    if (old === object || this.#filings.size === 0) return;
-    for (const filing of this.#filings.values()) filing.update(key, old, object);
+    if (old === object || this.#tables.size === 0) return;
+    for (const table of this.#tables.values()) table.update(key, old, object);
   }
 
   /** Keys that include all matches and satisfy the query's own index, or `undefined` if no index narrows the query. */
   candidates(query: Query, terms: readonly LabelRequirement[], user: object): Iterable<string> | undefined {
     const lookups = this.#lookups(query, terms, user);
-    const choices = lookups.map(({ filing, terms, negated }) => {
-      this.#fill(filing, Infinity);
-      const sets = terms.map((term) => filing.under(term));
-      if (negated) return { size: filing.size - total(sets), keys: filing.except(terms) };
+    const choices = lookups.map(({ table, values, negated }) => {
+      this.#indexPending(table, Infinity);
+      const sets = values.map((value) => table.byIndex(value));
+      if (negated) return { size: table.size - total(sets), keys: table.except(values) };
       return { size: total(sets), keys: sets.length === 1 ? sets[0]! : sets.values().flatMap((keys) => keys) };
     });
     const best = choices.toSorted((a, b) => a.size - b.size)[0];
     if (!query.index || best === choices[0]) return best?.keys;
-    const indexed = lookups[0]!.filing.under(query.index[1]);
+    const indexed = lookups[0]!.table.byIndex(query.index[1]);
     return Iterator.from(best!.keys).filter((key) => indexed.has(key));
   }
 
   /** Builds the indexes that a query needs, and lets the event loop run meanwhile. */
   async prepare(query: Query, terms: readonly LabelRequirement[], user: object): Promise<void> {
-    for (const { filing } of this.#lookups(query, terms, user)) await (filing.filling ??= this.#fillSlowly(filing));
+    for (const { table } of this.#lookups(query, terms, user)) await (table.building ??= this.#buildInSlices(table));
   }
 
-  /** Drops the indexes that only this hold has used. */
+  /** Drops the indexes that only this user has used. */
   release(user: object): void {
-    for (const [id, { users }] of this.#filings) if (users.delete(user) && users.size === 0) this.#filings.delete(id);
+    for (const [id, { users }] of this.#tables) if (users.delete(user) && users.size === 0) this.#tables.delete(id);
   }
 
   /** The ways to narrow a query. That of its own index comes first. */
   #lookups({ index, owner, namespace }: Query, terms: readonly LabelRequirement[], user: object): Lookup[] {
     const found: Lookup[] = [];
-    const add = (id: string | Index, termsOf: TermsOf, wanted: readonly string[], negated?: boolean): void =>
-      void found.push({ filing: this.#filing(id, user, termsOf), terms: wanted, negated });
-    if (index) add(index[0], (object) => this.#guarded(index[0], object), [index[1]]);
+    const add = (id: string | Index, indexFunc: IndexFunc, wanted: readonly string[], negated?: boolean): void =>
+      void found.push({ table: this.#tableFor(id, user, indexFunc), values: wanted, negated });
+    if (index) add(index[0], (object) => this.#callUserIndex(index[0], object), [index[1]]);
     if (owner !== undefined) add("owner", ownersOf, [owner]);
 
-    // Each label may be common where their combination is rare, so those with one wanted value are filed together.
+    // Each label may be common where their combination is rare, so those with one wanted value are indexed together.
     const equal = terms.filter(({ operator, values }) => operator === "In" && values!.length === 1);
     const labels = equal.map(({ key }) => key);
     const id = `labels ${labels.join()}${namespace ? " by namespace" : ""}`;
@@ -159,37 +159,37 @@ export class Indexes {
   }
 
   #hasRoom(id: string): boolean {
-    if (this.#filings.has(id)) return true;
-    const ofLabels = [...this.#filings.keys()].filter((each) => typeof each === "string" && each.startsWith("label"));
-    return ofLabels.length < mostLabelIndexes;
+    if (this.#tables.has(id)) return true;
+    const ofLabels = [...this.#tables.keys()].filter((each) => typeof each === "string" && each.startsWith("label"));
+    return ofLabels.length < maxLabelIndexes;
   }
 
-  async #fillSlowly(filing: Filing): Promise<void> {
+  async #buildInSlices(table: IndexTable): Promise<void> {
     const pace = new Pace();
-    while (filing.unfiled.length > 0) {
+    while (table.pendingKeys.length > 0) {
       if (pace.due) await pace.rest();
-      this.#fill(filing, 16);
+      this.#indexPending(table, 16);
     }
   }
 
-  #fill(filing: Filing, most: number): void {
-    if (filing.unfiled.length === 0) return;
-    for (const key of filing.unfiled.splice(-most)) {
-      const object = this.#content.get(key);
-      if (object) filing.update(key, undefined, object);
+  #indexPending(table: IndexTable, max: number): void {
+    if (table.pendingKeys.length === 0) return;
+    for (const key of table.pendingKeys.splice(-max)) {
+      const object = this.#objects.get(key);
+      if (object) table.update(key, undefined, object);
     }
   }
 
-  #filing(id: string | Index, user: object, termsOf: TermsOf): Filing {
-    const filing = this.#filings.get(id) ?? new Filing(termsOf, typeof id === "string", this.#content.keys());
-    this.#filings.delete(id);
-    if (this.#filings.size >= mostIndexes) this.#filings.delete(this.#filings.keys().next().value!);
-    this.#filings.set(id, filing);
-    filing.users.add(user);
-    return filing;
+  #tableFor(id: string | Index, user: object, indexFunc: IndexFunc): IndexTable {
+    const table = this.#tables.get(id) ?? new IndexTable(indexFunc, typeof id === "string", this.#objects.keys());
+    this.#tables.delete(id);
+    if (this.#tables.size >= maxIndexes) this.#tables.delete(this.#tables.keys().next().value!);
+    this.#tables.set(id, table);
+    table.users.add(user);
+    return table;
   }
 
-  #guarded(index: Index, object: KubeObject): readonly string[] {
+  #callUserIndex(index: Index, object: KubeObject): readonly string[] {
     try {
       return keysOf(index, object);
     } catch (error) {
@@ -207,11 +207,11 @@ function namespaceOf({ metadata }: KubeObject): readonly string[] {
   return [metadata.namespace ?? ""];
 }
 
-function valueOf(label: string): TermsOf {
+function valueOf(label: string): IndexFunc {
   return ({ metadata: { labels } }) => [labels && Object.hasOwn(labels, label) ? labels[label]! : unlabelled];
 }
 
-function combinationOf(wanted: readonly string[], byNamespace: boolean): TermsOf {
+function combinationOf(wanted: readonly string[], byNamespace: boolean): IndexFunc {
   return ({ metadata: { namespace, labels } }) =>
     labels && wanted.every((label) => Object.hasOwn(labels, label))
       ? [[byNamespace ? namespace : "", ...wanted.map((label) => labels[label])].join()]

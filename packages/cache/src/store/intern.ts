@@ -1,19 +1,19 @@
 import { isFields } from "@keelson/api";
 import type { Clock, Fields, KubeObject } from "@keelson/api";
-import { appliedFields, keepApplied } from "./applied-fields.ts";
+import { appliedFields, attachAppliedFields } from "./applied-fields.ts";
 
-/** A stored object. Its parts are offered to other objects until it is dropped. */
-export interface Held {
+/** A stored object. Other objects may share its parts until it is released. */
+export interface InternedObject {
   object: KubeObject;
   live: boolean;
 }
 
 const ways = 4;
-const fewestSlots = 1 << 10;
+const minSlots = 1 << 10;
 /** Unique parts fill a table of any size, so past this it grows only with the number of objects. */
 const usualSlots = 1 << 14;
-const mostSlots = 1 << 16;
-const mostHits = 3;
+const maxSlots = 1 << 16;
+const maxHits = 3;
 const sweepDelay = 1000;
 /** V8's JSON parser already shares strings of up to this length. */
 const shortString = 10;
@@ -23,59 +23,54 @@ const shortString = 10;
  *
  * An object shares all that it can with its own previous version. Between objects, sharing goes through a table of
  * bounded size that favours the parts that recur: an exact table would spend more on each object's unique parts than
- * it saved. Every slot names an object that holds its part, and is cleared soon after that object is dropped.
+ * it saved. Every slot names an object that holds its part, and is cleared soon after that object is released.
  */
-export class Sharing {
+export class Interner {
   readonly #clock: Clock;
   #hashes = new Int32Array(0);
   /** 0 for an empty slot; otherwise one more than the slot's recent hits. */
   #ranks = new Uint8Array(0);
   #parts: unknown[] = [];
-  #holders: (Held | undefined)[] = [];
+  #holders: (InternedObject | undefined)[] = [];
   #used = 0;
   #objects = 0;
   #cancelSweep: (() => void) | undefined;
   // The state of one walk. `#hash` is the second result of `#walk`.
   #hash = 0;
-  #holder: Held | undefined;
-  #predecessor: Held | undefined;
+  #holder: InternedObject | undefined;
+  #predecessor: InternedObject | undefined;
 
   constructor(clock: Clock) {
     this.#clock = clock;
-    this.#resize(fewestSlots);
-  }
-
-  /** How many parts are on offer. */
-  get size(): number {
-    return this.#used;
+    this.#resize(minSlots);
   }
 
   /**
    * Takes over a JSON object that nothing else refers to, and likewise its applied fields. If it equals `previous`, the
    * result holds that object.
    */
-  hold(object: KubeObject, previous?: Held, applied?: object): Held {
+  intern(object: KubeObject, previous?: InternedObject, applied?: object): InternedObject {
     const slots = this.#parts.length;
-    const limit = ++this.#objects > usualSlots ? mostSlots : usualSlots;
+    const limit = ++this.#objects > usualSlots ? maxSlots : usualSlots;
     if (this.#used * 2 > slots && slots < limit) this.#resize(slots * 4);
-    const held: Held = { object, live: true };
-    this.#holder = held;
+    const entry: InternedObject = { object, live: true };
+    this.#holder = entry;
     this.#predecessor = previous;
-    if (applied) keepApplied(object, this.#walk(applied, previous && appliedFields(previous.object)) as object);
-    held.object = this.#walk(object, previous?.object) as KubeObject;
+    if (applied) attachAppliedFields(object, this.#walk(applied, previous && appliedFields(previous.object)) as object);
+    entry.object = this.#walk(object, previous?.object) as KubeObject;
     this.#holder = this.#predecessor = undefined;
-    return held;
+    return entry;
   }
 
-  /** Says that an object is no longer stored. */
-  drop(held: Held | undefined): void {
-    if (!held?.live) return;
+  /** Records that an object is no longer stored. */
+  release(entry: InternedObject | undefined): void {
+    if (!entry?.live) return;
     this.#objects--;
-    held.live = false;
+    entry.live = false;
     this.#cancelSweep ??= this.#clock.after(sweepDelay, () => this.sweep());
   }
 
-  /** Forgets the parts of dropped objects now. */
+  /** Forgets the parts of released objects now. */
   sweep(): void {
     this.#cancelSweep?.();
     this.#cancelSweep = undefined;
@@ -92,7 +87,7 @@ export class Sharing {
     if (typeof value === "string") {
       this.#hash = hashText(value);
       if (value.length <= shortString) return value;
-      return value === previous ? this.#offer(previous, true) : this.#offer(value, false);
+      return value === previous ? this.#canonical(previous, true) : this.#canonical(value, false);
     }
     if (typeof value !== "object" || value === null) {
       this.#hash = typeof value === "number" ? value | 0 : value ? -1 : -2;
@@ -112,7 +107,7 @@ export class Sharing {
       hash = mix(hash, this.#hash);
     }
     this.#hash = hash;
-    return this.#offer(same ? before : items, same);
+    return this.#canonical(same ? before : items, same);
   }
 
   #walkFields(fields: Fields, previous: unknown): unknown {
@@ -133,11 +128,11 @@ export class Sharing {
     }
     same &&= countFields(before!) === count;
     this.#hash = hash;
-    return this.#offer(same ? before : fields, same);
+    return this.#canonical(same ? before : fields, same);
   }
 
-  /** Gives the table's equal of `part`, or enters it. A `settled` part is frozen already, and is never exchanged. */
-  #offer(part: unknown, settled: boolean): unknown {
+  /** Gives the table's equal of `part`, or enters it. A `reused` part is from the previous version: frozen, and never exchanged. */
+  #canonical(part: unknown, reused: boolean): unknown {
     const hash = this.#hash;
     const ranks = this.#ranks;
     const first = firstSlot(hash, ranks.length);
@@ -146,11 +141,11 @@ export class Sharing {
       const rank = ranks[slot]!;
       if (rank !== 0 && this.#hashes[slot] === hash) {
         const known = this.#parts[slot];
-        if (known === part || (!settled && sameMembers(part, known))) {
-          if (rank <= mostHits) ranks[slot] = rank + 1;
+        if (known === part || (!reused && sameMembers(part, known))) {
+          if (rank <= maxHits) ranks[slot] = rank + 1;
           const holder = this.#holders[slot]!;
           if (!holder.live || holder === this.#predecessor) this.#holders[slot] = this.#holder;
-          return settled ? part : known;
+          return reused ? part : known;
         }
       }
       if (rank < ranks[victim]!) victim = slot;
@@ -161,7 +156,7 @@ export class Sharing {
     this.#hashes[victim] = hash;
     this.#parts[victim] = part;
     this.#holders[victim] = this.#holder;
-    return settled || typeof part === "string" ? part : Object.freeze(part);
+    return reused || typeof part === "string" ? part : Object.freeze(part);
   }
 
   #resize(slots: number): void {
@@ -169,7 +164,7 @@ export class Sharing {
     this.#hashes = new Int32Array(slots);
     this.#ranks = new Uint8Array(slots);
     this.#parts = Array<unknown>(slots).fill(undefined);
-    this.#holders = Array<Held | undefined>(slots).fill(undefined);
+    this.#holders = Array<InternedObject | undefined>(slots).fill(undefined);
     for (let from = 0; from < ranks.length; from++) {
       if (ranks[from] === 0) continue;
       // A set of the larger table draws on one set of the smaller, so it has room.

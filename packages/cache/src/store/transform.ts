@@ -1,14 +1,15 @@
 import { copy } from "@keelson/api";
-import type { KubeObject, ObjectMeta } from "@keelson/api";
+import type { KubeObject, ObjectMeta, ThrottledLog } from "@keelson/api";
 import type { Scope } from "../scope/scope.ts";
+import { logCallbackError } from "./callback-errors.ts";
 
 const lastApplied = "kubectl.kubernetes.io/last-applied-configuration";
 
 /** The part of an object that a scope keeps. It may share parts with `object`, which is never changed. */
-export function trim(
+export function transformObject(
   scope: Pick<Scope, "kind" | "metadataOnly" | "transform">,
   object: KubeObject,
-  onError: (error: unknown) => void,
+  log: ThrottledLog,
 ): KubeObject {
   const { kind, metadataOnly, transform } = scope;
   const metadata = withoutManagedFields(object.metadata);
@@ -17,13 +18,13 @@ export function trim(
   if (!transform) return whole;
   try {
     const result = transform(copy(whole));
-    // The cache relies on an object's identity. The round trip parts the result from whatever the transform keeps.
+    // The cache relies on an object's identity. The round trip copies the result, which the transform may still refer to.
     const { name, namespace, uid, resourceVersion } = metadata;
     const identified = { ...result.metadata, name, namespace, uid, resourceVersion };
     const text = JSON.stringify({ ...result, apiVersion: whole.apiVersion, kind: whole.kind, metadata: identified });
     return JSON.parse(text) as KubeObject;
   } catch (error) {
-    onError(error);
+    logCallbackError(log, "transform", error, object);
     return whole;
   }
 }

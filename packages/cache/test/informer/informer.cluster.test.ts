@@ -2,7 +2,8 @@ import { expect, test } from "vitest";
 import { ownNamespace } from "@keelson/api";
 import { ConfigMap, Role, RoleBinding, Secret } from "@keelson/api/kinds";
 import { freshNamespace, uniqueName, until } from "@keelson/controlplane/test/support";
-import { accessOf, appliedFields, defineIndex } from "../../src/index.ts";
+import { appliedFields, defineIndex } from "../../src/index.ts";
+import { scopesOf } from "../../src/scope/scope.ts";
 import { names, record, setUp, widgets } from "../support.ts";
 
 test("users of one scope share an informer, which stops with the last of them", async () => {
@@ -38,9 +39,10 @@ test("one handle spans namespaces and names, and a shard narrows it", async () =
     true,
     false,
   ]);
-  expect(
-    accessOf({ kind: Secret, namespace: ownNamespace, names: ["x"] }, { namespace: "n", watchNamespaces: [] }),
-  ).toEqual([{ verb: "list", group: "", resource: "secrets", namespace: "n", name: "x" }]);
+  const placement = { namespace: "n", watchNamespaces: [] };
+  expect(scopesOf({ kind: Secret, namespace: ownNamespace, names: ["x"] }, placement)).toMatchObject([
+    { kind: Secret, namespace: "n", name: "x" },
+  ]);
 });
 
 test("objects are frozen and trimmed, and keep the fields that their applier owns", async () => {

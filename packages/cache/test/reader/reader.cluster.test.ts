@@ -1,11 +1,14 @@
 import { expect, test } from "vitest";
 import { ConfigMap, Secret } from "@keelson/api/kinds";
 import { until } from "@keelson/controlplane/test/support";
-import type { Hold } from "../../src/informer/handle.ts";
+import type { InformerHandle } from "../../src/informer/handle.ts";
 import { defineIndex, type Informer } from "../../src/index.ts";
 import { names, record, setUp, widgets } from "../support.ts";
 
-const overlaid = (informer: Informer) => (informer as Hold).reflectors[0]!.mirror.store.overlaid;
+function hasOverlay(informer: Informer): boolean {
+  const { overlay } = (informer as InformerHandle).informers[0]!.indexer;
+  return overlay.needsCheck || [...overlay.keys()].length > 0;
+}
 
 test("own writes show at once, while listeners hear only the server's history", async () => {
   const { cache, client, proxy, map, key, watching } = await setUp();
@@ -34,7 +37,7 @@ test("own writes show at once, while listeners hear only the server's history", 
     [created, patched].map(({ metadata }) => metadata.resourceVersion),
   );
   expect(seen).toEqual([undefined, undefined, undefined]);
-  expect(overlaid(informer)).toBe(0);
+  expect(hasOverlay(informer)).toBe(false);
 });
 
 test("own writes honour selectors, and an object that left one can come back", async () => {
@@ -50,7 +53,7 @@ test("own writes honour selectors, and an object that left one can come back", a
   release();
   await informer.catchUp(signal);
   expect(names(informer.list())).toEqual(["a"]);
-  expect(overlaid(informer)).toBe(0);
+  expect(hasOverlay(informer)).toBe(false);
 });
 
 test("a walk shows own writes, and survives changes while it pauses", async () => {
@@ -176,7 +179,7 @@ test.for(["a relist", "catching up", "a late reply"])(
     else await informer.catchUp(signal);
     if (occasion === "a late reply") {
       const request = { verb: "create", kind: ConfigMap, dryRun: false } as const;
-      (informer as unknown as Hold).reflectors[0]!.wrote({ request, outcome: "stored", object });
+      (informer as unknown as InformerHandle).informers[0]!.onWrite({ request, outcome: "stored", object });
     }
     await expect.poll(story, { timeout: 20_000 }).toEqual(["relist +a", "relist -a"]);
     expect(informer.list()).toEqual([]);

@@ -5,8 +5,8 @@ import type { KubeObject } from "@keelson/api";
 import { ConfigMap } from "@keelson/api/kinds";
 import { seeded } from "@keelson/controlplane/test/support";
 import { defineIndex, matchesQuery, termsOf } from "../../src/scope/query.ts";
-import { Sharing } from "../../src/store/intern.ts";
-import { Store } from "../../src/store/indexer.ts";
+import { Interner } from "../../src/store/intern.ts";
+import { Indexer } from "../../src/store/indexer.ts";
 import type { Query } from "../../src/types.ts";
 
 const byTeam = defineIndex(ConfigMap, ({ metadata }) => [metadata.labels!.team!]);
@@ -17,10 +17,10 @@ test.each<[string, Query]>([
 ])("an index by %s is built over several turns, and misses no change made meanwhile", async (_by, query) => {
   const random = seeded();
   const size = 7000;
-  const store = new Store(new Sharing(systemClock), () => {});
+  const store = new Indexer(new Interner(systemClock), () => {});
   const set = (at: number, team: string | undefined) => {
     const object = { metadata: { name: `${at}`, labels: { team } } } as unknown as KubeObject;
-    store.tell(`${at}`, team ? { object, live: true } : undefined, "1");
+    store.observe(`${at}`, team ? { object, live: true } : undefined, "1");
   };
   for (let at = 0; at < size; at++) set(at, random.pick(["red", "blue"]));
 
@@ -36,6 +36,6 @@ test.each<[string, Query]>([
     }
   }
   expect(turns).toBeGreaterThan(1);
-  const expected = [...store.told].filter(([, { object }]) => matchesQuery(query, object)).map(([key]) => key);
+  const expected = [...store.observed].filter(([, { object }]) => matchesQuery(query, object)).map(([key]) => key);
   expect([...store.indexes.candidates(query, termsOf(query), store)!].sort()).toEqual(expected.sort());
 });

@@ -1,10 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { systemClock, type KubeObject } from "@keelson/api";
-import { Fetched } from "../../src/reader/full-objects.ts";
-import { matchesFields } from "../../src/scope/field-selector.ts";
-import { Sharing, type Held } from "../../src/store/intern.ts";
-import { paced } from "../../src/waiting.ts";
+import { Interner, type InternedObject } from "../../src/store/intern.ts";
 
 const fresh = (value: unknown) => JSON.parse(JSON.stringify(value));
 const frozen = (value: unknown): boolean =>
@@ -23,21 +20,21 @@ test("any series of JSON values comes back equal and deeply frozen, whatever its
         .map(Object.fromEntries),
     ),
   }));
-  const sharing = new Sharing(systemClock);
+  const interner = new Interner(systemClock);
   await fc.assert(
     fc.property(fc.array(value, { maxLength: 8 }), (specs) => {
-      let previous: Held | undefined;
+      let previous: InternedObject | undefined;
       for (const spec of specs) {
-        const held = sharing.hold(fresh({ spec }), previous);
-        expect(canonical(held.object)).toBe(canonical({ spec }));
-        expect(frozen(held.object)).toBe(true);
-        sharing.drop(previous);
-        previous = held;
+        const entry = interner.intern(fresh({ spec }), previous);
+        expect(canonical(entry.object)).toBe(canonical({ spec }));
+        expect(frozen(entry.object)).toBe(true);
+        interner.release(previous);
+        previous = entry;
       }
     }),
     { numRuns: 500, seed: 1 },
   );
-  sharing.sweep();
+  interner.sweep();
   expect(Object.isFrozen(Object.prototype)).toBe(false);
 });
 
@@ -49,47 +46,23 @@ function canonical(value: unknown): string {
 
 test("equal subtrees are shared across thousands of objects, and forgotten once none is stored", () => {
   let sweep = () => {};
-  const sharing = new Sharing({ ...systemClock, after: (_, callback) => ((sweep = callback), () => {}) });
-  const all = Array.from({ length: 5000 }, (_, at) =>
-    sharing.hold(fresh({ metadata: { name: `a-long-name-${at}` }, spec: { images: [`registry/image-${at % 50}`] } })),
-  );
+  const interner = new Interner({ ...systemClock, after: (_, callback) => ((sweep = callback), () => {}) });
+  const internAll = () =>
+    Array.from({ length: 5000 }, (_, at) =>
+      interner.intern(
+        fresh({ metadata: { name: `a-long-name-${at}` }, spec: { images: [`registry/image-${at % 50}`] } }),
+      ),
+    );
+  const partsOf = ({ object }: InternedObject): unknown[] => [object, ...Object.values(object)];
+  const all = internAll();
   const specs = new Set(all.map(({ object }) => (object as KubeObject & { spec: object }).spec));
   expect(specs.size).toBeLessThan(60);
-  for (const held of all) sharing.drop(held);
+  for (const entry of all) interner.release(entry);
   sweep();
-  expect(sharing.size).toBe(0);
-});
-
-test("long work lets the event loop run", async () => {
-  let turns = 0;
-  let visited = 0;
-  setImmediate(() => (turns = visited));
-  await paced(Array.from({ length: 10 }), new AbortController().signal, () => {
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
-    visited++;
-  });
-  expect(turns).toBeGreaterThan(0);
-  expect(turns).toBeLessThan(4);
-});
-
-test("fetched objects stay within their budget, and the least used goes first", async () => {
-  const fetched = new Fetched(3000);
-  const asked: string[] = [];
-  for (const name of ["a", "b", "a", "c", "a", "b"]) {
-    const object = fresh({ metadata: { name, uid: name, resourceVersion: "1" }, data: "x".repeat(1000) });
-    await fetched.get(name, object, async () => (asked.push(name), object));
-    await new Promise(setImmediate);
-  }
-  expect(asked).toEqual(["a", "b", "c", "b"]);
-});
-
-test.for([
-  ["type=a\\,b", true],
-  ["type!=a\\,b", false],
-  ["spec.nodeName=,spec.size==3", true],
-  ["spec.nodeName=n", false],
-  ["spec.unschedulable=false", undefined],
-  ["status.successful=1", undefined],
-] as const)("the field selector %s gives %s", ([selector, verdict]) => {
-  expect(matchesFields(selector, fresh({ type: "a,b", spec: { size: 3 } }))).toBe(verdict);
+  const released = new Set(all.flatMap(partsOf));
+  expect(
+    internAll()
+      .flatMap(partsOf)
+      .filter((part) => released.has(part)),
+  ).toEqual([]);
 });
