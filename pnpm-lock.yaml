@@ -27,10 +27,13 @@ importers:
         specifier: ^10.4.0
         version: 10.4.0
       prom-client:
-        specifier: ^15.1.3
+        specifier: ~15.1.3
         version: 15.1.3
+      socks:
+        specifier: ^2.8.11
+        version: 2.8.11
       undici:
-        specifier: ^8.14.1
+        specifier: ~8.14.1
         version: 8.14.1
       yaml:
         specifier: ^2.9.1
