@@ -1,20 +1,20 @@
 import type { KubeConfig } from "@kubernetes/client-node";
-import { parseDuration, systemClock, type Clock, type Duration, type Logger } from "@keelson/api";
-import { ApiClient, type Shared } from "./rest/client.ts";
-import { Credentials } from "./config/credentials.ts";
-import { Dialer } from "./transport/dialer.ts";
-import { Discovery } from "./rest/discovery.ts";
-import { headerValue, impersonationHeaders } from "./transport/headers.ts";
-import { loadHttpClient } from "./transport/pool.ts";
+import { Listeners, parseDuration, systemClock, TokenBucket } from "@keelson/api";
+import type { Clock, Duration, Logger } from "@keelson/api";
+import { Credentials, headerValue } from "./config/credentials.ts";
+import { loadConfig, type ConfigOptions } from "./config/load.ts";
 import { isLoopback, proxyFor } from "./config/proxy.ts";
-import { RateLimiter, type RateLimit } from "./transport/rate-limit.ts";
-import { findTarget, type TargetOptions } from "./config/config.ts";
-import { Transport, type ResponseInfo } from "./transport/transport.ts";
-import type { Client } from "./types.ts";
+import { ApiClient, type SharedState } from "./rest/client.ts";
+import { Discovery } from "./rest/discovery.ts";
+import { Dialer } from "./transport/dialer.ts";
+import { impersonationHeaders } from "./transport/headers.ts";
+import { Transport, type RateLimit, type ResponseInfo } from "./transport/transport.ts";
+import { loadHttpClient } from "./transport/undici.ts";
 import { Warnings } from "./transport/warnings.ts";
+import type { Client } from "./types.ts";
 
 /** Options of `connect`. */
-export interface ConnectOptions extends TargetOptions {
+export interface ConnectOptions extends ConfigOptions {
   /** Default: `keelson`. */
   readonly userAgent?: string | undefined;
   /** Default: the user agent, up to its first `/`. */
@@ -33,7 +33,7 @@ export interface ConnectOptions extends TargetOptions {
   /** Takes the server's warnings. */
   readonly log?: Logger | undefined;
   readonly clock?: Clock | undefined;
-  /** Hears of every attempt, for metrics. */
+  /** Is called for every attempt, for metrics. */
   readonly onResponse?: ((response: ResponseInfo) => void) | undefined;
 }
 
@@ -53,53 +53,62 @@ export interface Connection extends Client, AsyncDisposable {
   close(): Promise<void>;
 }
 
-/** Finds the cluster and reads its credentials' files. Nothing is sent, and no plugin runs, until the first call. */
+/**
+ * Finds the cluster and reads its credentials' files. Nothing is sent, and no plugin runs, until the first call.
+ *
+ * @example
+ * ```ts
+ * await using client = await connect();
+ * const { items } = await client.list(Pod, { namespace: "shop" });
+ * ```
+ */
 export async function connect(options: ConnectOptions = {}): Promise<Connection> {
   const { env = process.env, clock = systemClock, userAgent = "keelson", log, rateLimit } = options;
   const timeout = positive(options.timeout ?? 60_000, "timeout");
   const silence = positive(options.silenceTimeout ?? 35_000, "silenceTimeout");
-  const target = await findTarget(options);
-  const { server } = target;
-  const proxy = proxyFor(target, env);
+  const config = await loadConfig(options);
+  const { server } = config;
+  const proxy = proxyFor(config, env);
   const closing = new AbortController();
-  const awaitsPlugin = options.timeout === undefined && target.exec !== undefined;
+  const awaitsPlugin = options.timeout === undefined && config.exec !== undefined;
   const pluginTimeout = awaitsPlugin ? 600_000 : timeout;
-  const credentials = new Credentials(target, { env, clock, timeout: pluginTimeout, signal: closing.signal }, log);
+  const credentials = new Credentials(config, { env, clock, timeout: pluginTimeout, signal: closing.signal }, log);
   await credentials.readFiles();
 
   const onListenerError = (err: unknown): void => log?.error({ err }, "A listener of the API client threw");
+  const responseListeners = new Listeners<[ResponseInfo]>(onListenerError);
+  if (options.onResponse) responseListeners.add(options.onResponse);
   const transport = new Transport({
     HttpClient: await loadHttpClient(),
     origin: server.origin,
     host: server.host,
     prefix: server.pathname.replace(/\/+$/, ""),
     userAgent: headerValue(userAgent, "The user agent"),
-    dialer: new Dialer(target, proxy, clock, Math.min(10_000, silence)),
-    limiter: rateLimit && new RateLimiter(rateLimit, clock),
+    dialer: new Dialer(config, proxy, clock, Math.min(10_000, silence)),
+    limiter: rateLimit && limiterOf(rateLimit, clock),
     warnings: log && new Warnings(log),
     silence,
-    direct: target.inCluster,
+    direct: config.inCluster,
     timeout,
     awaitsPlugin,
     clock,
     credentials,
-    onResponse(response) {
-      try {
-        options.onResponse?.(response);
-      } catch (error) {
-        onListenerError(error);
-      }
-    },
+    onResponse: (response) => responseListeners.emit(response),
   });
-  const gzip = options.compression ?? !(target.inCluster || target.disableCompression || isLoopback(server));
-  const shared: Shared = { transport, gzip, discovery: new Discovery(clock), listeners: new Set(), onListenerError };
+  const gzip = options.compression ?? !(config.inCluster || config.disableCompression || isLoopback(server));
+  const shared: SharedState = {
+    transport,
+    gzip,
+    discovery: new Discovery(clock),
+    writeListeners: new Listeners(onListenerError),
+  };
   const client: Client = new ApiClient(shared, {
     dryRun: false,
     urgent: false,
     fieldManager: options.fieldManager ?? userAgent.split("/")[0]!,
-    impersonation: target.impersonate ? impersonationHeaders(target.impersonate) : [],
+    impersonation: config.impersonate ? impersonationHeaders(config.impersonate) : [],
     signals: [],
-    fences: [],
+    beforeSendHooks: [],
   });
 
   const close = (): Promise<void> => {
@@ -109,10 +118,10 @@ export async function connect(options: ConnectOptions = {}): Promise<Connection>
   };
   const connection = Object.assign(client, {
     server: server.origin + transport.settings.prefix,
-    namespace: target.namespace,
-    inCluster: target.inCluster,
+    namespace: config.namespace,
+    inCluster: config.inCluster,
     lastResponseAt: undefined,
-    kubeConfig: async () => (await import("./config/client-node.ts")).kubeConfigOf(target, credentials, proxy),
+    kubeConfig: async () => (await import("./config/client-node.ts")).kubeConfigOf(config, credentials, proxy),
     close,
     [Symbol.asyncDispose]: close,
   });
@@ -123,4 +132,9 @@ function positive(duration: Duration, name: string): number {
   const ms = parseDuration(duration);
   if (!(ms > 0 && ms < 2 ** 31)) throw new RangeError(`${name} must be above 0 and under 24 days, not ${duration}`);
   return ms;
+}
+
+function limiterOf({ qps, burst }: RateLimit, clock: Clock): TokenBucket {
+  if (qps > 0 && burst >= 1) return new TokenBucket({ qps, burst }, clock);
+  throw new RangeError(`rateLimit needs qps above 0 and a burst of 1 or more, not ${qps} and ${burst}`);
 }

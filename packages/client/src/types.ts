@@ -190,7 +190,7 @@ export interface Client {
     object: InputOf<K>,
     options?: WriteOptions & { readonly force?: boolean },
   ): Promise<ObjectOf<K>>;
-  /** Gives the object if it lingers, terminating, and `undefined` if it is gone or was already. */
+  /** Gives the object if it is still terminating, and `undefined` if it is gone or was already. */
   delete<K extends Kind>(kind: K, key: ObjectKey, options?: DeleteOptions): Promise<ObjectOf<K> | undefined>;
   deleteAll(kind: Kind, options: CollectionOptions & Omit<DeleteOptions, "preconditions">): Promise<void>;
   /** Reads or writes `scale`, `eviction` or any other subresource. A reply that is not JSON, such as a log, is text. */
@@ -204,6 +204,6 @@ export interface Client {
   /** Reads a kind's published schema, which takes no rights. Gives `known` itself if that is still current. */
   schema(kind: Kind, options?: CallOptions & { readonly known?: ServedSchema }): Promise<ServedSchema | undefined>;
   with(overrides: ClientOverrides): Client;
-  /** Hears of the writes of every client on this connection, before their callers do. Returns a function that ends it. */
+  /** Reports the writes of every client on this connection, before their callers resume. Returns a function that ends it. */
   onWrite(listener: (report: WriteReport) => void): () => void;
 }

@@ -3,6 +3,8 @@ import type { AddressInfo, Server } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
+import type { DecodeOptions } from "../src/codec/codec.ts";
+import { JsonListDecoder } from "../src/codec/json/list.ts";
 
 /** A folder that lasts for one test. Objects are written as JSON. */
 export function folder(files: Record<string, string | object>): string {
@@ -28,3 +30,9 @@ export async function listen(server: Server): Promise<number> {
 }
 
 export const failure = (call: Promise<unknown>): Promise<any> => call.then(() => undefined).catch((error) => error);
+
+/** Every slice of a list, the last of which is `undefined` if the list is malformed. */
+export function slicesOf(chunks: Buffer[], sliceSize: number, options: DecodeOptions = {}) {
+  const decoder = new JsonListDecoder(options, sliceSize);
+  return [...chunks.flatMap((chunk) => [...decoder.push(chunk)]), decoder.finish()];
+}

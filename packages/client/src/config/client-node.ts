@@ -1,41 +1,41 @@
 // All use of @kubernetes/client-node, which is slow to load and so is imported only on demand.
 import type { RequestOptions } from "node:https";
 import type { KubeConfig, User } from "@kubernetes/client-node";
+import type { RestConfig } from "./config.ts";
 import type { Credentials } from "./credentials.ts";
-import type { Target } from "./config.ts";
 
 const name = "keelson";
 
-async function configFor(target: Target, user: Partial<User>, proxy?: URL): Promise<KubeConfig> {
-  const config = new (await import("@kubernetes/client-node")).KubeConfig();
-  const { server, ca } = target;
+async function kubeConfigFor(config: RestConfig, user: Partial<User>, proxy?: URL): Promise<KubeConfig> {
+  const kubeConfig = new (await import("@kubernetes/client-node")).KubeConfig();
+  const { server, ca } = config;
   const cluster = {
     name,
     server: server.origin + server.pathname.replace(/\/+$/, ""),
     caFile: ca?.file,
     caData: ca?.text && Buffer.from(ca.text).toString("base64"),
     // client-node refuses plain HTTP without this.
-    skipTLSVerify: target.insecure === true || server.protocol === "http:",
-    tlsServerName: target.serverName,
+    skipTLSVerify: config.insecure === true || server.protocol === "http:",
+    tlsServerName: config.serverName,
     proxyUrl: proxy?.href,
   };
-  config.loadFromOptions({
+  kubeConfig.loadFromOptions({
     clusters: [cluster],
     users: [{ name, ...user }],
-    contexts: [{ name, cluster: name, user: name, namespace: target.namespace }],
+    contexts: [{ name, cluster: name, user: name, namespace: config.namespace }],
     currentContext: name,
   });
-  return config;
+  return kubeConfig;
 }
 
 /** A function that gets the `Authorization` header from an `auth-provider` other than `oidc`. */
-export async function authProviderOf(target: Target): Promise<() => Promise<string | undefined>> {
-  const config = await configFor(target, { authProvider: target.authProvider });
-  const provider = `The auth-provider ${JSON.stringify(target.authProvider?.name)}`;
+export async function authProviderOf(config: RestConfig): Promise<() => Promise<string | undefined>> {
+  const kubeConfig = await kubeConfigFor(config, { authProvider: config.authProvider });
+  const provider = `The auth-provider ${JSON.stringify(config.authProvider?.name)}`;
   return async () => {
     const options: RequestOptions = {};
     // Its errors can quote tokens and commands.
-    const failed = await config.applyToHTTPSOptions(options).then(
+    const failed = await kubeConfig.applyToHTTPSOptions(options).then(
       () => false,
       () => true,
     );
@@ -46,10 +46,10 @@ export async function authProviderOf(target: Target): Promise<() => Promise<stri
 }
 
 /** A `KubeConfig` for the same cluster, which signs in with our credentials and so follows their rotation. */
-export async function kubeConfigOf(target: Target, credentials: Credentials, proxy?: URL): Promise<KubeConfig> {
-  const { user, uid, groups = [], extra = {} } = target.impersonate ?? {};
-  const config = await configFor(target, { impersonateUser: user }, proxy);
-  config.addAuthenticator({
+export async function kubeConfigOf(config: RestConfig, credentials: Credentials, proxy?: URL): Promise<KubeConfig> {
+  const { user, uid, groups = [], extra = {} } = config.impersonate ?? {};
+  const kubeConfig = await kubeConfigFor(config, { impersonateUser: user }, proxy);
+  kubeConfig.addAuthenticator({
     isAuthProvider: (candidate) => candidate.name === name,
     async applyAuthentication(_user, options) {
       const { authorization, cert, key } = credentials.fresh ?? (await credentials.load());
@@ -63,5 +63,5 @@ export async function kubeConfigOf(target: Target, credentials: Credentials, pro
       }
     },
   });
-  return config;
+  return kubeConfig;
 }

@@ -1,9 +1,8 @@
 import { readFile } from "node:fs/promises";
 import type { Logger } from "@keelson/api";
-import type { Issued, PluginContext } from "./exec-plugin.ts";
-import { headerValue } from "../transport/headers.ts";
+import type { DataOrFile, RestConfig } from "./config.ts";
+import type { ExecCredential, PluginContext } from "./exec-plugin.ts";
 import type { OidcProvider } from "./oidc.ts";
-import type { Source, Target } from "./config.ts";
 
 const rereadInterval = 60_000;
 const slowSignIn = 30_000;
@@ -21,21 +20,27 @@ export function sameTls(a: Credential, b: Credential): boolean {
   return a === b || (a.ca === b.ca && a.cert === b.cert && a.key === b.key);
 }
 
+/** Text as a header carries it: UTF-8, one byte to a character. The error does not quote it. */
+export function headerValue(text: string, what: string): string {
+  if (/\p{Cc}/u.test(text)) throw new TypeError(`${what} holds a control character, so it cannot be sent`);
+  return Buffer.from(text).toString("latin1");
+}
+
 /** Keeps credentials fresh: files are read again each minute, a plugin runs at expiry, and both after a refusal. */
 export class Credentials {
-  readonly #target: Target;
+  readonly #config: RestConfig;
   readonly #context: PluginContext;
   readonly #log: Pick<Logger, "warn">;
   readonly #lastRead = new Map<string, string>();
   #current: Credential | undefined;
   #staleAt = 0;
   #loading: Promise<Credential> | undefined;
-  #issued: Issued | undefined;
+  #execCredential: ExecCredential | undefined;
   #oidc: OidcProvider | undefined;
   #provider: (() => Promise<string | undefined>) | undefined;
 
-  constructor(target: Target, context: PluginContext, log: Logger | undefined) {
-    this.#target = target;
+  constructor(config: RestConfig, context: PluginContext, log: Logger | undefined) {
+    this.#config = config;
     this.#context = context;
     this.#log = log ?? { warn: (message: unknown) => process.emitWarning(String(message)) };
   }
@@ -47,7 +52,7 @@ export class Credentials {
 
   /** What a load waits for, for messages. */
   get source(): string {
-    const { exec, authProvider } = this.#target;
+    const { exec, authProvider } = this.#config;
     if (exec) return `the credential plugin ${exec.command}`;
     return authProvider ? `the auth-provider ${authProvider.name}` : "the files that hold the credentials";
   }
@@ -56,23 +61,23 @@ export class Credentials {
   load(): Promise<Credential> {
     if (this.#loading) return this.#loading;
     const { clock, signal } = this.#context;
-    const remind = (waited: number): (() => void) =>
+    const warnLater = (waited: number): (() => void) =>
       clock.after(slowSignIn, () => {
         if (signal.aborted) return;
         this.#log.warn(`Every request has been waiting for ${this.source} for ${waited / 1000} s`);
-        cancel = remind(waited + slowSignIn);
+        cancel = warnLater(waited + slowSignIn);
       });
-    let cancel = remind(slowSignIn);
+    let cancel = warnLater(slowSignIn);
     return (this.#loading = this.#load().finally(() => {
       cancel();
       this.#loading = undefined;
     }));
   }
 
-  /** The server refused this credential. Late news of an older one changes nothing. */
-  refused(credential: Credential): void {
+  /** The server refused this credential. The refusal of an older one changes nothing. */
+  invalidate(credential: Credential): void {
     if (credential !== this.#current || this.#loading) return;
-    this.#issued = undefined;
+    this.#execCredential = undefined;
     this.reread();
   }
 
@@ -83,26 +88,26 @@ export class Credentials {
 
   /** Reads the files, and runs nothing. */
   async readFiles(): Promise<Record<"ca" | "cert" | "key" | "token", string | undefined>> {
-    const target = this.#target;
+    const config = this.#config;
     const [ca, cert, key, token] = await Promise.all([
-      this.#read(target.ca, "certificate authority"),
-      this.#read(target.cert, "client certificate"),
-      this.#read(target.key, "client key"),
-      this.#read(target.token, "token"),
+      this.#read(config.ca, "certificate authority"),
+      this.#read(config.cert, "client certificate"),
+      this.#read(config.key, "client key"),
+      this.#read(config.token, "token"),
     ]);
     return { ca, cert, key, token: token?.trim() };
   }
 
   async #load(): Promise<Credential> {
-    const { exec, basic, authProvider } = this.#target;
+    const { exec, basic, authProvider } = this.#config;
     const { clock } = this.#context;
     const files = await this.readFiles();
-    if (exec && !(this.#issued && clock.now() < this.#issued.expiresAt)) {
+    if (exec && !(this.#execCredential && clock.now() < this.#execCredential.expiresAt)) {
       const { runPlugin } = await import("./exec-plugin.ts");
-      this.#issued = await runPlugin(exec, files.ca, this.#context);
+      this.#execCredential = await runPlugin(exec, files.ca, this.#context);
     }
-    const { token, cert, key } = this.#issued ?? files;
-    let expiresAt = this.#issued?.expiresAt ?? Infinity;
+    const { token, cert, key } = this.#execCredential ?? files;
+    let expiresAt = this.#execCredential?.expiresAt ?? Infinity;
     let authorization = token ? `Bearer ${token}` : basic && `Basic ${Buffer.from(basic).toString("base64")}`;
     if (authProvider?.name === "oidc") {
       this.#oidc ??= new (await import("./oidc.ts")).OidcProvider(authProvider, this.#context, this.#log);
@@ -110,7 +115,7 @@ export class Credentials {
       authorization = `Bearer ${issued.token}`;
       expiresAt = issued.expiresAt;
     } else if (authProvider) {
-      this.#provider ??= await (await import("./client-node.ts")).authProviderOf(this.#target);
+      this.#provider ??= await (await import("./client-node.ts")).authProviderOf(this.#config);
       authorization = await this.#provider();
     }
     authorization &&= headerValue(authorization, "The token");
@@ -121,7 +126,7 @@ export class Credentials {
   }
 
   /** A file that is being replaced may be missing or empty for a moment, so its last content stands in. */
-  async #read(source: Source | undefined, what: string): Promise<string | undefined> {
+  async #read(source: DataOrFile | undefined, what: string): Promise<string | undefined> {
     if (!source?.file) return source?.text;
     const { file } = source;
     let problem = "it is empty";

@@ -1,13 +1,12 @@
 import { spawn } from "node:child_process";
-import { isFields } from "@keelson/api";
-import type { Clock } from "@keelson/api";
-import { tryParse } from "../codec/json/encode.ts";
+import { isFields, type Clock } from "@keelson/api";
+import { tryParse } from "../codec/json/parse.ts";
 import type { Environment, ExecPlugin } from "./config.ts";
 
-const largestOutput = 2 ** 20;
+const maxOutputSize = 2 ** 20;
 
 /** What a plugin printed. */
-export interface Issued {
+export interface ExecCredential {
   readonly token?: string | undefined;
   readonly cert?: string | undefined;
   readonly key?: string | undefined;
@@ -25,7 +24,11 @@ export interface PluginContext {
 }
 
 /** Runs an exec plugin once. What it says on stderr goes to ours, as with kubectl, and never into an error. */
-export async function runPlugin(plugin: ExecPlugin, ca: string | undefined, context: PluginContext): Promise<Issued> {
+export async function runPlugin(
+  plugin: ExecPlugin,
+  ca: string | undefined,
+  context: PluginContext,
+): Promise<ExecCredential> {
   const { apiVersion } = plugin;
   const cluster = plugin.cluster && {
     ...plugin.cluster,
@@ -71,7 +74,7 @@ function outputOf(plugin: ExecPlugin, env: Environment, { clock, signal, timeout
     let output = "";
     child.stdout.setEncoding("utf8").on("data", (text: string) => {
       output += text;
-      if (output.length > largestOutput) fail("printed more than 1 MiB");
+      if (output.length > maxOutputSize) fail("printed more than 1 MiB");
     });
     // Node's error lists the arguments, which can hold secrets, so it is not kept as a cause.
     child.on("error", ({ code }: NodeJS.ErrnoException) => {

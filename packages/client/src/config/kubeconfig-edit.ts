@@ -3,9 +3,9 @@ import * as fs from "node:fs";
 import { readFile, realpath } from "node:fs/promises";
 import { deepEqual, isFields, sleep, type Clock } from "@keelson/api";
 import { plain } from "../files/scalar.ts";
-import type { AuthProvider } from "./config.ts";
 import { decodeText, readText } from "../files/text.ts";
 import { parseYaml, type Place } from "../files/yaml.ts";
+import type { AuthProvider } from "./config.ts";
 
 /** kubectl holds its lock only while it writes. */
 const kubectlLockWait = 2000;
@@ -92,12 +92,12 @@ function releaseLock(path: string): void {
   }
 }
 
-interface Entry {
+interface ProviderEntry {
   readonly config: ProviderConfig;
   placeOf(name: string): Place | undefined;
 }
 
-function entryOf(text: string, { user }: AuthProvider): Entry {
+function entryOf(text: string, { user }: AuthProvider): ProviderEntry {
   const document = parseYaml(text, { keysAsWritten: true }).next().value;
   type User = { name?: string; user?: { "auth-provider"?: { config?: unknown } } } | null;
   const users = (plain(document?.value, (scalar) => scalar.text) as { users?: User[] } | undefined)?.users ?? [];

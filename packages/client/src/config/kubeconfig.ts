@@ -1,11 +1,10 @@
 import { readFile } from "node:fs/promises";
 import { dirname, resolve, sep } from "node:path";
 import { isFields } from "@keelson/api";
-import type { Impersonation } from "../transport/headers.ts";
 import { parseJson, plain, Unquoted } from "../files/scalar.ts";
-import type { AuthProvider, ExecPlugin, Source, Target } from "./config.ts";
 import { decodeText, FileError } from "../files/text.ts";
 import { parseYaml } from "../files/yaml.ts";
+import type { AuthProvider, DataOrFile, ExecPlugin, Impersonation, RestConfig } from "./config.ts";
 
 const execVersions = ["client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1"];
 
@@ -62,7 +61,7 @@ class Section {
   }
 
   /** PEM, from `NAME-data` or else from the file `NAME`. */
-  pem(name: string): Source | undefined {
+  pem(name: string): DataOrFile | undefined {
     const data = this.text(`${name}-data`)?.replace(/\s/g, "");
     if (data && !/^[\w+/-]+=*$/.test(data)) throw this.error(`needs base64 for ${name}-data`);
     if (data) return { text: Buffer.from(data, "base64").toString() };
@@ -78,7 +77,7 @@ class Section {
 }
 
 /** Merges kubeconfigs as kubectl does: missing files are skipped, and the first to define a name wins. */
-export async function readKubeconfigs(paths: string[], chosen: string | undefined, hint: string): Promise<Target> {
+export async function readKubeconfigs(paths: string[], chosen: string | undefined, hint: string): Promise<RestConfig> {
   const files: Section[] = [];
   for (const path of paths) {
     const file = await readKubeconfig(resolve(path));
@@ -152,14 +151,14 @@ function serverOf(cluster: Section): URL {
   throw cluster.error("needs a server such as https://HOST:PORT");
 }
 
-function trustOf(cluster: Section): Partial<Target> {
+function trustOf(cluster: Section): Partial<RestConfig> {
   const ca = cluster.pem("certificate-authority");
   const insecure = cluster.flag("insecure-skip-tls-verify");
   if (ca && insecure) throw cluster.error("has both a certificate authority and insecure-skip-tls-verify. Remove one");
   return { ca, insecure, serverName: cluster.text("tls-server-name") };
 }
 
-function identityOf(user: Section, name: string, cluster: Section): Partial<Target> {
+function identityOf(user: Section, name: string, cluster: Section): Partial<RestConfig> {
   const [text, file] = [user.text("token"), user.path("tokenFile")];
   const token = text || file ? { text, file } : undefined;
   const basic = user.text("username") && `${user.text("username")}:${user.text("password") ?? ""}`;

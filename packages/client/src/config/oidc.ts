@@ -3,11 +3,11 @@
 import { readFile } from "node:fs/promises";
 import { Agent, fetch, ProxyAgent, type Dispatcher, type RequestInit } from "undici";
 import { isFields, type Fields, type Logger } from "@keelson/api";
+import { tryParse } from "../codec/json/parse.ts";
+import type { AuthProvider } from "./config.ts";
 import type { PluginContext } from "./exec-plugin.ts";
-import { tryParse } from "../codec/json/encode.ts";
 import { readProviderConfig, saveProviderConfig, whileRefreshing, type ProviderConfig } from "./kubeconfig-edit.ts";
 import { proxyFor } from "./proxy.ts";
-import type { AuthProvider } from "./config.ts";
 
 /** As in client-go, a token counts as expired this much sooner, since clocks differ. */
 const expiryDelta = 10_000;
@@ -34,11 +34,11 @@ export class OidcProvider {
 
   /** An ID token, and when to ask again. */
   async token(): Promise<{ token: string; expiresAt: number }> {
-    await this.#adopt();
+    await this.#reload();
     if (this.#isValid()) await this.#save();
     else {
       await whileRefreshing(this.#provider, this.#context, async () => {
-        await this.#adopt();
+        await this.#reload();
         if (this.#isValid()) return;
         this.#config = { ...this.#config, ...(await this.#refresh()) };
         await this.#save();
@@ -54,7 +54,7 @@ export class OidcProvider {
   }
 
   /** Takes the tokens that another program has saved since. */
-  async #adopt(): Promise<void> {
+  async #reload(): Promise<void> {
     // A file that is gone or half written has nothing newer. Saving to it reports the cause.
     const stored = await readProviderConfig(this.#provider).catch(() => undefined);
     const sameClient = ["idp-issuer-url", "client-id"].every((name) => stored?.[name] === this.#stored[name]);
@@ -81,11 +81,11 @@ export class OidcProvider {
     if (!token) throw this.#failure("it has neither a valid id-token nor a refresh-token. Sign in again");
     const dispatcher = await this.#dispatcher();
     const { clock } = this.#context;
-    const late = new AbortController();
-    const cancel = clock.after(issuerTimeout, () => late.abort(new Error(`no answer within ${issuerTimeout} ms`)));
-    const ask = async (url: string, options: RequestInit): Promise<Answer> => {
+    const timeout = new AbortController();
+    const cancel = clock.after(issuerTimeout, () => timeout.abort(new Error(`no answer within ${issuerTimeout} ms`)));
+    const request = async (url: string, options: RequestInit): Promise<IssuerReply> => {
       try {
-        const response = await fetch(url, { dispatcher, signal: late.signal, ...options });
+        const response = await fetch(url, { dispatcher, signal: timeout.signal, ...options });
         const fields = tryParse(await response.text());
         return { code: response.status, fields: isFields(fields) ? fields : {} };
       } catch (error) {
@@ -94,15 +94,15 @@ export class OidcProvider {
       }
     };
     // Closing the client does not end this request, whose answer holds the only copy of the next refresh token.
-    const post = (url: string, form: Record<string, string>, authorization?: string): Promise<Answer> =>
-      ask(url, {
+    const post = (url: string, form: Record<string, string>, authorization?: string): Promise<IssuerReply> =>
+      request(url, {
         method: "POST",
         headers: { accept: "application/json", ...(authorization && { authorization }) },
         body: new URLSearchParams({ grant_type: "refresh_token", refresh_token: token, ...form }),
       });
     try {
-      const signal = AbortSignal.any([late.signal, this.#context.signal]);
-      const discovery = await ask(`${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`, { signal });
+      const signal = AbortSignal.any([timeout.signal, this.#context.signal]);
+      const discovery = await request(`${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`, { signal });
       const url = discovery.fields.token_endpoint;
       if (typeof url !== "string") {
         throw this.#failure(`the issuer ${issuer} named no token_endpoint (status ${discovery.code})`);
@@ -149,7 +149,7 @@ export class OidcProvider {
   }
 }
 
-interface Answer {
+interface IssuerReply {
   readonly code: number;
   readonly fields: Fields;
 }

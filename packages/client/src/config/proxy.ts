@@ -1,5 +1,5 @@
 import { BlockList, isIP } from "node:net";
-import type { Environment, Target } from "./config.ts";
+import type { Environment, RestConfig } from "./config.ts";
 
 const defaultPorts: Readonly<Record<string, number>> = {
   "http:": 80,
@@ -20,7 +20,7 @@ export function isLoopback(url: URL): boolean {
 }
 
 /** The proxy to go through: the kubeconfig's, else the environment's by Go's rules. */
-export function proxyFor({ server, proxy }: Pick<Target, "server" | "proxy">, env: Environment): URL | undefined {
+export function proxyFor({ server, proxy }: Pick<RestConfig, "server" | "proxy">, env: Environment): URL | undefined {
   if (proxy) return parseProxy(proxy, "The kubeconfig's proxy-url");
   const name = server.protocol === "https:" ? "HTTPS_PROXY" : "HTTP_PROXY";
   const value = env[name] || env[name.toLowerCase()];

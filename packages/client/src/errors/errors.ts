@@ -1,3 +1,5 @@
+// What a call throws: an `ApiError` if the server refused it (`status.ts` makes those), and a `ConnectionError` if no
+// usable reply came. Neither quotes a body, since that may be a Secret.
 import type { ApiRequest } from "../types.ts";
 
 /** One thing that the server found wrong. */
@@ -100,7 +102,18 @@ function hide(error: Error, fields: Record<string, unknown>): void {
   for (const [name, value] of Object.entries(fields)) Object.defineProperty(error, name, { value });
 }
 
-/** Whether `error` is the server's refusal, for this reason if one is given. */
+/**
+ * Whether `error` is the server's refusal, for this reason if one is given.
+ *
+ * @example
+ * ```ts
+ * try {
+ *   await client.create(ConfigMap, { metadata: { namespace: "shop", name: "settings" } });
+ * } catch (error) {
+ *   if (!isApiError(error, "AlreadyExists")) throw error;
+ * }
+ * ```
+ */
 export function isApiError(error: unknown): error is ApiError;
 export function isApiError<const R extends ApiErrorReason>(
   error: unknown,

@@ -1,7 +1,6 @@
 import { isFields, resourceName } from "@keelson/api";
-import { ApiError, describeRequest, type ApiErrorReason, type Status, type StatusCause } from "./errors.ts";
-import { tryParse } from "../codec/json/encode.ts";
 import type { ApiRequest } from "../types.ts";
+import { ApiError, describeRequest, type ApiErrorReason, type Status, type StatusCause } from "./errors.ts";
 
 const reasonsByCode: Readonly<Record<number, ApiErrorReason>> = {
   400: "BadRequest",
@@ -36,10 +35,9 @@ export function isSensitive(request: ApiRequest | undefined): boolean {
   return name === "secrets" || name === "tokenreviews.authentication.k8s.io";
 }
 
-/** The error for an HTTP failure, whose body may be a Status or any text. */
-export function errorOfReply(code: number, body: string, request: ApiRequest | undefined): ApiError {
-  const parsed = tryParse(body);
-  if (isFields(parsed) && parsed.kind === "Status") return errorOfStatus({ ...parsed, code }, request);
+/** The error for an HTTP failure, whose body may decode to a Status or be any text. */
+export function errorOfReply(code: number, decoded: unknown, body: string, request: ApiRequest | undefined): ApiError {
+  if (isFields(decoded) && decoded.kind === "Status") return errorOfStatus({ ...decoded, code }, request);
   // Only a short first line is a message. Anything else might be an object.
   const line = /^[^\n{[]{0,300}(?=\n|$)/.exec(body.trimStart())?.[0].trim();
   return errorOfStatus({ code, message: line }, request);

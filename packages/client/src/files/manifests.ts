@@ -1,16 +1,18 @@
+// Reads files as kubectl does: bytes to text (`text.ts`), text to values (`yaml.ts`, `scalar.ts`), and here values to
+// objects. Settings and kubeconfigs share the first two steps. An error names the file and line, and quotes no value.
 import { createReadStream, existsSync } from "node:fs";
 import { readdir, realpath, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import type { InputOf, Kind, KubeInput, UntypedInput } from "@keelson/api";
-import { needsDigits, type ExactInteger } from "../codec/json/crd-numbers.ts";
-import { tryParse } from "../codec/json/encode.ts";
-import { parseJson, plain } from "./scalar.ts";
+import { isFields, type InputOf, type Kind, type KubeInput, type UntypedInput } from "@keelson/api";
+import { isFloatKeyword, type ExactInteger } from "../codec/json/crd-numbers.ts";
+import { tryParse } from "../codec/json/parse.ts";
+import { parseJson, plain, type ValuePath } from "./scalar.ts";
 import { FileError, readText } from "./text.ts";
 import { parseYaml, type YamlDocument } from "./yaml.ts";
 
-const largestFile = 32 * 2 ** 20;
+const maxFileSize = 32 * 2 ** 20;
 
-/** One object of a bundle. */
+/** One object of a file. */
 type Manifest = UntypedInput & { readonly apiVersion: string; readonly kind: string };
 
 /**
@@ -18,7 +20,7 @@ type Manifest = UntypedInput & { readonly apiVersion: string; readonly kind: str
  * YAML 1.1's booleans and octals. Errors name `source` and the document, and never quote the text.
  */
 export function parseManifests(text: string, source: string): Manifest[] {
-  if (text.length > largestFile) throw tooLarge(source);
+  if (text.length > maxFileSize) throw tooLarge(source);
   if (text.includes("\0")) throw new Error(`${source} is not YAML or JSON text.`);
   return documentsOf(text, source).flatMap((value, at) =>
     value === null ? [] : objectsOf(value, `${source}, document ${at + 1}`),
@@ -87,7 +89,7 @@ export async function* manifestFiles(
 
 /** The text of a file or a pipe, for `parseManifests`. */
 export async function readManifestText(stream: AsyncIterable<Uint8Array>, source: string): Promise<string> {
-  const text = await readText(stream, largestFile).catch((error: unknown) => {
+  const text = await readText(stream, maxFileSize).catch((error: unknown) => {
     throw error instanceof FileError ? new Error(`${source}, line ${error.line}: ${error.message}.`) : error;
   });
   if (text === undefined) throw tooLarge(source);
@@ -100,10 +102,10 @@ function documentsOf(text: string, source: string): unknown[] {
     if (/^\s*[{[]/.test(text)) {
       // As for kubectl, JSON may be one object after another, as jq writes them.
       const parts = text.trim().split(/(?<=\})\s*\n\uFEFF?(?=\{)/);
-      const values = parts.map((part) => (/\d{16}/.test(part) ? settled(parseJson(part)) : tryParse(part)));
+      const values = parts.map((part) => (/\d{16}/.test(part) ? toJson(parseJson(part)) : tryParse(part)));
       if (!values.includes(undefined)) return values;
     }
-    for (const document of parseYaml(text)) documents.push(settled(document.value, document));
+    for (const document of parseYaml(text)) documents.push(toJson(document.value, document));
     return documents;
   } catch (error) {
     if (!(error instanceof FileError)) throw error;
@@ -112,7 +114,7 @@ function documentsOf(text: string, source: string): unknown[] {
 }
 
 /** A parsed document as JSON. */
-function settled(value: unknown, document?: YamlDocument): unknown {
+function toJson(value: unknown, document?: YamlDocument): unknown {
   return plain(value, (scalar, path) => {
     if (typeof scalar.value === "boolean") return scalar.value;
     if (!Number.isFinite(scalar.value)) {
@@ -121,6 +123,15 @@ function settled(value: unknown, document?: YamlDocument): unknown {
     const digits = scalar.largeInteger?.toString();
     return digits && needsDigits(value, path) ? ({ rawJSON: digits } satisfies ExactInteger) : scalar.value;
   });
+}
+
+/** Whether `path` leads into a CRD's schema, to a number of which the server keeps every digit. */
+function needsDigits(document: unknown, path: ValuePath): boolean {
+  const schema = path.indexOf("openAPIV3Schema");
+  if (schema < 4 || isFloatKeyword(path.at(-1))) return false;
+  // Above the schema are spec, versions, a position and schema.
+  const object = path.slice(0, schema - 4).reduce((part, step) => (part as Record<string, unknown>)[step], document);
+  return isFields(object) && object.kind === "CustomResourceDefinition";
 }
 
 function objectsOf(value: unknown, where: string): Manifest[] {

@@ -1,3 +1,5 @@
+import { tryParse } from "../codec/json/parse.ts";
+
 /** An unquoted number or boolean, with its spelling. What it is for decides which is meant: version 1.10 is no 1.1. */
 export class Unquoted {
   /** What kubectl reads. */
@@ -47,15 +49,11 @@ function digitsOf(text: string): string {
     .replace(/^0(?=[0-7]+$)/, "0o");
 }
 
-/** Parses JSON with each number as an `Unquoted`, or gives `undefined`. The parser's error would quote the input. */
+/** Parses JSON with each number as an `Unquoted`, or gives `undefined`. */
 export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text, (_key, value: unknown, context?: { source: string }) =>
-      typeof value === "number" ? new Unquoted(value, context!.source) : value,
-    );
-  } catch {
-    return undefined;
-  }
+  return tryParse(text, (_key, value, context?: { source: string }) =>
+    typeof value === "number" ? new Unquoted(value, context!.source) : value,
+  );
 }
 
 /** The way to a value: keys, and positions in lists. */

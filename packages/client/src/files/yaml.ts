@@ -5,12 +5,12 @@ import { deepEqual, isFields } from "@keelson/api";
 import { plain, resolveScalar, Unquoted, type ValuePath } from "./scalar.ts";
 import { FileError } from "./text.ts";
 
-const deepest = 1000;
+const maxDepth = 1000;
 /** How much aliases may add to a file, in characters. A value counts as 32 more than its text. */
-const mostAliased = 2 ** 26;
+const maxAliasedSize = 2 ** 26;
 
 /** Causes that the parser's own message would not lead anyone to, by what the line holds. */
-const slips: readonly [line: RegExp, cause: string][] = [
+const commonMistakes: readonly [line: RegExp, cause: string][] = [
   [/^\s*```/, "take out the Markdown fence"],
   [/^\s*\/[/*]/, "a comment begins with #"],
   [/\u00a0/, "this line has a no-break space, as text copied from a web page may"],
@@ -88,7 +88,7 @@ function causeOf(error: Yaml.YAMLError, line: string): string {
   }
   if (code === "BAD_DQ_ESCAPE") return "in double quotes a backslash begins an escape. Use single quotes";
   // What follows a colon quotes the file.
-  return slips.find(([pattern]) => pattern.test(line))?.[1] ?? message.split(": ")[0]!.slice(0, 200);
+  return commonMistakes.find(([pattern]) => pattern.test(line))?.[1] ?? message.split(": ")[0]!.slice(0, 200);
 }
 
 type Node = Yaml.ParsedNode | null;
@@ -144,7 +144,7 @@ class Reader {
     if (!node) return null;
     const yaml = this.#yaml;
     if (yaml.isAlias(node)) return this.#alias(node);
-    if (depth > deepest) throw this.#error(node, `this is nested more than ${deepest} deep`);
+    if (depth > maxDepth) throw this.#error(node, `this is nested more than ${maxDepth} deep`);
     if (
       this.#options.strict &&
       node.tag &&
@@ -171,7 +171,7 @@ class Reader {
     if (!anchor.read) throw this.#error(node, "this alias is inside its own anchor, so the value contains itself");
     this.#size += anchor.read.size;
     this.#aliased += anchor.read.size;
-    if (this.#aliased > mostAliased) throw this.#error(node, "the aliases up to here expand too far");
+    if (this.#aliased > maxAliasedSize) throw this.#error(node, "the aliases up to here expand too far");
     return anchor.read.value;
   }
 

@@ -1,5 +1,9 @@
+// Kubernetes' verbs. Each checks its arguments, describes itself as an `ApiRequest`, and hands an `HttpRequest` to the
+// transport. Nothing is sent for arguments that would address another object, or arrive changed. Every write that may
+// have changed something is reported to `onWrite` before its caller resumes, which is what the cache relies on.
 import {
   parseDuration,
+  type Listeners,
   type DynamicKind,
   type Kind,
   type KubeInput,
@@ -7,34 +11,33 @@ import {
   type ObjectKey,
   type Verb,
 } from "@keelson/api";
-import type { Discovery } from "./discovery.ts";
-import { Download } from "../transport/download.ts";
+import { accept, codecNamed, encodeObject, encodePatch } from "../codec/negotiate.ts";
 import { describeRequest, isApiError, unreadable } from "../errors/errors.ts";
 import { impersonationHeaders } from "../transport/headers.ts";
-import { encode, tryParse } from "../codec/json/encode.ts";
-import { acceptMetadata, asObject } from "./objects.ts";
-import { fetchSchema } from "./openapi.ts";
-import { leanPagesOf, pagesOf } from "./pager.ts";
-import { collectionPath, objectPath, segment, selectedName, selectionPath, withQuery, type Query } from "./paths.ts";
-import type { Message, Reply, Sender, Transport } from "../transport/transport.ts";
+import { StreamedBody } from "../transport/streamed-body.ts";
+import type { HttpRequest, Reply, ClientSettings, Transport } from "../transport/transport.ts";
 import type * as T from "../types.ts";
+import type { Discovery } from "./discovery.ts";
+import { asObject } from "./objects.ts";
+import { fetchSchema } from "./openapi.ts";
+import { bufferedPage, pagesOf } from "./pager.ts";
+import { collectionPath, objectPath, segment, selectedName, selectionPath, withQuery } from "./paths.ts";
 import { Watch } from "./watch.ts";
-import { deleteContent, outcomeOf, patchContent, subresourceBody, typed, type Content } from "./writes.ts";
+import { deleteRequest, outcomeOf, patchRequest, subresourceBody, withTypeMeta, type WriteRequest } from "./writes.ts";
 
 /** These pass a request on to something that knows nothing of dry runs. */
 const passThrough = new Set(["proxy", "exec", "attach", "portforward"]);
 
 /** What all clients of one connection share. */
-export interface Shared {
+export interface SharedState {
   readonly transport: Transport;
   readonly discovery: Discovery;
   readonly gzip: boolean;
-  readonly listeners: Set<(report: T.WriteReport) => void>;
-  readonly onListenerError: (error: unknown) => void;
+  readonly writeListeners: Listeners<[T.WriteReport]>;
 }
 
 /** What sets one client apart. */
-export interface View extends Sender {
+export interface RestSettings extends ClientSettings {
   readonly dryRun: boolean;
   readonly fieldManager: string;
   readonly counter?: CallCounter | undefined;
@@ -55,22 +58,22 @@ export function countCalls(client: T.Client, counter: CallCounter): T.Client {
 
 /** The verbs. The `Client` interface gives them their types. */
 export class ApiClient implements T.Client {
-  readonly #shared: Shared;
-  readonly #view: View;
+  readonly #shared: SharedState;
+  readonly #settings: RestSettings;
 
-  constructor(shared: Shared, view: View) {
+  constructor(shared: SharedState, settings: RestSettings) {
     this.#shared = shared;
-    this.#view = view;
+    this.#settings = settings;
   }
 
   async get(kind: Kind, key: ObjectKey, options?: T.GetOptions): Promise<KubeObject | undefined> {
     const request = this.#request("get", kind, key);
-    const accept = options?.metadataOnly ? acceptMetadata("PartialObjectMetadata") : undefined;
+    const types = options?.metadataOnly ? accept.metadata : accept.object;
     try {
-      const reply = await this.#send({ request, method: "GET", path: objectPath(request), accept }, options);
-      return objectOf(tryParse(reply.body.text()), request, options?.metadataOnly);
+      const reply = await this.#send({ request, method: "GET", path: objectPath(request), accept: types }, options);
+      return objectOf({ value: reply.decode(), codec: reply.codec }, request, options?.metadataOnly);
     } catch (error) {
-      return absent(error);
+      return ignoreNotFound(error);
     }
   }
 
@@ -101,16 +104,16 @@ export class ApiClient implements T.Client {
   }
 
   async watch(kind: Kind, options: T.WatchOptions): Promise<AsyncIterable<T.WatchEvent<KubeObject>>> {
-    const { resourceVersion, metadataOnly = false } = options;
+    const { resourceVersion, metadataOnly } = options;
     const request = this.#selection("watch", kind, options);
     const path = withQuery(selectionPath(request, options), {
       watch: true,
       allowWatchBookmarks: true,
       resourceVersion,
     });
-    const accept = metadataOnly ? acceptMetadata("PartialObjectMetadata") : undefined;
-    const stream = new Watch(this.#shared.transport, request, metadataOnly, options.abridged);
-    await this.#send({ request, method: "GET", path, accept, stream }, options);
+    const types = metadataOnly ? accept.metadata : accept.object;
+    const stream = new Watch(this.#shared.transport, request, options);
+    await this.#send({ request, method: "GET", path, accept: types, stream }, options);
     return stream;
   }
 
@@ -118,8 +121,8 @@ export class ApiClient implements T.Client {
     const request = this.#request("create", kind, object.metadata, options);
     if (request.subresource) throw new TypeError(`Cannot ${describeRequest(request)}: use update, patch or apply`);
     if (request.name) segment(request.name, "name", `create ${kind.kind}`);
-    const content: Content = { method: "POST", body: encode(typed(object, request), request) };
-    return objectOf(await this.#put(request, collectionPath(request), content, options), request);
+    const write: WriteRequest = { method: "POST", content: encodeObject(withTypeMeta(object, request), request) };
+    return objectOf(await this.#mutate(request, collectionPath(request), write, options), request);
   }
 
   async update(kind: Kind, object: KubeInput, options?: T.WriteOptions): Promise<KubeObject> {
@@ -129,32 +132,34 @@ export class ApiClient implements T.Client {
       const problem = "without metadata.resourceVersion it could overwrite others' changes. Get it first, or patch it";
       throw new TypeError(`Cannot ${describeRequest(request)}: ${problem}`);
     }
-    const content: Content = { method: "PUT", body: encode(typed(object, request), request) };
-    return objectOf(await this.#put(request, path, content, options), request);
+    const write: WriteRequest = { method: "PUT", content: encodeObject(withTypeMeta(object, request), request) };
+    return objectOf(await this.#mutate(request, path, write, options), request);
   }
 
   async patch(kind: Kind, key: ObjectKey, patch: T.Patch<unknown>, options?: T.WriteOptions): Promise<KubeObject> {
     const request = this.#request("patch", kind, key, options);
-    return objectOf(await this.#put(request, objectPath(request), patchContent(patch, request), options), request);
+    return objectOf(await this.#mutate(request, objectPath(request), patchRequest(patch, request), options), request);
   }
 
   async apply(kind: Kind, object: KubeInput, options?: T.WriteOptions & { force?: boolean }): Promise<KubeObject> {
     const request = this.#request("patch", kind, object.metadata, options);
     const path = objectPath(request) + (options?.force === false ? "" : "?force=true");
-    const body = encode(typed(object, request), request, true);
-    const content: Content = { method: "PATCH", contentType: "application/apply-patch+yaml", body };
-    return objectOf(await this.#put(request, path, content, options), request);
+    const write: WriteRequest = {
+      method: "PATCH",
+      content: encodePatch("apply", withTypeMeta(object, request), request),
+    };
+    return objectOf(await this.#mutate(request, path, write, options), request);
   }
 
   async delete(kind: Kind, key: ObjectKey, options?: T.DeleteOptions): Promise<KubeObject | undefined> {
     const request = this.#request("delete", kind, key, { dryRun: options?.dryRun });
     try {
-      const reply = await this.#write(request, objectPath(request), deleteContent(options, request), options);
-      const report = outcomeOf(request, reply);
+      const reply = await this.#write(request, objectPath(request), deleteRequest(options, request), options);
+      const report = outcomeOf(request, reply.value);
       if (report?.outcome === "unknown") throw unreadable(request, "the reply is neither the object nor a Status");
       return report?.outcome === "stored" ? report.object : undefined;
     } catch (error) {
-      return absent(error);
+      return ignoreNotFound(error);
     }
   }
 
@@ -168,7 +173,7 @@ export class ApiClient implements T.Client {
       { namespace: options.namespace },
       { dryRun: options.dryRun },
     );
-    await this.#write(request, selectionPath(request, options), deleteContent(options, request), options);
+    await this.#write(request, selectionPath(request, options), deleteRequest(options, request), options);
   }
 
   async subresource<R>(kind: Kind, key: ObjectKey, name: string, options: T.SubresourceOptions = {}): Promise<R> {
@@ -180,49 +185,45 @@ export class ApiClient implements T.Client {
       throw new TypeError(`Cannot ${describeRequest(request)}: give only one of ${verbs.join(", ")}`);
     if (request.dryRun && passThrough.has(name)) throw new TypeError(`Cannot ${describeRequest(request)} as a dry run`);
     if (verb === "get") {
-      const reply = await this.#send({ request, method: "GET", path, accept: "application/json, */*" }, options);
-      const text = reply.body.text();
-      if (!reply.headers["content-type"]?.includes("application/json")) return text as R;
-      const value = tryParse(text);
-      if (value === undefined) throw unreadable(request, "the reply is not JSON");
+      const reply = await this.#send({ request, method: "GET", path, accept: accept.anything }, options);
+      if (!codecNamed(reply.headers["content-type"])) return reply.body.bytes().toString() as R;
+      const value = reply.decode();
+      if (value === undefined) throw unreadable(request, `the reply is not ${reply.codec.name}`);
       return value as R;
     }
-    const content: Content =
+    const write: WriteRequest =
       verb === "patch"
-        ? patchContent(options.patch!, request)
-        : { method: verb === "create" ? "POST" : "PUT", body: subresourceBody(options[verb]!, request) };
-    return (await this.#put(request, path, content, options)) as R;
+        ? patchRequest(options.patch!, request)
+        : { method: verb === "create" ? "POST" : "PUT", content: subresourceBody(options[verb]!, request) };
+    return (await this.#mutate(request, path, write, options)).value as R;
   }
 
   discover(query: Parameters<T.Client["discover"]>[0], options?: T.CallOptions): Promise<DynamicKind | undefined> {
-    return this.#shared.discovery.find(query, (path) =>
-      this.#send({ request: undefined, method: "GET", path }, options),
-    );
+    return this.#shared.discovery.find(query, (path) => this.#getDocument(path, undefined, options));
   }
 
   schema(kind: Kind, options?: Parameters<T.Client["schema"]>[1]): Promise<T.ServedSchema | undefined> {
     const { clock } = this.#shared.transport.settings;
-    return this.#counted(fetchSchema(kind, options?.known, clock, (message) => this.#send(message, options)));
+    return this.#counted(
+      fetchSchema(kind, options?.known, clock, (path, etag) => this.#getDocument(path, etag, options)),
+    );
   }
 
   with({ dryRun, fieldManager, impersonate, signal, beforeSend, urgent, counter }: Overrides): T.Client {
-    const view = this.#view;
+    const settings = this.#settings;
     return new ApiClient(this.#shared, {
-      dryRun: view.dryRun || dryRun === true,
-      fieldManager: fieldManager ?? view.fieldManager,
-      impersonation: impersonate ? impersonationHeaders(impersonate) : view.impersonation,
-      signals: signal ? [...view.signals, signal] : view.signals,
-      fences: beforeSend ? [...view.fences, beforeSend] : view.fences,
-      urgent: urgent ?? view.urgent,
-      counter: counter ?? view.counter,
+      dryRun: settings.dryRun || dryRun === true,
+      fieldManager: fieldManager ?? settings.fieldManager,
+      impersonation: impersonate ? impersonationHeaders(impersonate) : settings.impersonation,
+      signals: signal ? [...settings.signals, signal] : settings.signals,
+      beforeSendHooks: beforeSend ? [...settings.beforeSendHooks, beforeSend] : settings.beforeSendHooks,
+      urgent: urgent ?? settings.urgent,
+      counter: counter ?? settings.counter,
     });
   }
 
   onWrite(listener: (report: T.WriteReport) => void): () => void {
-    // Wrapped, so that one function can be added twice and removed once.
-    const entry = (report: T.WriteReport): void => listener(report);
-    this.#shared.listeners.add(entry);
-    return () => void this.#shared.listeners.delete(entry);
+    return this.#shared.writeListeners.add(listener);
   }
 
   #request(
@@ -238,7 +239,7 @@ export class ApiClient implements T.Client {
       namespace: kind.scope === "Cluster" ? undefined : key?.namespace,
       name: key?.name,
       subresource: options?.subresource,
-      dryRun: !reads && (this.#view.dryRun || options?.dryRun === true),
+      dryRun: !reads && (this.#settings.dryRun || options?.dryRun === true),
     };
   }
 
@@ -252,88 +253,88 @@ export class ApiClient implements T.Client {
     timeout: () => T.CallOptions["timeout"],
     unlimited: boolean,
   ): AsyncGenerator<T.ObjectList<KubeObject>, void> {
-    const { pageSize, metadataOnly, signal } = options;
     const request = this.#selection("list", kind, options);
     const path = selectionPath(request, options);
-    const accept = metadataOnly ? acceptMetadata("PartialObjectMetadataList") : undefined;
+    const { signal, lean } = options;
+    const types = options.metadataOnly ? accept.metadataList : accept.object;
     const client = signal ? (this.with({ signal }) as ApiClient) : this;
     const { transport, gzip } = this.#shared;
-    const send = (query: Query, stop: AbortSignal, stream?: Download): Promise<Reply> => {
-      const message: Message = { request, method: "GET", path: withQuery(path, query), accept, gzip, stream };
-      return client.#send(message, { signal: stop, timeout: timeout() });
-    };
-    const paging = { request, pageSize, metadataOnly, unlimited, abridged: options.abridged };
-    if (!options.lean) return yield* pagesOf(paging, send);
-    yield* leanPagesOf(paging, async (query, stop) => {
-      const download = new Download(transport, request);
-      await send(query, stop, download);
-      return download.chunks();
+    yield* pagesOf({ ...options, request, unlimited }, async (query, stop) => {
+      const stream = lean ? new StreamedBody(transport, request) : undefined;
+      const http: HttpRequest = { request, method: "GET", path: withQuery(path, query), accept: types, gzip, stream };
+      const reply = await client.#send(http, { signal: stop, timeout: timeout() });
+      return stream ? { codec: reply.codec, chunks: stream.chunks() } : bufferedPage(reply, request);
     });
   }
 
-  async #send(message: Message, options: T.CallOptions | undefined): Promise<Reply> {
+  /** Reads what the server says about its API. */
+  #getDocument(path: string, etag: string | undefined, options: T.CallOptions | undefined): Promise<Reply> {
+    return this.#send({ request: undefined, method: "GET", path, accept: accept.document, etag }, options);
+  }
+
+  async #send(http: HttpRequest, options: T.CallOptions | undefined): Promise<Reply> {
     try {
-      return await this.#counted(this.#shared.transport.send(message, this.#view, options));
+      return await this.#counted(this.#shared.transport.send(http, this.#settings, options));
     } catch (error) {
-      const { request } = message;
+      const { request } = http;
       if (request && isApiError(error, "NotServed")) this.#shared.discovery.forget(request.kind.apiVersion);
       throw error;
     }
   }
 
   #counted<R>(call: Promise<R>): Promise<R> {
-    const { counter } = this.#view;
+    const { counter } = this.#settings;
     if (!counter) return call;
     counter.inFlight++;
     return call.finally(() => counter.inFlight--);
   }
 
   /** A create, update or patch. */
-  #put(request: T.ApiRequest, path: string, content: Content, options: T.WriteOptions | undefined): Promise<unknown> {
+  #mutate(
+    request: T.ApiRequest,
+    path: string,
+    write: WriteRequest,
+    options: T.WriteOptions | undefined,
+  ): Promise<Decoded> {
     const query = {
-      fieldManager: options?.fieldManager ?? this.#view.fieldManager,
+      fieldManager: options?.fieldManager ?? this.#settings.fieldManager,
       fieldValidation: options?.fieldValidation,
       dryRun: request.dryRun ? "All" : undefined,
     };
-    return this.#write(request, withQuery(path, query), content, options);
+    return this.#write(request, withQuery(path, query), write, options);
   }
 
-  /** Sends a write, tells the listeners what came of it, and gives the parsed reply. */
-  async #write(request: T.ApiRequest, path: string, content: Content, options?: T.CallOptions): Promise<unknown> {
-    const { method, contentType, body } = content;
-    const message: Message = { request, path, method, contentType, body, inDoubt: false };
+  /** Sends a write, tells the listeners what came of it, and gives the decoded reply. */
+  async #write(request: T.ApiRequest, path: string, write: WriteRequest, options?: T.CallOptions): Promise<Decoded> {
+    const { method, content } = write;
+    const http: HttpRequest = { request, path, method, accept: accept.object, content, inDoubt: false };
     let reply: Reply;
     try {
-      reply = await this.#send(message, options);
+      reply = await this.#send(http, options);
     } catch (error) {
-      if (message.inDoubt) this.#report({ request, outcome: "unknown" });
+      if (http.inDoubt) this.#report({ request, outcome: "unknown" });
       throw error;
     }
     // A collection's reply lists all that was deleted, and nobody needs it.
-    const value = request.verb === "deletecollection" ? undefined : tryParse(reply.body.text());
+    const value = request.verb === "deletecollection" ? undefined : reply.decode();
     this.#report(outcomeOf(request, value));
-    return value;
+    return { value, codec: reply.codec };
   }
 
   #report(report: T.WriteReport | undefined): void {
-    if (!report || report.request.dryRun) return;
-    for (const listener of this.#shared.listeners) {
-      try {
-        listener(report);
-      } catch (error) {
-        this.#shared.onListenerError(error);
-      }
-    }
+    if (report && !report.request.dryRun) this.#shared.writeListeners.emit(report);
   }
 }
 
-function objectOf(value: unknown, request: T.ApiRequest, metadataOnly?: boolean): KubeObject {
+type Decoded = Pick<Reply, "codec"> & { readonly value: unknown };
+
+function objectOf({ value, codec }: Decoded, request: T.ApiRequest, metadataOnly?: boolean): KubeObject {
   const object = asObject(value, request.kind, metadataOnly);
-  if (!object) throw unreadable(request, "the reply is not an object in JSON");
+  if (!object) throw unreadable(request, `the reply is not an object in ${codec.name}`);
   return object;
 }
 
-function absent(error: unknown): undefined {
+function ignoreNotFound(error: unknown): undefined {
   if (isApiError(error, "NotFound") || isApiError(error, "NamespaceNotFound")) return undefined;
   throw error;
 }

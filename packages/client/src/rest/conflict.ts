@@ -1,5 +1,7 @@
-import { sleep, systemClock, type Clock } from "@keelson/api";
+import { backoffDelay, sleep, systemClock, type Backoff, type Clock } from "@keelson/api";
 import { isApiError } from "../errors/errors.ts";
+
+const backoff: Backoff = { initial: 10, max: 500, jitter: [0.5, 1.5] };
 
 /** Options of `retryOnConflict`. */
 export interface RetryOnConflictOptions {
@@ -9,7 +11,17 @@ export interface RetryOnConflictOptions {
   readonly clock?: Clock;
 }
 
-/** Runs `attempt` again, after a short and growing pause, while it fails with a `Conflict`. It must read afresh. */
+/**
+ * Runs `attempt` again, after a short and growing pause, while it fails with a `Conflict`. It must read afresh.
+ *
+ * @example
+ * ```ts
+ * await retryOnConflict(async () => {
+ *   const map = await client.get(ConfigMap, { namespace: "shop", name: "settings" });
+ *   if (map) await client.update(ConfigMap, { ...map, data: { ...map.data, mode: "fast" } });
+ * });
+ * ```
+ */
 export async function retryOnConflict<T>(
   attempt: () => Promise<T>,
   { attempts = 8, signal, clock = systemClock }: RetryOnConflictOptions = {},
@@ -21,6 +33,6 @@ export async function retryOnConflict<T>(
     } catch (error) {
       if (!(tried < attempts && isApiError(error, "Conflict"))) throw error;
     }
-    await sleep(clock, Math.min(500, 5 * 2 ** tried) * (0.5 + Math.random()), signal);
+    await sleep(clock, backoffDelay(backoff, tried - 1), signal);
   }
 }

@@ -1,12 +1,11 @@
 import { dynamicKind, isFields, type Clock, type DynamicKind } from "@keelson/api";
 import { isApiError, unreadable } from "../errors/errors.ts";
-import { tryParse } from "../codec/json/encode.ts";
-import { groupPath } from "./paths.ts";
 import type { Reply } from "../transport/transport.ts";
 import type { Client } from "../types.ts";
+import { groupPath } from "./paths.ts";
 
 /** How long an answer is trusted, in milliseconds. */
-const shelfLife = 30_000;
+const timeToLive = 30_000;
 
 /** Finds kinds one API version at a time, so that a broken aggregated API troubles only those who ask for it. */
 export class Discovery {
@@ -25,7 +24,7 @@ export class Discovery {
     const matches = (kind: DynamicKind): boolean =>
       "kind" in query ? kind.kind === query.kind : kind.plural === query.plural;
     const known = this.#versions.get(apiVersion);
-    const hit = known && this.#clock.monotonic() - known.at < shelfLife && known.kinds.find(matches);
+    const hit = known && this.#clock.monotonic() - known.at < timeToLive && known.kinds.find(matches);
     if (hit) return hit;
 
     const slash = apiVersion.indexOf("/");
@@ -50,7 +49,7 @@ export class Discovery {
 }
 
 function kindsOf(apiVersion: string, reply: Reply): DynamicKind[] {
-  const list = tryParse(reply.body.text());
+  const list = reply.decode();
   if (!isFields(list) || !(Array.isArray(list.resources) || list.kind === "APIResourceList")) {
     throw unreadable(undefined, `the reply for ${apiVersion} is not a list of resources`);
   }

@@ -1,10 +1,4 @@
-import { isFields } from "@keelson/api";
-import type { Kind, KubeObject } from "@keelson/api";
-
-/** The `Accept` header for metadata only. An aggregated API may answer with whole objects all the same. */
-export function acceptMetadata(as: "PartialObjectMetadata" | "PartialObjectMetadataList"): string {
-  return `application/json;as=${as};g=meta.k8s.io;v=v1,application/json`;
-}
+import { isFields, type Kind, type KubeObject } from "@keelson/api";
 
 /** A freshly parsed object under its kind's own name, or `undefined` if it is no object at all. */
 export function asObject(value: unknown, kind: Kind, metadataOnly = false): KubeObject | undefined {

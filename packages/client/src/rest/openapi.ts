@@ -1,42 +1,39 @@
-import { isFields, sleep } from "@keelson/api";
-import type { Clock, Fields, Kind } from "@keelson/api";
+import { isFields, sleep, type Clock, type Fields, type Kind } from "@keelson/api";
 import type { JSONSchemaProps } from "@keelson/api/kinds";
 import { isApiError, unreadable } from "../errors/errors.ts";
-import { tryParse } from "../codec/json/encode.ts";
-import { groupPath } from "./paths.ts";
-import type { Message, Reply } from "../transport/transport.ts";
+import type { Reply } from "../transport/transport.ts";
 import type { ServedSchema } from "../types.ts";
+import { groupPath } from "./paths.ts";
 
 /** The server looks for new API groups to publish once a second. */
 const publishedWithin = 1500;
-const askEvery = 100;
+const pollInterval = 100;
 
 /** What `/openapi/v3` says of a kind. Without an earlier answer, it allows a new CRD the time to be published. */
 export async function fetchSchema(
   kind: Kind,
   known: ServedSchema | undefined,
   clock: Clock,
-  send: (message: Message) => Promise<Reply>,
+  fetch: (path: string, etag: string | undefined) => Promise<Reply>,
 ): Promise<ServedSchema | undefined> {
   const group = groupPath(kind, `read the schema of ${kind.kind}`);
-  const message = { request: undefined, method: "GET", path: `/openapi/v3${group}`, etag: known?.etag } as const;
   const deadline = clock.monotonic() + (known ? 0 : publishedWithin);
   for (;;) {
     try {
-      const found = schemaIn(await send(message), kind, group);
+      const found = schemaIn(await fetch(`/openapi/v3${group}`, known?.etag), kind, group);
       if (found) return found;
     } catch (error) {
       if (isApiError(error) && error.code === 304) return known;
       if (!isApiError(error) || error.code !== 404) throw error;
     }
     if (clock.monotonic() >= deadline) return undefined;
-    await sleep(clock, askEvery);
+    await sleep(clock, pollInterval);
   }
 }
 
-function schemaIn({ body, headers }: Reply, kind: Kind, group: string): ServedSchema | undefined {
-  const document = tryParse(body.text());
-  if (!isFields(document)) throw unreadable(undefined, `the schema of ${kind.apiVersion} is not JSON`);
+function schemaIn(reply: Reply, kind: Kind, group: string): ServedSchema | undefined {
+  const document = reply.decode();
+  if (!isFields(document)) throw unreadable(undefined, `the schema of ${kind.apiVersion} is not ${reply.codec.name}`);
   const { paths = {}, components } = document as { paths?: Fields; components?: { schemas?: Record<string, Fields> } };
   const schema = Object.values(components?.schemas ?? {}).find((each) =>
     (each["x-kubernetes-group-version-kind"] as Partial<Kind>[] | undefined)?.some(
@@ -47,7 +44,7 @@ function schemaIn({ body, headers }: Reply, kind: Kind, group: string): ServedSc
   const statusSubresource = ["", "/namespaces/{namespace}"].some(
     (scope) => `${group}${scope}/${kind.plural}/{name}/status` in paths,
   );
-  return { schema: withoutDescriptions(schema), statusSubresource, etag: headers.etag?.toString() };
+  return { schema: withoutDescriptions(schema), statusSubresource, etag: reply.headers.etag?.toString() };
 }
 
 /** Descriptions are most of a schema's size. */

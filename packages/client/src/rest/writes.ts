@@ -1,16 +1,12 @@
-import { isFields } from "@keelson/api";
-import type { KubeInput, KubeObject } from "@keelson/api";
+import { isFields, type KubeInput, type KubeObject } from "@keelson/api";
+import type { EncodedBody } from "../codec/codec.ts";
+import { encodeObject, encodePatch, type PatchType } from "../codec/negotiate.ts";
 import { describeRequest } from "../errors/errors.ts";
-import { encode } from "../codec/json/encode.ts";
-import { asObject, isFinished } from "./objects.ts";
-import type { Message } from "../transport/transport.ts";
+import type { HttpRequest } from "../transport/transport.ts";
 import type { ApiRequest, DeleteOptions, Patch, WriteReport } from "../types.ts";
+import { asObject, isFinished } from "./objects.ts";
 
-const patchTypes: Readonly<Record<string, string>> = {
-  merge: "application/merge-patch+json",
-  json: "application/json-patch+json",
-  strategic: "application/strategic-merge-patch+json",
-};
+const patchTypes: ReadonlySet<string> = new Set<PatchType>(["merge", "json", "strategic"]);
 
 /** The types of the subresource bodies that callers need not spell out. */
 const subresourceTypes: Readonly<Record<string, object>> = {
@@ -18,11 +14,11 @@ const subresourceTypes: Readonly<Record<string, object>> = {
   eviction: { apiVersion: "policy/v1", kind: "Eviction" },
 };
 
-/** The part of a message that says what is written. */
-export type Content = Pick<Message, "method" | "contentType" | "body">;
+/** The part of a request that says what is written. */
+export type WriteRequest = Pick<HttpRequest, "method" | "content">;
 
 /** An object with its kind's `apiVersion` and `kind`, which it may repeat but not contradict. */
-export function typed(object: KubeInput, request: ApiRequest): KubeInput {
+export function withTypeMeta(object: KubeInput, request: ApiRequest): KubeInput {
   const { apiVersion, kind } = request.kind;
   if (object.apiVersion === apiVersion && object.kind === kind) return object;
   if ((object.apiVersion ?? apiVersion) !== apiVersion || (object.kind ?? kind) !== kind) {
@@ -35,18 +31,18 @@ export function typed(object: KubeInput, request: ApiRequest): KubeInput {
 }
 
 /** A patch on the wire. */
-export function patchContent(patch: Patch<unknown>, request: ApiRequest): Content {
+export function patchRequest(patch: Patch<unknown>, request: ApiRequest): WriteRequest {
   const [type = "", ...others] = isFields(patch) ? Object.keys(patch) : [];
-  const content = Object.hasOwn(patchTypes, type) && (patch as Record<string, unknown>)[type];
+  const content = patchTypes.has(type) && (patch as Record<string, unknown>)[type];
   if (others.length > 0 || !(type === "json" ? Array.isArray(content) : isFields(content))) {
     const forms = "{merge: {…}}, {json: […]} or {strategic: {…}}";
     throw new TypeError(`Cannot ${describeRequest(request)}: a patch is exactly one of ${forms}`);
   }
-  return { method: "PATCH", contentType: patchTypes[type], body: encode(content, request) };
+  return { method: "PATCH", content: encodePatch(type as PatchType, content, request) };
 }
 
 /** A delete on the wire. With a body the server ignores the query, so a dry run must be asked for here. */
-export function deleteContent(options: DeleteOptions | undefined, request: ApiRequest): Content {
+export function deleteRequest(options: DeleteOptions | undefined, request: ApiRequest): WriteRequest {
   const { preconditions: given, propagationPolicy, gracePeriodSeconds } = options ?? {};
   const preconditions = given && { uid: given.uid, resourceVersion: given.resourceVersion };
   const dryRun = request.dryRun ? ["All"] : undefined;
@@ -58,13 +54,13 @@ export function deleteContent(options: DeleteOptions | undefined, request: ApiRe
     gracePeriodSeconds,
     dryRun,
   };
-  return { method: "DELETE", body: encode(body, request) };
+  return { method: "DELETE", content: encodeObject(body, request) };
 }
 
 /** The body of a create or update of a subresource, with the object's name filled in. */
-export function subresourceBody(body: KubeInput, request: ApiRequest): Buffer {
+export function subresourceBody(body: KubeInput, request: ApiRequest): EncodedBody {
   const { name, namespace, subresource = "" } = request;
-  return encode(
+  return encodeObject(
     { ...subresourceTypes[subresource], ...body, metadata: { name, namespace, ...body.metadata } },
     request,
   );

@@ -1,67 +1,85 @@
 import type { Dispatcher } from "undici";
-import { Body } from "./body.ts";
-import type { Link, Passenger } from "./pool.ts";
+import type { Codec } from "../codec/codec.ts";
+import { codecOfReply } from "../codec/negotiate.ts";
+import { BufferedBody } from "./body.ts";
+import type { RequestScope } from "./request-scope.ts";
+import { wasUnprocessed, type HttpConnection, type InFlightRequest } from "./undici.ts";
 
-const refusedStream = 7;
-const largestErrorBody = 2 ** 23;
+const maxErrorBodySize = 2 ** 23;
 
 /** Reply headers, by lower-case name. */
 export type ReplyHeaders = Readonly<Record<string, string | string[] | undefined>>;
 
-/** Takes the body of a successful reply as it arrives. */
-export interface Sink {
+/** Takes the body of a successful reply as it arrives, as a watch does. Once open it owns the scope, and ends it. */
+export interface ResponseStream {
+  /** Prepares for an attempt on this connection, and gives the path for it. */
+  prepare(scope: RequestScope, connection: HttpConnection, path: string): string;
   /** The server has accepted the request. */
-  open(exchange: Exchange): void;
+  open(attempt: Attempt): void;
   data(chunk: Buffer): void;
   /** The body has ended, cleanly unless there is an error. */
   close(error: Error | undefined): void;
   /** The connection is being given up. */
-  retire(): void;
+  onRetired(): void;
 }
 
-/** What an exchange needs from its sender. */
-export interface ExchangeHooks {
+/** What an attempt needs from the transport. */
+export interface AttemptHooks {
   /** Runs as the request is about to be written, and refuses it by throwing. */
-  readonly fence: () => void;
-  readonly onHeard: () => void;
-  readonly sink: Sink | undefined;
+  readonly beforeSend: () => void;
+  readonly onAlive: () => void;
+  readonly stream: ResponseStream | undefined;
 }
 
-/** One attempt: a request on one link, and its reply. */
-export class Exchange implements Passenger {
-  readonly link: Link;
+/** One attempt: a request on one connection, and its reply. */
+export class Attempt implements InFlightRequest {
+  readonly connection: HttpConnection;
   readonly bodyBytes: number;
-  /** Resolves when the reply is whole, is flowing into the sink, or has failed. Never rejects. */
+  /** Resolves when the reply is whole, is flowing into the stream, or has failed. Never rejects. */
   readonly settled: Promise<void>;
   /** Whether the server may have acted on the request. */
   sent = false;
   /** 0 until the reply begins. */
   code = 0;
   headers: ReplyHeaders = {};
-  readonly body: Body = new Body();
+  readonly body: BufferedBody = new BufferedBody();
   /** Why the reply is missing or cut short. */
   error: Error | undefined;
-  /** What the fence threw. */
+  /** What `beforeSend` threw. */
   refusal: { readonly thrown: unknown } | undefined;
-  readonly #hooks: ExchangeHooks;
-  readonly #heardBefore: number;
+  readonly #hooks: AttemptHooks;
+  readonly #signsOfLifeBefore: number;
   #settle!: () => void;
   #controller: Dispatcher.DispatchController | undefined;
-  #sink: Sink | undefined;
-  #over = false;
+  #stream: ResponseStream | undefined;
+  #finished = false;
 
-  constructor(link: Link, options: Dispatcher.DispatchOptions & { body: Buffer | undefined }, hooks: ExchangeHooks) {
-    this.link = link;
+  constructor(
+    connection: HttpConnection,
+    options: Dispatcher.DispatchOptions & { body: Buffer | undefined },
+    hooks: AttemptHooks,
+  ) {
+    this.connection = connection;
     this.bodyBytes = options.body?.length ?? 0;
     this.#hooks = hooks;
-    this.#heardBefore = link.heard;
+    this.#signsOfLifeBefore = connection.signsOfLife;
     this.settled = new Promise((resolve) => (this.#settle = resolve));
-    link.send(options, this);
+    connection.send(options, this);
   }
 
-  /** Whether nothing at all has come over the link since this began. */
+  /** Whether nothing at all has come over the connection since this began. */
   get unanswered(): boolean {
-    return this.link.heard === this.#heardBefore;
+    return this.connection.signsOfLife === this.#signsOfLifeBefore;
+  }
+
+  /** The codec that the reply's `Content-Type` names. */
+  get codec(): Codec {
+    return codecOfReply(this.headers["content-type"]);
+  }
+
+  /** The value in the reply's body, or `undefined` if that is malformed. */
+  decode(): unknown {
+    return this.codec.decode(this.body.bytes());
   }
 
   pause(): void {
@@ -69,16 +87,16 @@ export class Exchange implements Passenger {
   }
 
   resume(): void {
-    if (!this.#over) this.#controller?.resume();
+    if (!this.#finished) this.#controller?.resume();
   }
 
-  /** Gives up. The sink is not told. */
+  /** Gives up. The stream is not told. */
   cancel(): void {
-    if (this.#over) return;
-    this.#sink = undefined;
+    if (this.#finished) return;
+    this.#stream = undefined;
     const error = new Error("the request was cancelled");
-    // The link may never tell what it has room for.
-    if (this.link.probing) this.link.retire();
+    // The connection may never tell what it has room for.
+    if (this.connection.probing) this.connection.retire();
     this.#finish(error);
     this.#controller?.abort(error);
   }
@@ -86,9 +104,9 @@ export class Exchange implements Passenger {
   /** undici calls this again when it resends a request that the server refused unread. */
   onRequestStart(controller: Dispatcher.DispatchController): void {
     this.#controller = controller;
-    if (this.#over) return controller.abort(this.error!);
+    if (this.#finished) return controller.abort(this.error!);
     try {
-      this.#hooks.fence();
+      this.#hooks.beforeSend();
       this.sent = true;
     } catch (thrown) {
       this.refusal = { thrown };
@@ -97,50 +115,48 @@ export class Exchange implements Passenger {
   }
 
   onResponseStart(_controller: unknown, code: number, headers: ReplyHeaders): void {
-    if (code < 200 || this.#over) return;
-    this.#hear();
+    if (code < 200 || this.#finished) return;
+    this.#markAlive();
     this.code = code;
     this.headers = headers;
-    if (code !== 200 || !this.#hooks.sink) return;
-    this.#sink = this.#hooks.sink;
-    this.#sink.open(this);
-    if (this.link.retired) this.onRetired();
+    if (code !== 200 || !this.#hooks.stream) return;
+    this.#stream = this.#hooks.stream;
+    this.#stream.open(this);
+    if (this.connection.retired) this.onRetired();
     this.#settle();
   }
 
   onResponseData(_controller: unknown, chunk: Buffer): void {
-    this.#hear();
-    if (this.#sink) return this.#sink.data(chunk);
-    if (this.code < 300 || this.body.size < largestErrorBody) this.body.add(chunk);
+    this.#markAlive();
+    if (this.#stream) return this.#stream.data(chunk);
+    if (this.code < 300 || this.body.size < maxErrorBodySize) this.body.add(chunk);
   }
 
   onResponseEnd(): void {
     this.#finish(undefined);
   }
 
-  onResponseError(_controller: unknown, error: Error & { http2ErrorCode?: number }): void {
-    if (this.#over) return;
-    const unread =
-      error.http2ErrorCode === refusedStream || error.message.endsWith('"GOAWAY" frame received with code 0');
-    if (unread && this.code === 0) this.sent = false;
-    if (this.link.probing) this.link.retire();
+  onResponseError(_controller: unknown, error: Error): void {
+    if (this.#finished) return;
+    if (this.code === 0 && wasUnprocessed(error)) this.sent = false;
+    if (this.connection.probing) this.connection.retire();
     this.#finish(error);
   }
 
   onRetired(): void {
-    this.#sink?.retire();
+    this.#stream?.onRetired();
   }
 
-  #hear(): void {
-    this.link.hear();
-    this.#hooks.onHeard();
+  #markAlive(): void {
+    this.connection.markAlive();
+    this.#hooks.onAlive();
   }
 
   #finish(error: Error | undefined): void {
-    if (this.#over) return;
-    this.#over = true;
-    this.link.leave(this);
-    if (this.#sink) this.#sink.close(error);
+    if (this.#finished) return;
+    this.#finished = true;
+    this.connection.release(this);
+    if (this.#stream) this.#stream.close(error);
     else this.error = error;
     this.#settle();
   }

@@ -9,7 +9,7 @@ class Slab extends ArrayBuffer {}
  * A socket's own chunks may share their memory, so only the collector can free them. Kept for as long as a large page
  * takes, they wait for a full collection, and with 64 MiB waiting V8 spends milliseconds on each one that arrives.
  */
-export class Body {
+export class BufferedBody {
   readonly chunks: Buffer[] = [];
   size = 0;
   #slab: Buffer | undefined;
@@ -32,25 +32,25 @@ export class Body {
   }
 
   /** All of it, at once. */
-  text(): string {
-    return (this.chunks.length === 1 ? this.chunks[0]! : Buffer.concat(this.chunks)).toString();
+  bytes(): Buffer {
+    return this.chunks.length === 1 ? this.chunks[0]! : Buffer.concat(this.chunks);
   }
-}
 
-/** Takes the chunks out one by one, in pieces of at most `size`. A piece is valid until the next is asked for. */
-export function* drain(chunks: Buffer[], size: number): Generator<Buffer, void> {
-  chunks.reverse();
-  for (let chunk = chunks.pop(); chunk; chunk = chunks.pop()) {
-    for (let start = 0; start < chunk.length; start += size) yield chunk.subarray(start, start + size);
-    if (chunk.buffer instanceof Slab) chunk.buffer.transfer(0);
+  /** Takes the chunks out one by one. A chunk is valid until the next is asked for. */
+  *drain(): Generator<Buffer, void> {
+    const chunks = this.chunks.splice(0).reverse();
+    for (let chunk = chunks.pop(); chunk; chunk = chunks.pop()) {
+      yield chunk;
+      if (chunk.buffer instanceof Slab) chunk.buffer.transfer(0);
+    }
   }
 }
 
 /** A body without its gzip encoding, or `undefined` if that is broken. */
-export async function gunzip({ chunks }: Body): Promise<Body | undefined> {
+export async function gunzip({ chunks }: BufferedBody): Promise<BufferedBody | undefined> {
   const stream = (await import("node:zlib")).createGunzip({ chunkSize: slabSize });
   for (const chunk of chunks.splice(0)) stream.write(chunk);
-  const body = new Body();
+  const body = new BufferedBody();
   try {
     for await (const chunk of stream.end()) body.add(chunk as Buffer);
     return body;

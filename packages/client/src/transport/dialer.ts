@@ -5,17 +5,18 @@ import {
   connect as connectTls,
   createSecureContext,
   getCACertificates,
+  type ConnectionOptions,
   type SecureContext,
 } from "node:tls";
 import type { Clock } from "@keelson/api";
+import type { RestConfig } from "../config/config.ts";
 import { sameTls, type Credential } from "../config/credentials.ts";
 import { addressOf } from "../config/proxy.ts";
-import type { Target } from "../config/config.ts";
 import { openTunnel } from "./tunnel.ts";
 
 /** Opens sockets to the API server, through a proxy if there is one. */
 export class Dialer {
-  readonly #target: Target;
+  readonly #config: RestConfig;
   readonly #proxy: URL | undefined;
   readonly #clock: Clock;
   readonly #timeout: number;
@@ -24,8 +25,8 @@ export class Dialer {
   #proxyContext: { readonly credential: Credential; readonly context: SecureContext } | undefined;
   #closed = false;
 
-  constructor(target: Target, proxy: URL | undefined, clock: Clock, timeout: number) {
-    this.#target = target;
+  constructor(config: RestConfig, proxy: URL | undefined, clock: Clock, timeout: number) {
+    this.#config = config;
     this.#proxy = proxy;
     this.#clock = clock;
     this.#timeout = timeout;
@@ -33,7 +34,7 @@ export class Dialer {
 
   /** A socket that is ready for HTTP. */
   async dial(credential: Credential): Promise<Socket> {
-    const { server, serverName, insecure } = this.#target;
+    const { server, serverName } = this.#config;
     const proxy = this.#proxy;
     const first = addressOf(proxy ?? server);
     let socket = this.#track(connect({ ...first, noDelay: true, keepAlive: true, keepAliveInitialDelay: 30_000 }));
@@ -45,33 +46,14 @@ export class Dialer {
       await once(socket, "connect");
       if (proxy?.protocol === "https:") {
         // As for kubectl, the cluster's TLS settings hold for the proxy too.
-        socket = this.#track(
-          connectTls({
-            socket,
-            servername: sniOf(first.host),
-            checkServerIdentity: (_host, certificate) =>
-              checkServerIdentity(first.host, certificate) &&
-              checkServerIdentity(serverName ?? first.host, certificate),
-            rejectUnauthorized: !insecure,
-            secureContext: this.#proxyContextOf(credential),
-          }),
-        );
+        socket = this.#startTls(socket, first.host, { secureContext: this.#proxyContextOf(credential) });
         await once(socket, "secureConnect");
       }
       reached = true;
       if (proxy) await openTunnel(socket, proxy, server);
       if (server.protocol === "http:") return socket;
-      const name = serverName ?? addressOf(server).host;
-      socket = this.#track(
-        connectTls({
-          socket,
-          servername: sniOf(name),
-          checkServerIdentity: (_host, certificate) => checkServerIdentity(name, certificate),
-          rejectUnauthorized: !insecure,
-          secureContext: this.#contextOf(credential),
-          ALPNProtocols: ["h2", "http/1.1"],
-        }),
-      );
+      const tls = { secureContext: this.#contextOf(credential), ALPNProtocols: ["h2", "http/1.1"] };
+      socket = this.#startTls(socket, serverName ?? addressOf(server).host, tls);
       await once(socket, "secureConnect");
       return socket;
     } catch (error) {
@@ -90,9 +72,22 @@ export class Dialer {
     for (const socket of [...this.#sockets].reverse()) socket.destroy(new Error("the client is closed"));
   }
 
+  /** The certificate must be for `host`, or for the configured server name. */
+  #startTls(socket: Socket, host: string, options: ConnectionOptions): Socket {
+    const { serverName = host, insecure } = this.#config;
+    const tls = connectTls({
+      ...options,
+      socket,
+      servername: isIP(host) ? undefined : host,
+      checkServerIdentity: (_host, cert) => checkServerIdentity(host, cert) && checkServerIdentity(serverName, cert),
+      rejectUnauthorized: !insecure,
+    });
+    return this.#track(tls);
+  }
+
   #track(socket: Socket): Socket {
     this.#sockets.add(socket);
-    // Whoever uses the socket hears of its errors too. This covers the moments when nobody does.
+    // Whoever uses the socket gets its errors too. This covers the moments when nobody does.
     socket.on("error", () => {}).once("close", () => this.#sockets.delete(socket));
     if (this.#closed) this.close();
     return socket;
@@ -114,8 +109,4 @@ export class Dialer {
     this.#proxyContext = { credential, context: createSecureContext({ ca, cert, key, allowPartialTrustChain: true }) };
     return this.#proxyContext.context;
   }
-}
-
-function sniOf(host: string): string | undefined {
-  return isIP(host) ? undefined : host;
 }

@@ -1,122 +1,122 @@
 import type { Clock } from "@keelson/api";
 
 /** The calls under way. However many share a signal it has one listener, and none once they have ended. */
-export class Calls {
+export class ActiveRequests {
   readonly clock: Clock;
-  readonly #all = new Set<Call>();
-  readonly #bySignal = new Map<AbortSignal, Set<Call>>();
+  readonly #all = new Set<RequestScope>();
+  readonly #bySignal = new Map<AbortSignal, Set<RequestScope>>();
   readonly #onAbort = (event: Event): void => {
     const signal = event.target as AbortSignal;
-    for (const call of this.#bySignal.get(signal) ?? []) call.stop("aborted", signal.reason);
+    for (const scope of this.#bySignal.get(signal) ?? []) scope.cancel("aborted", signal.reason);
   };
 
   constructor(clock: Clock) {
     this.clock = clock;
   }
 
-  add(call: Call, signals: readonly AbortSignal[]): void {
-    this.#all.add(call);
+  add(scope: RequestScope, signals: readonly AbortSignal[]): void {
+    this.#all.add(scope);
     for (const signal of signals) {
-      const calls = this.#bySignal.get(signal);
-      if (calls) calls.add(call);
+      const scopes = this.#bySignal.get(signal);
+      if (scopes) scopes.add(scope);
       else {
-        this.#bySignal.set(signal, new Set<Call>().add(call));
+        this.#bySignal.set(signal, new Set<RequestScope>().add(scope));
         signal.addEventListener("abort", this.#onAbort);
       }
     }
   }
 
-  remove(call: Call, signals: readonly AbortSignal[]): void {
-    this.#all.delete(call);
+  remove(scope: RequestScope, signals: readonly AbortSignal[]): void {
+    this.#all.delete(scope);
     for (const signal of signals) {
-      const calls = this.#bySignal.get(signal);
-      if (!calls?.delete(call) || calls.size > 0) continue;
+      const scopes = this.#bySignal.get(signal);
+      if (!scopes?.delete(scope) || scopes.size > 0) continue;
       this.#bySignal.delete(signal);
       signal.removeEventListener("abort", this.#onAbort);
     }
   }
 
   close(): void {
-    for (const call of this.#all) call.stop("closed");
+    for (const scope of this.#all) scope.cancel("closed");
   }
 }
 
-/** Why a call was stopped. */
-export class Stop {
+/** Why a call was cancelled. */
+export class Cancellation {
   readonly why: "aborted" | "closed" | "deadline";
   /** The signal's reason. */
   readonly reason: unknown;
 
-  constructor(why: Stop["why"], reason: unknown) {
+  constructor(why: Cancellation["why"], reason: unknown) {
     this.why = why;
     this.reason = reason;
   }
 }
 
 /** The deadline and the signals of one call. It waits for one thing at a time, and must be ended. */
-export class Call {
-  stopped: Stop | undefined;
+export class RequestScope {
+  cancelled: Cancellation | undefined;
   /** Interrupts what the call is waiting for. */
-  onStop: ((stop: Stop) => void) | undefined;
-  readonly #calls: Calls;
+  onCancel: ((cancellation: Cancellation) => void) | undefined;
+  readonly #active: ActiveRequests;
   readonly #signals: readonly AbortSignal[];
   #deadline = 0;
   #cancelTimer: (() => void) | undefined;
 
-  constructor(calls: Calls, signals: readonly AbortSignal[], timeout: number) {
+  constructor(active: ActiveRequests, signals: readonly AbortSignal[], timeout: number) {
     for (const signal of signals) signal.throwIfAborted();
-    this.#calls = calls;
+    this.#active = active;
     this.#signals = signals;
-    calls.add(this, signals);
-    this.limit(timeout);
+    active.add(this, signals);
+    this.setDeadline(timeout);
   }
 
   /** Milliseconds until the deadline. */
   get remaining(): number {
-    return this.#deadline - this.#calls.clock.monotonic();
+    return this.#deadline - this.#active.clock.monotonic();
   }
 
   /** Moves the deadline to `ms` from now. */
-  limit(ms: number): void {
-    const { clock } = this.#calls;
+  setDeadline(ms: number): void {
+    const { clock } = this.#active;
     this.#cancelTimer?.();
     this.#deadline = clock.monotonic() + ms;
-    if (ms > 0) this.#cancelTimer = clock.after(ms, () => this.stop("deadline"));
-    else this.stop("deadline");
+    if (ms > 0) this.#cancelTimer = clock.after(ms, () => this.cancel("deadline"));
+    else this.cancel("deadline");
   }
 
-  stop(why: Stop["why"], reason?: unknown): void {
-    if (this.stopped) return;
-    this.stopped = new Stop(why, reason);
-    this.onStop?.(this.stopped);
+  cancel(why: Cancellation["why"], reason?: unknown): void {
+    if (this.cancelled) return;
+    this.cancelled = new Cancellation(why, reason);
+    this.onCancel?.(this.cancelled);
   }
 
-  /** Throws the `Stop`, if there is one. */
-  check(): void {
-    if (this.stopped) throw this.stopped;
+  /** Throws the `Cancellation`, if there is one. */
+  throwIfCancelled(): void {
+    if (this.cancelled) throw this.cancelled;
   }
 
-  /** Waits for work that goes on even if this call is stopped. */
+  /** Waits for work that goes on even if this call is cancelled. */
   wait<T>(work: Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
       work.then(resolve, reject);
-      this.onStop = reject;
-      this.check();
+      this.onCancel = reject;
+      this.throwIfCancelled();
     });
   }
 
   async sleep(ms: number): Promise<void> {
     let cancel: (() => void) | undefined;
     try {
-      await this.wait(new Promise<void>((resolve) => (cancel = this.#calls.clock.after(ms, resolve))));
+      await this.wait(new Promise<void>((resolve) => (cancel = this.#active.clock.after(ms, resolve))));
     } finally {
       cancel?.();
     }
   }
 
   end(): void {
-    this.onStop = undefined;
+    this.onCancel = undefined;
     this.#cancelTimer?.();
-    this.#calls.remove(this, this.#signals);
+    this.#active.remove(this, this.#signals);
   }
 }

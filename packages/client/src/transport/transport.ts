@@ -1,17 +1,33 @@
-import { parseDuration, type Clock } from "@keelson/api";
-import { Call, Calls, Stop } from "./request-scope.ts";
+// HTTP to one server. `Transport.send` is the retry loop: each `Attempt` takes a connection from a `Pool`, within the
+// deadline and signals of one `RequestScope`.
+//
+// - A write is sent again only if the server cannot have acted on it. Otherwise the request is marked `inDoubt`.
+// - The `beforeSend` hooks run as each attempt is written, with nothing awaited in between.
+// - Watches, urgent calls and other calls have separate pools, so that none can hold up another.
+import { backoffDelay, parseDuration, type Backoff, type Clock, type TokenBucket } from "@keelson/api";
+import type { EncodedBody } from "../codec/codec.ts";
 import { sameTls, type Credential, type Credentials } from "../config/credentials.ts";
 import { ConnectionError, describeRequest, type ApiError } from "../errors/errors.ts";
-import { Exchange, type Sink } from "./attempt.ts";
-import { retryAfter } from "./headers.ts";
-import { Pool, type Lane, type Link, type PoolSettings } from "./pool.ts";
-import type { RateLimiter } from "./rate-limit.ts";
 import { errorOfReply, isWrite } from "../errors/status.ts";
 import type { ApiRequest, CallOptions } from "../types.ts";
+import { Attempt, type ResponseStream } from "./attempt.ts";
+import { retryAfter } from "./headers.ts";
+import { Pool, type PoolKind, type PoolSettings } from "./pool.ts";
+import { RequestScope, ActiveRequests, Cancellation } from "./request-scope.ts";
+import { isParserError, isSilence, type HttpConnection } from "./undici.ts";
 import type { Warnings } from "./warnings.ts";
 
-const mostAttempts = 10;
-const pausesAfterBreaks = [0, 100, 400];
+const maxAttempts = 10;
+const reconnectDelays = [0, 100, 400];
+const overloadBackoff: Backoff = { initial: 250, max: 5000, jitter: [1, 1.25] };
+
+/** How fast requests may leave. */
+export interface RateLimit {
+  /** Requests a second, in the long run. */
+  readonly qps: number;
+  /** Requests that may leave at once after a quiet time. */
+  readonly burst: number;
+}
 
 /** One attempt's result, for metrics. */
 export interface ResponseInfo {
@@ -34,237 +50,237 @@ export interface TransportSettings extends PoolSettings {
   readonly awaitsPlugin: boolean;
   readonly clock: Clock;
   readonly credentials: Credentials;
-  readonly limiter: RateLimiter | undefined;
+  readonly limiter: TokenBucket | undefined;
   readonly warnings: Warnings | undefined;
   readonly onResponse: (response: ResponseInfo) => void;
 }
 
 /** What one client adds to all of its calls. */
-export interface Sender {
+export interface ClientSettings {
   readonly signals: readonly AbortSignal[];
-  readonly fences: readonly ((request: ApiRequest) => void)[];
+  readonly beforeSendHooks: readonly ((request: ApiRequest) => void)[];
   /** Names and values, alternating. */
   readonly impersonation: readonly string[];
   readonly urgent: boolean;
 }
 
-/** Takes a reply as it arrives, as a watch does. Once open it owns the call, and ends it. */
-export interface Stream extends Sink {
-  /** Prepares for an attempt on this link, and gives the path for it. */
-  prepare(call: Call, link: Link, path: string): string;
-}
-
 /** A request as it goes on the wire. */
-export interface Message {
+export interface HttpRequest {
   readonly request: ApiRequest | undefined;
   readonly method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
   readonly path: string;
-  readonly accept?: string | undefined;
+  readonly accept: string;
   readonly gzip?: boolean;
   /** The server answers 304 if this is still the content's tag. */
   readonly etag?: string | undefined;
-  readonly contentType?: string | undefined;
-  readonly body?: Buffer | undefined;
-  readonly stream?: Stream;
+  readonly content?: EncodedBody;
+  readonly stream?: ResponseStream;
   /** Set by the transport: an attempt may have taken effect without a reply that says so. */
   inDoubt?: boolean;
 }
 
+type FailedRequest = Pick<HttpRequest, "request" | "inDoubt">;
+
 /** A successful reply. */
-export type Reply = Pick<Exchange, "headers" | "body">;
+export type Reply = Pick<Attempt, "headers" | "body" | "codec" | "decode">;
 
 /** Gets requests to the server and replies back: deadlines, the rate limit, credentials, connections and retries. */
 export class Transport {
   readonly settings: TransportSettings;
   lastResponseAt: number | undefined;
-  readonly #calls: Calls;
-  readonly #pools: Readonly<Record<Lane, Pool>>;
-  readonly #onHeard = (): void => void (this.lastResponseAt = this.settings.clock.now());
+  readonly #active: ActiveRequests;
+  readonly #pools: Readonly<Record<PoolKind, Pool>>;
+  readonly #onAlive = (): void => void (this.lastResponseAt = this.settings.clock.now());
   #closed = false;
 
   constructor(settings: TransportSettings) {
     this.settings = settings;
-    this.#calls = new Calls(settings.clock);
-    const pool = (lane: Lane): Pool => new Pool(settings, lane);
+    this.#active = new ActiveRequests(settings.clock);
+    const pool = (kind: PoolKind): Pool => new Pool(settings, kind);
     this.#pools = { call: pool("call"), watch: pool("watch"), urgent: pool("urgent") };
   }
 
-  /** Sends a message until it succeeds, or it is not safe or useful to try again. */
-  async send(message: Message, sender: Sender, options: CallOptions | undefined): Promise<Reply> {
+  /** Sends a request until it succeeds, or it is not safe or useful to try again. */
+  async send(http: HttpRequest, client: ClientSettings, options: CallOptions | undefined): Promise<Reply> {
     const { credentials, limiter } = this.settings;
     const timeout = options?.timeout === undefined ? this.settings.timeout : parseDuration(options.timeout);
-    const call = new Call(this.#calls, options?.signal ? [...sender.signals, options.signal] : sender.signals, timeout);
-    if (this.#closed) call.stop("closed");
-    const pool = this.#pools[message.stream ? "watch" : sender.urgent ? "urgent" : "call"];
+    const scope = new RequestScope(
+      this.#active,
+      options?.signal ? [...client.signals, options.signal] : client.signals,
+      timeout,
+    );
+    if (this.#closed) scope.cancel("closed");
+    const pool = this.#pools[http.stream ? "watch" : client.urgent ? "urgent" : "call"];
     let streaming = false;
-    let breaks = 0;
+    let reconnects = 0;
     let renewed = false;
     try {
-      for (let attempt = 1; ; attempt++) {
-        call.check();
-        const turn = sender.urgent || message.request?.verb === "watch" ? 0 : (limiter?.reserve() ?? 0);
-        if (turn > 0) await this.#waitForTurn(call, turn);
-        const credential = credentials.fresh ?? (await this.#signIn(call, message, options));
+      for (let attempts = 1; ; attempts++) {
+        scope.throwIfCancelled();
+        const wait = client.urgent || http.request?.verb === "watch" ? 0 : (limiter?.reserve() ?? 0);
+        if (wait > 0) await this.#waitForToken(scope, wait);
+        const credential = credentials.fresh ?? (await this.#signIn(scope, http, options));
         pool.use(credential);
-        let link = pool.take();
-        while (!link) {
-          await this.#grow(pool, call, message);
-          link = pool.take();
+        let connection = pool.take();
+        while (!connection) {
+          await this.#grow(pool, scope, http);
+          connection = pool.take();
         }
-        call.check();
+        scope.throwIfCancelled();
 
-        const exchange = this.#begin(link, call, message, sender, credential);
-        await exchange.settled;
-        if (exchange.refusal) throw exchange.refusal.thrown;
-        this.#observe(exchange, message);
-        const { code, error } = exchange;
-        if (!error && code < 300 && (!message.stream || code === 200)) {
-          streaming = message.stream !== undefined;
-          return exchange;
+        const attempt = this.#startAttempt(connection, scope, http, client, credential);
+        await attempt.settled;
+        if (attempt.refusal) throw attempt.refusal.thrown;
+        this.#observe(attempt, http);
+        const { code, error } = attempt;
+        if (!error && code < 300 && (!http.stream || code === 200)) {
+          streaming = http.stream !== undefined;
+          return attempt;
         }
 
-        let pause: number | undefined;
+        let delay: number | undefined;
         let failure: Error;
         if (error) {
-          message.inDoubt ||= exchange.sent;
-          const gaveUp = call.stopped && (call.stopped.why === "deadline" || sender.urgent);
-          if ((gaveUp && exchange.unanswered) || isSilence(error)) pool.distrust(link);
-          call.check();
-          failure = this.connectionError(message, error);
-          if (!exchange.sent || !isWrite(message.request)) pause = pausesAfterBreaks[breaks++];
+          http.inDoubt ||= attempt.sent;
+          const gaveUp = scope.cancelled && (scope.cancelled.why === "deadline" || client.urgent);
+          if ((gaveUp && attempt.unanswered) || isSilence(error)) pool.evict(connection);
+          scope.throwIfCancelled();
+          failure = this.connectionError(http, error);
+          if (!attempt.sent || !isWrite(http.request)) delay = reconnectDelays[reconnects++];
         } else {
-          const refusal = errorOfReply(code, exchange.body.text(), message.request);
+          const refusal = errorOfReply(code, attempt.decode(), attempt.body.bytes().toString(), http.request);
           failure = refusal;
-          message.inDoubt ||= code >= 500;
-          if (code !== 401) pause = this.#pauseAfter(refusal, exchange, attempt);
+          http.inDoubt ||= code >= 500;
+          if (code !== 401) delay = this.#retryDelay(refusal, attempt, attempts);
           else if (!renewed) {
             renewed = true;
-            credentials.refused(credential);
-            const next = credentials.fresh ?? (await this.#signIn(call, message, options));
-            if (next.authorization !== credential.authorization || !sameTls(next, credential)) pause = 0;
+            credentials.invalidate(credential);
+            const next = credentials.fresh ?? (await this.#signIn(scope, http, options));
+            if (next.authorization !== credential.authorization || !sameTls(next, credential)) delay = 0;
           }
         }
-        if (pause === undefined || attempt >= mostAttempts || pause >= call.remaining) throw failure;
-        if (pause > 0) await call.sleep(pause);
+        if (delay === undefined || attempts >= maxAttempts || delay >= scope.remaining) throw failure;
+        if (delay > 0) await scope.sleep(delay);
       }
     } catch (error) {
-      throw error instanceof Stop ? this.errorOfStop(error, message, timeout) : error;
+      throw error instanceof Cancellation ? this.errorOfCancellation(error, http, timeout) : error;
     } finally {
-      if (!streaming) call.end();
+      if (!streaming) scope.end();
     }
   }
 
   /** Fails every call, now and from now on, and closes the sockets. */
   close(): void {
     this.#closed = true;
-    this.#calls.close();
+    this.#active.close();
     for (const pool of Object.values(this.#pools)) pool.close();
     this.settings.dialer.close();
   }
 
-  /** What a stopped call throws. */
-  errorOfStop({ why, reason }: Stop, message: Message, timeout: number): unknown {
+  /** What a cancelled call throws. */
+  errorOfCancellation({ why, reason }: Cancellation, http: FailedRequest, timeout: number): unknown {
     if (why === "aborted") return reason;
-    const late = `${this.settings.host} did not answer within ${Math.max(0, Math.round(timeout))} ms`;
-    return failureOf(message, why === "closed" ? "the client is closed" : late, { timedOut: why === "deadline" });
+    const overdue = `${this.settings.host} did not answer within ${Math.max(0, Math.round(timeout))} ms`;
+    return failureOf(http, why === "closed" ? "the client is closed" : overdue, { timedOut: why === "deadline" });
   }
 
   /** What a call throws when its connection fails. */
-  connectionError(message: Message, error: Error): ConnectionError {
+  connectionError(http: FailedRequest, error: Error): ConnectionError {
     const { code } = error as NodeJS.ErrnoException;
     const problem = `the connection to ${this.settings.host} failed: ${error.message || code}`;
-    // A parser's error holds the bytes that it could not read.
-    return failureOf(message, problem, { cause: "data" in error ? undefined : error });
+    return failureOf(http, problem, { cause: isParserError(error) ? undefined : error });
   }
 
-  async #waitForTurn(call: Call, ms: number): Promise<void> {
+  async #waitForToken(scope: RequestScope, ms: number): Promise<void> {
     try {
-      await call.sleep(ms);
-    } catch (stop) {
+      await scope.sleep(ms);
+    } catch (cancellation) {
       this.settings.limiter?.refund();
-      throw stop;
+      throw cancellation;
     }
   }
 
-  async #grow(pool: Pool, call: Call, message: Message): Promise<void> {
+  async #grow(pool: Pool, scope: RequestScope, http: HttpRequest): Promise<void> {
     try {
-      await call.wait(pool.grow());
+      await scope.wait(pool.grow());
     } catch (error) {
-      if (error instanceof Stop) throw error;
+      if (error instanceof Cancellation) throw error;
       // The authority may have been replaced, or a key read between two writes.
       this.settings.credentials.reread();
-      this.settings.onResponse({ method: message.method, code: 0, host: this.settings.host });
-      throw this.connectionError(message, error as Error);
+      this.settings.onResponse({ method: http.method, code: 0, host: this.settings.host });
+      throw this.connectionError(http, error as Error);
     }
   }
 
-  #begin(link: Link, call: Call, message: Message, sender: Sender, { authorization }: Credential): Exchange {
-    const { request, method, body, stream } = message;
-    const headers = ["accept", message.accept ?? "application/json", "user-agent", this.settings.userAgent];
+  #startAttempt(
+    connection: HttpConnection,
+    scope: RequestScope,
+    http: HttpRequest,
+    client: ClientSettings,
+    { authorization }: Credential,
+  ): Attempt {
+    const { request, method, content, stream } = http;
+    const headers = ["accept", http.accept, "user-agent", this.settings.userAgent];
     if (authorization) headers.push("authorization", authorization);
-    if (body) headers.push("content-type", message.contentType ?? "application/json");
-    if (message.gzip) headers.push("accept-encoding", "gzip");
-    if (message.etag) headers.push("if-none-match", message.etag);
-    headers.push(...sender.impersonation);
-    const path = this.settings.prefix + (stream ? stream.prepare(call, link, message.path) : message.path);
-    const fence = (): void => {
-      if (request) for (const check of sender.fences) check(request);
-      call.check();
+    if (content) headers.push("content-type", content.type);
+    if (http.gzip) headers.push("accept-encoding", "gzip");
+    if (http.etag) headers.push("if-none-match", http.etag);
+    headers.push(...client.impersonation);
+    const path = this.settings.prefix + (stream ? stream.prepare(scope, connection, http.path) : http.path);
+    const beforeSend = (): void => {
+      if (request) for (const hook of client.beforeSendHooks) hook(request);
+      scope.throwIfCancelled();
     };
-    const exchange = new Exchange(
-      link,
-      { method, path, headers, body },
-      { fence, onHeard: this.#onHeard, sink: stream },
+    const attempt = new Attempt(
+      connection,
+      { method, path, headers, body: content?.bytes },
+      { beforeSend, onAlive: this.#onAlive, stream },
     );
-    call.onStop = () => exchange.cancel();
-    return exchange;
+    scope.onCancel = () => attempt.cancel();
+    return attempt;
   }
 
-  #observe({ code, sent, headers }: Exchange, { method, request }: Message): void {
+  #observe({ code, sent, headers }: Attempt, { method, request }: HttpRequest): void {
     if (sent) this.settings.onResponse({ method, code, host: this.settings.host });
     if (headers.warning) this.settings.warnings?.report(headers.warning, request);
   }
 
   /** Waits for credentials. A failure counts as an attempt that got no reply. */
-  async #signIn(call: Call, message: Message, options: CallOptions | undefined): Promise<Credential> {
+  async #signIn(scope: RequestScope, http: HttpRequest, options: CallOptions | undefined): Promise<Credential> {
     const { credentials, awaitsPlugin, onResponse, host } = this.settings;
-    const left = awaitsPlugin && options?.timeout === undefined ? call.remaining : undefined;
-    if (left !== undefined) call.limit(Infinity);
+    const left = awaitsPlugin && options?.timeout === undefined ? scope.remaining : undefined;
+    if (left !== undefined) scope.setDeadline(Infinity);
     try {
-      const credential = await call.wait(credentials.load());
-      if (left !== undefined) call.limit(left);
+      const credential = await scope.wait(credentials.load());
+      if (left !== undefined) scope.setDeadline(left);
       return credential;
     } catch (error) {
-      if (error instanceof Stop && error.why !== "deadline") throw error;
-      onResponse({ method: message.method, code: 0, host });
-      if (!(error instanceof Stop)) throw error;
-      throw failureOf(message, `the time ran out while waiting for ${credentials.source}`, { timedOut: true });
+      if (error instanceof Cancellation && error.why !== "deadline") throw error;
+      onResponse({ method: http.method, code: 0, host });
+      if (!(error instanceof Cancellation)) throw error;
+      throw failureOf(http, `the time ran out while waiting for ${credentials.source}`, { timedOut: true });
     }
   }
 
   /** How long to wait before repeating a refused request, if it is to be repeated. */
-  #pauseAfter({ code, reason, request, causes }: ApiError, { headers }: Exchange, attempt: number): number | undefined {
+  #retryDelay({ code, reason, request, causes }: ApiError, { headers }: Attempt, attempts: number): number | undefined {
     const asked = retryAfter(headers["retry-after"], this.settings.clock.now());
     if (code === 429) {
       // A disruption budget's refusal is an answer, not overload.
       if (causes.some((cause) => cause.reason === "DisruptionBudget")) return undefined;
-      return asked ?? Math.min(5000, 125 * 2 ** attempt) * (1 + Math.random() / 4);
+      return asked ?? backoffDelay(overloadBackoff, attempts - 1);
     }
     // After any other failure a write may have happened.
     return code >= 500 && reason !== "ResourceVersionTooLarge" && !isWrite(request) ? asked : undefined;
   }
 }
 
-function isSilence(error: NodeJS.ErrnoException): boolean {
-  return error.code === "UND_ERR_HEADERS_TIMEOUT" || error.code === "UND_ERR_BODY_TIMEOUT";
-}
-
 function failureOf(
-  message: Message,
+  http: FailedRequest,
   problem: string,
   details: { timedOut?: boolean; cause?: unknown },
 ): ConnectionError {
-  const { request, inDoubt: sent = false } = message;
+  const { request, inDoubt: sent = false } = http;
   const doubt = sent && isWrite(request) && !request.dryRun ? ". The write may have happened" : "";
   return new ConnectionError(`Cannot ${describeRequest(request)}: ${problem}${doubt}`, { ...details, request, sent });
 }

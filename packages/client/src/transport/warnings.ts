@@ -1,15 +1,14 @@
 import { hash } from "node:crypto";
+import { LRUCache } from "lru-cache";
 import type { Logger } from "@keelson/api";
 import { describeRequest } from "../errors/errors.ts";
 import { isSensitive } from "../errors/status.ts";
 import type { ApiRequest } from "../types.ts";
 
-const remembered = 1000;
-
 /** Logs each of the server's warnings once. It remembers the thousand that it met last. */
 export class Warnings {
   readonly #log: Logger;
-  readonly #seen = new Set<string>();
+  readonly #seen = new LRUCache<string, true>({ max: 1000 });
 
   constructor(log: Logger) {
     this.#log = log;
@@ -22,10 +21,8 @@ export class Warnings {
         ? `its text is withheld, since it can quote the data of a ${request?.kind.kind}`
         : Buffer.from(quoted!.replace(/\\(.)/g, "$1"), "latin1").toString();
       const key = hash("sha256", text);
-      const known = this.#seen.delete(key);
-      this.#seen.add(key);
-      if (known) continue;
-      if (this.#seen.size > remembered) this.#seen.delete(this.#seen.values().next().value!);
+      if (this.#seen.get(key)) continue;
+      this.#seen.set(key, true);
       this.#log.warn({ request: describeRequest(request) }, `The API server warns: ${text}`);
     }
   }

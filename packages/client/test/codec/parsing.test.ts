@@ -1,12 +1,11 @@
 import { expect, test } from "vitest";
 import { Secret } from "@keelson/api/kinds";
 import { rounds, seeded, type Random } from "@keelson/controlplane/test/support";
-import { LineSplitter } from "../../src/codec/json/events.ts";
-import { parseList } from "../../src/codec/json/list-parser.ts";
+import { JsonEventDecoder } from "../../src/codec/json/events.ts";
 import { proxyFor } from "../../src/config/proxy.ts";
-import { findTarget } from "../../src/config/config.ts";
+import { loadConfig } from "../../src/config/load.ts";
 import { Warnings } from "../../src/transport/warnings.ts";
-import { failure, folder } from "../support.ts";
+import { failure, folder, slicesOf } from "../support.ts";
 
 const textOf = (random: Random) =>
   Array.from({ length: random.int(0, 30) }, () => random.pick(Array.from('a"\\,[]{}\né€😀'))).join("");
@@ -16,14 +15,14 @@ function cut(text: string, random: Random) {
   return chunks;
 }
 
-test("watch lines and list items survive any chunking", async () => {
+test("watch lines and list items survive any chunking", () => {
   const random = seeded();
   for (let round = 0; round < rounds(200, 20_000); round++) {
     const items = Array.from({ length: random.int(0, 8) }, () => ({ [textOf(random)]: [textOf(random), {}] }));
-    const [splitter, lines] = [new LineSplitter(), [] as string[]];
-    for (const chunk of cut(items.map((item) => `${JSON.stringify(item)}\n`).join(""), random))
-      splitter.push(chunk, lines);
-    expect(lines.map((line) => JSON.parse(line))).toEqual(items);
+    const [decoder, events] = [new JsonEventDecoder({}), [] as unknown[]];
+    for (const chunk of cut(items.map((item) => `${JSON.stringify(item)}\n`).join(""), random)) decoder.push(chunk);
+    while (decoder.pending) events.push(decoder.shift().value);
+    expect(events).toEqual(items);
 
     const metadata = { continue: textOf(random) };
     const text = JSON.stringify(
@@ -32,15 +31,16 @@ test("watch lines and list items survive any chunking", async () => {
         { metadata, items },
       ]),
     );
-    const limits = { whole: 0, slice: random.int(1, 100) };
-    expect(await parseList(cut(text, random), limits)).toEqual({ items, metadata });
-    expect(await parseList(cut(text.slice(0, random.int(1, text.length - 1)), random), limits)).toBeUndefined();
+    const size = random.int(1, 100);
+    const slices = slicesOf(cut(text, random), size);
+    expect({ ...slices.at(-1), items: slices.flatMap((slice) => slice!.items) }).toEqual({ items, metadata });
+    expect(slicesOf(cut(text.slice(0, random.int(1, text.length - 1)), random), size).at(-1)).toBeUndefined();
   }
 });
 
 test("a line past the limit is refused before it ends", () => {
-  const splitter = new LineSplitter(4);
-  expect(["abcd\nab", "cd", "e"].map((text) => splitter.push(Buffer.from(text), []))).toEqual([true, true, false]);
+  const decoder = new JsonEventDecoder({}, 4);
+  expect(["abcd\nab", "cd", "e"].map((text) => decoder.push(Buffer.from(text)))).toEqual([true, true, false]);
 });
 
 test("warnings are logged once each, and a Secret's are withheld", () => {
@@ -76,14 +76,14 @@ users: ${users}`;
     "2/b": config("b", "[{name: u, user: {tokenFile: t}}]"),
   });
   const env = { KUBECONFIG: ["none", "empty", "1/a", "2/b"].map((name) => `${root}/${name}`).join(":") };
-  const target = await findTarget({ env });
-  expect(target).toMatchObject({ namespace: "a", ca: { file: `${root}/1/ca.pem` }, token: { file: `${root}/2/t` } });
-  expect((await findTarget({ env, context: "b" })).server.host).toBe("a.test");
-  await expect(findTarget({ env, context: "z" })).rejects.toThrow('one of "a", "b"');
+  const loaded = await loadConfig({ env });
+  expect(loaded).toMatchObject({ namespace: "a", ca: { file: `${root}/1/ca.pem` }, token: { file: `${root}/2/t` } });
+  expect((await loadConfig({ env, context: "b" })).server.host).toBe("a.test");
+  await expect(loadConfig({ env, context: "z" })).rejects.toThrow('one of "a", "b"');
 });
 
 test("a broken kubeconfig is not quoted", async () => {
-  const error = await failure(findTarget({ kubeconfig: `${folder({ c: "a: b\ntoken: hunter2: [" })}/c` }));
+  const error = await failure(loadConfig({ kubeconfig: `${folder({ c: "a: b\ntoken: hunter2: [" })}/c` }));
   expect(error.message).toContain("line 2: not valid YAML");
   expect(error.message).not.toContain("hunter2");
 });

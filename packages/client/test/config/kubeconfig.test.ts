@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { findTarget } from "../../src/config/config.ts";
+import { loadConfig } from "../../src/config/load.ts";
 import { folder } from "../support.ts";
 
 const config = `current-context: 1.10
@@ -22,7 +22,7 @@ users:
 function read(content: string | Buffer) {
   const kubeconfig = join(folder({}), "config");
   writeFileSync(kubeconfig, content);
-  return findTarget({ kubeconfig });
+  return loadConfig({ kubeconfig });
 }
 
 test.each<[string, string | Buffer]>([

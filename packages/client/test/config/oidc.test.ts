@@ -5,7 +5,7 @@ import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { systemClock, type Logger } from "@keelson/api";
 import { Credentials } from "../../src/config/credentials.ts";
-import { findTarget } from "../../src/config/config.ts";
+import { loadConfig } from "../../src/config/load.ts";
 import { failure, folder, listen } from "../support.ts";
 
 const jwt = (exp: number) => `eyJ9.${Buffer.from(JSON.stringify({ exp })).toString("base64url")}.sig`;
@@ -54,7 +54,7 @@ users:
   const warnings: string[] = [];
   const log = { warn: (message: string) => void warnings.push(message) } as Logger;
   const client = async (...files: string[]) => {
-    const target = await findTarget({ env: { KUBECONFIG: files.join(delimiter) } });
+    const target = await loadConfig({ env: { KUBECONFIG: files.join(delimiter) } });
     const credentials = new Credentials(
       target,
       { env: {}, clock, signal: new AbortController().signal, timeout: 1 },

@@ -3,8 +3,9 @@ import { expect, onTestFinished, test } from "vitest";
 import { ConfigMap } from "@keelson/api/kinds";
 import { sharedControlPlane, startFaultProxy } from "@keelson/controlplane";
 import { freshNamespace } from "@keelson/controlplane/test/support";
+import { json } from "../../src/codec/json/codec.ts";
 import { connect } from "../../src/index.ts";
-import { leanPagesOf } from "../../src/rest/pager.ts";
+import { pagesOf } from "../../src/rest/pager.ts";
 
 test.for([false, true])("a lean list gives every object, and fails if it is cut (gzip: %s)", async (compression) => {
   const plane = await sharedControlPlane();
@@ -36,11 +37,13 @@ test.for([
 ] as const)("a lean page of %s is read no further ahead than its reader", async ([, list]) => {
   const bytes = Buffer.from(JSON.stringify(list));
   let [sent, read, version] = [0, 0, ""];
-  const open = async () =>
-    (async function* () {
+  const open = async () => ({
+    codec: json,
+    chunks: (async function* () {
       while (sent < bytes.length) yield bytes.subarray(sent, (sent += 16_384));
-    })();
-  for await (const page of leanPagesOf({ request: { verb: "list", kind: ConfigMap, dryRun: false } }, open)) {
+    })(),
+  });
+  for await (const page of pagesOf({ request: { verb: "list", kind: ConfigMap, dryRun: false }, lean: true }, open)) {
     expect(sent - (read / items.length) * bytes.length).toBeLessThan(300_000);
     read += page.items.length;
     version = page.resourceVersion;

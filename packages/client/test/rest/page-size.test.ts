@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
-import { parseList } from "../../src/codec/json/list-parser.ts";
-import { parseLeanList } from "../../src/codec/json/managed-fields.ts";
 import { nextPageSize } from "../../src/rest/pager.ts";
+import { slicesOf } from "../support.ts";
 
 test.each([
   ["small objects keep the default", 500, 250_000, 5000, 500],
@@ -13,10 +12,10 @@ test.each([
   expect(nextPageSize(count, bytes, remaining)).toBe(expected);
 });
 
-test("a page that is parsed in slices is as lean as a whole one", async () => {
+test("a page that is parsed in slices is as lean as a whole one", () => {
   const item = (operation: string) => ({ metadata: { managedFields: [{ operation }] } });
   const text = JSON.stringify({ metadata: {}, items: [item("Update"), item("Apply"), item("Update")] });
   const emptied = { metadata: { managedFields: [] } };
-  const list = await parseList([Buffer.from(text)], { whole: 0, slice: 16 }, parseLeanList);
-  expect(list).toEqual({ metadata: {}, items: [emptied, item("Apply"), emptied] });
+  const slices = slicesOf([Buffer.from(text)], 16, { lean: true });
+  expect(slices).toEqual([emptied, item("Apply"), emptied].map((each) => ({ metadata: {}, items: [each] })));
 });

@@ -3,11 +3,12 @@ import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { ConfigMap } from "@keelson/api/kinds";
 import { rounds, seeded } from "@keelson/controlplane/test/support";
-import { Body, drain } from "../../src/transport/body.ts";
-import { pagesOf } from "../../src/rest/pager.ts";
+import { json } from "../../src/codec/json/codec.ts";
+import { BufferedBody } from "../../src/transport/body.ts";
+import { bufferedPage, pagesOf } from "../../src/rest/pager.ts";
 
 function bodyOf(bytes: Buffer, size = () => 16_384) {
-  const body = new Body();
+  const body = new BufferedBody();
   for (let at = 0; at < bytes.length;) body.add(bytes.subarray(at, (at += size())));
   return body;
 }
@@ -20,7 +21,7 @@ test("a body gives back its bytes, however they arrive and are taken", () => {
     const given = bytes.subarray(0, random.pick([0, 2 ** 18, 2 ** 19, random.int(1, bytes.length)]));
     const body = bodyOf(given, size);
     const hash = createHash("md5");
-    for (const piece of drain(body.chunks, random.int(1000, 300_000))) hash.update(piece);
+    for (const piece of body.drain()) hash.update(piece);
     expect([body.size, hash.digest("hex")]).toEqual([given.length, createHash("md5").update(given).digest("hex")]);
   }
 });
@@ -52,8 +53,9 @@ test.each([
     clearImmediate(turn);
   });
 
-  const fetch = async () => ({ headers: gzip ? { "content-encoding": "gzip" } : {}, body });
-  const pages = await Array.fromAsync(pagesOf({ request: { verb: "list", kind: ConfigMap, dryRun: false } }, fetch));
+  const request = { verb: "list", kind: ConfigMap, dryRun: false } as const;
+  const fetch = () => bufferedPage({ headers: gzip ? { "content-encoding": "gzip" } : {}, body, codec: json }, request);
+  const pages = await Array.fromAsync(pagesOf({ request }, fetch));
   const read = pages.flatMap((page) => page.items).map(({ apiVersion: _, kind: __, ...rest }) => rest);
   expect(JSON.stringify(read) === JSON.stringify(items)).toBe(true);
   expect(turns).toBeGreaterThan(text.length / 2 ** 17);

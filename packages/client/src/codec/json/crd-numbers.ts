@@ -1,6 +1,5 @@
 // CRDs from Go often bound or default a field with the ends of int64, which a `number` cannot hold.
 import { isFields } from "@keelson/api";
-import type { ValuePath } from "../../files/scalar.ts";
 
 /** An integer beyond 2^53 in a CRD's schema. It is plain JSON, so it survives copies, and is written as its digits. */
 export interface ExactInteger {
@@ -16,13 +15,4 @@ export function exactDigits(value: unknown): string | undefined {
 /** Whether the server keeps this keyword of a schema as a float64, and so rounds it just as a `number` does. */
 export function isFloatKeyword(key: unknown): boolean {
   return key === "minimum" || key === "maximum" || key === "multipleOf";
-}
-
-/** Whether `path` leads into a CRD's schema, to a number of which the server keeps every digit. */
-export function needsDigits(document: unknown, path: ValuePath): boolean {
-  const schema = path.indexOf("openAPIV3Schema");
-  if (schema < 4 || isFloatKeyword(path.at(-1))) return false;
-  // Above the schema are spec, versions, a position and schema.
-  const object = path.slice(0, schema - 4).reduce((part, step) => (part as Record<string, unknown>)[step], document);
-  return isFields(object) && object.kind === "CustomResourceDefinition";
 }

@@ -1,28 +1,19 @@
-import { exactDigits, isFloatKeyword } from "./crd-numbers.ts";
 import { describeRequest } from "../../errors/errors.ts";
 import type { ApiRequest } from "../../types.ts";
+import { exactDigits, isFloatKeyword } from "./crd-numbers.ts";
 
-const deepest = 1000;
+const maxDepth = 1000;
 
 // YAML refuses or rewrites these when they are raw, and JSON.stringify leaves them so.
 const unsafeInYaml = /[\u007f-\u009f\u2028\u2029\ufffe\uffff]/g;
 
-/** Parses JSON, or gives `undefined`. The parser's error is dropped because it quotes the input. */
-export function tryParse(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 /** A request's body, refusing what would not arrive as it is. The server reads the body of an apply as YAML. */
 export function encode(value: unknown, request: ApiRequest, asYaml = false): Buffer {
   const isCrd = request.kind.kind === "CustomResourceDefinition" && request.kind.group === "apiextensions.k8s.io";
-  const flaw = findFlaw(value, 0, asYaml, isCrd);
-  if (flaw) {
-    const path = flaw.path.reverse().slice(0, 40).map(formatStep).join("").replace(/^\./, "");
-    throw new TypeError(`Cannot ${describeRequest(request)}: ${path || "the body"} ${flaw.problem}`);
+  const found = findUnencodable(value, 0, asYaml, isCrd);
+  if (found) {
+    const path = found.path.reverse().slice(0, 40).map(formatStep).join("").replace(/^\./, "");
+    throw new TypeError(`Cannot ${describeRequest(request)}: ${path || "the body"} ${found.problem}`);
   }
   const text = JSON.stringify(value, isCrd ? withDigits : undefined);
   return Buffer.from(asYaml ? text.replace(unsafeInYaml, escapeCharacter) : text);
@@ -41,31 +32,31 @@ function formatStep(step: string | number): string {
   return typeof step === "string" && /^[A-Za-z_]\w*$/.test(step) ? `.${step}` : `[${JSON.stringify(step)}]`;
 }
 
-interface Flaw {
+interface Unencodable {
   /** Innermost step first. */
   readonly path: (string | number)[];
   readonly problem: string;
 }
 
-function findFlaw(value: unknown, depth: number, asYaml: boolean, isCrd: boolean): Flaw | undefined {
+function findUnencodable(value: unknown, depth: number, asYaml: boolean, isCrd: boolean): Unencodable | undefined {
   if (typeof value !== "object") {
     const problem = problemOf(value, asYaml);
     return problem === undefined ? undefined : { path: [], problem };
   }
   if (value === null) return undefined;
-  if (depth > deepest) return { path: [], problem: `is circular, or nested more than ${deepest} deep` };
+  if (depth > maxDepth) return { path: [], problem: `is circular, or nested more than ${maxDepth} deep` };
   if (Array.isArray(value)) {
     for (let index = 0; index < value.length; index++) {
-      const flaw = findFlaw(value[index], depth + 1, asYaml, isCrd);
-      if (flaw?.path.push(index)) return flaw;
+      const found = findUnencodable(value[index], depth + 1, asYaml, isCrd);
+      if (found?.path.push(index)) return found;
     }
     return undefined;
   }
   for (const key in value) {
     const part = (value as Record<string, unknown>)[key];
     if (isCrd && isFloatKeyword(key) && Number.isFinite(part)) continue;
-    const flaw = findFlaw(part, depth + 1, asYaml, isCrd);
-    if (flaw?.path.push(key)) return flaw;
+    const found = findUnencodable(part, depth + 1, asYaml, isCrd);
+    if (found?.path.push(key)) return found;
   }
   return undefined;
 }

@@ -1,45 +1,69 @@
-/** The longest watch event, in bytes. The largest object that etcd holds stays well below it, even fully escaped. */
-export const longestLine = 32 * 2 ** 20;
+import { maxEventSize, type DecodedEvent, type DecodeOptions, type EventDecoder } from "../codec.ts";
+import { abridge } from "./abridge.ts";
+import { tryParse } from "./parse.ts";
 
-/** A line as text or, where it is long, as the bytes that brought it. */
-export type Line = string | Buffer[];
+/** Above this an event is worth abridging. */
+const largeEvent = 2 ** 16;
 
-/** Cuts a stream of bytes into lines. Chunks may end anywhere, also inside a character. */
-export class LineSplitter {
+/** Cuts a watch into lines, each of which is one event. */
+export class JsonEventDecoder implements EventDecoder {
   readonly #limit: number;
-  readonly #longestText: number;
+  readonly #abridgeAbove: number;
+  /** Each as text or, where it is to be abridged, as the chunks that brought it. */
+  readonly #lines: (string | Buffer[])[] = [];
+  #next = 0;
+  /** What has come since the last newline. */
   readonly #parts: Buffer[] = [];
-  #held = 0;
+  #partsSize = 0;
 
-  constructor(limit = longestLine, longestText = Infinity) {
-    this.#longestText = longestText;
+  constructor({ abridged }: DecodeOptions, limit: number = maxEventSize) {
+    this.#abridgeAbove = abridged ? largeEvent : Infinity;
     this.#limit = limit;
   }
 
-  /** Appends the lines that `chunk` completes to `lines`. Gives false, and is of no more use, if one is too long. */
-  push(chunk: Buffer, lines: Line[]): boolean {
+  get pending(): boolean {
+    return this.#next < this.#lines.length;
+  }
+
+  push(chunk: Buffer): boolean {
     for (let start = 0; start < chunk.length;) {
       const newline = chunk.indexOf(10, start);
       const end = newline < 0 ? chunk.length : newline;
-      if (this.#held + end - start > this.#limit) return false;
-      if (newline >= 0 && this.#held === 0) lines.push(chunk.toString("utf8", start, end));
+      if (this.#partsSize + end - start > this.#limit) return false;
+      if (newline >= 0 && this.#partsSize === 0) this.#addText(chunk.toString("utf8", start, end));
       else {
         this.#parts.push(chunk.subarray(start, end));
-        this.#held += end - start;
-        if (newline >= 0) lines.push(this.#held > this.#longestText ? this.#take() : this.rest());
+        this.#partsSize += end - start;
+        if (newline >= 0) this.end();
       }
       start = end + 1;
     }
     return true;
   }
 
-  /** Takes what has come since the last newline. */
-  rest(): string {
-    return Buffer.concat(this.#take()).toString();
+  end(): void {
+    const parts = this.#parts.splice(0);
+    if (this.#partsSize > this.#abridgeAbove) this.#lines.push(parts);
+    else this.#addText(Buffer.concat(parts).toString());
+    this.#partsSize = 0;
   }
 
-  #take(): Buffer[] {
-    this.#held = 0;
-    return this.#parts.splice(0);
+  shift(): DecodedEvent {
+    const line = this.#lines[this.#next++]!;
+    if (!this.pending) this.clear();
+    if (typeof line === "string") return { value: tryParse(line) };
+    return { value: parseChunks(line.map(abridge)), whole: () => parseChunks(line) };
   }
+
+  clear(): void {
+    this.#next = this.#lines.length = 0;
+  }
+
+  #addText(line: string): void {
+    if (line.length > 2 || line.trim() !== "") this.#lines.push(line);
+  }
+}
+
+function parseChunks(chunks: Buffer[]): unknown {
+  return tryParse(Buffer.concat(chunks).toString());
 }

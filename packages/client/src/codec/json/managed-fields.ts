@@ -1,5 +1,5 @@
 import { isFields } from "@keelson/api";
-import { tryParse } from "./encode.ts";
+import { tryParse } from "./parse.ts";
 
 // Inside a string a quote is escaped, so this finds only keys. Real entries hold no arrays.
 const managedFields = /"managedFields":\[(?!\])[^"[\]]*(?:"[^"\\]*(?:\\.[^"\\]*)*"[^"[\]]*)*\]/g;

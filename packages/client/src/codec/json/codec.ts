@@ -1,0 +1,15 @@
+import type { Codec } from "../codec.ts";
+import { encode } from "./encode.ts";
+import { JsonEventDecoder } from "./events.ts";
+import { JsonListDecoder } from "./list.ts";
+import { tryParse } from "./parse.ts";
+
+/** The encoding that every server has for every kind. */
+export const json: Codec = {
+  name: "JSON",
+  mediaType: "application/json",
+  encode,
+  decode: (bytes) => tryParse(bytes.toString()),
+  decodeList: (options) => new JsonListDecoder(options),
+  decodeEvents: (options) => new JsonEventDecoder(options),
+};
