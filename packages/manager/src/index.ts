@@ -21,4 +21,4 @@ export type { Ports } from "./runtime.ts";
 export { redactText } from "./observability/redact.ts";
 export { Redactor } from "./observability/redactor.ts";
 export { messageOf } from "./observability/error-message.ts";
-export { shardLabel } from "./election/peers.ts";
+export { shardLabel } from "./config/shards.ts";

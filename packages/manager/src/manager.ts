@@ -1,6 +1,6 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { Logger as PinoLogger } from "pino";
-import { aborted } from "@keelson/api";
+import { aborted, systemClock } from "@keelson/api";
 import type { Logger, Permission } from "@keelson/api";
 import type { WriteReport } from "@keelson/client";
 import { describe } from "./rbac/describe.ts";
@@ -11,7 +11,7 @@ import { createLogger } from "./observability/log.ts";
 import { enlist, memberOf, withDescendants } from "./runnable/spec.ts";
 import type { Addable } from "./runnable/spec.ts";
 import { createMetrics } from "./observability/metrics/registry.ts";
-import { clocksOf, resolveOptions } from "./config/options.ts";
+import { resolveOptions } from "./config/options.ts";
 import type { ManagerOptions, ResolvedOptions } from "./config/options.ts";
 import type {
   AddOptions,
@@ -195,7 +195,8 @@ export class Manager implements ManagerHandle {
   async #serve(): Promise<void> {
     const stopping = this.#stopping.signal;
     const session = (this.#session = await Session.open({
-      ...clocksOf(this.#given),
+      clock: this.#given.clock ?? systemClock,
+      connectionClock: this.#given.connectionClock ?? systemClock,
       options: this.#options,
       env: this.#given.env,
       plan: this.#plan,

@@ -17,19 +17,19 @@ export function parseBoolean(text: string): boolean | undefined {
 }
 
 /**
- * Readies a value for its schema: turns text into the type that is wanted, fills in nested objects so that their
+ * Prepares a value for its schema: turns text into the type that is wanted, fills in nested objects so that their
  * defaults apply, and reports the unknown keys that zod would drop in silence.
  */
-export function conform(schema: z.ZodType, given: unknown, path: Path, problems: Problem[]): unknown {
+export function coerce(schema: z.ZodType, given: unknown, path: Path, problems: Problem[]): unknown {
   const shape = shapeOf(schema);
   const { type, options, element, valueType, items, rest } = shape.definition;
   if (given === undefined || given === null) {
     if (given === null && (shape.nullable || options || type === "unknown" || type === "any")) return null;
     // A key with nothing after it is not set.
-    return type === "object" && !shape.optional ? conformObject(shape, {}, path, problems) : undefined;
+    return type === "object" && !shape.optional ? coerceObject(shape, {}, path, problems) : undefined;
   }
-  if (options) return conformUnion(options, given, path, problems);
-  if (type === "intersection") return conformIntersection(shape, given, path, problems);
+  if (options) return coerceUnion(options, given, path, problems);
+  if (type === "intersection") return coerceIntersection(shape, given, path, problems);
   const text = given instanceof Unquoted ? given.text : given;
   const value = typeof text === "string" ? fromText(shape, text) : given;
   if (value instanceof Mismatch) {
@@ -37,22 +37,22 @@ export function conform(schema: z.ZodType, given: unknown, path: Path, problems:
     return text;
   }
   if (value === asWritten) return untyped(given, path, problems);
-  if (type === "object" && isPlainObject(value)) return conformObject(shape, value, path, problems);
+  if (type === "object" && isPlainObject(value)) return coerceObject(shape, value, path, problems);
   const item = element ?? (type === "set" ? valueType : undefined);
   if ((item || items) && Array.isArray(value)) {
-    const list = value.map((each, at) => conformPart(item ?? items?.[at] ?? rest, each, [...path, at], problems));
+    const list = value.map((each, at) => coercePart(item ?? items?.[at] ?? rest, each, [...path, at], problems));
     return type === "set" ? new Set(list) : list;
   }
   if (valueType && isPlainObject(value)) {
     return Object.fromEntries(
-      Object.entries(value).map(([key, each]) => [key, conform(valueType, each, [...path, key], problems)]),
+      Object.entries(value).map(([key, each]) => [key, coerce(valueType, each, [...path, key], problems)]),
     );
   }
   return untyped(value, path, problems);
 }
 
-function conformPart(schema: z.ZodType | null | undefined, given: unknown, path: Path, problems: Problem[]): unknown {
-  return schema ? conform(schema, given, path, problems) : untyped(given, path, problems);
+function coercePart(schema: z.ZodType | null | undefined, given: unknown, path: Path, problems: Problem[]): unknown {
+  return schema ? coerce(schema, given, path, problems) : untyped(given, path, problems);
 }
 
 /** Where the schema does not say what is meant, it is what kubectl would read. */
@@ -65,8 +65,8 @@ function untyped(given: unknown, path: Path, problems: Problem[]): unknown {
 }
 
 /** Each key is read as the side that declares it says. */
-function conformIntersection(shape: Shape, given: unknown, path: Path, problems: Problem[]): unknown {
-  if (!isPlainObject(given)) return conform(shape.definition.left!, given, path, problems);
+function coerceIntersection(shape: Shape, given: unknown, path: Path, problems: Problem[]): unknown {
+  if (!isPlainObject(given)) return coerce(shape.definition.left!, given, path, problems);
   const partsOf = ({ definition }: Shape): Definition[] =>
     [definition.left, definition.right, ...(definition.options ?? [])]
       .flatMap((part) => (part ? partsOf(shapeOf(part)) : []))
@@ -76,22 +76,22 @@ function conformIntersection(shape: Shape, given: unknown, path: Path, problems:
     parts.find((part) => Object.hasOwn(part.shape ?? {}, key))?.shape![key] ??
     parts.find((part) => part.valueType)?.valueType;
   return Object.fromEntries(
-    Object.entries(given).map(([key, each]) => [key, conformPart(schemaOf(key), each, [...path, key], problems)]),
+    Object.entries(given).map(([key, each]) => [key, coercePart(schemaOf(key), each, [...path, key], problems)]),
   );
 }
 
-function conformObject(shape: Shape, given: Record<string, unknown>, path: Path, problems: Problem[]): unknown {
+function coerceObject(shape: Shape, given: Record<string, unknown>, path: Path, problems: Problem[]): unknown {
   const { shape: fields = {}, catchall } = shape.definition;
   const entries = Object.entries(fields).map(([key, field]): [string, unknown] => {
     const value = Object.hasOwn(given, key) ? given[key] : undefined;
     // Setting one field of an object does not discard the object's default for the others.
     const inherits = value === undefined && isPlainObject(shape.default) && !shapeOf(field).transformed;
-    return [key, conform(field, inherits ? shape.default[key] : value, [...path, key], problems)];
+    return [key, coerce(field, inherits ? shape.default[key] : value, [...path, key], problems)];
   });
   for (const [key, value] of Object.entries(given)) {
     if (Object.hasOwn(fields, key)) continue;
     if (catchall && shapeOf(catchall).definition.type !== "never") {
-      entries.push([key, conform(catchall, value, [...path, key], problems)]);
+      entries.push([key, coerce(catchall, value, [...path, key], problems)]);
     } else if (problems.length < 100) {
       const meant = nearest(key, Object.keys(fields));
       const advice = meant ? `Did you mean ${meant}?` : `The keys here are ${Object.keys(fields).join(", ") || "none"}`;
@@ -102,7 +102,7 @@ function conformObject(shape: Shape, given: Record<string, unknown>, path: Path,
 }
 
 /** Takes the option that fits best. A value that fits as it was written keeps its type. */
-function conformUnion(options: readonly z.ZodType[], given: unknown, path: Path, problems: Problem[]): unknown {
+function coerceUnion(options: readonly z.ZodType[], given: unknown, path: Path, problems: Problem[]): unknown {
   if (given instanceof Unquoted && !given.rounded) {
     const fits = (value: unknown): boolean => options.some((option) => option.safeParse(value).success);
     // `off` is a word where the schema lists it as one.
@@ -112,12 +112,12 @@ function conformUnion(options: readonly z.ZodType[], given: unknown, path: Path,
   }
   const attempts = options.map((option) => {
     const found: Problem[] = [];
-    const value = conform(option, given, path, found);
-    const misfits = option.safeParse(value).error?.issues.length ?? 0;
-    return { value, found, misfits };
+    const value = coerce(option, given, path, found);
+    const issues = option.safeParse(value).error?.issues.length ?? 0;
+    return { value, found, issues };
   });
-  const [best] = attempts.toSorted((a, b) => a.misfits - b.misfits || a.found.length - b.found.length);
-  if (!best || best.misfits > 0) return untyped(given, path, problems);
+  const [best] = attempts.toSorted((a, b) => a.issues - b.issues || a.found.length - b.found.length);
+  if (!best || best.issues > 0) return untyped(given, path, problems);
   problems.push(...best.found);
   return best.value;
 }

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { optionsFromFlags, standardFlags } from "./options.ts";
 import type { ManagerOptions } from "./options.ts";
 import type { Runnable } from "../runnable/runnable.ts";
 import { readConfigFile } from "./document.ts";
@@ -10,7 +11,6 @@ import { fieldsOf, formatPath, shapeOf } from "./schema.ts";
 import type { Field } from "./schema.ts";
 import { environmentLayers, flagLayers, flagOf, formatDefault, howToSet } from "./layers.ts";
 import type { Environment } from "./layers.ts";
-import { optionsFromFlags, standardFlags } from "./standard.ts";
 
 /** What of an operator decides its flags. */
 export interface Program<Config> {
@@ -80,9 +80,9 @@ export class CommandLine<Config> {
     } catch (error) {
       // A value is often missing because its flag was misspelt.
       const names = fields.flatMap((field) => field.flag ?? []);
-      const slips = this.#parsed.unknown.filter((flag) => nearest(flag, names));
+      const misspelt = this.#parsed.unknown.filter((flag) => nearest(flag, names));
       throw new ConfigError(
-        [(error as Error).message, ...slips.map((flag) => unknownFlag(flag, this.#flags))].join("\n"),
+        [(error as Error).message, ...misspelt.map((flag) => unknownFlag(flag, this.#flags))].join("\n"),
       );
     }
   }

@@ -15,7 +15,7 @@ export class HelpRequested extends Error {
   override readonly name = "HelpRequested";
 }
 
-/** The candidate that `word` is most likely a slip for, if any is close. */
+/** The candidate that `word` is most likely a misspelling of, if any is close. */
 export function nearest(word: string, candidates: Iterable<string>): string | undefined {
   const bare = (text: string): string => text.toLowerCase().replace(/[-_\s]/g, "");
   const typed = bare(word.slice(0, 100));

@@ -1,10 +1,14 @@
-import { formatDuration, formatSelector, isDnsLabel, isDnsSubdomain, parseDuration, systemClock } from "@keelson/api";
+// The manager's options. `optionTable` states each one's flag, default and check once, for code and for the command
+// line alike. A new option is a field of `ManagerOptions` and a row there.
+import { formatDuration, isDnsSubdomain } from "@keelson/api";
 import type { Clock, Duration, Kind } from "@keelson/api";
 import { inCluster } from "@keelson/client";
-import { parseAddress } from "./address.ts";
 import { logLevels } from "../observability/log.ts";
 import type { LogDestination } from "../observability/log.ts";
-import { leaseSuffix } from "../election/peers.ts";
+import { ConfigError } from "./errors.ts";
+import type { Flag, ParsedFlags } from "./flags.ts";
+import * as types from "./option-types.ts";
+import { leaseSuffix } from "./shards.ts";
 
 /** The Lease that replicas compete for. The timings mean what they do in client-go. */
 export interface LeaseOptions {
@@ -93,93 +97,162 @@ export interface ResolvedOptions
   readonly shutdownDelay: number;
 }
 
-/** Fills in the defaults. Throws an error that names the first option that is wrong. */
-export function resolveOptions(options: ManagerOptions): ResolvedOptions {
-  const { name, env = process.env, dryRun = false, logLevel = "info", rateLimit } = options;
-  const selector = checked("watchLabelSelector", () => formatSelector(options.watchLabelSelector ?? "")) || undefined;
-  const resolved: ResolvedOptions = {
-    name: label("name", name),
-    installs: options.installs ?? [],
-    kubeconfig: options.kubeconfig,
-    context: options.context,
-    namespace: optionalLabel("namespace", options.namespace || env.POD_NAMESPACE),
-    leaderElect: !dryRun && (options.leaderElect ?? inCluster(env)),
-    lease: resolveLease(options.lease ?? {}, name, selector),
-    healthProbeBindAddress: address("healthProbeBindAddress", options.healthProbeBindAddress ?? ":8081"),
-    metricsBindAddress: address("metricsBindAddress", options.metricsBindAddress ?? "0"),
-    metricsSecure: options.metricsSecure ?? true,
-    explainPort: port("explainPort", options.explainPort ?? 8082),
-    webhookPort: port("webhookPort", options.webhookPort ?? 9443),
-    webhookCertPath: options.webhookCertPath || undefined,
-    watchNamespaces: [...new Set(options.watchNamespaces)].map((each) => label("watchNamespaces", each)),
-    watchLabelSelector: selector,
-    controllers: options.controllers?.length ? options.controllers : ["*"],
-    dryRun,
-    logLevel,
-    rateLimit,
-    drainTimeout: span("drainTimeout", options.drainTimeout ?? "20s"),
-    shutdownDelay: span("shutdownDelay", options.shutdownDelay ?? "5s"),
-  };
-  if (!(logLevels as readonly string[]).includes(logLevel)) {
-    throw wrong("logLevel", `${JSON.stringify(logLevel)} is not one of ${logLevels.join(", ")}`);
-  }
-  if (rateLimit && !(rateLimit.qps > 0 && rateLimit.burst >= 1)) {
-    throw wrong("rateLimit", "qps must be above 0 and burst at least 1");
-  }
-  return resolved;
+type FlagOption = Exclude<keyof ResolvedOptions, "name" | "installs" | "lease" | "rateLimit">;
+
+/** An option and its flag. `defaultHelp` describes a default that is not one value. */
+interface OptionRow<Given, Resolved> extends types.OptionType<Given, Resolved>, Pick<Flag, "name" | "description"> {
+  readonly default?: Given;
+  readonly defaultHelp?: string;
 }
 
-/** The two clocks of a manager. */
-export function clocksOf(options: ManagerOptions): { clock: Clock; connectionClock: Clock } {
-  return { clock: options.clock ?? systemClock, connectionClock: options.connectionClock ?? systemClock };
+const optionTable: { readonly [Key in FlagOption]: OptionRow<ManagerOptions[Key], ResolvedOptions[Key]> } = {
+  kubeconfig: {
+    ...types.text("FILE"),
+    name: "kubeconfig",
+    description: "Credentials for the cluster.",
+    defaultHelp: "$KUBECONFIG, else the service account, else ~/.kube/config",
+  },
+  context: { ...types.text("NAME"), name: "context", description: "The kubeconfig context to use." },
+  namespace: {
+    ...types.namespace,
+    name: "namespace",
+    description: "The operator's own namespace, for its Lease and Secret.",
+    defaultHelp: "$POD_NAMESPACE, else the service account's, else the context's",
+  },
+  leaderElect: {
+    ...types.boolean,
+    name: "leader-elect",
+    description: "Work only while holding the Lease.",
+    defaultHelp: "true inside a cluster, false outside",
+  },
+  healthProbeBindAddress: {
+    ...types.address,
+    name: "health-probe-bind-address",
+    description: "Where to serve /healthz and /readyz; 0 is off.",
+    default: ":8081",
+  },
+  metricsBindAddress: {
+    ...types.address,
+    name: "metrics-bind-address",
+    description: "Where to serve /metrics; 0 is off.",
+    default: "0",
+  },
+  metricsSecure: {
+    ...types.boolean,
+    name: "metrics-secure",
+    description: "Serve metrics over TLS, and only to callers whom the API server allows.",
+    default: true,
+  },
+  explainPort: {
+    ...types.port,
+    name: "explain-port",
+    description: "The loopback port that keelson explain asks; 0 is off.",
+    default: 8082,
+  },
+  webhookPort: { ...types.port, name: "webhook-port", description: "Where to serve webhooks.", default: 9443 },
+  webhookCertPath: {
+    ...types.text("FOLDER"),
+    name: "webhook-cert-path",
+    description: "Serve webhooks with tls.crt and tls.key from here, instead of the operator's own certificates.",
+  },
+  watchNamespaces: { ...types.namespaces, name: "watch-namespace", description: "Watch only these namespaces." },
+  watchLabelSelector: {
+    ...types.selector,
+    name: "watch-label-selector",
+    description: "Reconcile only objects whose labels match.",
+  },
+  controllers: {
+    ...types.runnableNames,
+    name: "controllers",
+    description: "Which runnables to run: * is all, and -NAME leaves one out.",
+    defaultHelp: "*",
+  },
+  dryRun: {
+    ...types.boolean,
+    name: "dry-run",
+    description:
+      "Have the API server check every write and store none, and call no finalizer. Reconciles, webhooks and other " +
+      "runnables still run, so what their code does outside Kubernetes really happens unless it checks operator.dryRun.",
+  },
+  shutdownDelay: {
+    ...types.duration,
+    name: "shutdown-delay",
+    description: "How long webhooks go on answering after SIGTERM, while endpoints drain.",
+    default: "5s",
+  },
+  drainTimeout: {
+    ...types.duration,
+    name: "drain-timeout",
+    description: "How long work under way may take to finish when it is told to stop.",
+    default: "20s",
+  },
+  logLevel: { ...types.logLevel, name: "log-level", description: `One of ${logLevels.join(", ")}.`, default: "info" },
+};
+
+const rows = Object.entries(optionTable) as [FlagOption, OptionRow<unknown, unknown>][];
+
+/** The flags of every operator, apart from `--config` and `--help`, each with the option that it sets. */
+export const standardFlags: readonly (Flag & { readonly option: FlagOption })[] = rows.map(([option, row]) => ({
+  ...row,
+  option,
+  default: row.defaultHelp ?? row.default?.toString(),
+}));
+
+/** The options that the given flags set. Throws a `ConfigError` that names the first flag that is wrong. */
+export function optionsFromFlags({ given }: ParsedFlags): Partial<ManagerOptions> {
+  const options: Record<string, unknown> = {};
+  for (const [option, { name, parse, resolve }] of rows) {
+    const values = given.get(name);
+    try {
+      if (values) resolve((options[option] = parse(values)));
+    } catch (error) {
+      throw new ConfigError(`--${name}: ${(error as Error).message}`, 2);
+    }
+  }
+  return options;
+}
+
+/** Fills in the defaults. Throws an error that names the first option that is wrong. */
+export function resolveOptions(options: ManagerOptions): ResolvedOptions {
+  const { env = process.env, installs, lease, rateLimit } = options;
+  const name = checked("name", () => types.dnsLabel(options.name));
+  const given: ManagerOptions = {
+    ...options,
+    namespace: options.namespace || env.POD_NAMESPACE,
+    leaderElect: !options.dryRun && (options.leaderElect ?? inCluster(env)),
+  };
+  const resolved = Object.fromEntries(
+    rows.map(([option, row]) => [option, checked(option, () => row.resolve(given[option] ?? row.default))]),
+  ) as Pick<ResolvedOptions, FlagOption>;
+  if (rateLimit && !(rateLimit.qps > 0 && rateLimit.burst >= 1)) {
+    throw invalidOption("rateLimit", "qps must be above 0 and burst at least 1");
+  }
+  const resolvedLease = resolveLease(lease ?? {}, name, resolved.watchLabelSelector);
+  return { name, installs: installs ?? [], ...resolved, lease: resolvedLease, rateLimit };
 }
 
 function resolveLease(lease: LeaseOptions, operator: string, selector: string | undefined): ResolvedLease {
   const name = (lease.name ?? operator) + (selector ? leaseSuffix(selector) : "");
-  if (!isDnsSubdomain(name)) throw wrong("lease.name", `${JSON.stringify(name)} is not a DNS subdomain`);
-  const duration = span("lease.duration", lease.duration ?? "15s");
-  const renewDeadline = span("lease.renewDeadline", lease.renewDeadline ?? "10s");
-  const retryPeriod = span("lease.retryPeriod", lease.retryPeriod ?? "2s");
+  if (!isDnsSubdomain(name)) throw invalidOption("lease.name", `${JSON.stringify(name)} is not a DNS subdomain`);
+  const duration = checked("lease.duration", () => types.duration.resolve(lease.duration ?? "15s"));
+  const renewDeadline = checked("lease.renewDeadline", () => types.duration.resolve(lease.renewDeadline ?? "10s"));
+  const retryPeriod = checked("lease.retryPeriod", () => types.duration.resolve(lease.retryPeriod ?? "2s"));
   if (!(duration > renewDeadline && renewDeadline > 1.2 * retryPeriod && retryPeriod > 0)) {
     const given = [duration, renewDeadline, retryPeriod].map((ms) => formatDuration(ms)).join(", ");
-    throw wrong("lease", `it needs duration > renewDeadline > 1.2 × retryPeriod > 0, but they are ${given}`);
+    throw invalidOption("lease", `it needs duration > renewDeadline > 1.2 × retryPeriod > 0, but they are ${given}`);
   }
-  return { name, namespace: optionalLabel("lease.namespace", lease.namespace), duration, renewDeadline, retryPeriod };
+  const namespace = checked("lease.namespace", () => types.namespace.resolve(lease.namespace));
+  return { name, namespace, duration, renewDeadline, retryPeriod };
 }
 
-function wrong(option: string, why: string, cause?: unknown): Error {
+function invalidOption(option: string, why: string, cause?: unknown): Error {
   return new Error(`The option ${option} is wrong: ${why}`, cause === undefined ? {} : { cause });
 }
 
-function checked<T>(option: string, read: () => T): T {
+function checked<T>(option: string, resolve: () => T): T {
   try {
-    return read();
+    return resolve();
   } catch (error) {
-    throw wrong(option, (error as Error).message, error);
+    throw invalidOption(option, (error as Error).message, error);
   }
-}
-
-function label(option: string, text: string): string {
-  if (typeof text === "string" && isDnsLabel(text)) return text;
-  throw wrong(option, `${JSON.stringify(text)} is not a DNS label (at most 63 lower-case letters, digits and dashes)`);
-}
-
-function optionalLabel(option: string, text: string | undefined): string | undefined {
-  return text ? label(option, text) : undefined;
-}
-
-function address(option: string, text: string): string {
-  checked(option, () => parseAddress(text));
-  return text;
-}
-
-function port(option: string, value: number): number {
-  if (Number.isInteger(value) && value >= 0 && value <= 65_535) return value;
-  throw wrong(option, `${value} is not a port from 0 to 65535`);
-}
-
-function span(option: string, duration: Duration): number {
-  const ms = checked(option, () => parseDuration(duration));
-  if (ms < 0) throw wrong(option, "it must not be negative");
-  return ms;
 }

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { conform } from "./coerce.ts";
+import { coerce } from "./coerce.ts";
 import type { Problem } from "./coerce.ts";
 import { ConfigError } from "./errors.ts";
 import { formatPath, isPlainObject, shapeOf } from "./schema.ts";
@@ -29,7 +29,7 @@ export function resolveConfig<T>(
   const problems: Problem[] = [];
   let input: unknown;
   try {
-    input = conform(schema, merged ?? {}, [], problems);
+    input = coerce(schema, merged ?? {}, [], problems);
     const result = schema.safeParse(input);
     if (result.success && problems.length === 0) return freeze(result.data);
     const explained = new Set(problems.map(({ path }) => formatPath(path)));

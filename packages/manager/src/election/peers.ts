@@ -1,25 +1,14 @@
 // What the shards of one operator, and the same operator without shards, know of each other: their Leases.
-import { digest, formatSelector, nameSelector } from "@keelson/api";
+import { nameSelector } from "@keelson/api";
 import type { Clock } from "@keelson/api";
 import { Lease } from "@keelson/api/kinds";
 import type { Client } from "@keelson/client";
 import type { ResolvedLease } from "../config/options.ts";
+import { withoutLeaseSuffix } from "../config/shards.ts";
 import type { Election } from "../runnable/runnable.ts";
-
-/** The label that assigns an object to a shard. */
-export const shardLabel = "keelson.dev/shard";
-
-const suffix = /-[\da-f]{10}$/;
 
 /** A record is this old by its own word only if its writer has gone, whatever their clocks' skew. */
 const longAgo = 300_000;
-
-/** What a shard adds to the name of the Lease. The default shard's is the same whichever others there are. */
-export function leaseSuffix(selector: string): string {
-  const others = /(?<=^|,)keelson\.dev\/shard(?:!=[^,]*| notin \([^)]*\))/;
-  const text = formatSelector(formatSelector(selector).replace(others, `!${shardLabel}`));
-  return `-${digest(text).slice(0, 10)}`;
-}
 
 /** Tells which of the other Leases in the operator's namespace are held, from how their records change. */
 export class Peers implements Election {
@@ -59,8 +48,8 @@ export class Peers implements Election {
   async rivals(call: { signal: AbortSignal; timeout: number }): Promise<string[]> {
     const isRival = (name: string): boolean =>
       this.#sharded
-        ? name === this.lease.replace(suffix, "")
-        : name !== this.lease && name.replace(suffix, "") === this.lease;
+        ? name === withoutLeaseSuffix(this.lease)
+        : name !== this.lease && withoutLeaseSuffix(name) === this.lease;
     const { items } = await this.#client.list(Lease, { namespace: this.namespace, ...call });
     const leases = new Map(items.map((lease) => [lease.metadata.name, lease]));
     return [...new Set([...leases.keys(), ...this.#observed.keys()])].filter(

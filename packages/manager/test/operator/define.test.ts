@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, expectTypeOf, test } from "vitest";
 import { z } from "zod";
-import { standardFlags } from "../../src/config/standard.ts";
+import { standardFlags } from "../../src/config/options.ts";
 import { ConfigError, defineOperator, HelpRequested, loadOperator } from "../../src/index.ts";
 import type { Operator } from "../../src/index.ts";
 
