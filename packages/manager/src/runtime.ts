@@ -19,7 +19,7 @@ import { checksOf } from "./servers/checks.ts";
 import { parseAddress, serveExplain, serveMetrics, serveProbes } from "./servers/index.ts";
 import { gateReports, runnableReports, stateOf, watchReports } from "./observability/inspection.ts";
 import type { Inspection } from "./observability/inspection.ts";
-import { observeProcess } from "./observability/metrics/registry.ts";
+import { observeProcess } from "./observability/metrics/process.ts";
 import type { ResolvedOptions } from "./config/options.ts";
 import type { Check, ClusterOptions, Metrics, OperatorInfo, RunContext, Subject } from "./runnable/runnable.ts";
 import { Peers } from "./election/peers.ts";

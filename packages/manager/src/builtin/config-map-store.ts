@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { z } from "zod";
-import { aborted, ownNamespace } from "@keelson/api";
+import { Listeners, Notifier, ownNamespace, resolveNamespace } from "@keelson/api";
 import type { Frozen } from "@keelson/api";
 import { ConfigMap } from "@keelson/api/kinds";
 import { gate } from "../runnable/gate.ts";
@@ -50,7 +50,7 @@ export function configMapStore<T>(options: ConfigMapStoreOptions<T>): ConfigMapS
   const declaration = { kind: ConfigMap, namespace: options.namespace ?? ownNamespace, names: [name] };
   const title = `config-${[options.namespace, name, key].filter(Boolean).join("-")}`;
   let loaded: { value: Frozen<T> } | undefined;
-  const listeners = new Set<() => void>();
+  const listeners = new Listeners();
   let isCurrent: (() => Promise<boolean>) | undefined;
 
   /** `kubectl create configmap --from-file` puts a file that is not UTF-8, such as PowerShell's, in `binaryData`. */
@@ -78,7 +78,7 @@ export function configMapStore<T>(options: ConfigMapStoreOptions<T>): ConfigMapS
 
   async function run(context: RunContext): Promise<void> {
     const { cache, operator, signal, log, events, metrics, clock } = context;
-    const namespace = declaration.namespace === ownNamespace ? operator.namespace : declaration.namespace;
+    const namespace = resolveNamespace(declaration.namespace, operator);
     const source = `ConfigMap ${namespace}/${name}`;
     const labels = { namespace, name, key: key ?? "" };
     const inUse = metrics.gauge({
@@ -90,7 +90,7 @@ export function configMapStore<T>(options: ConfigMapStoreOptions<T>): ConfigMapS
     let problem: string | undefined;
 
     /** Later edits wait for `onChange`, so that calls never overlap. */
-    async function announce(object: ConfigMap | undefined, value: Frozen<T>, previous?: Frozen<T>): Promise<void> {
+    async function callOnChange(object: ConfigMap | undefined, value: Frozen<T>, previous?: Frozen<T>): Promise<void> {
       const cancel = clock.after(slowChange, () => {
         problem = `onChange has not returned after ${slowChange / 1000} s. Edits of ${source} wait until it does`;
         inUse.set(labels, 0);
@@ -135,8 +135,8 @@ export function configMapStore<T>(options: ConfigMapStoreOptions<T>): ConfigMapS
       inUse.set(labels, 1);
       if (changed) {
         loaded = { value };
-        for (const listener of Array.from(listeners)) listener();
-        await announce(object, value, previous?.value);
+        listeners.emit();
+        await callOnChange(object, value, previous?.value);
       }
       if (!signal.aborted) ready.open();
     }
@@ -147,26 +147,27 @@ export function configMapStore<T>(options: ConfigMapStoreOptions<T>): ConfigMapS
       const live = await context.client.get(ConfigMap, { namespace, name }, { metadataOnly: true });
       return live?.metadata.resourceVersion === seen?.metadata.resourceVersion;
     };
-    let stale = true;
     let busy = false;
-    let wake = (): void => {};
+    const edits = new Notifier();
     context.expose({
       inspect: (subject) => (subject ? undefined : { source, loaded: !!loaded, problem }),
       busy: () => busy,
     });
-    informer.subscribe(() => {
-      stale = busy = true;
-      wake();
-    });
-    void aborted(signal).then(() => wake());
+    const onEdit = (): void => {
+      busy = true;
+      edits.notify();
+    };
+    informer.subscribe(onEdit);
     try {
       await informer.whenSynced(signal);
-      while (!signal.aborted) {
-        busy = stale;
-        stale = false;
+      onEdit();
+      for (;;) {
+        await edits.wait(signal);
+        if (signal.aborted) break;
         const object = informer.get({ namespace, name });
-        await (busy ? load(object) : new Promise<void>((resolve) => (wake = resolve)));
+        await load(object);
         seen = object;
+        busy = edits.pending;
       }
     } catch (error) {
       if (!signal.aborted) throw error;
@@ -183,10 +184,7 @@ export function configMapStore<T>(options: ConfigMapStoreOptions<T>): ConfigMapS
     leader: false,
     run,
     declare: () => ({ reads: [declaration] }),
-    subscribe(listener) {
-      listeners.add(listener);
-      return () => void listeners.delete(listener);
-    },
+    subscribe: (listener) => listeners.add(listener),
     isCurrent: async () => (await isCurrent?.()) === true,
     get ready() {
       return ready;

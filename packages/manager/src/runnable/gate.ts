@@ -1,3 +1,4 @@
+import { Listeners } from "@keelson/api";
 import type { Runnable } from "./runnable.ts";
 
 /** A named condition that opens and closes. A runnable runs while all of its gates are open. */
@@ -23,12 +24,12 @@ export function gate(
   name: string,
   options: { readonly reason?: string; readonly keeper?: Runnable } = {},
 ): GateControl {
-  const listeners = new Set<() => void>();
+  const listeners = new Listeners();
   let state = { isOpen: false, reason: options.reason ?? "not opened yet" };
   const set = (isOpen: boolean, reason: string): void => {
     if (state.isOpen === isOpen && state.reason === reason) return;
     state = { isOpen, reason };
-    for (const listener of Array.from(listeners)) listener();
+    listeners.emit();
   };
   return {
     name,
@@ -41,10 +42,6 @@ export function gate(
     },
     open: () => set(true, ""),
     close: (reason) => set(false, reason),
-    subscribe(listener) {
-      const entry = (): void => listener();
-      listeners.add(entry);
-      return () => void listeners.delete(entry);
-    },
+    subscribe: (listener) => listeners.add(listener),
   };
 }

@@ -1,7 +1,8 @@
 import { register } from "prom-client";
 import { expect, test } from "vitest";
 import { createLogger } from "../../src/observability/log.ts";
-import { createMetrics, observeProcess } from "../../src/observability/metrics/registry.ts";
+import { observeProcess } from "../../src/observability/metrics/process.ts";
+import { createMetrics } from "../../src/observability/metrics/registry.ts";
 import { manualClock } from "@keelson/api/test/manual-clock";
 
 const jobs = { name: "jobs_total", help: "Jobs.", labelNames: ["queue"] };
