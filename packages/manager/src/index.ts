@@ -17,7 +17,6 @@ export type { GateReport, Inspection, RunnableReport, WatchReport } from "./obse
 export type { LeaseOptions, ManagerOptions, ResolvedOptions } from "./config/options.ts";
 export { periodic } from "./builtin/periodic.ts";
 export { remoteCluster, type RemoteCluster } from "./builtin/remote-cluster.ts";
-export type { Ports } from "./runtime.ts";
 export { redactText } from "./observability/redact.ts";
 export { Redactor } from "./observability/redactor.ts";
 export { messageOf } from "./observability/error-message.ts";

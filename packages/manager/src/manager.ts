@@ -1,18 +1,25 @@
+// The public class. It collects what set-up registers, then builds the parts and owns their order:
+//
+//   start   cluster → elector and supervisor → servers → runnables and the campaign
+//   stop    the campaign → runnables (the Lease is released once leader-only work has ended) → servers → cluster
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { Logger as PinoLogger } from "pino";
-import { aborted, systemClock } from "@keelson/api";
+import { Listeners, sleep, systemClock, unlessAborted } from "@keelson/api";
 import type { Logger, Permission } from "@keelson/api";
+import { Lease } from "@keelson/api/kinds";
 import type { WriteReport } from "@keelson/client";
-import { describe } from "./rbac/describe.ts";
-import type { Description, Plan } from "./rbac/describe.ts";
-import { builtInChecks } from "./servers/checks.ts";
-import type { Inspection } from "./observability/inspection.ts";
-import { createLogger } from "./observability/log.ts";
-import { enlist, memberOf, withDescendants } from "./runnable/spec.ts";
-import type { Addable } from "./runnable/spec.ts";
-import { createMetrics } from "./observability/metrics/registry.ts";
+import { ConnectedCluster } from "./cluster/cluster.ts";
+import { parseAddress } from "./config/address.ts";
 import { resolveOptions } from "./config/options.ts";
 import type { ManagerOptions, ResolvedOptions } from "./config/options.ts";
+import { Elector } from "./election/elector.ts";
+import type { Inspection } from "./observability/inspection.ts";
+import { createLogger } from "./observability/log.ts";
+import { observeManager } from "./observability/metrics/manager.ts";
+import { observeProcess } from "./observability/metrics/process.ts";
+import { createMetrics } from "./observability/metrics/registry.ts";
+import { describe } from "./rbac/describe.ts";
+import type { Description } from "./rbac/describe.ts";
 import type {
   AddOptions,
   Check,
@@ -23,8 +30,33 @@ import type {
   Runnable,
   Subject,
 } from "./runnable/runnable.ts";
-import { Session } from "./runtime.ts";
-import type { Ports } from "./runtime.ts";
+import { allSpecs } from "./runnable/selection.ts";
+import type { Registrations } from "./runnable/selection.ts";
+import { register, specOf } from "./runnable/spec.ts";
+import type { Addable } from "./runnable/spec.ts";
+import { assertCheckName, checksOf } from "./servers/checks.ts";
+import type { Probe } from "./servers/checks.ts";
+import { serveExplain } from "./servers/explain.ts";
+import { serveMetrics } from "./servers/metrics.ts";
+import { serveProbes } from "./servers/probes.ts";
+import { gateReports, runnableReports, summaryOf } from "./supervisor/reports.ts";
+import { Supervisor } from "./supervisor/supervisor.ts";
+
+/** The ports that a manager listens on. */
+export interface Ports {
+  readonly probePort?: number;
+  readonly metricsPort?: number;
+  readonly explainPort?: number;
+}
+
+/** The parts that a manager has once it has connected. */
+interface ManagerRuntime {
+  readonly description: Description;
+  readonly cluster: ConnectedCluster;
+  /** Absent without leader election. */
+  readonly elector: Elector | undefined;
+  readonly supervisor: Supervisor;
+}
 
 /** Runs runnables while their gates are open, and gives them a cluster, leadership, probes and metrics. */
 export class Manager implements ManagerHandle {
@@ -34,14 +66,18 @@ export class Manager implements ManagerHandle {
   readonly started: Promise<Ports>;
   readonly #given: ManagerOptions;
   readonly #options: ResolvedOptions;
-  readonly #plan: Plan = { added: [], later: [], permissions: [] };
+  readonly #registrations: Registrations = { added: [], declaredOnly: [], permissions: [] };
   readonly #checks = { healthz: new Map<string, Check>(), readyz: new Map<string, Check>() };
-  readonly #writeListeners = new Set<(report: WriteReport) => void>();
-  readonly #attribution = new AsyncLocalStorage<Logger>();
+  readonly #writeListeners = new Listeners<[WriteReport]>();
+  readonly #logContext = new AsyncLocalStorage<Logger>();
   readonly #stopping = new AbortController();
   readonly #start = Promise.withResolvers<Ports>();
+  /** Called last to first. */
+  readonly #closers: (() => unknown)[] = [];
   #state: "new" | "starting" | "running" | "stopped" = "new";
-  #session: Session | undefined;
+  #runtime: ManagerRuntime | undefined;
+  /** Counts the writes to its cluster, apart from those to the Lease. */
+  #writes = 0;
   #failure: { readonly error: unknown } | undefined;
 
   /** Checks the options. Nothing is opened before `run`. */
@@ -57,27 +93,27 @@ export class Manager implements ManagerHandle {
   /** Until it runs, a namespace that only the credentials can tell is given as `NAME-system`. */
   get operator(): OperatorInfo {
     const { name, namespace = `${name}-system` } = this.#options;
-    return this.#session?.description.operator ?? this.#operatorIn(namespace);
+    return this.#runtime?.description.operator ?? this.#operatorIn(namespace);
   }
 
   /** The flags that its runnables declare. */
   get flags(): NonNullable<Runnable["flags"]> {
-    const members = withDescendants([...this.#plan.added, ...this.#plan.later]);
-    return Object.fromEntries(members.flatMap(({ runnable }) => Object.entries(runnable.flags ?? {})));
+    const specs = allSpecs(this.#registrations);
+    return Object.fromEntries(specs.flatMap(({ runnable }) => Object.entries(runnable.flags ?? {})));
   }
 
   /** Adds a runnable or a bare function. After start, what it declares must fit what was declared before. */
   add(runnable: Addable, options?: AddOptions): Runnable {
     if (this.#state === "stopped") throw new Error("The manager has stopped, so nothing can be added to it");
-    if (this.#state === "running") return this.#session!.supervisor.roster.add(runnable, options);
-    return enlist(this.#plan.added, runnable, options);
+    if (this.#state === "running") return this.#runtime!.supervisor.registry.add(runnable, options);
+    return register(this.#registrations.added, runnable, options);
   }
 
   /** Resolves once the runnable has stopped. */
   async remove(runnable: Runnable): Promise<void> {
-    if (this.#state === "running") return this.#session!.supervisor.roster.remove(runnable);
-    const { added } = this.#plan;
-    added.splice(0, added.length, ...added.filter((member) => member.runnable !== runnable));
+    if (this.#state === "running") return this.#runtime!.supervisor.registry.remove(runnable);
+    const { added } = this.#registrations;
+    added.splice(0, added.length, ...added.filter((spec) => spec.runnable !== runnable));
   }
 
   /**
@@ -86,10 +122,11 @@ export class Manager implements ManagerHandle {
    */
   permit(...permissions: readonly (Permission | Runnable | Required<Pick<Runnable, "name" | "declare">>)[]): void {
     if (this.#state !== "new") throw new Error("RBAC is computed from set-up, so call manager.permit before it runs");
+    const { permissions: permitted, declaredOnly } = this.#registrations;
     for (const each of permissions) {
-      if ("verbs" in each) this.#plan.permissions.push(each);
-      else if ("run" in each) this.#plan.later.push(memberOf(each));
-      else this.#plan.later.push(memberOf({ name: each.name, declare: (on) => each.declare(on), run: async () => {} }));
+      if ("verbs" in each) permitted.push(each);
+      else if ("run" in each) declaredOnly.push(specOf(each));
+      else declaredOnly.push(specOf({ name: each.name, declare: (on) => each.declare(on), run: async () => {} }));
     }
   }
 
@@ -105,7 +142,7 @@ export class Manager implements ManagerHandle {
 
   /** What the runnables that are switched on need from a cluster. */
   describe(): Description {
-    return this.#session?.description ?? describe(this.#plan, this.#options, this.operator);
+    return this.#runtime?.description ?? describe(this.#registrations, this.#options, this.operator);
   }
 
   /** What it is doing now, with what its runnables know of `subject`. */
@@ -114,15 +151,14 @@ export class Manager implements ManagerHandle {
     return {
       operator: this.#options.name,
       state: this.#state === "running" ? live : this.#state === "stopped" ? "stopped" : "new",
-      ...(this.#session?.inspect(subject) ?? { leading: false, runnables: [], gates: [], watches: [] }),
+      ...(this.#runtime ? statusOf(this.#runtime) : { leading: false, gates: [], watches: [] }),
+      runnables: this.#runtime ? runnableReports(this.#runtime.supervisor, subject) : [],
     };
   }
 
   /** Hears of every write to its cluster, those to the Lease included. Returns a function that ends it. */
   onWrite(listener: (report: WriteReport) => void): () => void {
-    const entry = (report: WriteReport): void => listener(report);
-    this.#writeListeners.add(entry);
-    return () => void this.#writeListeners.delete(entry);
+    return this.#writeListeners.add(listener);
   }
 
   /**
@@ -140,17 +176,16 @@ export class Manager implements ManagerHandle {
     for (const each of [signal, stopping]) each?.addEventListener("abort", giveUp);
     try {
       giveUp();
-      await Promise.race([this.started, aborted(until.signal)]);
-      until.signal.throwIfAborted();
-      await this.#session!.settled(until.signal);
+      await unlessAborted(this.started, until.signal);
+      await this.#waitUntilIdle(this.#runtime!, until.signal);
     } finally {
       for (const each of [signal, stopping]) each?.removeEventListener("abort", giveUp);
     }
   }
 
-  /** The logger of the run or reconcile that the caller descends from, if any. */
+  /** The logger of the runnable or reconcile that the caller descends from, if any. */
   attributedLog(): Logger | undefined {
-    return this.#attribution.getStore();
+    return this.#logContext.getStore();
   }
 
   /** Begins an orderly stop, after which `run` resolves. */
@@ -174,18 +209,18 @@ export class Manager implements ManagerHandle {
   async run(signal?: AbortSignal): Promise<void> {
     if (this.#state !== "new") throw new Error("A manager runs only once. Make a new one");
     this.#state = "starting";
-    const told = (): void => this.stop(reasonOf(signal!));
-    if (signal?.aborted) told();
-    signal?.addEventListener("abort", told);
+    const onAbort = (): void => this.stop(reasonOf(signal!));
+    if (signal?.aborted) onAbort();
+    signal?.addEventListener("abort", onAbort);
     try {
-      await this.#attribution.run(this.log, () => this.#serve());
+      await this.#logContext.run(this.log, () => this.#serve());
     } catch (error) {
       this.#failure ??= { error };
       this.#stopping.abort();
       this.#start.reject(error);
     } finally {
-      signal?.removeEventListener("abort", told);
-      await this.#session?.close();
+      signal?.removeEventListener("abort", onAbort);
+      await this.#close();
       this.#state = "stopped";
     }
     if (this.#failure) throw this.#failure.error;
@@ -194,42 +229,117 @@ export class Manager implements ManagerHandle {
 
   async #serve(): Promise<void> {
     const stopping = this.#stopping.signal;
-    const session = (this.#session = await Session.open({
-      clock: this.#given.clock ?? systemClock,
-      connectionClock: this.#given.connectionClock ?? systemClock,
-      options: this.#options,
-      env: this.#given.env,
-      plan: this.#plan,
-      log: this.log,
-      metrics: this.metrics,
-      attribution: this.#attribution,
-      checks: this.#checks,
-      stopping,
-      operatorIn: (namespace) => this.#operatorIn(namespace),
-      flags: () => this.#flagValues(),
-      inspect: (subject) => this.inspect(subject),
-      wrote: (report) => this.#writeListeners.forEach((listener) => listener(report)),
-      stop: (reason) => this.stop(reason),
-      fail: (error) => this.fail(error),
-    }));
-    const ports = await session.listen();
+    const runtime = await this.#connect();
+    this.#runtime = runtime;
+    const ports = await this.#listen(runtime);
     this.#state = "running";
     // At once, so that nothing starts between the order to stop and its effect.
     const drained = new Promise<void>((resolve) => {
       if (stopping.aborted) resolve();
-      else stopping.addEventListener("abort", () => resolve(session.drain()));
+      else stopping.addEventListener("abort", () => resolve(drain(runtime)));
     });
     if (!stopping.aborted) {
       const { name, namespace, dryRun } = this.operator;
       this.log.info({ operator: name, ownNamespace: namespace, ...ports, ...(dryRun && { dryRun }) }, "Started");
       try {
-        session.begin();
+        runtime.supervisor.start();
+        runtime.elector?.start(() => runtime.supervisor.leaderWorkEnded());
       } catch (error) {
         this.fail(error);
       }
     }
     this.#start.resolve(ports);
     await drained;
+  }
+
+  async #connect(): Promise<ManagerRuntime> {
+    const { log, metrics } = this;
+    const { env, clock, connectionClock } = this.#given;
+    const options = this.#options;
+    const settings = { options, env, log, metrics, clock: connectionClock ?? systemClock };
+    const cluster = await ConnectedCluster.connect(settings, options);
+    this.#closers.push(() => cluster.close());
+    const description = describe(this.#registrations, options, this.#operatorIn(cluster.namespace));
+    const elector = options.leaderElect ? new Elector(cluster, options, log) : undefined;
+    cluster.client.onWrite((report) => {
+      if (report.request.kind !== Lease || report.request.name !== elector?.lease.name) this.#writes++;
+      this.#writeListeners.emit(report);
+    });
+    const supervisor = new Supervisor({
+      cluster,
+      description,
+      registrations: this.#registrations,
+      leadership: elector,
+      election: elector?.peers,
+      log,
+      metrics,
+      logContext: this.#logContext,
+      clock: clock ?? systemClock,
+      flags: () => this.#flagValues(),
+      manager: this,
+    });
+    return { description, cluster, elector, supervisor };
+  }
+
+  /** Publishes the manager's metrics, and opens its own ports. */
+  async #listen(runtime: ManagerRuntime): Promise<Ports> {
+    const { log, metrics } = this;
+    const { cluster, elector, supervisor } = runtime;
+    const { client, clock } = cluster;
+    const { metricsBindAddress, metricsSecure: secure, explainPort, healthProbeBindAddress: address } = this.#options;
+    this.#closers.push(
+      observeProcess(metrics, log),
+      observeManager(metrics, elector?.lease.name, () => ({
+        ...statusOf(runtime),
+        runnables: [...supervisor.registry.all].map(summaryOf),
+        leaseFailing: elector?.failing ?? false,
+      })),
+    );
+
+    const ports: { -readonly [Name in keyof Ports]: Ports[Name] } = {};
+    const opened = (name: keyof Ports, server: { port?: number; close(this: void): Promise<void> }): void => {
+      this.#closers.push(server.close);
+      ports[name] = server.port;
+    };
+    if (parseAddress(metricsBindAddress))
+      opened("metricsPort", await serveMetrics({ address: metricsBindAddress, secure, metrics, client, clock, log }));
+    if (explainPort)
+      opened("explainPort", await serveExplain({ port: explainPort, inspect: (on) => this.inspect(on), log }));
+    // Last, so that no probe is answered before the runnables' checks are there.
+    if (parseAddress(address)) {
+      const healthz = (): Map<string, Check> => checksOf("healthz", runtime, this.#checks.healthz);
+      const readyz = (): Map<string, Check> => checksOf("readyz", runtime, this.#checks.readyz);
+      opened("probePort", await serveProbes({ address, healthz, readyz, clock, log }));
+    }
+    return ports;
+  }
+
+  /** Closes everything, whatever fails. */
+  async #close(): Promise<void> {
+    for (const close of this.#closers.splice(0).toReversed()) {
+      try {
+        await close();
+      } catch (error) {
+        this.log.warn({ err: error }, "Something did not close cleanly");
+      }
+    }
+  }
+
+  /** Resolves after a whole catch-up of the watches during which nothing else happened. */
+  async #waitUntilIdle({ cluster, supervisor, elector }: ManagerRuntime, signal: AbortSignal): Promise<void> {
+    const busy = (): boolean => supervisor.busy || cluster.calls.inFlight > 0 || (elector?.undecided ?? false);
+    for (;;) {
+      signal.throwIfAborted();
+      if (busy()) {
+        // Real time: a test may hold the other clocks still.
+        await sleep(systemClock, 5, signal);
+        continue;
+      }
+      const before = supervisor.changes + this.#writes;
+      await cluster.cache.catchUp(signal);
+      await new Promise(setImmediate);
+      if (!busy() && supervisor.changes + this.#writes === before) return;
+    }
   }
 
   #operatorIn(namespace: string): OperatorInfo {
@@ -243,14 +353,23 @@ export class Manager implements ManagerHandle {
     return { ...given, ...Object.fromEntries(declared) };
   }
 
-  #addCheck(probe: "healthz" | "readyz", name: string, check: Check): void {
-    if (!/^[\w.-]+$/.test(name))
-      throw new Error(`A check's name is letters, digits, "_", "." and "-", unlike ${JSON.stringify(name)}`);
-    if (this.#checks[probe].has(name) || (builtInChecks[probe] as readonly string[]).includes(name)) {
-      throw new Error(`There is already a ${probe} check named "${name}"`);
-    }
+  #addCheck(probe: Probe, name: string, check: Check): void {
+    assertCheckName(probe, name, this.#checks[probe]);
     this.#checks[probe].set(name, check);
   }
+}
+
+/** Stops the runnables. The Lease is renewed while leader-only work drains, and released as soon as it has. */
+async function drain({ supervisor, elector }: ManagerRuntime): Promise<void> {
+  elector?.stopCampaigning();
+  await Promise.all([
+    supervisor.shutDown(),
+    supervisor.leaderWorkEnded().then((release) => elector?.close({ release })),
+  ]);
+}
+
+function statusOf({ cluster, supervisor, elector }: ManagerRuntime): Pick<Inspection, "leading" | "gates" | "watches"> {
+  return { leading: elector?.isOpen ?? true, gates: gateReports(supervisor, elector), watches: cluster.watchReports() };
 }
 
 function reasonOf({ reason }: AbortSignal): string {

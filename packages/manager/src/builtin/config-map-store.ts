@@ -4,8 +4,7 @@ import { Listeners, Notifier, ownNamespace, resolveNamespace } from "@keelson/ap
 import type { Frozen } from "@keelson/api";
 import { ConfigMap } from "@keelson/api/kinds";
 import { gate } from "../runnable/gate.ts";
-import type { Gate } from "../runnable/gate.ts";
-import type { RunContext, Runnable } from "../runnable/runnable.ts";
+import type { Gate, RunContext, Runnable } from "../runnable/runnable.ts";
 import { parseConfigDocument, readConfigText } from "../config/document.ts";
 import { ConfigError } from "../config/errors.ts";
 import { resolveConfig } from "../config/resolve.ts";

@@ -2,8 +2,7 @@ import { aborted, findCondition, resourceName } from "@keelson/api";
 import type { Kind, ReadDeclaration } from "@keelson/api";
 import { CustomResourceDefinition } from "@keelson/api/kinds";
 import { gate } from "../runnable/gate.ts";
-import type { Gate } from "../runnable/gate.ts";
-import type { RunContext, Runnable } from "../runnable/runnable.ts";
+import type { Gate, RunContext, Runnable } from "../runnable/runnable.ts";
 
 /** A gate that is open while some CRDs are served. It keeps itself: to read it without waiting for it, add it. */
 export interface CrdsServed extends Gate, Runnable {

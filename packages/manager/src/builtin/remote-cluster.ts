@@ -1,7 +1,6 @@
 import { aborted } from "@keelson/api";
 import { gate } from "../runnable/gate.ts";
-import type { Gate } from "../runnable/gate.ts";
-import type { Cluster, ClusterOptions, Runnable } from "../runnable/runnable.ts";
+import type { Cluster, ClusterOptions, Gate, Runnable } from "../runnable/runnable.ts";
 
 /** A connection to another cluster, for the runnables behind `ready` to share. */
 export interface RemoteCluster extends Runnable, Cluster {

@@ -1,8 +1,8 @@
 import type { ResolvedOptions } from "./options.ts";
 
 /** The fixed parts of a shutdown, in milliseconds. */
-export const grace = {
-  /** From `forceSignal` until a run is given up on. */
+export const gracePeriods = {
+  /** From `forceSignal` until an execution is abandoned. */
   forced: 2000,
   /** For a lingering server to answer the requests that it has. */
   lastRequests: 2000,
@@ -12,12 +12,12 @@ export const grace = {
   close: 2000,
 } as const;
 
-/** When, after a shutdown has begun, lingering runs and their keepers are forced to end. */
-export function lastCall({ drainTimeout, shutdownDelay }: ResolvedOptions): number {
-  return Math.max(drainTimeout + grace.forced, shutdownDelay) + grace.lastRequests;
+/** When, after a shutdown has begun, lingering runnables and their keepers are forced to end. */
+export function shutdownDeadline({ drainTimeout, shutdownDelay }: ResolvedOptions): number {
+  return Math.max(drainTimeout + gracePeriods.forced, shutdownDelay) + gracePeriods.lastRequests;
 }
 
 /** The longest that a shutdown takes. */
 export function shutdownBudget(options: ResolvedOptions): number {
-  return lastCall(options) + grace.forced + grace.release + grace.close;
+  return shutdownDeadline(options) + gracePeriods.forced + gracePeriods.release + gracePeriods.close;
 }

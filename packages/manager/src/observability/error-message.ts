@@ -51,3 +51,11 @@ function valueOf(value: unknown): string {
   if (json === "{}") return `${inspect(value, { depth: -1, customInspect: false })} was thrown in place of an Error`;
   return JSON.stringify(redact(JSON.parse(json)));
 }
+
+/** The error and its first few causes. */
+export function causesOf(error: unknown): unknown[] {
+  const chain = [error];
+  for (let at = error; at instanceof Error && at.cause !== undefined && chain.length < 8; at = at.cause)
+    chain.push(at.cause);
+  return chain;
+}

@@ -1,7 +1,7 @@
 import { inspect } from "node:util";
 import type { Logger } from "@keelson/api";
 import { ConfigError, HelpRequested } from "../config/errors.ts";
-import { messageOf } from "../observability/error-message.ts";
+import { causesOf, messageOf } from "../observability/error-message.ts";
 import { rewritten } from "../observability/log.ts";
 import type { Manager } from "../manager.ts";
 import { loadOperator } from "./define.ts";
@@ -26,7 +26,7 @@ export async function run<Config>(operator: Operator<Config>): Promise<never> {
     }
     stop.abort(signal);
   };
-  const onStray = (what: string, thrown: unknown): void => {
+  const onUncaught = (what: string, thrown: unknown): void => {
     const error = thrown instanceof Error ? thrown : new Error(inspect(thrown));
     if (!manager) return void exit(1, process.stderr, redactText(`${what} during set-up: ${error.stack}`));
     failed = true;
@@ -35,8 +35,8 @@ export async function run<Config>(operator: Operator<Config>): Promise<never> {
     manager.fail(new Error(`${what}: ${rewritten(log, messageOf(error))}`));
   };
   process.on("SIGTERM", onSignal).on("SIGINT", onSignal);
-  process.on("unhandledRejection", (reason) => onStray("Unhandled rejection", reason));
-  process.on("uncaughtException", (error) => onStray("Uncaught exception", error));
+  process.on("unhandledRejection", (reason) => onUncaught("Unhandled rejection", reason));
+  process.on("uncaughtException", (error) => onUncaught("Uncaught exception", error));
 
   try {
     manager = await loadOperator(operator, { args: process.argv.slice(2) });
@@ -52,7 +52,7 @@ export async function run<Config>(operator: Operator<Config>): Promise<never> {
   try {
     await manager.run(stop.signal);
   } catch (error) {
-    // What keeps a manager from starting is in its surroundings, such as a port or a kubeconfig. A stray is logged already.
+    // What keeps a manager from starting is in its surroundings, such as a port or a kubeconfig. An uncaught error is logged already.
     const started = await manager.started.then(
       () => true,
       () => false,
@@ -73,13 +73,6 @@ function exit(code: number, stream: NodeJS.WriteStream, text?: string): Promise<
     setTimeout(now, 1000);
     stream.once("error", now).write(text === undefined ? "" : `${text}\n`, now);
   });
-}
-
-function causesOf(error: unknown): unknown[] {
-  const chain = [error];
-  for (let at = error; at instanceof Error && at.cause !== undefined && chain.length < 8; at = at.cause)
-    chain.push(at.cause);
-  return chain;
 }
 
 /** Whether the fault is in code, where only a stack shows the way. */

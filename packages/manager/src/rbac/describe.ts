@@ -1,3 +1,5 @@
+// Turns what set-up declared into the operator's RBAC, webhooks and ports, without a cluster. The manifests are made
+// from this description, so nothing that is added later may need more.
 import { ownNamespace, rulesOf } from "@keelson/api";
 import type {
   ConversionDeclaration,
@@ -8,15 +10,23 @@ import type {
   RulePermission,
   WebhookDeclaration,
 } from "@keelson/api";
-import { Lease, Namespace } from "@keelson/api/kinds";
-import { firstUngranted } from "./guard.ts";
+import { Lease, Namespace, SubjectAccessReview, TokenReview } from "@keelson/api/kinds";
 import { eventPermissions } from "../cluster/recorder.ts";
-import { metricsPermissions, parseAddress } from "../servers/index.ts";
-import { declarationsOf, keepersOf, membersOf, withDescendants } from "../runnable/spec.ts";
-import type { Member } from "../runnable/spec.ts";
+import { parseAddress } from "../config/address.ts";
 import type { ResolvedOptions } from "../config/options.ts";
-import type { OperatorInfo } from "../runnable/runnable.ts";
 import { shutdownBudget } from "../config/shutdown.ts";
+import type { OperatorInfo } from "../runnable/runnable.ts";
+import { enabledSpecs, withEnabledDescendants } from "../runnable/selection.ts";
+import type { Registrations } from "../runnable/selection.ts";
+import { declarationsOf } from "../runnable/spec.ts";
+import type { RunnableSpec } from "../runnable/spec.ts";
+import { firstUngranted } from "./guard.ts";
+
+/** What checking a caller of `/metrics` needs. */
+export const metricsPermissions: readonly Permission[] = [
+  { kind: TokenReview, verbs: ["create"] },
+  { kind: SubjectAccessReview, verbs: ["create"] },
+];
 
 /** All that an operator needs from a cluster, known without one. */
 export interface Description {
@@ -35,18 +45,11 @@ export interface Description {
   readonly shutdownSeconds: number;
 }
 
-/** What set-up has told a manager. */
-export interface Plan {
-  readonly added: Member[];
-  /** Declared now, to be added later. */
-  readonly later: Member[];
-  readonly permissions: Permission[];
-}
-
-/** Describes the part of a plan that `--controllers` leaves on. */
-export function describe(plan: Plan, options: ResolvedOptions, operator: OperatorInfo): Description {
-  const declared = declarationsOf(unlessOff([...switchedOn(plan, options), ...plan.later], options), operator);
-  const permissions = [...declared.permissions, ...plan.permissions, ...ownPermissions(options, declared)];
+/** Describes the part of what was registered that `--controllers` leaves on. */
+export function describe(registrations: Registrations, options: ResolvedOptions, operator: OperatorInfo): Description {
+  const specs = [...enabledSpecs(registrations, options.controllers), ...registrations.declaredOnly];
+  const declared = declarationsOf(withEnabledDescendants(specs, options.controllers), operator);
+  const permissions = [...declared.permissions, ...registrations.permissions, ...ownPermissions(options, declared)];
   const rules = rulesOf({ reads: declared.reads, permissions }, operator);
   const ownPorts = Object.entries({ health: options.healthProbeBindAddress, metrics: options.metricsBindAddress })
     .map(([name, address]) => ({ name, port: parseAddress(address)?.port }))
@@ -87,53 +90,9 @@ export function namespacePermissions({ watchNamespaces: names }: Pick<OperatorIn
   return names.length > 1 ? [{ kind: Namespace, names, verbs: ["get"] }] : [];
 }
 
-function unlessOff(members: readonly Member[], options: ResolvedOptions): Member[] {
-  return withDescendants(members, ({ name }) => !switchedOff(name, options));
-}
-
-/** Whether `--controllers` says `-name`. */
-export function switchedOff(name: string, options: ResolvedOptions): boolean {
-  return options.controllers.includes(`-${name}`);
-}
-
-/**
- * The added members that `--controllers` leaves on. A list of names chooses among leader-only runnables and child
- * managers; what runs on every replica, or opens a gate that is needed, stays on.
- */
-export function switchedOn({ added, later }: Plan, options: ResolvedOptions): Member[] {
-  const { controllers } = options;
-  const known = new Set(withDescendants([...added, ...later]).map(({ name }) => name));
-  const unknown = controllers.find((each) => each !== "*" && !known.has(each.replace(/^-/, "")));
-  if (unknown !== undefined) {
-    const names = [...known].toSorted().join(", ") || "none";
-    throw new Error(`--controllers names "${unknown.replace(/^-/, "")}", which is not known. The known ones: ${names}`);
-  }
-  const rest = controllers.includes("*") || controllers.every((each) => each.startsWith("-"));
-  const chosen = added.filter((member) => {
-    const held = membersOf(member.runnable) && withDescendants([member]);
-    if (switchedOff(member.name, options)) return false;
-    if (rest || (!member.leader && !held)) return true;
-    return (held ?? [member]).some(({ name }) => controllers.includes(name));
-  });
-  const needed = new Set<Member>(chosen);
-  for (const member of needed) {
-    for (const waiter of unlessOff([member], options)) {
-      for (const keeper of keepersOf(waiter)) {
-        const explicit = added.find(({ runnable }) => runnable === keeper);
-        const { name } = explicit ?? keeper;
-        if (switchedOff(name, options)) {
-          throw new Error(`--controllers switches off "${name}", but "${waiter.name}" waits for its gate`);
-        }
-        if (explicit) needed.add(explicit);
-      }
-    }
-  }
-  return added.filter((member) => needed.has(member));
-}
-
-/** Throws unless a member that is added after start needs only what the description has. */
-export function assertFits(member: Member, description: Description): void {
-  const wanted = declarationsOf(unlessOff([member], description.options), description.operator);
+/** Throws unless a runnable that is added after start needs only what the description has. */
+export function assertFits(spec: RunnableSpec, description: Description): void {
+  const wanted = declarationsOf(withEnabledDescendants([spec], description.options.controllers), description.operator);
   const right = firstUngranted(description.rules, rulesOf(wanted, description.operator));
   const hook = wanted.webhooks.find(({ path }) => !description.webhooks.some((each) => each.path === path));
   const conversion = wanted.conversions.find(({ path }) => !description.conversions.some((each) => each.path === path));
@@ -142,7 +101,7 @@ export function assertFits(member: Member, description: Description): void {
   const need = right ?? (path ? `serve the webhook ${path}` : port && `listen on the port "${port.name}"`);
   if (need === undefined) return;
   throw new Error(
-    `"${member.name}" is added after start and needs to ${need}, which nothing declared during set-up. ` +
+    `"${spec.name}" is added after start and needs to ${need}, which nothing declared during set-up. ` +
       "Pass it, or one like it, to manager.permit in setup",
   );
 }

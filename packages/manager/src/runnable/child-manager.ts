@@ -1,6 +1,6 @@
 import { aborted } from "@keelson/api";
-import { enlist, membersKey } from "./spec.ts";
-import type { Member } from "./spec.ts";
+import { register, membersKey } from "./spec.ts";
+import type { RunnableSpec } from "./spec.ts";
 import type { ManagerHandle, Runnable } from "./runnable.ts";
 
 /**
@@ -8,18 +8,18 @@ import type { ManagerHandle, Runnable } from "./runnable.ts";
  * `setup` is called once, at once. A failure inside stops the manager, unless the child is added with `restart`.
  */
 export function childManager(name: string, setup: (child: Pick<ManagerHandle, "add">) => void): Runnable {
-  const members: Member[] = [];
+  const members: RunnableSpec[] = [];
   let open = true;
   const result: unknown = setup({
     add(runnable, options) {
       if (!open) throw new Error(`The set-up of "${name}" is over. Add through the context of one of its runnables`);
-      return enlist(members, runnable, options);
+      return register(members, runnable, options);
     },
   });
   open = false;
   if (result instanceof Promise) throw new TypeError(`The set-up of the child manager "${name}" must not be async`);
 
-  const child: Runnable & { [membersKey]: readonly Member[] } = {
+  const child: Runnable & { [membersKey]: readonly RunnableSpec[] } = {
     name,
     // Each member says for itself whether it needs to lead, and so stays warm on a standby.
     leader: false,

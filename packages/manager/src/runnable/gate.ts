@@ -1,17 +1,5 @@
 import { Listeners } from "@keelson/api";
-import type { Runnable } from "./runnable.ts";
-
-/** A named condition that opens and closes. A runnable runs while all of its gates are open. */
-export interface Gate {
-  readonly name: string;
-  readonly isOpen: boolean;
-  /** Why it is shut. Empty while it is open. */
-  readonly reason: string;
-  /** The runnable that opens it. A manager adds that one if need be, and stops it after those behind the gate. */
-  readonly keeper?: Runnable;
-  /** Hears of each change of state or reason. Returns a function that ends it. */
-  subscribe(listener: () => void): () => void;
-}
+import type { Gate, Runnable } from "./runnable.ts";
 
 /** A gate, with the means to work it. */
 export interface GateControl extends Gate {

@@ -10,7 +10,6 @@ import type {
 import type { Clock, Declarations, Kind, KubeObject, Logger, Permission, Placement } from "@keelson/api";
 import type { Cache, Reader } from "@keelson/cache";
 import type { Client } from "@keelson/client";
-import type { Gate } from "./gate.ts";
 
 /** What a runnable may know of its operator, with or without a cluster. */
 export interface OperatorInfo extends Placement {
@@ -26,6 +25,18 @@ export interface OperatorInfo extends Placement {
 
 /** A health check. It fails by throwing, or by not settling in time. */
 export type Check = (signal: AbortSignal) => void | Promise<void>;
+
+/** A named condition that opens and closes. A runnable runs while all of its gates are open. */
+export interface Gate {
+  readonly name: string;
+  readonly isOpen: boolean;
+  /** Why it is shut. Empty while it is open. */
+  readonly reason: string;
+  /** The runnable that opens it. A manager adds that one if need be, and stops it after those behind the gate. */
+  readonly keeper?: Runnable;
+  /** Hears of each change of state or reason. Returns a function that ends it. */
+  subscribe(listener: () => void): () => void;
+}
 
 /** How a manager runs something. A runnable carries these, and `add` can add to them. */
 export interface RunOptions {

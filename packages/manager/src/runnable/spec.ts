@@ -1,12 +1,11 @@
 import type { Declarations, Permission } from "@keelson/api";
-import type { Gate } from "./gate.ts";
-import type { AddOptions, OperatorInfo, RunContext, Runnable } from "./runnable.ts";
+import type { AddOptions, Gate, OperatorInfo, RunContext, Runnable } from "./runnable.ts";
 
 /** What `add` takes. */
 export type Addable = Runnable | ((context: RunContext) => Promise<void>);
 
 /** A runnable, with its own options and those of `add` put together. */
-export interface Member {
+export interface RunnableSpec {
   readonly runnable: Runnable;
   readonly name: string;
   readonly leader: boolean;
@@ -21,10 +20,17 @@ export interface Member {
 /** Marks a child manager, and holds what it will add. */
 export const membersKey: unique symbol = Symbol("members");
 
-/** Checks the arguments of `add` and puts them together. */
-export function memberOf(given: Addable, options: AddOptions = {}): Member {
+/** Gives something truthy for a name that is in use. */
+type IsTaken = (name: string) => unknown;
+
+/**
+ * Checks the arguments of `add`, puts them together, and chooses a free name where they allow that. Every way of adding
+ * a runnable begins here.
+ */
+export function specOf(given: Addable, options: AddOptions = {}, isTaken: IsTaken = () => false): RunnableSpec {
+  const { qualifier } = options;
   const name = options.name ?? given?.name;
-  const runnable = typeof given === "function" ? { name: name || "runnable", run: given } : given;
+  const runnable = typeof given === "function" ? { name: name || freeName("runnable", isTaken), run: given } : given;
   if (typeof runnable?.run !== "function") {
     throw new TypeError(
       `${name ? `"${name}"` : "This"} is not a runnable: it has no run function. A controller is one only after .reconcile(…)`,
@@ -38,6 +44,7 @@ export function memberOf(given: Addable, options: AddOptions = {}): Member {
   return {
     runnable,
     name: name || runnable.name,
+    alias: qualifier !== undefined && name && isTaken(name) ? freeName(`${qualifier}/${name}`, isTaken) : undefined,
     leader: options.leader ?? runnable.leader ?? true,
     when,
     restart: options.restart ?? runnable.restart ?? false,
@@ -47,35 +54,38 @@ export function memberOf(given: Addable, options: AddOptions = {}): Member {
 }
 
 /** What a child manager holds. `undefined` for any other runnable. */
-export function membersOf(runnable: Runnable): readonly Member[] | undefined {
-  return (runnable as { [membersKey]?: readonly Member[] })[membersKey];
+export function membersOf(runnable: Runnable): readonly RunnableSpec[] | undefined {
+  return (runnable as { [membersKey]?: readonly RunnableSpec[] })[membersKey];
 }
 
-/** The runnables that open a member's gates. */
-export function keepersOf(member: Member): Runnable[] {
-  return member.when.flatMap(({ keeper }) => (keeper && keeper !== member.runnable ? [keeper] : []));
+/** The runnables that open the gates that `spec` waits for. */
+export function keepersOf(spec: RunnableSpec): Runnable[] {
+  return spec.when.flatMap(({ keeper }) => (keeper && keeper !== spec.runnable ? [keeper] : []));
 }
 
-/** The members, what child managers among them hold, and the keepers of all their gates. */
-export function withDescendants(members: readonly Member[], isOn = (_member: Member): boolean => true): Member[] {
-  const all = members.filter(isOn);
-  for (const member of all) {
-    all.push(...(membersOf(member.runnable) ?? []).filter(isOn));
-    for (const keeper of keepersOf(member)) {
-      if (!all.some(({ runnable }) => runnable === keeper)) all.push(memberOf(keeper));
+/** These, what child managers among them hold, and the keepers of all their gates. */
+export function withDescendants(
+  specs: readonly RunnableSpec[],
+  isOn = (_spec: RunnableSpec): boolean => true,
+): RunnableSpec[] {
+  const all = specs.filter(isOn);
+  for (const spec of all) {
+    all.push(...(membersOf(spec.runnable) ?? []).filter(isOn));
+    for (const keeper of keepersOf(spec)) {
+      if (!all.some(({ runnable }) => runnable === keeper)) all.push(specOf(keeper));
     }
   }
   return all;
 }
 
-/** What the members declare and are permitted, as one. */
-export function declarationsOf(members: readonly Member[], operator: OperatorInfo): Required<Declarations> {
-  const each = members.map(({ runnable }) => runnable.declare?.(operator) ?? {});
+/** What they declare and are permitted, as one. */
+export function declarationsOf(specs: readonly RunnableSpec[], operator: OperatorInfo): Required<Declarations> {
+  const each = specs.map(({ runnable }) => runnable.declare?.(operator) ?? {});
   return {
     reads: each.flatMap(({ reads = [] }) => reads),
     permissions: [
       ...each.flatMap(({ permissions = [] }) => permissions),
-      ...members.flatMap(({ permissions }) => permissions),
+      ...specs.flatMap(({ permissions }) => permissions),
     ],
     webhooks: each.flatMap(({ webhooks = [] }) => webhooks),
     conversions: each.flatMap(({ conversions = [] }) => conversions),
@@ -85,15 +95,10 @@ export function declarationsOf(members: readonly Member[], operator: OperatorInf
 }
 
 /** `name`, or the first of `name-2`, `name-3`… that is free. */
-export function freeName(name: string, taken: (name: string) => boolean): string {
+export function freeName(name: string, isTaken: IsTaken): string {
   let candidate = name;
-  for (let count = 2; taken(candidate); count++) candidate = `${name}-${count}`;
+  for (let count = 2; isTaken(candidate); count++) candidate = `${name}-${count}`;
   return candidate;
-}
-
-/** Whether `add` was given a function that has no name, so that any name will do. */
-export function isAnonymous(given: Addable, options: AddOptions = {}): boolean {
-  return typeof given === "function" && !(options.name ?? given.name);
 }
 
 /** The error for a second runnable of one name. */
@@ -101,14 +106,12 @@ export function nameTaken(name: string): Error {
   return new Error(`There is already a runnable named "${name}". Give this one another: add(runnable, { name })`);
 }
 
-/** Appends to a list of members whose names must differ. Adding a runnable a second time changes nothing. */
-export function enlist(members: Member[], given: Addable, options?: AddOptions): Runnable {
-  let member = memberOf(given, options);
-  const find = (name: string): Member | undefined => members.find((each) => each.name === name);
-  if (isAnonymous(given, options))
-    member = memberOf(given, { ...options, name: freeName(member.name, (name) => !!find(name)) });
-  const twin = find(member.name);
-  if (!twin) members.push(member);
-  else if (twin.runnable !== member.runnable || options) throw nameTaken(member.name);
-  return member.runnable;
+/** Adds to what a set-up collects, where names must differ. Adding a runnable a second time changes nothing. */
+export function register(specs: RunnableSpec[], given: Addable, options?: AddOptions): Runnable {
+  const find = (name: string): RunnableSpec | undefined => specs.find((each) => each.name === name);
+  const spec = specOf(given, options, find);
+  const existing = find(spec.name);
+  if (!existing) specs.push(spec);
+  else if (existing.runnable !== spec.runnable || options) throw nameTaken(spec.name);
+  return spec.runnable;
 }

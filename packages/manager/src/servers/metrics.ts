@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
-import type { Clock, Logger, Permission } from "@keelson/api";
+import { LRUCache } from "lru-cache";
+import type { Clock, Logger } from "@keelson/api";
 import { SubjectAccessReview, TokenReview } from "@keelson/api/kinds";
 import type { Client } from "@keelson/client";
 import type { Metrics } from "../runnable/runnable.ts";
@@ -7,12 +8,6 @@ import { issueCertificate } from "../tls/certificate.ts";
 import type { KeyPair } from "../tls/certificate.ts";
 import { sendText, serve } from "./server.ts";
 import type { Listening } from "./server.ts";
-
-/** What checking a scraper needs. */
-export const metricsPermissions: readonly Permission[] = [
-  { kind: TokenReview, verbs: ["create"] },
-  { kind: SubjectAccessReview, verbs: ["create"] },
-];
 
 /** Options of `serveMetrics`. */
 export interface MetricsOptions {
@@ -30,6 +25,8 @@ interface Refusal {
   readonly text: string;
 }
 
+type Verdict = { readonly until: number; readonly refusal: Refusal | undefined };
+
 const unauthorized: Refusal = { code: 401, text: "Unauthorized" };
 const limits = { verdicts: 256, reviewsAtOnce: 8, allowFor: 60_000, refuseFor: 10_000 };
 
@@ -38,7 +35,7 @@ export async function serveMetrics(options: MetricsOptions): Promise<Listening> 
   const { address, secure, metrics, clock } = options;
   const tls = secure ? await selfSigned(clock.now()) : undefined;
   const closed = new AbortController();
-  const refusalOf = secure ? guard(options, closed.signal) : undefined;
+  const refusalOf = secure ? authorizer(options, closed.signal) : undefined;
   const server = await serve({ what: "metrics", flag: "--metrics-bind-address", address, tls }, (app) => {
     app.get("/metrics", async (request, reply) => {
       const refusal = await refusalOf?.(request.headers.authorization);
@@ -64,14 +61,13 @@ function selfSigned(now: number): Promise<KeyPair> {
 }
 
 /** Decides on an Authorization header. Callers without a right can neither flood the API server nor evict those with one. */
-function guard(
+function authorizer(
   { client, clock, log }: MetricsOptions,
   signal: AbortSignal,
 ): (header: string | undefined) => Promise<Refusal | undefined> {
-  type Verdicts = Map<string, { until: number; refusal: Refusal | undefined }>;
-  const allowed: Verdicts = new Map();
-  const refused: Verdicts = new Map();
-  const underWay = new Map<string, Promise<Refusal | undefined>>();
+  const allowed = new LRUCache<string, Verdict>({ max: limits.verdicts });
+  const refused = new LRUCache<string, Verdict>({ max: limits.verdicts });
+  const inFlight = new Map<string, Promise<Refusal | undefined>>();
 
   async function review(token: string): Promise<Refusal | undefined> {
     const call = { signal, timeout: 10_000 };
@@ -90,14 +86,13 @@ function guard(
       refused.delete(key);
       const verdicts = refusal ? refused : allowed;
       verdicts.set(key, { refusal, until: clock.monotonic() + (refusal ? limits.refuseFor : limits.allowFor) });
-      if (verdicts.size > limits.verdicts) verdicts.delete(verdicts.keys().next().value!);
       return refusal;
     } catch (error) {
       const reason = (error instanceof Error ? error.message : String(error)).replaceAll(token, "[redacted]");
       if (!signal.aborted) log.error({ reason }, "A caller of /metrics could not be checked");
       return { code: 500, text: "Authentication failed" };
     } finally {
-      underWay.delete(key);
+      inFlight.delete(key);
     }
   }
 
@@ -105,12 +100,12 @@ function guard(
     const token = /^bearer +(\S+)$/i.exec(header ?? "")?.[1];
     if (!token) return unauthorized;
     const key = createHash("sha256").update(token).digest("base64");
-    const verdict = allowed.get(key) ?? refused.get(key);
+    const verdict = allowed.peek(key) ?? refused.peek(key);
     if (verdict && verdict.until > clock.monotonic()) return verdict.refusal;
-    if (!underWay.has(key)) {
-      if (underWay.size >= limits.reviewsAtOnce && !allowed.has(key)) return { code: 429, text: "Too many requests" };
-      underWay.set(key, decide(key, token));
+    if (!inFlight.has(key)) {
+      if (inFlight.size >= limits.reviewsAtOnce && !allowed.has(key)) return { code: 429, text: "Too many requests" };
+      inFlight.set(key, decide(key, token));
     }
-    return underWay.get(key);
+    return inFlight.get(key);
   };
 }

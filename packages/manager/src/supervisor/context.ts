@@ -1,105 +1,63 @@
-import type { AsyncLocalStorage } from "node:async_hooks";
-import type { Clock, Kind, Logger, ReadDeclaration } from "@keelson/api";
 import type { Cache } from "@keelson/cache";
+import { countCalls } from "@keelson/client";
 import type { ApiRequest, Client } from "@keelson/client";
-import type { AccessGuard } from "../rbac/guard.ts";
-import type { Activity } from "../cluster/activity.ts";
-import type { ResolvedOptions } from "../config/options.ts";
-import type {
-  Cluster,
-  ClusterOptions,
-  Election,
-  EventRecorder,
-  Inspector,
-  Metrics,
-  OperatorInfo,
-  RunContext,
-} from "../runnable/runnable.ts";
-import type { Term } from "../election/fence.ts";
-
-/** What the runs of one manager share. */
-export interface Services {
-  readonly options: ResolvedOptions;
-  readonly operator: OperatorInfo;
-  readonly client: Client;
-  readonly cache: Cache;
-  readonly log: Logger;
-  readonly metrics: Metrics;
-  readonly events: EventRecorder;
-  readonly clock: Clock;
-  readonly connectionClock: Clock;
-  readonly activity: Activity;
-  readonly election: Election | undefined;
-  readonly attribution: AsyncLocalStorage<Logger>;
-  flags(): RunContext["flags"];
-  /** When the cache first asked for a list of this kind, on the monotonic clock. */
-  firstListed(kind: Kind): number;
-  connect(options: ClusterOptions): Promise<Cluster & { close(): Promise<void> }>;
-}
-
-/** What sets one run apart from others. */
-export interface RunParts {
-  readonly name: string;
-  readonly bareName: string;
-  readonly log: Logger;
-  readonly signal: AbortSignal;
-  readonly forceSignal: AbortSignal;
-  readonly reads: readonly ReadDeclaration[];
-  readonly guard: AccessGuard;
-  /** The spell of leadership that its writes depend on. */
-  readonly term: Term | undefined;
-  readonly manager: RunContext["manager"];
-  readonly inspectors: Inspector[];
-}
+import type { ConnectedCluster } from "../cluster/cluster.ts";
+import type { RunContext } from "../runnable/runnable.ts";
+import type { Execution, SupervisorOptions } from "./state.ts";
 
 const readVerbs: ReadonlySet<string> = new Set(["get", "list", "watch"]);
 
-/** Makes a run's context, and a function that lets go of all that the run took from it. */
-export function createContext(services: Services, parts: RunParts): [RunContext, () => Promise<void>] {
-  const { operator, activity, attribution } = services;
-  const { name, log, signal, forceSignal, guard, term } = parts;
-  const holds = new Set<{ release(): void }>();
-  const clusters: { close(): Promise<void> }[] = [];
+/**
+ * Makes an execution's context, and a function that releases all that was handle from it. Its clients send nothing once
+ * `forceSignal` is aborted, and no write once the fence is invalid.
+ */
+export function createContext(
+  { cluster, description, metrics, clock, flags, election, logContext }: SupervisorOptions,
+  { managed, stop, force, fence, inspectors }: Execution,
+  manager: RunContext["manager"],
+): [RunContext, () => Promise<void>] {
+  const { operator } = description;
+  const { name, log, guard } = managed;
+  const handles = new Set<{ release(): void }>();
+  const remotes: ConnectedCluster[] = [];
   let ended = false;
 
   function assertLive(): void {
     if (ended) throw new Error(`This run of "${name}" has ended, and its context with it`);
   }
 
-  function hold<T extends { release(): void }>(take: () => T): T {
+  function track<T extends { release(): void }>(acquire: () => T): T {
     assertLive();
-    const taken = take();
-    const release = taken.release.bind(taken);
-    taken.release = () => {
-      if (holds.delete(taken)) release();
+    const handle = acquire();
+    const release = handle.release.bind(handle);
+    handle.release = () => {
+      if (handles.delete(handle)) release();
     };
-    holds.add(taken);
-    return taken;
+    handles.add(handle);
+    return handle;
   }
 
   function bind(client: Client, check?: (request: ApiRequest) => void): Client {
-    return activity.track(
-      client.with({
-        signal: forceSignal,
-        dryRun: operator.dryRun || undefined,
-        fieldManager: `${operator.name}/${parts.bareName}`.slice(0, 128),
-        beforeSend(request) {
-          check?.(request);
-          if (term && !readVerbs.has(request.verb) && !term.holds()) throw term.ended.reason;
-        },
-      }),
-    );
+    return countCalls(client, cluster.calls).with({
+      signal: force.signal,
+      dryRun: operator.dryRun || undefined,
+      fieldManager: `${operator.name}/${managed.spec.name}`.slice(0, 128),
+      beforeSend(request) {
+        check?.(request);
+        if (fence && !readVerbs.has(request.verb) && !fence.isValid()) throw fence.signal.reason;
+      },
+    });
   }
 
-  const shared = services.cache;
+  const shared = cluster.cache;
   const cache: Cache = {
     watch(declaration) {
       guard.read(declaration);
-      return hold(() => shared.watch(declaration));
+      return track(() => shared.watch(declaration));
     },
     reader(declarations) {
       for (const each of declarations) guard.read(each);
-      return hold(() => shared.reader(declarations));
+      return track(() => shared.reader(declarations));
     },
     status: () => shared.status(),
     catchUp: (until) => shared.catchUp(until),
@@ -108,39 +66,39 @@ export function createContext(services: Services, parts: RunParts): [RunContext,
 
   const context: RunContext = {
     name,
-    signal,
-    forceSignal,
+    signal: stop.signal,
+    forceSignal: force.signal,
     operator,
     log,
     cache,
-    client: bind(services.client, (request) => guard.request(request)),
+    client: bind(cluster.client, (request) => guard.request(request)),
     get reader() {
-      return (reader ??= cache.reader(parts.reads));
+      return (reader ??= cache.reader(managed.reads));
     },
-    metrics: services.metrics,
-    events: services.events,
-    clock: services.clock,
-    flags: services.flags(),
-    manager: parts.manager,
-    election: services.election,
+    metrics,
+    events: cluster.events,
+    clock,
+    flags: flags(),
+    manager,
+    election,
     async connect(options) {
-      const cluster = await services.connect(options);
-      if (ended) await cluster.close();
+      const remote = await cluster.connectRemote(options);
+      if (ended) await remote.close();
       assertLive();
-      clusters.push(cluster);
-      return { client: bind(cluster.client), cache: cluster.cache };
+      remotes.push(remote);
+      return { client: bind(remote.client), cache: remote.cache };
     },
     expose(inspector) {
-      if (!ended) parts.inspectors.push(inspector);
+      if (!ended) inspectors.push(inspector);
     },
-    attribute: (to, work) => attribution.run(to, work),
+    attribute: (to, work) => logContext.run(to, work),
   };
 
   async function dispose(): Promise<void> {
     ended = true;
-    parts.inspectors.length = 0;
-    for (const each of holds) each.release();
-    await Promise.allSettled(clusters.map((cluster) => cluster.close()));
+    inspectors.length = 0;
+    for (const each of handles) each.release();
+    await Promise.allSettled(remotes.map((remote) => remote.close()));
   }
 
   return [context, dispose];

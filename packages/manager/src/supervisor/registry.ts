@@ -1,121 +1,95 @@
-import type { Permission } from "@keelson/api";
-import type { Services } from "./context.ts";
-import { assertFits, switchedOff } from "../rbac/describe.ts";
-import type { Description } from "../rbac/describe.ts";
-import { Entry, fullName } from "./state.ts";
-import type { Run } from "./state.ts";
-import { freeName, isAnonymous, keepersOf, memberOf, nameTaken } from "../runnable/spec.ts";
-import type { Addable, Member } from "../runnable/spec.ts";
+import { assertFits } from "../rbac/describe.ts";
 import type { AddOptions, Runnable } from "../runnable/runnable.ts";
+import { isDisabled } from "../runnable/selection.ts";
+import { freeName, keepersOf, nameTaken, specOf } from "../runnable/spec.ts";
+import type { Addable, RunnableSpec } from "../runnable/spec.ts";
+import { fullName, ManagedRunnable } from "./state.ts";
+import type { Execution, SupervisorOptions } from "./state.ts";
 
 /** Which runnables a running manager has, with the keepers that their gates need. */
-export class Roster {
+export class RunnableRegistry {
   /** Removed ones stay until they have stopped. */
-  readonly entries = new Set<Entry>();
-  readonly #services: Services;
-  readonly #description: Description;
-  readonly #permitted: readonly Permission[];
-  readonly #changed: () => void;
+  readonly all: Set<ManagedRunnable> = new Set();
+  readonly #options: SupervisorOptions;
+  readonly #onChange: () => void;
 
-  constructor(services: Services, description: Description, permitted: readonly Permission[], changed: () => void) {
-    this.#services = services;
-    this.#description = description;
-    this.#permitted = permitted;
-    this.#changed = changed;
-  }
-
-  /** Takes in the members of set-up. */
-  fill(members: readonly Member[]): void {
-    for (const member of members) this.#insert(member, undefined);
+  constructor(options: SupervisorOptions, onChange: () => void) {
+    this.#options = options;
+    this.#onChange = onChange;
   }
 
   /** Adds a runnable after start. */
-  add(given: Addable, options: AddOptions | undefined, owner?: Run): Runnable {
-    let member = memberOf(given, options);
-    if (isAnonymous(given, options)) {
-      member = memberOf(given, {
-        ...options,
-        name: freeName(member.name, (name) => !!this.#named(fullName(name, owner))),
+  add(given: Addable, options: AddOptions | undefined, owner?: Execution): Runnable {
+    const { description } = this.#options;
+    const spec = specOf(given, options, (name) => this.#find(name, owner));
+    if (isDisabled(spec.name, description.options.controllers)) return spec.runnable;
+    const existing = this.#find(spec.alias ?? spec.name, owner);
+    if (existing && existing.spec.runnable !== spec.runnable) throw nameTaken(existing.name);
+    if (existing) existing.implicit = false;
+    else {
+      assertFits(spec, description);
+      // An execution that is being stopped may still ask, as a reconcile does while it drains.
+      if (!owner?.stopRequested) this.insert(spec, owner);
+    }
+    return spec.runnable;
+  }
+
+  /** Takes in a runnable whose name and rights have been checked. */
+  insert(spec: RunnableSpec, owner?: Execution): ManagedRunnable {
+    const managed = new ManagedRunnable(this.#options, spec, owner);
+    for (const gate of managed.gates) {
+      const unsubscribe = gate.subscribe(() => {
+        if (!gate.isOpen) managed.requestStop(`the gate "${gate.name}" shut (${gate.reason})`);
+        this.#onChange();
       });
+      managed.cleanups.push(unsubscribe);
     }
-    const { runnable, name } = member;
-    if (switchedOff(name, this.#services.options)) return runnable;
-    const twin = this.#named(fullName(name, owner));
-    if (twin && options?.qualifier !== undefined) {
-      const alias = freeName(`${options.qualifier}/${name}`, (each) => !!this.#named(fullName(each, owner)));
-      member = { ...member, alias };
-    } else if (twin) {
-      if (twin.member.runnable !== runnable) throw nameTaken(twin.name);
-      twin.implicit = false;
-      return runnable;
-    }
-    assertFits(member, this.#description);
-    // A run that is being stopped may still ask, as a reconcile does while it drains.
-    if (!owner?.doom) this.#insert(member, owner);
-    return runnable;
+    if (spec.runnable.known) managed.cleanups.push(spec.runnable.known.subscribe(this.#onChange));
+    this.all.add(managed);
+    owner?.children.add(managed);
+    this.#onChange();
+    return managed;
   }
 
   /** Resolves once the runnable has stopped, or at once where `caller` would be waiting for itself. */
-  async remove(runnable: Runnable, caller?: Run): Promise<void> {
-    const all = [...this.entries].filter(({ member }) => member.runnable === runnable);
-    const own = all.filter(({ owner }) => owner === caller);
-    const chosen = own.length > 0 ? own : all;
-    for (const entry of chosen) entry.retire("it was removed");
-    this.#changed();
-    const others = chosen.filter((entry) => !caller?.entry.within(entry));
-    await Promise.all(others.map(({ gone }) => gone.promise));
+  async remove(runnable: Runnable, caller?: Execution): Promise<void> {
+    const matching = [...this.all].filter(({ spec }) => spec.runnable === runnable);
+    const own = matching.filter(({ owner }) => owner === caller);
+    const chosen = own.length > 0 ? own : matching;
+    for (const managed of chosen) managed.markRemoved("it was removed");
+    this.#onChange();
+    const others = chosen.filter((managed) => !caller?.managed.isWithin(managed));
+    await Promise.all(others.map(({ deleted }) => deleted.promise));
   }
 
-  /** Adds the keepers that gates lack, and retires those that were added for a gate that no one waits for now. */
-  tendKeepers(): void {
+  /** Adds the keepers that gates lack, and removes those that were added for a gate that no one waits for now. */
+  syncKeepers(): void {
     const present = new Set<Runnable>();
     const needed = new Set<Runnable>();
-    for (const { member, removed } of this.entries) if (!removed) present.add(member.runnable);
-    for (const entry of this.entries) {
-      for (const keeper of keepersOf(entry.member)) {
+    for (const { spec, removed } of this.all) if (!removed) present.add(spec.runnable);
+    for (const managed of this.all) {
+      for (const keeper of keepersOf(managed.spec)) {
         needed.add(keeper);
-        if (entry.removed || present.has(keeper)) continue;
+        if (managed.removed || present.has(keeper)) continue;
         present.add(keeper);
-        const name = freeName(keeper.name, (each) => !!this.#named(each));
-        this.#insert(memberOf(keeper, { name }), undefined).implicit = true;
+        this.insert(specOf(keeper, { name: freeName(keeper.name, (name) => this.#find(name)) })).implicit = true;
       }
     }
-    for (const entry of this.entries) {
-      if (entry.implicit && !needed.has(entry.member.runnable)) entry.retire("nothing waits for its gate");
+    for (const managed of this.all) {
+      if (managed.implicit && !needed.has(managed.spec.runnable)) managed.markRemoved("nothing waits for its gate");
     }
   }
 
-  /** Forgets an entry that was removed and has stopped. */
-  drop(entry: Entry): void {
-    this.entries.delete(entry);
-    entry.owner?.children.delete(entry);
-    for (const undo of entry.undo) undo();
-    entry.cancelBackoff?.();
-    entry.cancelReport?.();
-    entry.warmth.release();
-    entry.gone.resolve();
-    this.#changed();
+  /** Forgets a runnable that was removed and has stopped. */
+  delete(managed: ManagedRunnable): void {
+    this.all.delete(managed);
+    managed.owner?.children.delete(managed);
+    managed.dispose();
+    this.#onChange();
   }
 
-  #named(name: string): Entry | undefined {
-    for (const entry of this.entries) if (entry.name === name && !entry.removed) return entry;
-    return undefined;
-  }
-
-  #insert(member: Member, owner: Run | undefined): Entry {
-    const entry = new Entry(this.#services, member, owner, this.#permitted);
-    for (const gate of member.when) {
-      entry.undo.push(
-        gate.subscribe(() => {
-          if (!gate.isOpen) entry.run?.condemn(`the gate "${gate.name}" shut (${gate.reason})`);
-          this.#changed();
-        }),
-      );
-    }
-    if (member.runnable.known) entry.undo.push(member.runnable.known.subscribe(this.#changed));
-    this.entries.add(entry);
-    owner?.children.add(entry);
-    this.#changed();
-    return entry;
+  #find(bareName: string, owner?: Execution): ManagedRunnable | undefined {
+    const name = fullName(bareName, owner);
+    return this.all.values().find((managed) => managed.name === name && !managed.removed);
   }
 }

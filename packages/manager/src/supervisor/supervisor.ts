@@ -1,341 +1,313 @@
-import { formatDuration } from "@keelson/api";
-import type { Permission } from "@keelson/api";
-import { createContext } from "./context.ts";
-import type { Services } from "./context.ts";
-import type { Description } from "../rbac/describe.ts";
-import type { Elector } from "../election/elector.ts";
-import { Run, scopeOf } from "./state.ts";
-import type { Entry } from "./state.ts";
-import type { Gate } from "../runnable/gate.ts";
-import { keepersOf } from "../runnable/spec.ts";
+// Keeps each runnable running while its gates are open. `state.ts` has the states that a runnable goes through.
+//
+// - Events only mark what must change. One `#sync` over all runnables then acts, and so decides every order.
+// - A runnable has one execution at a time: it starts again only when the last one, and all that it added, has ended.
+// - A keeper is stopped after those that wait for its gate.
+// - Only the loss of the lease does not wait for `#sync`: it aborts both signals at once.
+import { formatDuration, Notifier } from "@keelson/api";
+import { gracePeriods, shutdownDeadline } from "../config/shutdown.ts";
 import { messageOf } from "../observability/error-message.ts";
+import type { Wait } from "../observability/inspection.ts";
 import { redactText } from "../observability/redact.ts";
-import { Roster } from "./registry.ts";
-import type { RunContext } from "../runnable/runnable.ts";
-import { grace, lastCall } from "../config/shutdown.ts";
+import type { Gate, RunContext } from "../runnable/runnable.ts";
+import { allSpecs, enabledSpecs } from "../runnable/selection.ts";
+import { keepersOf } from "../runnable/spec.ts";
+import { createContext } from "./context.ts";
+import { RunnableRegistry } from "./registry.ts";
+import { Execution, scopeOf } from "./state.ts";
+import type { ManagedRunnable, Stopping, SupervisorOptions } from "./state.ts";
 
-/** What a supervisor needs from its manager. */
-export interface SupervisorOptions {
-  readonly services: Services;
-  readonly description: Description;
-  /** What `manager.permit` opened to every runnable. */
-  readonly permitted: readonly Permission[];
-  /** The names of all runnables that set-up told of. */
-  readonly declared: ReadonlySet<string>;
-  /** Absent without leader election. */
-  readonly elector: Elector | undefined;
-  readonly stop: (reason: string) => void;
-  readonly fail: (error: Error) => void;
-}
+/** A wait is first logged after `first`, and then at growing intervals. */
+const longWait = { first: 10_000, max: 600_000 };
 
-/** Something that keeps a runnable from starting. */
-export interface Wait {
-  readonly gate: string;
-  readonly reason: string;
-}
-
-const backoff = { first: 500, most: 60_000 };
-const longWait = { first: 10_000, most: 600_000 };
-
-/**
- * Keeps each runnable running while its gates are open. Events only mark what must change; one pass over all entries
- * then acts, so that the order of starts and stops is decided in one place.
- */
 export class Supervisor {
-  readonly roster: Roster;
+  readonly registry: RunnableRegistry;
+  /** Grows with every start, stop and change of a gate. */
+  changes = 0;
   readonly #options: SupervisorOptions;
-  readonly #services: Services;
-  readonly #waiters = new Set<{ done: () => boolean; resolve: () => void }>();
-  #passDue = false;
-  #shutdown: { readonly began: number; delayed: boolean } | undefined;
+  /** The names of all runnables that set-up told of. */
+  readonly #declared: ReadonlySet<string>;
+  readonly #synced = new Notifier();
+  #syncDue = false;
+  #shutdown: { readonly began: number; delayPassed: boolean } | undefined;
   #abandonedLeaderWork = false;
 
   constructor(options: SupervisorOptions) {
     this.#options = options;
-    this.#services = options.services;
-    this.roster = new Roster(options.services, options.description, options.permitted, this.#changed);
-    options.elector?.gate.subscribe(this.#changed);
+    this.#declared = new Set(allSpecs(options.registrations).map(({ name }) => name));
+    this.registry = new RunnableRegistry(options, this.#scheduleSync);
+  }
+
+  get shuttingDown(): boolean {
+    return this.#shutdown !== undefined;
   }
 
   /** Whether something is about to start or stop, or says that it has work. */
   get busy(): boolean {
-    if (this.#passDue) return true;
-    for (const { run, member } of this.roster.entries) {
-      if (!run) continue;
-      if (run.doom || run.phase === "catching up" || run.inspectors.some((each) => each.busy?.())) return true;
-      if (run.phase === "running" && member.runnable.known?.isOpen === false) return true;
-    }
-    return false;
+    if (this.#syncDue) return true;
+    return this.registry.all.values().some(({ state, spec }) => {
+      if (state.name !== "running")
+        return state.name === "syncing" || state.name === "stopping" || state.name === "stopped";
+      return state.execution.inspectors.some((each) => each.busy?.()) || spec.runnable.known?.isOpen === false;
+    });
   }
 
-  /** What keeps an entry from running. */
-  waitsOf(entry: Entry): Wait[] {
-    if (entry.run) return entry.run.phase === "catching up" ? [{ gate: "caches", reason: entry.warmth.reason }] : [];
-    return this.#blockers(entry, this.#unknown()).map(({ name, reason }) => ({ gate: name, reason }));
+  /** Takes in the runnables of set-up that are switched on. */
+  start(): void {
+    const { registrations, description } = this.#options;
+    for (const spec of enabledSpecs(registrations, description.options.controllers)) this.registry.insert(spec);
+  }
+
+  /** What keeps a runnable from running. */
+  waitsOf(managed: ManagedRunnable): Wait[] {
+    if (managed.state.name === "syncing") return [{ gate: "caches", reason: managed.warmup.reason }];
+    if (managed.execution) return [];
+    return closedGates(managed, this.#pendingLookups()).map(({ name, reason }) => ({ gate: name, reason }));
   }
 
   /** Resolves once no leader-only work is under way, and tells whether all of it really ended. */
   async leaderWorkEnded(): Promise<boolean> {
-    await this.#until(() => [...this.roster.entries].every(({ leader, run }) => !leader || !run));
+    await this.#synced.until(() => this.registry.all.values().every(({ leader, execution }) => !leader || !execution));
     return !this.#abandonedLeaderWork;
   }
 
-  /** Stops everything, in order, and resolves once each run has ended or been given up on. */
+  /** Stops everything, in order, and resolves once each execution has ended or been abandoned. */
   async shutDown(): Promise<void> {
-    const { connectionClock: clock, options } = this.#services;
-    const shutdown = (this.#shutdown = { began: clock.monotonic(), delayed: options.shutdownDelay === 0 });
+    const { clock } = this.#options.cluster;
+    const { options } = this.#options.description;
+    const shutdown = (this.#shutdown = { began: clock.monotonic(), delayPassed: options.shutdownDelay === 0 });
     const timers = [
       clock.after(options.shutdownDelay, () => {
-        shutdown.delayed = true;
-        this.#changed();
+        shutdown.delayPassed = true;
+        this.#scheduleSync();
       }),
-      clock.after(lastCall(options), () => {
-        for (const { run } of this.roster.entries) if (run) this.#force(run);
+      clock.after(shutdownDeadline(options), () => {
+        for (const { execution } of this.registry.all) if (execution) this.#abort(execution);
       }),
     ];
-    for (const entry of this.roster.entries) {
-      entry.retire("the manager is stopping");
-      if (entry.run?.force.signal.aborted) this.#abandonAfter(entry.run, grace.forced);
+    for (const managed of this.registry.all) {
+      managed.markRemoved("the manager is stopping");
+      if (managed.execution?.force.signal.aborted) this.#abandonAfter(managed.execution, gracePeriods.forced);
     }
-    await this.#until(() => this.roster.entries.size === 0);
+    this.#scheduleSync();
+    await this.#synced.until(() => this.registry.all.size === 0);
     for (const cancel of timers) cancel();
   }
 
-  readonly #changed = (): void => {
-    this.#services.activity.note();
-    if (this.#passDue) return;
-    this.#passDue = true;
+  readonly #scheduleSync = (): void => {
+    this.changes++;
+    if (this.#syncDue) return;
+    this.#syncDue = true;
     queueMicrotask(() => {
-      this.#passDue = false;
+      const { logContext, log, manager } = this.#options;
+      this.#syncDue = false;
       try {
-        this.#services.attribution.run(this.#services.log, () => this.#pass());
+        logContext.run(log, () => this.#sync());
       } catch (error) {
-        this.#options.fail(error as Error);
+        manager.fail(error);
       }
     });
   };
 
-  #until(done: () => boolean): Promise<void> {
-    return new Promise((resolve) => {
-      this.#waiters.add({ done, resolve });
-      this.#changed();
-    });
-  }
-
-  #pass(): void {
-    const { entries } = this.roster;
-    if (this.#shutdown) for (const entry of entries) entry.retire("the manager is stopping");
-    else this.roster.tendKeepers();
-    this.#stopCondemned();
-    for (const entry of entries) {
-      const { run } = entry;
-      if (run?.doom && run.phase === "returned" && run.children.size === 0) {
-        for (const undo of run.undo) undo();
-        entry.run = undefined;
-        this.#changed();
-      }
-      if (entry.removed && !entry.run) this.roster.drop(entry);
+  #sync(): void {
+    const { all } = this.registry;
+    if (this.#shutdown) for (const managed of all) managed.markRemoved("the manager is stopping");
+    else this.registry.syncKeepers();
+    this.#stopRequested();
+    for (const managed of all) {
+      if (managed.tryEndExecution()) this.#scheduleSync();
+      if (managed.removed && !managed.execution) this.registry.delete(managed);
     }
     if (!this.#shutdown) this.#startReady();
-    for (const waiter of this.#waiters) if (waiter.done() && this.#waiters.delete(waiter)) waiter.resolve();
+    this.#synced.notify();
   }
 
-  #stopCondemned(): void {
-    const runs = [...this.roster.entries].flatMap(({ run }) => (run?.doom && run.phase !== "returned" ? [run] : []));
-    const relied = new Set(runs.flatMap(({ entry }) => keepersOf(entry.member)));
-    const free = runs.filter(({ entry }) => !relied.has(entry.member.runnable));
-    const lingers = ({ entry }: Run): boolean => !!this.#shutdown && !!entry.member.runnable.linger;
+  #stopRequested(): void {
+    const stopping = [...this.registry.all].flatMap(({ state }) => (state.name === "stopping" ? [state] : []));
+    const keepers = new Set(stopping.flatMap(({ execution }) => keepersOf(execution.managed.spec)));
+    const free = stopping.filter(({ execution }) => !keepers.has(execution.managed.spec.runnable));
+    const lingers = ({ execution }: Stopping): boolean => this.shuttingDown && !!execution.managed.spec.runnable.linger;
     // Work that drains may need this replica's own webhooks.
-    const drained = !!this.#shutdown?.delayed && free.every(lingers);
-    for (const run of free) if (!lingers(run) || drained) this.#tell(run);
+    const drained = !!this.#shutdown?.delayPassed && free.every(lingers);
+    for (const state of free) if (!lingers(state) || drained) this.#stopGracefully(state);
   }
 
   #startReady(): void {
-    const unknown = this.#unknown();
-    const leaving = [...this.roster.entries].filter(({ removed }) => removed);
-    for (const entry of this.roster.entries) {
-      if (entry.removed) continue;
-      entry.warmth.hold(entry.shut.length === 0);
-      if (entry.run || entry.cancelBackoff) continue;
-      if (
-        leaving.some(
-          ({ name, member }) => name === entry.name || (entry.implicit && member.runnable === entry.member.runnable),
-        )
-      )
-        continue;
-      if (!entry.cancelReport) this.#reportWait(entry, longWait.first);
-      if (this.#blockers(entry, unknown).length === 0) this.#start(entry);
+    const lookups = this.#pendingLookups();
+    const leaving = [...this.registry.all].filter(({ removed }) => removed);
+    for (const managed of this.registry.all) {
+      if (managed.removed) continue;
+      managed.warmup.ensureStarted(managed.wanted);
+      if (managed.state.name !== "waiting") continue;
+      const isPredecessor = ({ name, spec }: ManagedRunnable): boolean =>
+        name === managed.name || (managed.implicit && spec.runnable === managed.spec.runnable);
+      if (leaving.some(isPredecessor)) continue;
+      if (!managed.cancelWaitLog) this.#logWaitAfter(managed, longWait.first);
+      if (closedGates(managed, lookups).length === 0) this.#start(managed);
     }
   }
 
-  /** The gates that say that a state is not known yet, of runnables that are finding it out or about to. */
-  #unknown(): Entry[] {
-    return [...this.roster.entries].filter(
-      (entry) => entry.member.runnable.known?.isOpen === false && !entry.removed && entry.shut.length === 0,
-    );
-  }
-
-  #blockers(entry: Entry, unknown: readonly Entry[]): Gate[] {
-    const { elector } = this.#options;
-    if (!entry.leader) return entry.shut;
-    const others = entry.member.runnable.known ? [] : unknown.map(({ member }) => member.runnable.known!);
-    return [...(elector && !elector.term?.holds() ? [elector.gate] : []), ...entry.shut, ...others];
-  }
-
-  #reportWait(entry: Entry, after: number): void {
-    entry.cancelReport = this.#services.connectionClock.after(after, () => {
-      const waits = this.waitsOf(entry);
-      // Waiting for the lease is what a standby is for.
-      const standby = waits.every(({ gate }) => gate === this.#options.elector?.gate.name);
-      const list = waits.map(({ gate, reason }) => `${gate} (${reason})`).join(", ");
-      // A gate may be meant to stay shut, but nothing is meant to wait for its caches.
-      const level = entry.run ? "warn" : standby && after > longWait.first ? "debug" : "info";
-      if (list) entry.log[level](`Waiting for ${list}`);
-      this.#reportWait(entry, Math.min(after * 6, longWait.most));
+  /** The closed `known` gates of runnables that are looking something up, or about to. */
+  #pendingLookups(): Gate[] {
+    return [...this.registry.all].flatMap((managed) => {
+      const { known } = managed.spec.runnable;
+      return known?.isOpen === false && managed.wanted ? [known] : [];
     });
   }
 
-  #start(entry: Entry): void {
-    const term = entry.leader ? this.#options.elector?.term : undefined;
-    const run = (entry.run = new Run(entry, term));
-    // After a long time as a standby, the next report would be minutes away.
-    entry.cancelReport?.();
-    this.#reportWait(entry, longWait.first);
-    if (term) {
-      const lost = (): void => this.#lose(run, term.ended.reason as Error);
-      term.ended.addEventListener("abort", lost);
-      run.undo.push(() => term.ended.removeEventListener("abort", lost));
-    }
-    void this.#execute(run);
+  #logWaitAfter(managed: ManagedRunnable, after: number): void {
+    const { cluster, leadership } = this.#options;
+    managed.cancelWaitLog = cluster.clock.after(after, () => {
+      const waits = this.waitsOf(managed);
+      // Waiting for the lease is what a standby is for.
+      const standby = waits.every(({ gate }) => gate === leadership?.name);
+      const list = waits.map(({ gate, reason }) => `${gate} (${reason})`).join(", ");
+      // A gate may be meant to stay closed, but nothing is meant to wait for its caches.
+      const level = managed.execution ? "warn" : standby && after > longWait.first ? "debug" : "info";
+      if (list) managed.log[level](`Waiting for ${list}`);
+      this.#logWaitAfter(managed, Math.min(after * 6, longWait.max));
+    });
   }
 
-  async #execute(run: Run): Promise<void> {
-    const { entry, term, inspectors } = run;
-    const { name, log, reads, guard, member } = entry;
-    const { signal } = run.stop;
+  #start(managed: ManagedRunnable): void {
+    const fence = managed.leader ? this.#options.leadership?.fence : undefined;
+    const execution = new Execution(managed, fence);
+    managed.markSyncing(execution);
+    // After a long time as a standby, the next line would be minutes away.
+    managed.cancelWaitLog?.();
+    this.#logWaitAfter(managed, longWait.first);
+    if (fence) {
+      const onLost = (): void => this.#onLeaseLost(execution, fence.signal.reason as Error);
+      fence.signal.addEventListener("abort", onLost);
+      execution.cleanups.push(() => fence.signal.removeEventListener("abort", onLost));
+    }
+    void this.#execute(execution);
+  }
+
+  async #execute(execution: Execution): Promise<void> {
+    const { managed, fence, stop, force } = execution;
+    const { name, log } = managed;
     let dispose: (() => Promise<void>) | undefined;
     try {
-      if (entry.leader) await entry.warmth.catchUp(term, signal);
-      if (run.doom || term?.holds() === false) return;
-      entry.cancelReport?.();
-      entry.cancelReport = undefined;
-      const own = { name, bareName: member.name, log, reads, guard, term, inspectors, manager: this.#handle(run) };
-      const [context, end] = createContext(this.#services, { ...own, signal, forceSignal: run.force.signal });
-      dispose = end;
-      run.phase = "running";
-      run.startedAt = this.#services.clock.monotonic();
+      if (managed.leader) await managed.warmup.waitForCacheSync(fence, stop.signal);
+      if (execution.stopRequested || fence?.isValid() === false) return;
+      managed.cancelWaitLog?.();
+      managed.cancelWaitLog = undefined;
+      const [context, disposeContext] = createContext(this.#options, execution, this.#handleFor(execution));
+      dispose = disposeContext;
+      managed.markRunning(execution);
+      execution.startedAt = this.#options.clock.monotonic();
       log.info("Starting");
-      this.#changed();
-      await this.#services.attribution.run(log, () => member.runnable.run(context));
-      log.info(run.doom ? "Stopped" : "Finished");
+      this.#scheduleSync();
+      await this.#options.logContext.run(log, () => managed.spec.runnable.run(context));
+      log.info(execution.stopRequested ? "Stopped" : "Finished");
     } catch (error) {
-      if (!run.obeyed(error)) this.#failed(run, error);
-      else if (run.phase === "running") log.info("Stopped");
+      if (!execution.isCancellation(error)) this.#onFailure(execution, error);
+      else if (dispose) log.info("Stopped");
     } finally {
       // Whatever it left running must not go on using the cluster.
-      const reason = run.doom ?? new DOMException(`This run of "${name}" has ended`, "AbortError");
-      run.stop.abort(reason);
-      run.force.abort(reason);
+      const reason = execution.stopping?.reason ?? new DOMException(`This run of "${name}" has ended`, "AbortError");
+      stop.abort(reason);
+      force.abort(reason);
       await dispose?.();
-      run.phase = "returned";
-      this.#changed();
+      managed.markReturned(execution);
+      this.#scheduleSync();
     }
   }
 
-  #handle(run: Run): RunContext["manager"] {
+  #handleFor(execution: Execution): RunContext["manager"] {
     return {
-      add: (given, options) => this.roster.add(given, options, run),
-      remove: (runnable) => this.roster.remove(runnable, run),
-      has: (name) =>
-        this.#options.declared.has(name) || this.roster.entries.values().some(({ member }) => member.name === name),
+      add: (given, options) => this.registry.add(given, options, execution),
+      remove: (runnable) => this.registry.remove(runnable, execution),
+      has: (name) => this.#declared.has(name) || this.registry.all.values().some(({ spec }) => spec.name === name),
       stop: (reason) => {
-        const scope = scopeOf(run);
-        if (!scope) return this.#options.stop(reason);
-        scope.retire(reason);
-        this.#changed();
+        const scope = scopeOf(execution);
+        if (!scope) return this.#options.manager.stop(reason);
+        scope.markRemoved(reason);
+        this.#scheduleSync();
       },
     };
   }
 
-  /** The nearest of the runnable and the child managers around it that asked for it is restarted. */
-  #failed(run: Run, error: unknown): void {
-    const { clock } = this.#services;
-    const { entry } = run;
-    const text = redactText(messageOf(error));
-    entry.lastError = text;
-    if (run.term?.ended.aborted && run.force.signal.aborted) {
-      return entry.log.warn({ err: error }, "Failed while it was being stopped for the loss of the lease");
+  /** The nearest `restart` or `onFailure`, of the runnable or of those around it, applies. Else the manager fails. */
+  #onFailure({ managed, fence, force }: Execution, error: unknown): void {
+    const text = (managed.lastError = redactText(messageOf(error)));
+    if (fence?.signal.aborted && force.signal.aborted) {
+      return managed.log.warn({ err: error }, "Failed while it was being stopped for the loss of the lease");
     }
-    let target: Entry | undefined = entry;
-    while (target && !target.member.restart) target = target.scope;
-    let guarded: Entry | undefined = entry;
-    while (guarded && !guarded.member.onFailure) guarded = guarded.owner?.entry;
-    if (guarded && !target?.within(guarded)) {
-      entry.log.error({ err: error }, "Failed");
-      return guarded.member.onFailure!(error);
+    let restarted: ManagedRunnable | undefined = managed;
+    while (restarted && !restarted.spec.restart) restarted = restarted.scope;
+    let handler: ManagedRunnable | undefined = managed;
+    while (handler && !handler.spec.onFailure) handler = handler.owner?.managed;
+    if (handler && !restarted?.isWithin(handler)) {
+      managed.log.error({ err: error }, "Failed");
+      return handler.spec.onFailure!(error);
     }
-    if (!target) {
-      run.condemn("it failed");
-      return this.#options.fail(new Error(`The runnable "${entry.name}" failed: ${text}`, { cause: error }));
+    if (!restarted) {
+      managed.requestStop("it failed");
+      return this.#options.manager.fail(new Error(`The runnable "${managed.name}" failed: ${text}`, { cause: error }));
     }
-    const restarted = target;
-    if (!restarted.cancelBackoff && !restarted.removed) {
-      if (clock.monotonic() - (restarted.run?.startedAt ?? 0) > backoff.most) restarted.failures = 0;
-      const delay = Math.min(backoff.first * 2 ** restarted.failures++, backoff.most);
-      restarted.lastError = text;
-      restarted.cancelBackoff = clock.after(delay, () => {
-        restarted.cancelBackoff = undefined;
-        this.#changed();
-      });
-      entry.log.error({ err: error }, `Failed; "${restarted.name}" starts again in ${formatDuration(delay)}`);
-    } else entry.log.error({ err: error }, "Failed");
-    restarted.run?.condemn(`"${entry.name}" failed`);
+    restarted.requestStop(`"${managed.name}" failed`);
+    const delay = restarted.startBackoff(this.#options.clock, this.#scheduleSync);
+    if (delay === undefined) return managed.log.error({ err: error }, "Failed");
+    restarted.lastError = text;
+    managed.log.error({ err: error }, `Failed; "${restarted.name}" starts again in ${formatDuration(delay)}`);
   }
 
-  #tell(run: Run): void {
-    if (run.stop.signal.aborted) return;
-    const { connectionClock: clock, options } = this.#services;
-    run.entry.log.debug(run.doom!.message);
+  /** Aborts `signal` now, and `forceSignal` when the time to drain is up. */
+  #stopGracefully({ execution, reason }: Stopping): void {
+    if (execution.stop.signal.aborted) return;
+    const { options } = this.#options.description;
+    execution.managed.log.debug(reason.message);
     let drain = options.drainTimeout;
-    if (this.#shutdown && run.entry.member.runnable.linger) drain = lastCall(options);
-    else if (this.#shutdown) drain -= clock.monotonic() - this.#shutdown.began;
-    run.undo.push(clock.after(drain, () => this.#force(run)));
-    run.stop.abort(run.doom);
+    if (this.#shutdown && execution.managed.spec.runnable.linger) drain = shutdownDeadline(options);
+    else if (this.#shutdown) drain -= this.#options.cluster.clock.monotonic() - this.#shutdown.began;
+    this.#ifStoppingAfter(execution, drain, () => this.#abort(execution));
+    execution.stop.abort(reason);
   }
 
-  #force(run: Run, reason = run.doom): void {
-    if (run.force.signal.aborted) return;
-    if (this.#shutdown) this.#abandonAfter(run, grace.forced);
+  /** Aborts both signals of an execution that was told to stop. */
+  #abort(execution: Execution, reason = execution.stopping?.reason): void {
+    if (execution.force.signal.aborted) return;
+    if (this.#shutdown) this.#abandonAfter(execution, gracePeriods.forced);
     else {
-      const warn = (): void => {
-        if ((run.ignoresForce = run.phase !== "returned"))
-          run.entry.log.warn("It ignores its forceSignal, and cannot start again until it returns");
-      };
-      run.undo.push(this.#services.connectionClock.after(longWait.first, warn));
+      this.#ifStoppingAfter(execution, longWait.first, (state) => {
+        state.ignoresForce = true;
+        execution.managed.log.warn("It ignores its forceSignal, and cannot start again until it returns");
+      });
     }
-    run.force.abort(reason);
-    run.stop.abort(reason);
+    execution.force.abort(reason);
+    execution.stop.abort(reason);
   }
 
-  #lose(run: Run, reason: Error): void {
-    const { connectionClock: clock, options } = this.#services;
-    const { duration, renewDeadline } = options.lease;
-    run.condemn("the lease was lost");
-    this.#force(run, reason);
-    run.undo.push(clock.after(duration - renewDeadline, () => void (run.stuck = run.phase !== "returned")));
-    this.#abandonAfter(run, duration, "the lease was lost");
-    this.#changed();
+  #onLeaseLost(execution: Execution, reason: Error): void {
+    const { duration, renewDeadline } = this.#options.description.options.lease;
+    execution.managed.requestStop("the lease was lost");
+    this.#abort(execution, reason);
+    this.#ifStoppingAfter(execution, duration - renewDeadline, (state) => (state.outlivedLease = true));
+    this.#abandonAfter(execution, duration, "the lease was lost");
+    this.#scheduleSync();
   }
 
-  #abandonAfter(run: Run, ms: number, since = "its forceSignal was aborted"): void {
-    const abandon = (): void => {
-      if (run.phase === "returned") return;
-      run.phase = "returned";
-      this.#abandonedLeaderWork ||= run.entry.leader;
-      const message = `The runnable "${run.entry.name}" was still running ${formatDuration(ms)} after ${since}`;
-      this.#options.fail(new Error(`${message}. Pass its signal to whatever it waits for`));
-      this.#changed();
-    };
-    run.undo.push(this.#services.connectionClock.after(ms, abandon));
+  /** Stops waiting for an execution, and fails the manager, since only the end of the process can stop it. */
+  #abandonAfter(execution: Execution, ms: number, since = "its forceSignal was aborted"): void {
+    const { managed } = execution;
+    this.#ifStoppingAfter(execution, ms, () => {
+      managed.markReturned(execution);
+      this.#abandonedLeaderWork ||= managed.leader;
+      const message = `The runnable "${managed.name}" was still running ${formatDuration(ms)} after ${since}`;
+      this.#options.manager.fail(new Error(`${message}. Pass its signal to whatever it waits for`));
+      this.#scheduleSync();
+    });
   }
+
+  /** Calls `act` after `ms`, unless the execution has returned by then. */
+  #ifStoppingAfter(execution: Execution, ms: number, act: (state: Stopping) => void): void {
+    execution.cleanups.push(this.#options.cluster.clock.after(ms, () => execution.stopping && act(execution.stopping)));
+  }
+}
+
+/** Any leader-only runnable may read what is being looked up, so all wait for that, except those that look things up. */
+function closedGates({ gates, leader, spec }: ManagedRunnable, lookups: readonly Gate[]): Gate[] {
+  return [...gates.filter(({ isOpen }) => !isOpen), ...(leader && !spec.runnable.known ? lookups : [])];
 }

@@ -1,24 +1,24 @@
 import { resourceName } from "@keelson/api";
 import type { ReadDeclaration } from "@keelson/api";
 import type { Informer } from "@keelson/cache";
-import type { Services } from "./context.ts";
-import type { Term } from "../election/fence.ts";
+import type { ConnectedCluster } from "../cluster/cluster.ts";
+import type { Fence } from "../runnable/leadership.ts";
 
-/** Holds a runnable's informers on every replica, whether or not it runs. */
-export class Warmth {
-  readonly #services: Services;
+/** Keeps a runnable's informers running on every replica, whether or not it runs. */
+export class CacheWarmup {
+  readonly #cluster: ConnectedCluster;
   readonly #reads: readonly ReadDeclaration[];
   #informers: Informer[] = [];
   #needed: boolean | undefined;
-  #behind = new Set<Informer>();
+  #pending = new Set<Informer>();
 
-  constructor(services: Services, reads: readonly ReadDeclaration[]) {
-    this.#services = services;
+  constructor(cluster: ConnectedCluster, reads: readonly ReadDeclaration[]) {
+    this.#cluster = cluster;
     this.#reads = reads.filter(({ cache }) => cache !== "none");
   }
 
-  /** While the runnable's own gates are shut its kinds are not needed, and may well be missing. */
-  hold(needed: boolean): void {
+  /** While the runnable's own gates are closed its kinds are not needed, and may well be missing. */
+  ensureStarted(needed: boolean): void {
     if (needed === this.#needed) return;
     this.#needed = needed;
     const before = this.#informers;
@@ -26,9 +26,7 @@ export class Warmth {
     try {
       for (const read of this.#reads) {
         // One namespace's trouble must not keep the replica unready, even if it keeps this runnable waiting.
-        this.#informers.push(
-          this.#services.cache.watch({ ...read, partial: true, optional: read.optional || !needed }),
-        );
+        this.#informers.push(this.#cluster.cache.watch({ ...read, partial: true, optional: read.optional || !needed }));
       }
     } finally {
       for (const informer of before) informer.release();
@@ -44,25 +42,25 @@ export class Warmth {
     return this.#needed ? this.#informers.filter(({ synced }) => !synced).map(({ kind }) => resourceName(kind)) : [];
   }
 
-  /** What `catchUp` is waiting for. */
+  /** What `waitForCacheSync` is waiting for. */
   get reason(): string {
-    const kinds = new Set([...this.#behind].map(({ kind }) => resourceName(kind)));
-    const errors = this.#services.cache
+    const kinds = new Set([...this.#pending].map(({ kind }) => resourceName(kind)));
+    const errors = this.#cluster.cache
       .status()
       .flatMap(({ kind, error }) => (error && kinds.has(resourceName(kind)) ? [error.message] : []));
     return [`catching up on ${[...kinds].join(", ")}`, ...new Set(errors)].join(": ");
   }
 
-  /** Resolves once the informers hold everything written before `term` began. */
-  async catchUp(term: Term | undefined, signal: AbortSignal): Promise<void> {
-    const informers = this.#reads.map((read) => this.#services.cache.watch(read));
-    const behind = (this.#behind = new Set(informers));
+  /** Resolves once the informers hold everything written before `fence` was acquired. */
+  async waitForCacheSync(fence: Fence | undefined, signal: AbortSignal): Promise<void> {
+    const informers = this.#reads.map((read) => this.#cluster.cache.watch(read));
+    const pending = (this.#pending = new Set(informers));
     try {
       await Promise.all(
         informers.map(async (informer) => {
           await informer.whenSynced(signal);
-          if (term && this.#services.firstListed(informer.kind) < term.began) await informer.catchUp(signal);
-          behind.delete(informer);
+          if (fence && this.#cluster.firstListedAt(informer.kind) < fence.acquiredAt) await informer.catchUp(signal);
+          pending.delete(informer);
         }),
       );
     } finally {

@@ -1,8 +1,7 @@
 import { expect, test } from "vitest";
 import { ConfigMap } from "@keelson/api/kinds";
 import type { InformerStatus } from "@keelson/cache";
-import { checksOf } from "../../src/servers/checks.ts";
-import { Manager } from "../../src/index.ts";
+import { liveness } from "../../src/servers/checks.ts";
 
 test.each<[InformerStatus["state"], number, number, boolean]>([
   ["watching", 800_000, 200_000, false],
@@ -15,14 +14,11 @@ test.each<[InformerStatus["state"], number, number, boolean]>([
 ])(
   "a watch that is %s and silent for %d ms, with answers for %d ms, is healthy: %s",
   (state, silentFor, answering, healthy) => {
-    const sources = {
-      description: new Manager({ name: "op" }).describe(),
-      entries: new Set<never>(),
+    const cluster = {
       cache: { status: () => [{ name: "configmaps", kind: ConfigMap, state, silentFor, synced: true, objects: 0 }] },
-      stopping: () => false,
-      answeringFor: () => answering,
+      reachableFor: answering,
     };
-    const check = () => checksOf("healthz", sources, new Map()).get("watches")!(new AbortController().signal);
+    const check = () => liveness(cluster, new Set()).watches!(new AbortController().signal);
     if (healthy) expect(check).not.toThrow();
     else expect(check).toThrow("the watch of configmaps has been silent");
   },

@@ -7,7 +7,8 @@ import { ClusterRole, ClusterRoleBinding, ServiceAccount, SubjectAccessReview } 
 import { connect } from "@keelson/client";
 import { sharedControlPlane, startFaultProxy } from "@keelson/controlplane";
 import { freshNamespace, uniqueName, until } from "@keelson/controlplane/test/support";
-import { metricsPermissions, serveMetrics } from "../../src/servers/index.ts";
+import { metricsPermissions } from "../../src/rbac/describe.ts";
+import { serveMetrics } from "../../src/servers/metrics.ts";
 import { createLogger } from "../../src/observability/log.ts";
 import { createMetrics } from "../../src/observability/metrics/registry.ts";
 import { manualClock } from "@keelson/api/test/manual-clock";
