@@ -1,5 +1,5 @@
-import { formatKey, formatSelector } from "@keelson/api";
-import type { KubeObject, ObjectKey } from "@keelson/api";
+import { formatKey } from "@keelson/api";
+import type { KubeObject, LabelRequirement, ObjectKey } from "@keelson/api";
 import type { Client, ObjectList } from "@keelson/client";
 import type { Page, Store } from "../store/store.ts";
 import type { Rule, Selection } from "../retention/retention.ts";
@@ -33,13 +33,15 @@ export async function serverVersion({ client, scope, signal }: ListRequest): Pro
   return "";
 }
 
-/** The objects of a scope in a selection's namespace and with its labels. If `abridged`, only what rules judge by. */
+/** The objects of a scope that a selection may want, by namespace and labels. If `abridged`, only what rules judge by. */
 export function pagesOf(
   { client, scope, signal, pageSize }: ListRequest,
   { namespace, terms }: Selection = { terms: [] },
   abridged = false,
 ): AsyncIterable<ObjectList<KubeObject>> {
-  const labelSelector = joinSelectors([scope.labelSelector, formatSelector({ matchExpressions: terms })]);
+  // `matchExpressions` cannot compare numbers. Asking only for the key brings more, which the callers filter.
+  const matchExpressions = terms.map((term) => (isNumeric(term) ? { key: term.key, operator: "Exists" } : term));
+  const labelSelector = joinSelectors([scope.labelSelector, { matchExpressions }]);
   const options = listOptionsOf({ ...scope, namespace: scope.namespace ?? namespace, labelSelector });
   const metadataOnly = abridged || scope.metadataOnly;
   return client.pages(scope.kind, { ...options, metadataOnly, abridged, lean: true, pageSize, signal });
@@ -91,4 +93,8 @@ export async function* getEach(
     const found = await Promise.all(keys.splice(-concurrentGets).map((key) => client.get(scope.kind, key, { signal })));
     yield found.filter((object): object is KubeObject => object !== undefined && selects(scope, object) === true);
   }
+}
+
+function isNumeric({ operator }: LabelRequirement): boolean {
+  return operator === "Gt" || operator === "Lt";
 }

@@ -48,6 +48,12 @@ test("among others' objects only children and what is read are kept, and each is
   expect(reads()).toHaveLength(2);
 });
 
+test("a list whose selector compares numbers fetches the matches that were left out", async () => {
+  const { start } = await crowded();
+  const { reader } = await start();
+  expect(names(await reader.list(ConfigMap, { labelSelector: "n>3,n<6" }))).toEqual(["other-4", "other-5"]);
+});
+
 test("objects that were read long ago give way, and are fetched again when they are next read", async () => {
   const { start, other, key } = await crowded(0);
   const all = Array.from({ length: 20 }, (_, at) => `m${at}`);
