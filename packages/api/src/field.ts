@@ -1,46 +1,85 @@
 // Kept out of the index, so that the packages built on `api` do not load zod.
 import { z } from "zod";
 import type { Embeddable } from "./built-in/embeddable.generated.ts";
-import { digest } from "./values/json.ts";
-import type { ValidationRule } from "./built-in/wire.ts";
+import { digest, isFields } from "./values/json.ts";
+import type { ValidationRule } from "./kind/definition.ts";
 
 /** Marks a refinement that the generated CRD enforces too. */
 const params = { enforcedByCrd: true };
 
-/** An integer or a string, such as a port's number or name. */
+/**
+ * An integer or a string, such as a port's number or name.
+ *
+ * @example
+ * ```ts
+ * z.object({ port: field.intOrString().default("http") });
+ * ```
+ */
 function intOrString(): z.ZodUnion<[z.ZodInt32, z.ZodString]> {
   return z.union([z.int32(), z.string()], "expected an integer or a string");
 }
 
-/** A quantity such as `"500m"`, `"1.5Gi"` or `2`. Read it with `parseQuantity` or `compareQuantities`. */
+/**
+ * A quantity such as `"500m"`, `"1.5Gi"` or `2`. Read it with `parseQuantity` or `compareQuantities`.
+ *
+ * @example
+ * ```ts
+ * z.object({ storage: field.quantity().default("1Gi") });
+ * ```
+ */
 function quantity(): z.ZodUnion<[z.ZodInt, z.ZodString]> {
   const message = "expected a quantity such as 500m or 1.5Gi";
   const syntax = /^[+-]?(\d+(\.\d*)?|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,3})?$/;
   return z.union([z.int(), z.string().max(64).regex(syntax, message)], message);
 }
 
-/** A Go duration that is not negative, such as `"1h30m"`. Read it with `parseDuration`. */
+/**
+ * A Go duration that is not negative, such as `"1h30m"`. Read it with `parseDuration`.
+ *
+ * @example
+ * ```ts
+ * z.object({ interval: field.duration().default("5m") });
+ * ```
+ */
 function duration(): z.ZodString {
   const syntax = /^(0|((\d+(\.\d*)?|\.\d+)(ns|us|µs|μs|ms|s|m|h))+)$/;
   return z.string().max(64).regex(syntax, "expected a duration such as 30s or 1h30m");
 }
 
-/** A built-in type, such as `"PodTemplateSpec"`. The CRD holds its whole schema; zod checks only that it is an object. */
+/**
+ * A built-in type, such as `"PodTemplateSpec"`. The CRD holds its whole schema; zod checks only that it is an object.
+ *
+ * @example
+ * ```ts
+ * z.object({ resources: field.embedded("ResourceRequirements").optional() });
+ * ```
+ */
 function embedded<Name extends keyof Embeddable>(name: Name): z.ZodType<Embeddable[Name], Embeddable[Name]> {
   return z
-    .custom<Embeddable[Name]>((value) => typeof value === "object" && value !== null && !Array.isArray(value), {
-      message: `expected a ${name}`,
-      params,
-    })
+    .custom<Embeddable[Name]>(isFields, { message: `expected a ${name}`, params })
     .meta({ "x-keelson-embedded": name });
 }
 
-/** A whole object of any kind, with its `apiVersion`, `kind` and `metadata`. */
+/**
+ * A whole object of any kind, with its `apiVersion`, `kind` and `metadata`.
+ *
+ * @example
+ * ```ts
+ * z.object({ manifests: z.array(field.resource()) });
+ * ```
+ */
 function resource(): z.ZodObject<{ apiVersion: z.ZodString; kind: z.ZodString }, z.core.$loose> {
   return z.looseObject({ apiVersion: z.string(), kind: z.string() }).meta({ "x-kubernetes-embedded-resource": true });
 }
 
-/** A list whose items are told apart by `keys`, so that apply merges it item by item. A key must be required or have a default. */
+/**
+ * A list whose items are told apart by `keys`, so that apply merges it item by item. A key must be required or have a default.
+ *
+ * @example
+ * ```ts
+ * z.object({ ports: field.listMap(z.object({ name: z.string(), port: z.int32() }), "name") });
+ * ```
+ */
 function listMap<Item extends z.ZodType<object>>(
   item: Item,
   ...keys: [keyof z.output<Item> & string, ...(keyof z.output<Item> & string)[]]
@@ -54,7 +93,14 @@ function listMap<Item extends z.ZodType<object>>(
     .meta({ "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": keys });
 }
 
-/** A list without repeats, which apply merges item by item. */
+/**
+ * A list without repeats, which apply merges item by item.
+ *
+ * @example
+ * ```ts
+ * z.object({ hosts: field.listSet(z.string()) });
+ * ```
+ */
 function listSet<Item extends z.ZodType>(item: Item): z.ZodArray<Item> {
   return z
     .array(item)
@@ -73,6 +119,11 @@ interface ConditionShape {
 /**
  * The `conditions` of a CRD that is older than the standard ones, with any `more` fields that it has. They have no
  * `observedGeneration`, so controllers write none: the server would drop it, and every run would send it again.
+ *
+ * @example
+ * ```ts
+ * const status = z.looseObject({ conditions: field.conditions({ severity: z.string().optional() }) });
+ * ```
  */
 function conditions<More extends z.ZodRawShape = Record<never, never>>(
   more?: More,
@@ -83,7 +134,14 @@ function conditions(more?: z.ZodRawShape): z.ZodType {
   return z.array(z.object({ ...item, ...more })).optional();
 }
 
-/** `schema` with a CEL rule, which the API server enforces and zod does not. */
+/**
+ * `schema` with a CEL rule, which the API server enforces and zod does not.
+ *
+ * @example
+ * ```ts
+ * z.object({ zone: field.rule(z.string().max(63), { rule: "self == oldSelf", message: "cannot change" }) });
+ * ```
+ */
 function rule<Schema extends z.ZodType>(schema: Schema, validation: ValidationRule): Schema {
   const earlier = (schema.meta()?.["x-kubernetes-validations"] ?? []) as ValidationRule[];
   return schema.meta({ "x-kubernetes-validations": [...earlier, validation] });
@@ -94,7 +152,14 @@ function distinct(values: readonly unknown[]): boolean {
   return new Set(texts).size === values.length;
 }
 
-/** Schemas for what Kubernetes has and zod lacks. */
+/**
+ * Schemas for what Kubernetes has and zod lacks.
+ *
+ * @example
+ * ```ts
+ * const spec = z.object({ storage: field.quantity(), template: field.embedded("PodTemplateSpec") });
+ * ```
+ */
 export const field = {
   intOrString,
   quantity,

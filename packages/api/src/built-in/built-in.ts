@@ -1,4 +1,7 @@
-import type { Kind, Scope, StatusShape } from "../kind/kind.ts";
+// The built-in kinds and their types. hack/generate-kinds.ts writes the `.generated.ts` files beside this one from a
+// real API server. They take only types from client-node, which wire.ts maps to what is really sent.
+import type { Scope } from "../kind/definition.ts";
+import type { Kind, StatusShape } from "../kind/kind.ts";
 import type { KubeInput, KubeObject } from "../meta/object.ts";
 
 /** One row of the generated table of built-in kinds. */

@@ -1,3 +1,4 @@
+import type { ValidationRule } from "../kind/definition.ts";
 import type { InputMeta, ObjectMeta } from "../meta/object.ts";
 import type { QuantityModels } from "./quantities.generated.ts";
 import type { Quantity } from "../values/quantity.ts";
@@ -70,20 +71,6 @@ export type Written<T, ApiVersion, Name> = {
   readonly kind?: Name;
   readonly metadata?: InputMeta;
 } & Wire<Omit<T, Envelope>>;
-
-/** A CEL rule in a CRD's schema. */
-export interface ValidationRule {
-  /** An expression over `self`. One that mentions `oldSelf` runs only on updates. */
-  readonly rule: string;
-  readonly message?: string;
-  readonly messageExpression?: string;
-  /** `FieldValueInvalid` (the default), `FieldValueForbidden`, `FieldValueRequired` or `FieldValueDuplicate`. */
-  readonly reason?: string;
-  /** The field to blame, such as `.replicas`. */
-  readonly fieldPath?: string;
-  /** Run on creation too, with `oldSelf` as a CEL optional. */
-  readonly optionalOldSelf?: boolean;
-}
 
 /** A node of a CRD's schema. */
 export interface JSONSchemaProps {

@@ -1,7 +1,17 @@
+// What a runnable needs from the cluster, as plain data that is known before anything connects. The generated RBAC, the
+// caches of a standby and the checks on a runnable's client all follow from it, so they cannot disagree.
 import type { Kind } from "../kind/kind.ts";
 import type { KubeObject, ObjectMeta } from "../meta/object.ts";
+import type { LabelSelector, Selector } from "../meta/selector.ts";
 
-/** Stands for the operator's own namespace wherever a declaration names one. */
+/**
+ * Stands for the operator's own namespace wherever a declaration names one.
+ *
+ * @example
+ * ```ts
+ * controller(Site).reads(Secret, { namespace: ownNamespace, names: ["registry-token"] });
+ * ```
+ */
 export const ownNamespace = "$own";
 
 /** A verb as RBAC knows it. */
@@ -28,23 +38,6 @@ export interface RulePermission {
 
 /** Something that an operator may do. RBAC is computed from these. */
 export type Permission = KindPermission | RulePermission;
-
-/** One term of a label selector. */
-export interface LabelRequirement {
-  readonly key: string;
-  /** `In`, `NotIn`, `Exists` or `DoesNotExist`. */
-  readonly operator: string;
-  readonly values?: readonly string[];
-}
-
-/** A label selector as objects hold it. */
-export interface LabelSelector {
-  readonly matchLabels?: Readonly<Record<string, string>>;
-  readonly matchExpressions?: readonly LabelRequirement[];
-}
-
-/** A label selector, as text (`app=web,tier in (a,b)`) or as objects hold it. */
-export type Selector = string | LabelSelector;
 
 /** Which objects of a kind are read, and how. */
 export interface ReadOptions<T extends KubeObject = KubeObject> {

@@ -1,16 +1,28 @@
 import type { z } from "zod";
 import { checkDefinition } from "./validate.ts";
-import type { DefinedKind, KindDefinition, VersionDefinition } from "./definition.ts";
+import type { KindDefinition, VersionDefinition } from "./definition.ts";
+import type { DefinedKind } from "./infer.ts";
 import type { Kind, StatusShape } from "./kind.ts";
 import { guessPlural } from "../meta/names.ts";
 import type { FieldError } from "../meta/object.ts";
 
 const standardConditionFields = ["type", "status", "reason", "message", "lastTransitionTime", "observedGeneration"];
-const mostErrors = 100;
+const maxErrors = 100;
 
 /**
  * A custom kind, from zod schemas. Its objects have zod's input type when written and its output type when read.
  * Throws on a name that Kubernetes would refuse.
+ *
+ * @example
+ * ```ts
+ * const Site = defineKind({
+ *   group: "demo.example.com",
+ *   version: "v1",
+ *   kind: "Site",
+ *   spec: z.object({ replicas: z.int32().min(0).default(1) }),
+ *   status: z.object({ url: z.string().optional() }),
+ * });
+ * ```
  */
 export function defineKind<const D extends KindDefinition>(definition: D): DefinedKind<D> {
   checkDefinition(definition);
@@ -41,11 +53,8 @@ function kindOf(definition: KindDefinition, name: string, version: VersionDefini
   };
 }
 
-function statusShapeOf({
-  status,
-  kstatus = true,
-  statusSubresource = true,
-}: VersionDefinition): StatusShape | undefined {
+function statusShapeOf(version: VersionDefinition): StatusShape | undefined {
+  const { status, kstatus = true, statusSubresource = true } = version;
   if (!status && !kstatus) return undefined;
   const own = status ? keptFields(status) : [];
   const fields = own && [...new Set([...own, ...(kstatus ? ["conditions", "observedGeneration"] : [])])];
@@ -70,16 +79,14 @@ function keptFields(schema: z.core.$ZodType): string[] | undefined {
 // zod's own messages name what was expected and the type that came, never the value.
 function errorsOf(field: string, schema: z.ZodType, value: unknown): FieldError[] {
   try {
-    const issues = schema.safeParse(value).error?.issues ?? [];
-    return issues
-      .slice(0, mostErrors)
-      .map(({ path, message }) => ({ field: field + path.map(step).join(""), message }));
+    const issues = schema.safeParse(value).error?.issues.slice(0, maxErrors) ?? [];
+    return issues.map(({ path, message }) => ({ field: field + path.map(formatPathKey).join(""), message }));
   } catch (error) {
     const name = error instanceof Error ? error.name : "an exception";
     return [{ field, message: `a refinement threw ${name}. Refinements must be synchronous and return a verdict` }];
   }
 }
 
-function step(key: PropertyKey): string {
+function formatPathKey(key: PropertyKey): string {
   return typeof key === "string" && /^[A-Za-z_$][\w$-]*$/.test(key) ? `.${key}` : `[${String(key)}]`;
 }

@@ -1,8 +1,21 @@
 import type { z } from "zod";
-import type { Condition } from "../status/conditions.ts";
-import type { Kind, Scope } from "./kind.ts";
-import type { Frozen, InputMeta, NamespacedMeta, ObjectMeta } from "../meta/object.ts";
-import type { ValidationRule } from "../built-in/wire.ts";
+
+/** Whether a kind's objects live in a namespace. */
+export type Scope = "Namespaced" | "Cluster";
+
+/** A CEL rule in a CRD's schema. */
+export interface ValidationRule {
+  /** An expression over `self`. One that mentions `oldSelf` runs only on updates. */
+  readonly rule: string;
+  readonly message?: string;
+  readonly messageExpression?: string;
+  /** `FieldValueInvalid` (the default), `FieldValueForbidden`, `FieldValueRequired` or `FieldValueDuplicate`. */
+  readonly reason?: string;
+  /** The field to blame, such as `.replicas`. */
+  readonly fieldPath?: string;
+  /** Run on creation too, with `oldSelf` as a CEL optional. */
+  readonly optionalOldSelf?: boolean;
+}
 
 /** A column that `kubectl get` prints. */
 export interface PrinterColumn {
@@ -73,88 +86,3 @@ export interface KindDefinition extends VersionDefinition {
   /** The CRD's own annotations. */
   readonly annotations?: Readonly<Record<string, string>>;
 }
-
-/** An item of the `conditions` that `defineKind` adds. */
-export interface StandardCondition extends Condition {
-  readonly status: "True" | "False" | "Unknown";
-  readonly reason: string;
-  readonly message: string;
-  readonly lastTransitionTime: string;
-}
-
-interface Kstatus {
-  readonly conditions?: readonly StandardCondition[];
-  /** The generation that the status describes, or -1 until a controller has seen the object. */
-  readonly observedGeneration?: number;
-}
-
-type Side = "input" | "output";
-type Flat<T> = { [P in keyof T]: T[P] } & {};
-type ValueOf<Schema, S extends Side> = Frozen<S extends "input" ? z.input<Schema> : z.output<Schema>>;
-type OptionalKeys<Shape, S extends Side> = {
-  [P in keyof Shape]: undefined extends ValueOf<Shape[P], S> ? P : never;
-}[keyof Shape];
-
-type Fields<Shape, S extends Side> = {
-  readonly [P in Exclude<keyof Shape, OptionalKeys<Shape, S>>]: ValueOf<Shape[P], S>;
-} & { readonly [P in OptionalKeys<Shape, S>]?: ValueOf<Shape[P], S> };
-
-type Added<V, Own extends PropertyKey> = V extends { kstatus: false } ? unknown : Omit<Kstatus, Own>;
-
-/** The status of a run that waited or failed may have conditions alone, so only a default guarantees a field. */
-type Reported<V, Status, Shape> = V extends { kstatus: false }
-  ? Status
-  : { [P in keyof Status as P extends RequiredKeys<Shape> ? never : P]: Status[P] } & {
-      readonly [P in keyof Status as P extends RequiredKeys<Shape> ? P : never]?: Status[P];
-    };
-type RequiredKeys<Shape> = Exclude<keyof Shape, OptionalKeys<Shape, "input">>;
-
-type StatusField<V, S extends Side> = V extends { status: { shape: infer Shape } }
-  ? [keyof Shape] extends [never]
-    ? { readonly status?: Flat<Added<V, never> & Open<V["status"]>> }
-    : { readonly status?: Flat<Reported<V, ValueOf<V["status"], S>, Shape> & Added<V, keyof Shape>> }
-  : V extends { kstatus: false }
-    ? unknown
-    : { readonly status?: Kstatus };
-
-/** zod types an object without fields as one whose every field is `never`, which leaves no room for conditions. */
-type Open<Schema> = z.output<Schema> extends Record<string, never> ? unknown : Frozen<z.output<Schema>>;
-
-type Body<V, S extends Side> = (V extends { spec: infer Spec } ? Fields<{ spec: Spec }, S> : unknown) &
-  (V extends { fields: infer Shape } ? Fields<Shape, S> : unknown) &
-  (V extends { preserveUnknownFields: true } ? { readonly [field: string]: unknown } : unknown) &
-  StatusField<V, S>;
-
-type ReadOf<D extends KindDefinition, Version extends string, V> = Flat<
-  {
-    readonly apiVersion: `${D["group"]}/${Version}`;
-    readonly kind: D["kind"];
-    readonly metadata: D extends { scope: infer S }
-      ? "Cluster" extends S
-        ? ObjectMeta
-        : NamespacedMeta
-      : NamespacedMeta;
-  } & Body<V, "output">
->;
-
-type WriteOf<D extends KindDefinition, Version extends string, V> = Flat<
-  { readonly apiVersion?: `${D["group"]}/${Version}`; readonly kind?: D["kind"]; readonly metadata?: InputMeta } & Body<
-    V,
-    "input"
-  >
->;
-
-type KindOf<D extends KindDefinition, Version extends string, V> = Kind<
-  Extract<ReadOf<D, Version, V>, { apiVersion: string; kind: string; metadata: ObjectMeta }>,
-  Extract<WriteOf<D, Version, V>, { apiVersion?: string; kind?: string; metadata?: InputMeta }>
->;
-
-/** What `defineKind` gives: the main version, with every version under `versions`. */
-export type DefinedKind<D extends KindDefinition> = KindOf<D, D["version"], D> & {
-  readonly check: NonNullable<Kind["check"]>;
-  readonly versions: { readonly [Version in D["version"]]: KindOf<D, Version, D> } & (D extends {
-    versions: infer Others;
-  }
-    ? { readonly [Version in keyof Others & string]: KindOf<D, Version, Others[Version]> }
-    : unknown);
-};

@@ -1,4 +1,5 @@
-import type { DynamicKind, Scope, StatusShape } from "./kind.ts";
+import type { Scope } from "./definition.ts";
+import type { DynamicKind, StatusShape } from "./kind.ts";
 import { guessPlural, isDnsLabel, isDnsSubdomain } from "../meta/names.ts";
 
 /** What names a kind that is known only at run time. */
@@ -12,7 +13,14 @@ export interface DynamicKindOptions {
   readonly status?: StatusShape;
 }
 
-/** A kind whose objects are untyped. */
+/**
+ * A kind whose objects are untyped.
+ *
+ * @example
+ * ```ts
+ * const Certificate = dynamicKind({ apiVersion: "cert-manager.io/v1", kind: "Certificate" });
+ * ```
+ */
 export function dynamicKind({
   apiVersion,
   kind,

@@ -1,8 +1,8 @@
-import type { KindDefinition } from "./definition.ts";
+// A kind is a frozen value that names one version of a resource and carries the types of its objects. Every read, write
+// and declaration takes one, so there is no scheme and no registry. It comes from `defineKind`, from `dynamicKind`, or
+// from the table of built-in kinds.
+import type { KindDefinition, Scope } from "./definition.ts";
 import type { FieldError, KubeInput, KubeObject } from "../meta/object.ts";
-
-/** Whether a kind's objects live in a namespace. */
-export type Scope = "Namespaced" | "Cluster";
 
 /** What may be written to a kind's status. */
 export interface StatusShape {
@@ -14,7 +14,14 @@ export interface StatusShape {
   readonly conditionFields?: readonly string[];
 }
 
-/** One version of a kind, as a value that carries the types of its objects. Both types are deeply read-only. */
+/**
+ * One version of a kind, as a value that carries the types of its objects. Both types are deeply read-only.
+ *
+ * @example
+ * ```ts
+ * const kinds: Kind[] = [ConfigMap, Deployment, Site];
+ * ```
+ */
 export interface Kind<Read extends KubeObject = KubeObject, Write extends KubeInput = KubeInput> {
   /** Empty for the core group. */
   readonly group: string;
@@ -36,10 +43,25 @@ export interface Kind<Read extends KubeObject = KubeObject, Write extends KubeIn
   readonly "~types"?: { readonly read: Read; readonly write: Write };
 }
 
-/** An object of kind `K` as it is read. */
+/**
+ * An object of kind `K` as it is read.
+ *
+ * @example
+ * ```ts
+ * type Site = ObjectOf<typeof Site>;
+ * const replicasOf = (site: Site): number => site.spec.replicas;
+ * ```
+ */
 export type ObjectOf<K extends Kind> = NonNullable<K["~types"]>["read"];
 
-/** An object of kind `K` as it is written. */
+/**
+ * An object of kind `K` as it is written.
+ *
+ * @example
+ * ```ts
+ * const pages: InputOf<typeof ConfigMap> = { metadata: { name: "pages" }, data: { "index.html": "Hello" } };
+ * ```
+ */
 export type InputOf<K extends Kind> = NonNullable<K["~types"]>["write"];
 
 /** A stored object of a kind that is known only at run time. */
@@ -62,7 +84,14 @@ export function resourceName(kind: Pick<Kind, "group" | "plural">): string {
   return kind.group ? `${kind.plural}.${kind.group}` : kind.plural;
 }
 
-/** Whether an object is of this kind and version. */
+/**
+ * Whether an object is of this kind and version.
+ *
+ * @example
+ * ```ts
+ * const dataOf = (object: KubeObject) => (isKind(object, ConfigMap) ? object.data : undefined);
+ * ```
+ */
 export function isKind<K extends Kind>(object: KubeObject, kind: K): object is ObjectOf<K> {
   return object.kind === kind.kind && object.apiVersion === kind.apiVersion;
 }

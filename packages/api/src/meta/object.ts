@@ -1,32 +1,5 @@
-/** `T`, read-only at every depth. Functions stay as they are. */
-export type Frozen<T> = T extends (...args: never[]) => unknown
-  ? T
-  : T extends object
-    ? { readonly [P in keyof T]: Frozen<T[P]> }
-    : T;
-
-/** `T`, writable at every depth. */
-export type Mutable<T> = T extends object ? { -readonly [P in keyof T]: Mutable<T[P]> } : T;
-
-/** `T`, writable and optional at every depth. */
-export type Draft<T> = T extends readonly (infer Item)[]
-  ? Draft<Item>[]
-  : T extends object
-    ? IsRecord<T> extends true
-      ? { -readonly [P in keyof T]: Draft<T[P]> }
-      : { -readonly [P in keyof T]?: Draft<T[P]> }
-    : T;
-
-/** Whether `T` is a map of values of one type, rather than named fields with or without room for unknown ones. */
-type IsRecord<T> = string extends keyof T ? (unknown extends T[keyof T] ? false : true) : false;
-
-/** A JSON merge patch of `T`: `null` removes a field, and an array is replaced whole. */
-export type MergePatch<T> = T extends readonly unknown[]
-  ? Frozen<T>
-  : T extends object
-    ? { readonly [P in keyof T]?: MergePatch<T[P]> | null }
-    : T;
-
+// What every object has, whatever its kind: apimachinery's meta/v1. Each type comes as it is read, with what the server
+// always sets, and as it is written.
 /** Ties an object to one in the same namespace, or to a cluster-scoped one, for garbage collection. */
 export interface OwnerReference {
   readonly apiVersion: string;
@@ -48,7 +21,14 @@ export interface ManagedFieldsEntry {
   readonly subresource?: string;
 }
 
-/** Metadata as it is written. */
+/**
+ * Metadata as it is written.
+ *
+ * @example
+ * ```ts
+ * const metadata: InputMeta = { name: "pages", labels: { app: "web" } };
+ * ```
+ */
 export interface InputMeta {
   readonly name?: string;
   readonly generateName?: string;
@@ -63,7 +43,14 @@ export interface InputMeta {
   readonly resourceVersion?: string;
 }
 
-/** Metadata as it is read, with what the server always sets. */
+/**
+ * Metadata as it is read, with what the server always sets.
+ *
+ * @example
+ * ```ts
+ * const isTerminating = (metadata: ObjectMeta): boolean => metadata.deletionTimestamp !== undefined;
+ * ```
+ */
 export interface ObjectMeta extends InputMeta {
   readonly name: string;
   readonly uid: string;
@@ -75,12 +62,26 @@ export interface ObjectMeta extends InputMeta {
   readonly managedFields?: readonly ManagedFieldsEntry[];
 }
 
-/** The metadata of a stored object of a namespaced kind. */
+/**
+ * The metadata of a stored object of a namespaced kind.
+ *
+ * @example
+ * ```ts
+ * const hostOf = ({ name, namespace }: NamespacedMeta): string => `${name}.${namespace}.svc`;
+ * ```
+ */
 export interface NamespacedMeta extends ObjectMeta {
   readonly namespace: string;
 }
 
-/** What every stored object has. */
+/**
+ * What every stored object has.
+ *
+ * @example
+ * ```ts
+ * const describe = (object: KubeObject): string => `${object.kind} ${formatKey(object.metadata)}`;
+ * ```
+ */
 export interface KubeObject {
   readonly apiVersion: string;
   readonly kind: string;
@@ -94,7 +95,14 @@ export interface KubeInput {
   readonly metadata?: InputMeta;
 }
 
-/** Names one object of a kind. An object's `metadata` is one. */
+/**
+ * Names one object of a kind. An object's `metadata` is one.
+ *
+ * @example
+ * ```ts
+ * const key: ObjectKey = { namespace: "team-a", name: "web" };
+ * ```
+ */
 export interface ObjectKey {
   readonly namespace?: string;
   readonly name: string;
@@ -107,7 +115,15 @@ export interface FieldError {
   readonly message: string;
 }
 
-/** `namespace/name`, or the bare name of a cluster-scoped object. */
+/**
+ * `namespace/name`, or the bare name of a cluster-scoped object.
+ *
+ * @example
+ * ```ts
+ * formatKey({ namespace: "team-a", name: "web" }); // "team-a/web"
+ * formatKey({ name: "node-1" }); // "node-1"
+ * ```
+ */
 export function formatKey(key: ObjectKey): string {
   return key.namespace ? `${key.namespace}/${key.name}` : key.name;
 }

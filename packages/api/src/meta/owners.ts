@@ -3,6 +3,11 @@ import type { KubeInput, KubeObject, OwnerReference } from "./object.ts";
 /**
  * A reference to a stored object. A `controller` reference also blocks the owner's foreground deletion; an object
  * can have only one. The owner must be cluster-scoped or in the child's namespace.
+ *
+ * @example
+ * ```ts
+ * const metadata = { name: "pages", ownerReferences: [ownerReference(site, { controller: true })] };
+ * ```
  */
 export function ownerReference(owner: KubeObject, options: { readonly controller?: boolean } = {}): OwnerReference {
   const { apiVersion, kind, metadata } = owner;
@@ -13,7 +18,14 @@ export function ownerReference(owner: KubeObject, options: { readonly controller
   return options.controller ? { ...reference, controller: true, blockOwnerDeletion: true } : reference;
 }
 
-/** The reference to whatever controls an object, if anything does. */
+/**
+ * The reference to whatever controls an object, if anything does.
+ *
+ * @example
+ * ```ts
+ * const isOurs = controllerOf(deployment)?.uid === site.metadata.uid;
+ * ```
+ */
 export function controllerOf(object: KubeInput): OwnerReference | undefined {
   return object.metadata?.ownerReferences?.find((reference) => reference.controller);
 }

@@ -1,5 +1,21 @@
-import type { LabelRequirement, LabelSelector, Selector } from "../declarations/declarations.ts";
 import { isLabelKey, isLabelValue } from "./names.ts";
+
+/** One term of a label selector. */
+export interface LabelRequirement {
+  readonly key: string;
+  /** `In`, `NotIn`, `Exists` or `DoesNotExist`. */
+  readonly operator: string;
+  readonly values?: readonly string[];
+}
+
+/** A label selector as objects hold it. */
+export interface LabelSelector {
+  readonly matchLabels?: Readonly<Record<string, string>>;
+  readonly matchExpressions?: readonly LabelRequirement[];
+}
+
+/** A label selector, as text (`app=web,tier in (a,b)`) or as objects hold it. */
+export type Selector = string | LabelSelector;
 
 const longestText = 65_536;
 
@@ -9,7 +25,7 @@ const longestText = 65_536;
  */
 export function parseSelector(selector: Selector): LabelRequirement[] {
   const terms = typeof selector === "string" ? termsOfText(selector) : termsOfObject(selector);
-  const byText = new Map(terms.map(checked).map((term) => [`${term.key} ${formatTerm(term)}`, term]));
+  const byText = new Map(terms.map(validateTerm).map((term) => [`${term.key} ${formatTerm(term)}`, term]));
   return [...byText.keys()].sort().map((text) => byText.get(text)!);
 }
 
@@ -26,6 +42,12 @@ export function formatSelector(selector: Selector): string {
 /**
  * Whether labels satisfy a selector. As in Kubernetes, an absent selector matches nothing, and an empty one everything.
  * To test many objects, pass what `parseSelector` gave.
+ *
+ * @example
+ * ```ts
+ * matchesSelector("app=web,tier in (a,b)", { app: "web", tier: "a" }); // true
+ * matchesSelector(deployment.spec.selector, pod.metadata.labels);
+ * ```
  */
 export function matchesSelector(
   selector: Selector | readonly LabelRequirement[] | null | undefined,
@@ -33,10 +55,12 @@ export function matchesSelector(
 ): boolean {
   if (selector === undefined || selector === null) return false;
   const terms: readonly LabelRequirement[] = Array.isArray(selector) ? selector : parseSelector(selector as Selector);
-  return terms.every((term) => holds(term, labels && Object.hasOwn(labels, term.key) ? labels[term.key] : undefined));
+  return terms.every((term) =>
+    matchesTerm(term, labels && Object.hasOwn(labels, term.key) ? labels[term.key] : undefined),
+  );
 }
 
-function holds({ key, operator, values = [] }: LabelRequirement, value: string | undefined): boolean {
+function matchesTerm({ key, operator, values = [] }: LabelRequirement, value: string | undefined): boolean {
   switch (operator) {
     case "In":
       return value !== undefined && values.includes(value);
@@ -64,8 +88,8 @@ function formatTerm({ key, operator, values = [] }: LabelRequirement): string {
 
 function termsOfObject(selector: LabelSelector): LabelRequirement[] {
   // A bare map of labels, read as a selector without terms, would match everything.
-  const stray = Object.keys(selector).find((field) => field !== "matchLabels" && field !== "matchExpressions");
-  if (stray !== undefined) throw invalid(`it has the field ${quote(stray)}. Put labels under matchLabels`);
+  const unknown = Object.keys(selector).find((field) => field !== "matchLabels" && field !== "matchExpressions");
+  if (unknown !== undefined) throw invalid(`it has the field ${quote(unknown)}. Put labels under matchLabels`);
   const expressions = selector.matchExpressions ?? [];
   for (const { key, operator } of expressions) {
     if (!["In", "NotIn", "Exists", "DoesNotExist"].includes(operator)) throw unknownOperator(key, operator);
@@ -109,7 +133,7 @@ function termsOfText(text: string): LabelRequirement[] {
   return terms;
 }
 
-function checked({ key, operator, values: given }: LabelRequirement): LabelRequirement {
+function validateTerm({ key, operator, values: given }: LabelRequirement): LabelRequirement {
   const values = given ?? [];
   const syntax = 'at most 63 letters, digits, "-", "_" and ".", with a letter or digit at each end';
   if (typeof key !== "string" || !isLabelKey(key)) {

@@ -1,6 +1,15 @@
+// `status.conditions`, as apimachinery's `meta.SetStatusCondition` keeps them. Nothing here changes its arguments or reads
+// a clock.
 import { timestamp } from "../values/duration.ts";
 
-/** One observation about an object. The conditions of built-in and foreign kinds fit it too. */
+/**
+ * One observation about an object. The conditions of built-in and foreign kinds fit it too.
+ *
+ * @example
+ * ```ts
+ * const ready: Condition = { type: "Ready", status: "False", reason: "NoReplicas", message: "0 of 3 are up." };
+ * ```
+ */
 export interface Condition {
   readonly type: string;
   /** `True`, `False` or `Unknown`. */
@@ -11,7 +20,14 @@ export interface Condition {
   readonly observedGeneration?: number;
 }
 
-/** The condition of one type, if there is one. */
+/**
+ * The condition of one type, if there is one.
+ *
+ * @example
+ * ```ts
+ * const available = findCondition(deployment.status?.conditions, "Available")?.status === "True";
+ * ```
+ */
 export function findCondition<C extends { readonly type?: string }>(
   conditions: readonly C[] | undefined,
   type: string,
@@ -22,6 +38,12 @@ export function findCondition<C extends { readonly type?: string }>(
 /**
  * A new list with `condition` in place of the one of its type, or at the end. Its `lastTransitionTime` is kept while
  * the status stays the same, and otherwise is the one given, or `now`.
+ *
+ * @example
+ * ```ts
+ * const before: Condition[] = [{ type: "Ready", status: "False", reason: "Starting" }];
+ * const after = setCondition(before, { type: "Ready", status: "True", reason: "Running" }, Date.now());
+ * ```
  */
 export function setCondition<C extends Partial<Condition> = Condition>(
   conditions: readonly C[] | undefined,
@@ -43,11 +65,25 @@ export interface ConditionSet {
   /**
    * A new list, sorted by type, in which a missing dependent is `Unknown` and the top condition is `True` if all
    * dependents are. Otherwise it copies the first that is `False`, or else the first that is `Unknown`.
+   *
+   * @example
+   * ```ts
+   * const ready = conditionSet("Ready", ["Built", "Routed"]);
+   * const conditions = ready.summarize<Condition>([{ type: "Built", status: "True" }], Date.now());
+   * findCondition(conditions, "Ready")?.status; // "Unknown", as Routed is
+   * ```
    */
   summarize<C extends Partial<Condition> = Condition>(conditions: readonly C[] | undefined, now: number): C[];
 }
 
-/** Declares that the condition `top` sums up `dependents`, which are given in order of importance. */
+/**
+ * Declares that the condition `top` sums up `dependents`, which are given in order of importance.
+ *
+ * @example
+ * ```ts
+ * controller(Site).reports(conditionSet("Ready", ["Built", "Routed"]));
+ * ```
+ */
 export function conditionSet(top: string, dependents: readonly string[]): ConditionSet {
   if (dependents.includes(top)) throw new RangeError(`The condition ${top} cannot depend on itself.`);
   return {

@@ -10,7 +10,14 @@ interface Rollout {
   };
 }
 
-/** Whether a Deployment's current spec is rolled out, as `kubectl rollout status` judges it. */
+/**
+ * Whether a Deployment's current spec is rolled out, as `kubectl rollout status` judges it.
+ *
+ * @example
+ * ```ts
+ * if (!rolledOut(deployment)) return waiting("RollingOut", "Some replicas are not updated yet.");
+ * ```
+ */
 export function rolledOut({ metadata, spec, status }: Rollout): boolean {
   const { observedGeneration = -1, replicas = 0, updatedReplicas = 0, availableReplicas = 0 } = status ?? {};
   return (

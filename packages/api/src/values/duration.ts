@@ -1,4 +1,11 @@
-/** A length of time: milliseconds, or Go's text such as `"30s"` and `"1h30m"`. */
+/**
+ * A length of time: milliseconds, or Go's text such as `"30s"` and `"1h30m"`.
+ *
+ * @example
+ * ```ts
+ * const timeouts: Duration[] = ["1m30s", 90_000];
+ * ```
+ */
 export type Duration = number | string;
 
 const nanoseconds: Readonly<Record<string, bigint>> = {
@@ -13,7 +20,14 @@ const nanoseconds: Readonly<Record<string, bigint>> = {
 };
 const longestText = 128;
 
-/** A duration in milliseconds, perhaps negative. Text follows Go's `time.ParseDuration`; anything else throws. */
+/**
+ * A duration in milliseconds, perhaps negative. Text follows Go's `time.ParseDuration`; anything else throws.
+ *
+ * @example
+ * ```ts
+ * parseDuration("1m30s"); // 90000
+ * ```
+ */
 export function parseDuration(duration: Duration): number {
   if (typeof duration === "number" && Number.isFinite(duration)) return duration;
   if (typeof duration !== "string") throw invalid(duration);

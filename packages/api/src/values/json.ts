@@ -1,5 +1,34 @@
+// JSON values: their types, and how to compare, copy, freeze and hash them. A `__proto__` key is data like any other.
 import { createHash } from "node:crypto";
-import type { Frozen, Mutable } from "../meta/object.ts";
+
+/** `T`, read-only at every depth. Functions stay as they are. */
+export type Frozen<T> = T extends (...args: never[]) => unknown
+  ? T
+  : T extends object
+    ? { readonly [P in keyof T]: Frozen<T[P]> }
+    : T;
+
+/** `T`, writable at every depth. */
+export type Mutable<T> = T extends object ? { -readonly [P in keyof T]: Mutable<T[P]> } : T;
+
+/** `T`, writable and optional at every depth. */
+export type Draft<T> = T extends readonly (infer Item)[]
+  ? Draft<Item>[]
+  : T extends object
+    ? IsRecord<T> extends true
+      ? { -readonly [P in keyof T]: Draft<T[P]> }
+      : { -readonly [P in keyof T]?: Draft<T[P]> }
+    : T;
+
+/** Whether `T` is a map of values of one type, rather than named fields with or without room for unknown ones. */
+type IsRecord<T> = string extends keyof T ? (unknown extends T[keyof T] ? false : true) : false;
+
+/** A JSON merge patch of `T`: `null` removes a field, and an array is replaced whole. */
+export type MergePatch<T> = T extends readonly unknown[]
+  ? Frozen<T>
+  : T extends object
+    ? { readonly [P in keyof T]?: MergePatch<T[P]> | null }
+    : T;
 
 /** A JSON object. */
 export type Fields = Record<string, unknown>;
@@ -46,7 +75,15 @@ export function copy<T>(value: T): Mutable<T> {
   return result as Mutable<T>;
 }
 
-/** The SHA-256, in hex, of a value's compact JSON with sorted keys. `undefined` counts as `null`. */
+/**
+ * The SHA-256, in hex, of a value's compact JSON with sorted keys. `undefined` counts as `null`.
+ *
+ * @example
+ * ```ts
+ * // In a Pod template, this restarts the Pods when the data changes.
+ * const annotations = { "example.com/config": digest(configMap.data) };
+ * ```
+ */
 export function digest(value: unknown): string {
   return createHash("sha256").update(sortedJson(value)).digest("hex");
 }
@@ -58,8 +95,6 @@ function sortedJson(value: unknown): string {
   const fields = value as Fields;
   if (typeof fields.toJSON === "function") return sortedJson(fields.toJSON());
   const keys = Object.keys(fields).filter((key) => fields[key] !== undefined);
-  return `{${keys
-    .sort()
-    .map((key) => `${JSON.stringify(key)}:${sortedJson(fields[key])}`)
-    .join(",")}}`;
+  const members = keys.sort().map((key) => `${JSON.stringify(key)}:${sortedJson(fields[key])}`);
+  return `{${members.join(",")}}`;
 }

@@ -7,7 +7,15 @@ const longestText = 128;
 const largestExponent = 1000;
 const billion = 1_000_000_000n;
 
-/** A quantity in its base unit (cores, bytes), as the nearest `number`. Throws on anything that is not a quantity. */
+/**
+ * A quantity in its base unit (cores, bytes), as the nearest `number`. Throws on anything that is not a quantity.
+ *
+ * @example
+ * ```ts
+ * parseQuantity("500m"); // 0.5
+ * parseQuantity("1Ki"); // 1024
+ * ```
+ */
 export function parseQuantity(quantity: Quantity): number {
   return Number(`${billionths(quantity)}e-9`);
 }
