@@ -3,7 +3,7 @@ import type { KubeObject } from "@keelson/api";
 import { isAtLeast } from "../store/versions.ts";
 
 /** In characters of JSON. */
-const defaultBudget = 8 * 2 ** 20;
+const budget = 8 * 2 ** 20;
 const entryCost = 256;
 
 interface FullObject {
@@ -14,11 +14,7 @@ interface FullObject {
 
 /** The whole objects most recently fetched for kinds of which only metadata is cached. */
 export class FullObjectCache {
-  readonly #entries: LRUCache<string, FullObject>;
-
-  constructor(budget: number = defaultBudget) {
-    this.#entries = new LRUCache({ maxSize: budget });
-  }
+  readonly #entries = new LRUCache<string, FullObject>({ maxSize: budget });
 
   /** The object that `known` is the metadata of, or a later version. Concurrent callers share one fetch. */
   get(id: string, known: KubeObject, fetch: () => Promise<KubeObject | undefined>): Promise<KubeObject | undefined> {

@@ -22,6 +22,8 @@ export interface Selection {
   readonly owner?: string | undefined;
 }
 
+const everything: Selection = { terms: [] };
+
 /** Objects that a store keeps whole. All of its parts must hold. */
 export interface Rule extends Selection {
   readonly annotation?: string;
@@ -44,12 +46,12 @@ export class Retention {
 
   /** Whether some rule wants every object. */
   get wantsAll(): boolean {
-    return this.declaredForAll !== undefined || this.#listed.get("")?.some(selectsAll) === true;
+    return Boolean(this.declaredForAll ?? this.#listed.get("")?.some((rule) => subsumes(rule, everything)));
   }
 
   /** The rule of the declarations that keep every object, if there are any. */
   get declaredForAll(): Rule | undefined {
-    return this.#declared.get(idOf({ terms: [] }))?.rule;
+    return this.#declared.get(idOf(everything))?.rule;
   }
 
   /** Whether someone relies on a rule that only a new list of the scope will load. */
@@ -69,7 +71,7 @@ export class Retention {
   /** Adds the rules of a declaration, until they are released. */
   declare(keeps: Keeps | undefined, loaded: boolean): Rule[] {
     const { label, annotation, ownerKind } = keeps ?? {};
-    const parts: Omit<Rule, "loaded">[] = keeps ? [] : [{ terms: [] }];
+    const parts: Omit<Rule, "loaded">[] = keeps ? [] : [everything];
     if (label) parts.push({ terms: [{ key: label, operator: "Exists" }] });
     if (annotation) parts.push({ terms: [], annotation });
     if (ownerKind) parts.push({ terms: [], ownerKind });
@@ -131,10 +133,6 @@ export function wants(rule: Rule, metadata: ObjectMeta): boolean {
 
 function idOf({ terms, annotation, ownerKind }: Omit<Rule, "loaded">): string {
   return `${terms[0]?.key} ${annotation} ${ownerKind?.kind}.${ownerKind?.group}`;
-}
-
-function selectsAll({ terms, owner }: Rule): boolean {
-  return terms.length === 0 && owner === undefined;
 }
 
 /** Whether a rule of this namespace, or of all, selects whatever a selection does. */

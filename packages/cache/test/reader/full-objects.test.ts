@@ -4,10 +4,10 @@ import { FullObjectCache } from "../../src/reader/full-objects.ts";
 const fresh = (value: unknown) => JSON.parse(JSON.stringify(value));
 
 test("fetched objects stay within their budget, and the least used goes first", async () => {
-  const fetched = new FullObjectCache(3000);
+  const fetched = new FullObjectCache();
   const asked: string[] = [];
   for (const name of ["a", "b", "a", "c", "a", "b"]) {
-    const object = fresh({ metadata: { name, uid: name, resourceVersion: "1" }, data: "x".repeat(1000) });
+    const object = fresh({ metadata: { name, uid: name, resourceVersion: "1" }, data: "x".repeat(3 * 2 ** 20) });
     await fetched.get(name, object, async () => (asked.push(name), object));
     await new Promise(setImmediate);
   }
