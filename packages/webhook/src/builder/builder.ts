@@ -6,8 +6,17 @@
 import type { Kind, ObjectOf, Permission, ReadOptions } from "@keelson/api";
 import type { Runnable } from "@keelson/manager";
 import { enforceSchema } from "../admission/enforce.ts";
-import type { AdmissionContext, AdmissionRequest, DraftOf, Operation, OperationOn } from "../admission/types.ts";
-import type { Tried, TryVerb, Verdict, WithClient } from "../admission/types.ts";
+import type {
+  AdmissionContext,
+  AdmissionRequest,
+  DraftOf,
+  Operation,
+  OperationOn,
+  Tried,
+  TryVerb,
+  Verdict,
+  WithClient,
+} from "../admission/types.ts";
 import type { AdmissionHandler, Webhook } from "../admission/webhook.ts";
 import type { Spoke } from "../conversion/converter.ts";
 import type { Conversion } from "../conversion/types.ts";
