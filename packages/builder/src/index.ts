@@ -1,3 +1,23 @@
+// Controllers: the chain that describes one, the loop that runs it, and the context that its function gets.
+// Read controller/controller.ts first, for the loop, and then reconcile/reconcile.ts, for one reconcile.
+// The manual calls a reconcile a "run". Each folder imports only from those below it.
+//
+//   builder/      The chain, which only collects a spec
+//   controller/   The loop: work queue, rate limiter, workers and timeouts. start.ts puts everything together
+//   reconcile/    One reconcile from top to bottom: the finalizer, the call of the user's function, and `ctx`
+//   sharding/     Which keys are ours (`KeyAssignment`), and how an object passes to another process
+//   status/       The status and its conditions, written once at the end of a reconcile
+//   children/     `ctx.apply`, `create`, `prune` and `delete` of children; when an apply can be skipped
+//   ownership/    Whose child an object is; reclaiming after a restore; garbage collection without a reference
+//   objects/      All that a reconcile does to a cluster (`ObjectAccess`), and over it tracked reads and guarded writes
+//   runnables/    The runnables of `ctx.keep`
+//   schema/       What the installed CRDs can store
+//   triggers/     From events to keys: watches, predicates, mappers, sources, dependencies, our own writes
+//   state/        What one reconcile has read, asked for and is waiting in; its result
+//   observe/      Metrics, history, hot loops and orphans (`ReconcileObserver`). It listens, and decides nothing
+//   spec/         What a chain has said, its options, and the RBAC that follows from it
+//   types/        The public types, keys, and the marks that are stored on children
+//   util/         Diffs, field sets and an LRU map
 export { controller } from "./builder/builder.ts";
 export type {
   ContextOf,
@@ -7,13 +27,15 @@ export type {
   OwnsOptions,
   WatchOptions,
 } from "./builder/builder.ts";
+export type { ControllerOptions } from "./spec/options.ts";
+export { byIndex, byLabel, bySameName, toAll } from "./triggers/mappers.ts";
+export { annotationsChanged, generationChanged, labelsChanged } from "./triggers/predicates.ts";
+export { every } from "./triggers/sources.ts";
 export type { Context, Editable, ListQuery, Live, Owns, Permits, PermittedContext } from "./types/context.ts";
 export type { Reads, StatusOf, Writes, WriteVerb } from "./types/context.ts";
+export type { OwnershipKeys } from "./types/marks.ts";
 export { stalled, waiting } from "./types/outcome.ts";
 export type { Outcome } from "./types/outcome.ts";
-export type { ControllerOptions, OwnershipKeys } from "./spec/spec.ts";
-export { annotationsChanged, generationChanged, labelsChanged } from "./triggers/predicates.ts";
-export type { Predicate } from "./triggers/predicates.ts";
 export type {
   ActiveRunReport,
   ControllerReport,
@@ -23,5 +45,4 @@ export type {
   RunReport,
   RunResult,
 } from "./types/report.ts";
-export { byIndex, byLabel, bySameName, every, toAll } from "./triggers/mappers.ts";
-export type { Lookup, Mapper, Source, Target } from "./triggers/mappers.ts";
+export type { Lookup, Mapper, Predicate, Source, Target } from "./types/triggers.ts";

@@ -1,6 +1,8 @@
+// The chain that describes a controller. Its interfaces add up the types, and its class only collects a
+// `ControllerSpec`. A mistake in the chain throws at once; nothing touches a cluster until the runnable is started.
 import type {
-  Declarations,
   ConditionSet,
+  Declarations,
   Keeps,
   Kind,
   KindPermission,
@@ -11,15 +13,16 @@ import type {
   ReadOptions,
 } from "@keelson/api";
 import type { OperatorInfo, Runnable } from "@keelson/manager";
-import type { Context, Owns, Permits, PermittedContext, Reads, StatusOf, Writes, WriteVerb } from "../types/context.ts";
-import { runController } from "../controller/controller.ts";
+import { runController } from "../controller/start.ts";
+import { settingsOf } from "../spec/options.ts";
+import type { ControllerOptions } from "../spec/options.ts";
+import { declarationsOf } from "../spec/rbac.ts";
+import { hasFixedKeys, needsFinalizer } from "../spec/spec.ts";
+import type { ControllerSpec, Handler, WatchSpec } from "../spec/spec.ts";
 import { beyondMetadata } from "../triggers/metadata-index.ts";
+import type { Context, Owns, Permits, PermittedContext, Reads, StatusOf, Writes, WriteVerb } from "../types/context.ts";
 import type { Outcome } from "../types/outcome.ts";
-import { declarationsOf, needsFinalizer, settingsOf } from "../spec/spec.ts";
-import type { ControllerOptions, Handler, Plan, Relation } from "../spec/spec.ts";
-import type { Predicate } from "../triggers/predicates.ts";
-import { indexOf } from "../triggers/mappers.ts";
-import type { Mapper, Source } from "../triggers/mappers.ts";
+import type { Mapper, Predicate, Source } from "../types/triggers.ts";
 
 /** Which objects of a kind are watched, and which of their updates matter. */
 export interface WatchOptions<T extends KubeObject = KubeObject> extends ReadOptions<T> {
@@ -39,7 +42,10 @@ export interface ForOptions<T extends KubeObject = KubeObject> extends Omit<Watc
 
 /** Which children of a kind are watched, and where they may be. */
 export interface OwnsOptions<T extends KubeObject = KubeObject> extends WatchOptions<T> {
-  /** Children may be in any namespace, so they get no owner reference and a finalizer deletes them. `namespace` implies it. */
+  /**
+   * Children may be in any namespace, so they get no owner reference and a finalizer deletes them. `namespace` implies
+   * it.
+   */
   readonly crossNamespace?: boolean;
 }
 
@@ -47,7 +53,15 @@ type ContextFor<Grants extends string, Status> = "permit" extends Grants
   ? PermittedContext<Grants, Status>
   : Context<Grants, Status>;
 
-/** The context that a builder's `reconcile` gets, for helpers: `ContextOf<typeof builder>`. */
+/**
+ * The context that a builder's `reconcile` gets, for helpers: `ContextOf<typeof builder>`.
+ *
+ * @example
+ * ```ts
+ * const builder = controller("pages").for(Website).owns(ConfigMap);
+ * const removePages = (ctx: ContextOf<typeof builder>) => ctx.prune(ConfigMap);
+ * ```
+ */
 export type ContextOf<Builder extends { readonly "~context"?: unknown }> = NonNullable<Builder["~context"]>;
 
 type Reconcile<For extends Kind | undefined, Grants extends string, Status> = (
@@ -62,40 +76,107 @@ export interface ControllerBuilder<For extends Kind | undefined, Grants extends 
   readonly name: string;
   /** What the chain needs from the cluster so far. It lets `manager.permit` take a builder. */
   declare(): Declarations;
-  /** Children to `apply`, `create`, `prune` and `delete`. A change to one runs its owner. */
+  /**
+   * Children to `apply`, `create`, `prune` and `delete`. A change to one runs its owner.
+   *
+   * @example
+   * ```ts
+   * controller("sites").for(Website).owns([Deployment, Service]).owns(Secret, { crossNamespace: true });
+   * ```
+   */
   owns<K extends Kind>(
     kinds: K | readonly K[],
     options?: NoInfer<OwnsOptions<ObjectOf<K>>>,
   ): ControllerBuilder<For, Grants | Owns<K>, Status>;
-  /** Kinds to `get` and `list`. A change runs the keys that read the object. */
+  /**
+   * Kinds to `get` and `list`. A change runs the keys that read the object.
+   *
+   * @example
+   * ```ts
+   * controller("sites").for(Website).reads(Secret, { labelSelector: "app=web" });
+   * ```
+   */
   reads<K extends Kind>(
     kinds: K | readonly K[],
     options?: NoInfer<ReadOptions<ObjectOf<K>>>,
   ): ControllerBuilder<For, Grants | Reads<K>, Status>;
-  /** Like `reads`, and a change also runs the keys that `map` gives. */
+  /**
+   * Like `reads`, and a change also runs the keys that `map` gives.
+   *
+   * @example
+   * ```ts
+   * controller("sites").for(Website).watches(Pod, byLabel("example.com/site"));
+   * ```
+   */
   watches<K extends Kind>(
     kind: K,
     map: Mapper<ObjectOf<K>>,
     options?: NoInfer<WatchOptions<ObjectOf<K>>>,
   ): ControllerBuilder<For, Grants | Reads<K>, Status>;
-  /** Runs the keys that a source outside Kubernetes yields. */
+  /**
+   * Runs the keys that a source outside Kubernetes yields.
+   *
+   * @example
+   * ```ts
+   * controller("sites").for(Website).watches(every("5m"));
+   * ```
+   */
   watches(source: Source): ControllerBuilder<For, Grants, Status>;
-  /** Writes to objects that the controller does not own. */
+  /**
+   * Writes to objects that the controller does not own.
+   *
+   * @example
+   * ```ts
+   * controller("restarts").for(Secret).reads(Deployment).writes(Deployment, ["patch"]);
+   * ```
+   */
   writes<K extends Kind, V extends WriteVerb>(
     kinds: K | readonly K[],
     verbs: readonly V[],
     options?: Pick<KindPermission, "namespace" | "names">,
   ): ControllerBuilder<For, Grants | Writes<K, V>, Status>;
-  /** Declares any other right, and opens `ctx.client` and `ctx.discover`. */
+  /**
+   * Declares any other right, and opens `ctx.client` and `ctx.discover`.
+   *
+   * @example
+   * ```ts
+   * controller("drain").for(Node).permit({ kind: Pod, subresource: "eviction", verbs: ["create"] });
+   * ```
+   */
   permit(...permissions: readonly Permission[]): ControllerBuilder<For, Grants | Permits, Status>;
   /**
    * Writes `ctx.status`; given a condition type, also each run's outcome and `observedGeneration`. Given a condition
    * set, a run that returns nothing reports the summary of the conditions in it.
+   *
+   * @example
+   * ```ts
+   * controller("sites").for(Website).reports("Ready");
+   * ```
    */
   reports(condition?: string | ConditionSet): ControllerBuilder<For, Grants, For extends Kind ? StatusOf<For> : never>;
-  /** Cleans up before an object goes. Its finalizer is removed once this returns nothing. It may run more than once. */
+  /**
+   * Cleans up before an object goes. Its finalizer is removed once this returns nothing. It may run more than once.
+   *
+   * @example
+   * ```ts
+   * controller("sites")
+   *   .for(Website)
+   *   .finalize(async (site, { signal }) => {
+   *     await fetch(`https://cdn.example.com/sites/${site.metadata.uid}`, { method: "DELETE", signal });
+   *   });
+   * ```
+   */
   finalize(finalize: Reconcile<For, Grants, Status>): ControllerBuilder<For, Grants, Status>;
-  /** Ends the chain with the function that makes the world match an object. */
+  /**
+   * Ends the chain with the function that makes the world match an object.
+   *
+   * @example
+   * ```ts
+   * controller("hello")
+   *   .for(ConfigMap)
+   *   .reconcile((map, ctx) => ctx.log.info(`Hello, ${map.metadata.name}`));
+   * ```
+   */
   reconcile(reconcile: Reconcile<For, Grants, Status>): Runnable;
 }
 
@@ -103,77 +184,105 @@ type NoStatus = "add .reports() to the controller";
 
 /** The first step of a chain: what the controller is keyed by. */
 export interface ControllerStart {
-  /** One run for each object of a kind. */
+  /**
+   * One run for each object of a kind.
+   *
+   * @example
+   * ```ts
+   * controller("sites").for(Website, { on: [generationChanged] });
+   * ```
+   */
   for<K extends Kind>(kind: K, options?: NoInfer<ForOptions<ObjectOf<K>>>): ControllerBuilder<K, Reads<K>, NoStatus>;
-  /** One run for each key, whether or not an object has it: those given here, and those that `watches` yields. */
+  /**
+   * One run for each key, whether or not an object has it: those given here, and those that `watches` yields.
+   *
+   * @example
+   * ```ts
+   * controller("inventory").forKeys([{ name: "all" }]).watches(Node, toAll);
+   * ```
+   */
   forKeys(keys?: readonly ObjectKey[]): ControllerBuilder<undefined, never, never>;
 }
 
-/** Starts the chain that describes a controller. The name is its field manager, its metrics' label and its switch. */
+/**
+ * Starts the chain that describes a controller. The name is its field manager, its metrics' label and its switch.
+ *
+ * @example
+ * ```ts
+ * const pages = controller("pages")
+ *   .for(Website)
+ *   .owns(ConfigMap)
+ *   .reports("Ready")
+ *   .reconcile(async ({ metadata: { name }, spec }, ctx) => {
+ *     await ctx.apply(ConfigMap, { metadata: { name }, data: { "index.html": spec.html } });
+ *   });
+ * ```
+ */
 export function controller(name: string, options: ControllerOptions = {}): ControllerStart {
   if (!/^[a-z\d](?:[a-z\d.-]{0,61}[a-z\d])?$/.test(name)) {
     throw new Error(
       `${JSON.stringify(name)} cannot name a controller: use up to 63 lower-case letters, digits, dots and dashes`,
     );
   }
-  settingsOf({ name, options });
-  const plan: Plan = { name, options, keys: [], relations: [], sources: [], writes: [], permits: [] };
+  settingsOf(name, options);
+  const spec: ControllerSpec = { name, options, keys: [], watches: [], sources: [], writes: [], permits: [] };
   // The interfaces above add up the types; the chain itself only collects data.
   return {
     for: (kind: Kind, { where, ...watch }: ForOptions = {}) =>
-      new Chain({ ...plan, primary: kind, where }).relate("for", kind, watch),
-    forKeys: (keys: readonly ObjectKey[] = []) => new Chain({ ...plan, keys }),
+      new Builder({ ...spec, primary: kind, where }).addWatch("for", kind, watch),
+    forKeys: (keys: readonly ObjectKey[] = []) => new Builder({ ...spec, keys }),
   } as unknown as ControllerStart;
 }
 
-class Chain {
-  readonly #plan: Plan;
+class Builder {
+  readonly #spec: ControllerSpec;
 
-  constructor(plan: Plan) {
-    this.#plan = plan;
+  constructor(spec: ControllerSpec) {
+    this.#spec = spec;
   }
 
   get name(): string {
-    return this.#plan.name;
+    return this.#spec.name;
   }
 
   declare(operator?: OperatorInfo): Declarations {
-    return declarationsOf(this.#plan, operator?.watchLabelSelector !== undefined);
+    return declarationsOf(this.#spec, operator?.watchLabelSelector !== undefined);
   }
 
-  relate(role: Relation["role"], kinds: Kind | readonly Kind[], options: OwnsOptions = {}, map?: Mapper): Chain {
-    const { on, crossNamespace, ...read } = options;
-    const sharded = this.#plan.primary !== undefined && (role === "for" || role === "owns");
+  addWatch(role: WatchSpec["role"], kinds: Kind | readonly Kind[], options: OwnsOptions = {}, map?: Mapper): Builder {
+    const { on, crossNamespace: _, ...read } = options;
+    const sharded = this.#spec.primary !== undefined && (role === "for" || role === "owns");
     const keeps = read.cache === undefined ? this.#keeps(role) : undefined;
-    const added = [kinds]
-      .flat()
-      .map((kind) => ({ role, on, map, crossNamespace, read: { ...read, kind, sharded, keeps, partial: true } }));
-    return this.#with({ relations: [...this.#plan.relations, ...added] });
+    const added = [kinds].flat().map((kind) => {
+      const byLabel = role === "owns" && lacksReference(this.#spec.primary, kind, options);
+      return { role, on, map, byLabel, read: { ...read, kind, sharded, keeps, partial: true } };
+    });
+    return this.#with({ watches: [...this.#spec.watches, ...added] });
   }
 
-  owns(kinds: Kind | readonly Kind[], options?: OwnsOptions): Chain {
-    return this.relate("owns", kinds, options);
+  owns(kinds: Kind | readonly Kind[], options?: OwnsOptions): Builder {
+    return this.addWatch("owns", kinds, options);
   }
 
-  reads(kinds: Kind | readonly Kind[], options?: WatchOptions): Chain {
-    return this.relate("reads", kinds, options);
+  reads(kinds: Kind | readonly Kind[], options?: WatchOptions): Builder {
+    return this.addWatch("reads", kinds, options);
   }
 
-  watches(what: Kind | Source, map?: Mapper, options?: WatchOptions): Chain {
-    if (typeof what === "function") return this.#with({ sources: [...this.#plan.sources, what] });
-    return this.relate("watches", what, options, map);
+  watches(what: Kind | Source, map?: Mapper, options?: WatchOptions): Builder {
+    if (typeof what === "function") return this.#with({ sources: [...this.#spec.sources, what] });
+    return this.addWatch("watches", what, options, map);
   }
 
-  writes(kinds: Kind | readonly Kind[], verbs: readonly WriteVerb[], options?: object): Chain {
+  writes(kinds: Kind | readonly Kind[], verbs: readonly WriteVerb[], options?: object): Builder {
     const added = [kinds].flat().map((kind) => ({ ...options, kind, verbs }));
-    return this.#with({ writes: [...this.#plan.writes, ...added] });
+    return this.#with({ writes: [...this.#spec.writes, ...added] });
   }
 
-  permit(...permissions: readonly Permission[]): Chain {
-    return this.#with({ permits: [...this.#plan.permits, ...permissions] });
+  permit(...permissions: readonly Permission[]): Builder {
+    return this.#with({ permits: [...this.#spec.permits, ...permissions] });
   }
 
-  reports(condition?: string | ConditionSet): Chain {
+  reports(condition?: string | ConditionSet): Builder {
     const [type, set] = typeof condition === "object" ? [condition.top, condition] : [condition];
     const { kind, status } = this.#primary("reports");
     if (!status) this.#refuse(`${kind} has no status to report in; remove .reports(), or give the kind a status`);
@@ -183,46 +292,53 @@ class Chain {
     return this.#with({ reports: { type, set } });
   }
 
-  finalize(finalize: Handler): Chain {
+  finalize(finalize: Handler): Builder {
     this.#primary("finalize");
     return this.#with({ finalize });
   }
 
   reconcile(reconcile: Handler): Runnable {
-    const plan = this.#plan;
-    if (plan.primary && plan.options.finalizer === false && needsFinalizer(plan)) {
+    const spec = this.#spec;
+    if (spec.primary && spec.options.finalizer === false && needsFinalizer(spec)) {
       this.#refuse("it has clean-up to do, which needs a finalizer; remove `finalizer: false`");
     }
-    if (!plan.primary && plan.keys.length + plan.sources.length === 0 && !plan.relations.some(({ map }) => map)) {
+    if (hasFixedKeys(spec) && spec.keys.length === 0) {
       this.#refuse("nothing would ever run it; give .forKeys() some keys, or add .watches()");
     }
-    for (const index of plan.relations.flatMap(({ map }) => (map && indexOf(map)) ?? [])) {
-      const problem = beyondMetadata(plan, index);
+    for (const index of spec.watches.flatMap(({ map }) => map?.index ?? [])) {
+      const problem = beyondMetadata(spec, index);
       if (problem) this.#refuse(problem);
     }
     return {
-      name: plan.name,
+      name: spec.name,
       declare: (operator) => this.declare(operator),
-      run: (context) => runController(plan, reconcile, context),
+      run: (context) => runController(spec, reconcile, context),
     };
   }
 
   /** A mapper or predicate may look at any object, but of other kinds only the children are sure to be of use. */
-  #keeps(role: Relation["role"]): Keeps | undefined {
+  #keeps(role: WatchSpec["role"]): Keeps | undefined {
     if (role !== "owns") return role === "reads" ? {} : undefined;
-    const { uidLabel, kindAnnotation } = settingsOf(this.#plan).ownership;
-    return { label: uidLabel, annotation: kindAnnotation, ownerKind: this.#plan.primary };
+    const { uidLabel, kindAnnotation } = settingsOf(this.name, this.#spec.options).ownership;
+    return { label: uidLabel, annotation: kindAnnotation, ownerKind: this.#spec.primary };
   }
 
-  #with(change: Partial<Plan>): Chain {
-    return new Chain({ ...this.#plan, ...change });
+  #with(change: Partial<ControllerSpec>): Builder {
+    return new Builder({ ...this.#spec, ...change });
   }
 
   #primary(call: string): Kind {
-    return this.#plan.primary ?? this.#refuse(`.${call}() needs an object; start the chain with .for(Kind)`);
+    return this.#spec.primary ?? this.#refuse(`.${call}() needs an object; start the chain with .for(Kind)`);
   }
 
   #refuse(why: string): never {
-    throw new Error(`Controller ${this.#plan.name}: ${why}`);
+    throw new Error(`Controller ${this.#spec.name}: ${why}`);
   }
+}
+
+/** Whether Kubernetes forbids some of these children an owner reference, or there is no object to refer to. */
+function lacksReference(owner: Kind | undefined, child: Kind, { crossNamespace, namespace }: OwnsOptions): boolean {
+  if (!owner) return true;
+  if (owner.scope === "Cluster") return false;
+  return child.scope === "Cluster" || crossNamespace === true || namespace !== undefined;
 }

@@ -2,8 +2,8 @@
 // `rollingUpdate`. No schema says which do, so dry runs find the fewest fields that must go.
 import { isFields } from "@keelson/api";
 import type { Fields, Kind, KubeObject } from "@keelson/api";
-import { isApiError } from "@keelson/client";
 import type { ApiError, StatusCause } from "@keelson/client";
+import type { OwnerScope } from "../ownership/ownership.ts";
 import { field, keysOf, mergePatch } from "../util/diff.ts";
 import {
   identifies,
@@ -18,8 +18,6 @@ import {
 } from "../util/field-set.ts";
 import type { FieldPath, FieldSet } from "../util/field-set.ts";
 import { fieldsOf, namedBefore } from "./managed-fields.ts";
-import type { Run } from "../state/state.ts";
-import { writeOptions } from "../objects/writer.ts";
 
 /** Bounds the dry runs that one refused apply costs. */
 const mostCandidates = 16;
@@ -36,8 +34,10 @@ export function isImmutable({ message = "" }: StatusCause): boolean {
   return /immutable|may not change|may not be changed|cannot change|updates to .* are forbidden/i.test(message);
 }
 
-/** The fields of the child, none of which the apply names, without which the server accepts it. Empty if none do that. */
-export async function findExcluded(run: Run, kind: Kind, refusal: Refusal): Promise<FieldPath[]> {
+/**
+ * The fields of the child, none of which the apply names, without which the server accepts it. Empty if none do that.
+ */
+export async function findExcluded(scope: OwnerScope, kind: Kind, refusal: Refusal): Promise<FieldPath[]> {
   const { error, body, live, dropped } = refusal;
   if (error.causes.some(isImmutable)) return [];
   // Between them, the managers show which lists are keyed, and by what.
@@ -46,22 +46,12 @@ export async function findExcluded(run: Run, kind: Kind, refusal: Refusal): Prom
   const unique = new Map(found.map((path) => [path.join(), path]));
   const candidates = [...unique.values()].slice(0, mostCandidates);
   // Of a dropped field that is in question, only what this controller named is sure to go.
-  const named = namedBefore(run.services.ownership, live);
+  const named = namedBefore(scope.ownership, live);
   const going = dropped.flatMap((path) => (unique.has(path.join()) ? leavesOf(subsetAt(named, path), path) : [path]));
 
-  const accepted = async (without: readonly FieldPath[]): Promise<boolean> => {
+  const accepted = (without: readonly FieldPath[]): Promise<boolean> => {
     const merged = overlay([...going, ...without].reduce(withoutValue, live), { ...body, metadata: undefined }, shape);
-    const merge = {
-      ...mergePatch({ ...live }, merged as Fields),
-      metadata: { resourceVersion: live.metadata.resourceVersion },
-    };
-    try {
-      await run.services.context.client.patch(kind, live.metadata, { merge }, { ...writeOptions(run), dryRun: true });
-      return true;
-    } catch (error) {
-      if (isApiError(error, "Invalid")) return false;
-      throw error;
-    }
+    return scope.writer.wouldAccept(kind, live, { ...mergePatch({ ...live }, merged as Fields), metadata: undefined });
   };
 
   if (candidates.length === 0) return [];

@@ -3,10 +3,10 @@
 import { controllerOf, deepEqual } from "@keelson/api";
 import type { Fields, Kind, KubeObject, ManagedFieldsEntry } from "@keelson/api";
 import { appliedFields } from "@keelson/cache";
-import { isApplierAnnotation } from "../ownership/appliers.ts";
+import type { Ownership } from "../ownership/ownership.ts";
+import { isApplierAnnotation } from "../types/marks.ts";
 import { membersOf, setOf, startsWith, subsetAt, union, unnamed, valueAt, withoutPath } from "../util/field-set.ts";
 import type { FieldPath, FieldSet } from "../util/field-set.ts";
-import type { Ownership } from "../ownership/ownership.ts";
 
 /** Holds a number of replicas that no controller names any longer, until someone else sets it. */
 const scaleHolder = "keelson-handover";
@@ -95,14 +95,8 @@ function withFields(
   fields: FieldSet,
 ): ManagedFieldsEntry[] {
   const own = entries.find((entry) => entry.manager === manager && entry.operation === operation && !entry.subresource);
-  const entry = {
-    manager,
-    operation,
-    apiVersion,
-    fieldsType: "FieldsV1",
-    ...own,
-    fieldsV1: union(own && fieldsOf(own), fields),
-  };
+  const fieldsV1 = union(own && fieldsOf(own), fields);
+  const entry = { manager, operation, apiVersion, fieldsType: "FieldsV1", ...own, fieldsV1 };
   return [...entries.filter((each) => each !== own), entry];
 }
 

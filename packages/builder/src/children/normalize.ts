@@ -1,6 +1,7 @@
 // Puts an object in a form that a server-side apply takes, and that means what a plain create of it would.
 import { isFields } from "@keelson/api";
 import type { Fields, Kind } from "@keelson/api";
+import { mapMembers } from "../util/diff.ts";
 
 export function isSecret(kind: Kind): boolean {
   return kind.group === "" && kind.plural === "secrets";
@@ -26,19 +27,11 @@ function withoutStringData(secret: Fields): Fields {
 
 /** Merges the items that share a key, in the keyed lists where a create accepts that and an apply does not. */
 function withoutRepeats(value: unknown, name?: string): unknown {
-  if (isFields(value)) {
-    let result = value;
-    for (const [key, inner] of Object.entries(value)) {
-      const merged = withoutRepeats(inner, key);
-      if (merged !== inner) result = { ...result, [key]: merged };
-    }
-    return result;
-  }
-  if (!Array.isArray(value)) return value;
-  const items = value.map((item) => withoutRepeats(item));
+  const items = mapMembers(value, withoutRepeats);
+  if (!Array.isArray(items)) return items;
   const merged = items.length > 1 && items.every(isFields) ? mergeItems(name, items) : items;
-  if (name === "finalizers" && new Set(value).size < value.length) return [...new Set(value)];
-  return merged.length === value.length && merged.every((item, at) => item === value[at]) ? value : merged;
+  if (name === "finalizers" && new Set(items).size < items.length) return [...new Set(items)];
+  return merged.length === items.length && merged.every((item, at) => item === items[at]) ? items : merged;
 }
 
 function mergeItems(list: string | undefined, items: readonly Fields[]): readonly unknown[] {
@@ -74,19 +67,16 @@ function mergePorts(ports: readonly Fields[]): Fields[] {
       (other.protocol ?? "TCP") === (port.protocol ?? "TCP") &&
       Object.keys(port).every((key) => port[key] === undefined || (other[key] ?? port[key]) === port[key]);
     const at = port.containerPort === undefined ? -1 : merged.findIndex(fits);
+    const given = Object.entries(port).filter(([, each]) => each !== undefined);
     if (at < 0) merged.push(port);
-    else
-      merged[at] = {
-        ...merged[at],
-        ...Object.fromEntries(Object.entries(port).filter(([, each]) => each !== undefined)),
-      };
+    else merged[at] = { ...merged[at], ...Object.fromEntries(given) };
   }
   return merged;
 }
 
 /**
- * The last variable of a name wins, and a `$(NAME)` before it sees the one before. An overridden value is put where it is
- * referred to; one that is not plain text is kept for that under another name.
+ * The last variable of a name wins, and a `$(NAME)` before it sees the one before. An overridden value is put where it
+ * is referred to; one that is not plain text is kept for that under another name.
  */
 function mergeVariables(variables: readonly Fields[]): readonly Fields[] {
   const last = new Map(variables.map(({ name }, at) => [name, at]));

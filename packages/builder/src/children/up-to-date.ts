@@ -13,14 +13,14 @@ export function publicDigest(kind: Kind, desired: Fields): string {
 }
 
 /**
- * Whether `live` is still what applying `desired` made it, given that the same was asked for. Whoever changes or removes
- * a field takes it from its manager, so still managing every field shows that nothing has drifted, whatever the server
- * or a webhook made of the values. The order of a list has no manager, and is compared.
+ * Whether `live` is still what applying `desired` made it, given that the same was asked for. Whoever changes or
+ * removes a field takes it from its manager, so still managing every field shows that nothing has drifted, whatever the
+ * server or a webhook made of the values. The order of a list has no manager, and is compared.
  *
  * An empty list that someone has filled is drift only if the list is atomic, which the other managers' fields show.
  * Where that decides it and `live` comes without them, the answer is `undefined`.
  */
-export function isInPlace(
+export function isUpToDate(
   kind: Kind,
   desired: Fields,
   set: FieldSet | undefined,

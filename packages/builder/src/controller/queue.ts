@@ -1,51 +1,22 @@
 import type { Clock } from "@keelson/api";
+import type { Priority, ReconcileRequest } from "../types/triggers.ts";
 
-/** A fresh change goes before the `backlog` of start-up and resync. */
-export type Priority = "fresh" | "backlog";
-
-/** A key that is ready to run, with why and since when. */
-export interface Item {
-  readonly key: string;
-  readonly cause: string;
-  readonly priority: Priority;
-  readonly since: number;
-}
-
-/** While both lanes hold keys, one turn in this many goes to the backlog, so that it cannot starve. */
-const backlogTurn = 16;
-
-/** First in, first out, in constant time. */
-class Lane {
-  #items: Item[] = [];
-  #head = 0;
-  /** Items that still count. One that was promoted stays in the array until it is reached. */
-  size = 0;
-
-  push(item: Item): void {
-    this.#items.push(item);
-    this.size++;
-  }
-
-  shift(): Item | undefined {
-    if (this.#head > 1024 && this.#head * 2 > this.#items.length) {
-      this.#items = this.#items.slice(this.#head);
-      this.#head = 0;
-    }
-    return this.#head < this.#items.length ? this.#items[this.#head++] : undefined;
-  }
-}
+/** While both priorities have keys, one turn in this many goes to the low one, so that it cannot starve. */
+const lowTurn = 16;
 
 /**
- * Holds a waiting key once and never hands one out twice at once. A key added while it runs is run once more
- * afterwards. Of a key's timers the earliest wins, and taking the key cancels it: each run asks anew.
+ * Holds a waiting key once and never hands one out twice at once. A key added while it is out comes once more
+ * afterwards. Of a key's timers the earliest wins, and taking the key cancels it: each reconcile asks anew.
  */
-export class Queue {
+export class WorkQueue {
   readonly #clock: Clock;
   readonly #onReady: () => void;
-  readonly #lanes = { fresh: new Lane(), backlog: new Lane() };
-  readonly #waiting = new Map<string, Item>();
+  /** The keys that can be taken, in order of arrival. */
+  readonly #ready = { normal: new Map<string, ReconcileRequest>(), low: new Map<string, ReconcileRequest>() };
+  /** Each is at the first entry of its map. A new iterator would have to skip all that have been deleted. */
+  readonly #heads = { normal: this.#ready.normal.values(), low: this.#ready.low.values() };
   /** Each running key, and what was added for it meanwhile. */
-  readonly #running = new Map<string, Item | undefined>();
+  readonly #running = new Map<string, ReconcileRequest | undefined>();
   readonly #timers = new Map<string, { readonly due: number; readonly cancel: () => void }>();
   #turn = 0;
 
@@ -56,13 +27,14 @@ export class Queue {
   }
 
   add(key: string, cause: string, priority: Priority): void {
+    const { normal, low } = this.#ready;
     const running = this.#running.has(key);
-    const earlier = running ? this.#running.get(key) : this.#waiting.get(key);
-    if (earlier && (earlier.priority === "fresh" || priority === "backlog")) return;
-    const item = { key, cause, priority, since: earlier?.since ?? this.#clock.monotonic() };
-    if (running) return void this.#running.set(key, item);
-    if (earlier) this.#lanes.backlog.size--;
-    this.#enqueue(item);
+    const earlier = running ? this.#running.get(key) : (normal.get(key) ?? low.get(key));
+    if (earlier && (earlier.priority === "normal" || priority === "low")) return;
+    const request = { key, cause, priority, since: earlier?.since ?? this.#clock.monotonic() };
+    if (running) return void this.#running.set(key, request);
+    if (earlier) low.delete(key);
+    this.#push(request);
   }
 
   addAfter(key: string, ms: number, cause: string, priority: Priority): void {
@@ -78,44 +50,41 @@ export class Queue {
   }
 
   /** The next key, which counts as running until `done`. */
-  take(): Item | undefined {
-    const { fresh, backlog } = this.#lanes;
-    const lane = fresh.size === 0 || (backlog.size > 0 && ++this.#turn % backlogTurn === 0) ? backlog : fresh;
-    for (let item = lane.shift(); item; item = lane.shift()) {
-      if (this.#waiting.get(item.key) !== item) continue;
-      lane.size--;
-      this.#waiting.delete(item.key);
-      this.#running.set(item.key, undefined);
-      this.#cancelTimer(item.key);
-      return item;
-    }
-    return undefined;
+  take(): ReconcileRequest | undefined {
+    const { normal, low } = this.#ready;
+    const priority = normal.size === 0 || (low.size > 0 && ++this.#turn % lowTurn === 0) ? "low" : "normal";
+    if (this.#ready[priority].size === 0) return undefined;
+    const request = this.#heads[priority].next().value!;
+    this.#ready[priority].delete(request.key);
+    this.#running.set(request.key, undefined);
+    this.#cancelTimer(request.key);
+    return request;
   }
 
-  /** Ends a key's run. If it was added meanwhile, it is ready again after `pause`. */
+  /** Ends a key's reconcile. If it was added meanwhile, it is ready again after `pause`. */
   done(key: string, pause = 0): void {
     const again = this.#running.get(key);
     this.#running.delete(key);
     if (again && pause > 0) this.addAfter(key, pause, again.cause, again.priority);
-    else if (again) this.#enqueue(again);
+    else if (again) this.#push(again);
   }
 
   /** Where a key is: running, ready, due in so many milliseconds, or nowhere. */
   stateOf(key: string): "running" | "queued" | number | undefined {
     if (this.#running.has(key)) return "running";
-    if (this.#waiting.has(key)) return "queued";
+    if (this.#ready.normal.has(key) || this.#ready.low.has(key)) return "queued";
     const timer = this.#timers.get(key);
     return timer && timer.due - this.#clock.monotonic();
   }
 
   /** How many keys can be taken. */
   get ready(): number {
-    return this.#waiting.size;
+    return this.#ready.normal.size + this.#ready.low.size;
   }
 
   get counts(): Record<Priority | "running" | "delayed", number> {
-    const { fresh, backlog } = this.#lanes;
-    return { fresh: fresh.size, backlog: backlog.size, running: this.#running.size, delayed: this.#timers.size };
+    const { normal, low } = this.#ready;
+    return { normal: normal.size, low: low.size, running: this.#running.size, delayed: this.#timers.size };
   }
 
   cancelTimers(): void {
@@ -123,9 +92,10 @@ export class Queue {
     this.#timers.clear();
   }
 
-  #enqueue(item: Item): void {
-    this.#waiting.set(item.key, item);
-    this.#lanes[item.priority].push(item);
+  #push(request: ReconcileRequest): void {
+    const ready = this.#ready[request.priority];
+    if (ready.size === 0) this.#heads[request.priority] = ready.values();
+    ready.set(request.key, request);
     this.#onReady();
   }
 

@@ -1,123 +1,108 @@
-import { deepFreeze, formatSelector, ownNamespace } from "@keelson/api";
+// Tracked reads. Each is recorded twice: as a dependency, so that a change enqueues the key, and in the read set, so
+// that no delete or overwrite rests on it unchecked. The dependency comes first, so that no change falls between.
+import { deepFreeze, formatSelector } from "@keelson/api";
 import type { Kind, KubeObject, ObjectKey } from "@keelson/api";
 import { matchesQuery } from "@keelson/cache";
-import type { Reader } from "@keelson/cache";
+import { watchesOf } from "../spec/spec.ts";
+import type { ControllerSpec, WatchSpec } from "../spec/spec.ts";
+import type { ReconcileState } from "../state/state.ts";
+import type { Dependencies } from "../triggers/dependencies.ts";
+import type { OwnerLookup } from "../triggers/watches.ts";
 import type { ListQuery } from "../types/context.ts";
-import { unlessNotServed } from "../ownership/gc.ts";
 import { describe, encodeKey } from "../types/keys.ts";
-import { isSameKind } from "../spec/spec.ts";
-import type { Relation } from "../spec/spec.ts";
-import type { Run } from "../state/state.ts";
-import { bySameName } from "../triggers/mappers.ts";
-import type { Target } from "../triggers/mappers.ts";
+import type { Target } from "../types/triggers.ts";
+import { ignoreNotServed } from "./access.ts";
+import type { DeclaredReader, ObjectAccess } from "./access.ts";
 
-export function relationsTo({ services }: Run, kind: Kind): Relation[] {
-  return services.plan.relations.filter(({ read }) => isSameKind(read.kind, kind));
+/** What a tracked read takes. */
+export interface ReadScope {
+  readonly state: ReconcileState;
+  readonly spec: ControllerSpec;
+  readonly access: ObjectAccess;
+  readonly ownership: OwnerLookup;
+  readonly dependencies: Dependencies;
 }
 
-/** Where a kind is looked for when no namespace is given: where all its declarations point, else beside the key. */
-export function defaultNamespace(
-  run: Run,
-  kind: Kind,
-  declarations: readonly { readonly namespace?: string }[],
-): string | undefined {
-  if (kind.scope === "Cluster") return undefined;
-  const named = declarations[0]?.namespace;
-  if (named === undefined || declarations.some(({ namespace }) => namespace !== named)) return run.key.namespace;
-  return named === ownNamespace ? run.services.context.operator.namespace : named;
-}
-
-/** Reads an object. The dependency comes first, so that no change can fall between the two. */
-export async function get(run: Run, kind: Kind, target: Target): Promise<KubeObject | undefined> {
-  const relations = relationsTo(run, kind);
-  const reader = readerFor(run, kind, relations);
-  const {
-    namespace = defaultNamespace(
-      run,
-      kind,
-      relations.map(({ read }) => read),
-    ),
-    name,
-  } = typeof target === "string" ? { name: target } : target;
+/** `ctx.get`. */
+export async function getTracked(scope: ReadScope, kind: Kind, target: Target): Promise<KubeObject | undefined> {
+  const { state, spec, dependencies } = scope;
+  const watches = watchesOf(spec, kind);
+  const reader = readerFor(scope, kind, watches);
+  const given = typeof target === "string" ? { name: target } : target;
+  const { namespace = state.defaultNamespace(kind, watches), name }: ObjectKey = given;
   const key = kind.scope === "Cluster" ? { name } : { namespace, name };
-  const undo = run.services.dependencies.onObject(run.id, kind, key);
-  run.undos.push(undo);
-  const owned = relations.some(({ role }) => role === "owns");
+  const unsubscribe = dependencies.onObject(state.id, kind, key);
+  state.subscriptions.push(unsubscribe);
+  const owned = watches.some(({ role }) => role === "owns");
   const getLive = (): Promise<KubeObject | undefined> =>
-    owned ? getOwned(run, kind, key, reader) : reader.live.get(kind, key, run.callSignal);
-  let object = run.readSet.live ? undefined : await reader.get(kind, key, run.callSignal);
-  if (run.readSet.live || (owned && !object)) object = await getLive();
-  // Where the mapper wakes the key anyway, a dependency would only keep every name that has ever existed in memory.
-  const mapped = ({ map, on }: Relation): boolean => map === bySameName && !(on && object);
-  if (relations.length > 0 && relations.every(mapped) && encodeKey(key) === run.id) {
-    run.undos.splice(run.undos.lastIndexOf(undo), 1);
-    undo();
+    owned ? getOwned(scope, kind, key, reader) : reader.live.get(kind, key, state.callSignal);
+  let object = state.readSet.live ? undefined : await reader.get(kind, key, state.callSignal);
+  if (state.readSet.live || (owned && !object)) object = await getLive();
+  // Where the mapper enqueues the key anyway, a dependency would only keep every name that has ever existed in memory.
+  const mapped = ({ map, on }: WatchSpec): boolean => map?.targets === "sameName" && !(on && object);
+  if (watches.length > 0 && watches.every(mapped) && encodeKey(key) === state.id) {
+    state.subscriptions.splice(state.subscriptions.lastIndexOf(unsubscribe), 1);
+    unsubscribe();
   }
-  run.note("reads", object ? describe(kind, key) : `${describe(kind, key)} (absent)`);
-  run.readSet.got(kind, key, object, getLive);
+  state.observer.read(object ? describe(kind, key) : `${describe(kind, key)} (absent)`);
+  state.readSet.recordGet(kind, key, object, getLive);
   return object;
 }
 
-export async function list(run: Run, kind: Kind, { allNamespaces, ...terms }: ListQuery = {}): Promise<KubeObject[]> {
-  const relations = relationsTo(run, kind);
-  const reader = readerFor(run, kind, relations);
-  const namespace = allNamespaces
-    ? undefined
-    : (terms.namespace ??
-      defaultNamespace(
-        run,
-        kind,
-        relations.map(({ read }) => read),
-      ));
+/** `ctx.list`. */
+export async function listTracked(scope: ReadScope, kind: Kind, given: ListQuery = {}): Promise<KubeObject[]> {
+  const { state, spec, dependencies } = scope;
+  const { allNamespaces, ...terms } = given;
+  const watches = watchesOf(spec, kind);
+  const reader = readerFor(scope, kind, watches);
+  const namespace = allNamespaces ? undefined : (terms.namespace ?? state.defaultNamespace(kind, watches));
   const query = { ...terms, namespace: kind.scope === "Cluster" ? undefined : namespace };
   // A change to a kind of which only metadata is kept cannot be put to an index, so any within the other terms counts.
-  const blind = query.index && relations.some(({ read }) => read.cache === "metadata");
-  run.undos.push(run.services.dependencies.onList(run.id, kind, blind ? { ...query, index: undefined } : query));
-  const objects = await (run.readSet.live ? reader.live : reader).list(kind, query, run.callSignal);
-  for (const key of run.readSet.revealed(kind)) {
+  const unindexed = query.index && watches.some(({ read }) => read.cache === "metadata");
+  state.subscriptions.push(dependencies.onList(state.id, kind, unindexed ? { ...query, index: undefined } : query));
+  const objects = await (state.readSet.live ? reader.live : reader).list(kind, query, state.callSignal);
+  for (const key of state.readSet.revealed(kind)) {
     const hidden = !objects.some(({ metadata }) => encodeKey(metadata) === encodeKey(key));
-    const object = hidden ? await getOwned(run, kind, key, reader) : undefined;
+    const object = hidden ? await getOwned(scope, kind, key, reader) : undefined;
     if (object && matchesQuery(query, object)) objects.push(object);
   }
-  run.readSet.listed(kind, objects, {
+  state.readSet.recordList(kind, objects, {
     matches: (object) => matchesQuery(query, object),
-    live: () => reader.live.list(kind, query, run.callSignal),
+    live: () => reader.live.list(kind, query, state.callSignal),
   });
   const where = query.namespace === undefined ? "" : ` in ${query.namespace}`;
   const which = query.labelSelector === undefined ? "" : ` with ${formatSelector(query.labelSelector)}`;
-  run.note("reads", `${kind.plural}${where}${which} (${objects.length})`);
+  state.observer.read(`${kind.plural}${where}${which} (${objects.length})`);
   return objects;
 }
 
-function readerFor(run: Run, kind: Kind, relations: readonly Relation[]): Omit<Reader, "release"> {
-  const { plan, context, foundKinds } = run.services;
-  if (relations.length > 0) return context.reader;
-  if (plan.permits.length === 0 || !("dynamic" in kind)) {
-    throw new Error(`Controller ${plan.name} may not read ${kind.kind}: add .reads(${kind.kind}) to it`);
+function readerFor({ state, spec, access }: ReadScope, kind: Kind, watches: readonly WatchSpec[]): DeclaredReader {
+  if (watches.length > 0) return access.reader;
+  if (spec.permits.length === 0 || !("dynamic" in kind)) {
+    throw new Error(`Controller ${spec.name} may not read ${kind.kind}: add .reads(${kind.kind}) to it`);
   }
-  const { reader, undo } = foundKinds.hold(kind, run.waker(`the watch of ${kind.plural} began`));
-  run.undos.push(undo);
+  const { reader, unsubscribe } = access.dynamic.acquire(kind, state.enqueuer(`the watch of ${kind.plural} began`));
+  state.subscriptions.push(unsubscribe);
   return reader;
 }
 
 /**
- * Asks the server for an object of an owned kind. A run that misses its child would make it anew, so neither a lagging
- * watch nor a selector may hide one.
+ * Asks the server for an object of an owned kind. A reconcile that misses its child would make it anew, so neither a
+ * lagging watch nor a selector may hide one.
  */
 async function getOwned(
-  run: Run,
+  { state, spec, access, ownership }: ReadScope,
   kind: Kind,
   key: ObjectKey,
-  reader: Pick<Reader, "live">,
+  reader: DeclaredReader,
 ): Promise<KubeObject | undefined> {
-  const { context, ownership } = run.services;
-  const selective = relationsTo(run, kind).some(
-    ({ read }) => read.labelSelector || read.fieldSelector || (read.sharded && context.operator.watchLabelSelector),
+  const selective = watchesOf(spec, kind).some(
+    ({ read }) => read.labelSelector || read.fieldSelector || (read.sharded && state.env.operator.watchLabelSelector),
   );
-  if (!selective) return reader.live.get(kind, key, run.callSignal);
-  const stored = await context.client.get(kind, key, { signal: run.callSignal }).catch(unlessNotServed);
+  if (!selective) return reader.live.get(kind, key, state.callSignal);
+  const stored = await access.getLive(kind, key, state.callSignal).catch(ignoreNotServed);
   if (!stored) return undefined;
-  const selected = await reader.live.get(kind, key, run.callSignal);
-  const wanted = ownership.ownerKeyOf(stored) === run.id || run.readSet.hasRevealed(kind, key);
+  const selected = await reader.live.get(kind, key, state.callSignal);
+  const wanted = ownership.ownerKeyOf(stored) === state.id || state.readSet.hasRevealed(kind, key);
   return selected ?? (wanted ? deepFreeze(stored) : undefined);
 }

@@ -1,40 +1,46 @@
 import { isFields } from "@keelson/api";
 import type { Kind, KubeObject } from "@keelson/api";
-import { field } from "../util/diff.ts";
+import type { ReconcileState } from "../state/state.ts";
 import { describe } from "../types/keys.ts";
-import type { Run } from "../state/state.ts";
+import { field } from "../util/diff.ts";
 
 /** What the server takes in another form, or leaves to another endpoint. */
 const notEchoed = new Set(["metadata", "stringData", "status"]);
 
 /**
  * Tells of the fields that the server accepted and did not store, as it does for a feature that is switched off. The
- * write has happened, and a webhook may have meant it, so the run goes on.
+ * write has happened, and a webhook may have meant it, so the reconcile goes on.
  */
-export function warnOfDropped(run: Run, kind: Kind, sent: object, reply: KubeObject, part?: "status"): void {
+export function warnOfUnstored(
+  state: ReconcileState,
+  kind: Kind,
+  sent: object,
+  reply: KubeObject,
+  part?: "status",
+): void {
   const fields = Object.entries(sent)
     .filter(([key]) => key === part || !notEchoed.has(key))
-    .flatMap(([key, value]) => [...dropped(value, field(reply, key), key)]);
+    .flatMap(([key, value]) => [...unstored(value, field(reply, key), key)]);
   if (fields.length === 0) return;
   const message =
     `The server did not store ${fields.slice(0, 10).join(", ")} of ${describe(kind, reply.metadata)}. ` +
     "A feature gate may be off, a webhook may remove it, or the version that is stored may lack it";
-  run.log.warn({ fields }, message);
-  run.services.context.events.warning(reply, "FieldDropped", message);
+  state.log.warn({ fields }, message);
+  state.env.events.warning(reply, "FieldDropped", message);
 }
 
-function* dropped(sent: unknown, stored: unknown, path: string): Generator<string> {
+function* unstored(sent: unknown, stored: unknown, path: string): Generator<string> {
   if (stored === undefined) {
     if (!isZero(sent)) yield path;
   } else if (isFields(sent) && isFields(stored)) {
-    for (const key of Object.keys(sent)) yield* dropped(sent[key], field(stored, key), `${path}.${key}`);
+    for (const key of Object.keys(sent)) yield* unstored(sent[key], field(stored, key), `${path}.${key}`);
   } else if (Array.isArray(sent) && Array.isArray(stored)) {
     for (const [at, item] of sent.entries()) {
       // Others may have added items, or changed their order.
       const name = field(item, "name");
       const same = name === undefined ? [] : stored.filter((each) => field(each, "name") === name);
       const match: unknown = same.length === 1 ? same[0] : sent.length === 1 && stored.length === 1 && stored[0];
-      if (match) yield* dropped(item, match, `${path}[${at}]`);
+      if (match) yield* unstored(item, match, `${path}[${at}]`);
     }
   }
 }

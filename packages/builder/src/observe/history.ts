@@ -1,23 +1,23 @@
-import { Recent } from "../util/bounded-map.ts";
 import type { RunReport } from "../types/report.ts";
+import { lruMap } from "../util/lru.ts";
 
 const keysKept = 1000;
-const runsForEachKey = 3;
-const latestRuns = 20;
+const reportsPerKey = 3;
+const latestReports = 20;
 const longestMessage = 1024;
 
-/** A controller's last runs, in bounded memory. */
-export class Journal {
+/** A controller's last reconciles, in bounded memory. */
+export class ReconcileHistory {
   readonly latest: RunReport[] = [];
-  readonly #byKey = new Recent<RunReport[]>(keysKept);
+  readonly #byKey = lruMap<RunReport[]>(keysKept);
 
-  record(id: string, run: RunReport): void {
-    const report = { ...run, message: run.message?.slice(0, longestMessage) };
-    this.#byKey.set(id, [...this.runsOf(id).slice(1 - runsForEachKey), report]);
-    if (this.latest.push(report) > latestRuns) this.latest.shift();
+  record(id: string, given: RunReport): void {
+    const report = { ...given, message: given.message?.slice(0, longestMessage) };
+    this.#byKey.set(id, [...this.of(id).slice(1 - reportsPerKey), report]);
+    if (this.latest.push(report) > latestReports) this.latest.shift();
   }
 
-  runsOf(id: string): readonly RunReport[] {
-    return this.#byKey.get(id) ?? [];
+  of(id: string): readonly RunReport[] {
+    return this.#byKey.peek(id) ?? [];
   }
 }

@@ -1,14 +1,14 @@
 import { digest } from "@keelson/api";
 import type { Clock, KubeObject } from "@keelson/api";
-import { digestAnnotation } from "../ownership/appliers.ts";
-import { differences } from "../util/diff.ts";
-import { Recent } from "../util/bounded-map.ts";
+import { digestAnnotation } from "../types/marks.ts";
 import type { FightReport } from "../types/report.ts";
+import { differences } from "../util/diff.ts";
+import { lruMap } from "../util/lru.ts";
 
 const windowMs = 60_000;
 /** Writes of a value that the field has been given before: someone keeps undoing them. */
 const mostRepeats = 5;
-/** Writes of any value: it is made anew on each run, as a timestamp is. */
+/** Writes of any value: it is made anew by each reconcile, as a timestamp is. */
 const mostChanges = 30;
 /** Most objects are written once or twice, and are not worth comparing. */
 const freeWrites = 2;
@@ -23,28 +23,28 @@ interface Window {
 }
 
 /** Notices an object whose same fields are written again and again. */
-export class Fights {
+export class HotLoopDetector {
   readonly #clock: Clock;
-  readonly #windows = new Recent<Window>(2000);
-  readonly #reports = new Map<string, FightReport>();
+  readonly #windows = lruMap<Window>(4000);
+  readonly #reports = lruMap<FightReport>(mostReports);
 
   constructor(clock: Clock) {
     this.#clock = clock;
   }
 
   get reports(): FightReport[] {
-    return [...this.#reports.values()];
+    return [...this.#reports.values()].reverse();
   }
 
-  /** Takes note of a write. Gives a report when it shows a fight, at most once a minute for an object. */
-  wrote(object: string, before: KubeObject | undefined, after: KubeObject): FightReport | undefined {
+  /** Takes note of a write. Gives a report when it shows a hot loop, at most once a minute for an object. */
+  recordWrite(object: string, before: KubeObject | undefined, after: KubeObject): FightReport | undefined {
     const now = this.#clock.monotonic();
     let window = this.#windows.get(object);
     if (!window || now - window.opened > windowMs) {
       if (window && !window.reported) this.#reports.delete(object);
       window = { opened: now, writes: 0, reported: false };
+      this.#windows.set(object, window);
     }
-    this.#windows.set(object, window);
     if (++window.writes <= freeWrites || window.reported) return undefined;
 
     const fields = (window.fields ??= new Map());
@@ -66,9 +66,7 @@ export class Fights {
     window.reported = true;
     window.fields = undefined;
     const report = { object, fields: flipping };
-    this.#reports.delete(object);
     this.#reports.set(object, report);
-    if (this.#reports.size > mostReports) this.#reports.delete(this.#reports.keys().next().value!);
     return report;
   }
 }

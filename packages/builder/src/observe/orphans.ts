@@ -1,36 +1,22 @@
-import type { RunContext } from "@keelson/manager";
+import type { Logger } from "@keelson/api";
 import type { OrphanReport } from "../types/report.ts";
+import type { ControllerMetrics } from "./metrics.ts";
 
 const mostReported = 50;
 
 /** The children that stay although their owner is absent. They are told of in the log, a metric and `explain`. */
 export class Orphans {
-  readonly #context: RunContext;
+  readonly #log: Logger;
   readonly #byKey = new Map<string, readonly OrphanReport[]>();
-  readonly #stopScraping: () => void;
 
-  constructor(context: RunContext) {
-    this.#context = context;
-    const labels = { controller: context.name };
-    const gauge = context.metrics.gauge({
-      name: "keelson_orphaned_children",
-      help: "Children that stay although their owner is absent",
-      labelNames: ["controller"],
-    });
+  constructor(log: Logger, metrics: ControllerMetrics) {
+    this.#log = log;
     const count = (): number => this.#byKey.values().reduce((sum, { length }) => sum + length, 0);
-    const stop = context.metrics.onScrape(() => gauge.set(labels, count()));
-    this.#stopScraping = () => {
-      stop();
-      gauge.remove(labels);
-    };
+    metrics.gauge("keelson_orphaned_children", "Children that stay although their owner is absent", count);
   }
 
   get reports(): OrphanReport[] {
-    return this.#byKey
-      .values()
-      .flatMap((orphans) => orphans)
-      .take(mostReported)
-      .toArray();
+    return [...this.#byKey.values()].flat().slice(0, mostReported);
   }
 
   of(key: string): readonly OrphanReport[] {
@@ -43,7 +29,7 @@ export class Orphans {
     if (orphans.length > 0) this.#byKey.set(key, orphans);
     else this.#byKey.delete(key);
     for (const { object, owner } of orphans.filter(({ object }) => !known.has(object))) {
-      this.#context.log.warn(
+      this.#log.warn(
         { object, owner },
         `${object} stays, though the ${owner} that it was made for is gone, as after a restore or an orphaning delete. ` +
           "An owner of that name takes it back; if none is to come, delete it",
@@ -52,13 +38,7 @@ export class Orphans {
   }
 
   delete(key: string, object: string): void {
-    this.set(
-      key,
-      this.of(key).filter((each) => each.object !== object),
-    );
-  }
-
-  close(): void {
-    this.#stopScraping();
+    const others = this.of(key).filter((each) => each.object !== object);
+    this.set(key, others);
   }
 }

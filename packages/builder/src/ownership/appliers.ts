@@ -1,20 +1,8 @@
 import { digest } from "@keelson/api";
 import type { KubeObject } from "@keelson/api";
 import { appliedFields } from "@keelson/cache";
+import { alsoPrefix, appliedByAnnotation, digestAnnotation } from "../types/marks.ts";
 import type { FieldSet } from "../util/field-set.ts";
-
-/** Names the field manager that applied a child, or the first of several. */
-export const appliedByAnnotation = "keelson.dev/applied-by";
-
-/** Holds a digest of what that manager last applied. */
-export const digestAnnotation = "keelson.dev/applied-digest";
-
-/** Each further manager has an annotation that begins so, and holds its name and its digest. */
-const alsoPrefix = "keelson.dev/also-applied-";
-
-export function isApplierAnnotation(key: string): boolean {
-  return key === appliedByAnnotation || key === digestAnnotation || key.startsWith(alsoPrefix);
-}
 
 /**
  * Which controllers apply a child. Each keeps a record of its own on it, so that several can share the child without

@@ -1,23 +1,25 @@
+// Whose child an object is. These are pure judgements, and every delete or overwrite of a child rests on them: an
+// object is ours only if its owner controls it and it is no copy. docs/children.md lists the evidence for each write.
+import type { LRUCache } from "lru-cache";
 import { controllerOf, digest, formatKey, ownerReference, parseSelector } from "@keelson/api";
 import type { InputMeta, Kind, KubeObject, ObjectKey } from "@keelson/api";
 import { appliedFields } from "@keelson/cache";
-import type { RunContext } from "@keelson/manager";
-import { appliedByAnnotation, Appliers, isApplierAnnotation } from "./appliers.ts";
+import type { OperatorInfo } from "@keelson/manager";
+import type { ObjectAccess } from "../objects/access.ts";
+import type { ObjectWriter } from "../objects/writer.ts";
+import type { ControllerSpec } from "../spec/spec.ts";
+import type { ReconcileState } from "../state/state.ts";
+import type { OwnerLookup } from "../triggers/watches.ts";
 import { decodeKey, encodeKey } from "../types/keys.ts";
-import { ownsByLabel } from "../spec/spec.ts";
-import type { OwnershipKeys, Plan } from "../spec/spec.ts";
-import { Recent } from "../util/bounded-map.ts";
-
-/** A digest of the owner's kind and key, by which the server can select its children whatever its uid. */
-export const keyLabel = "keelson.dev/owner-key";
-
-/** The child's own kind and key, which tell it from a copy. A generated name is given as its prefix and `*`. */
-export const madeAsAnnotation = "keelson.dev/made-as";
+import { appliedByAnnotation, isApplierAnnotation, keyLabel, madeAsAnnotation } from "../types/marks.ts";
+import type { OwnershipKeys } from "../types/marks.ts";
+import { lruMap } from "../util/lru.ts";
+import { Appliers } from "./appliers.ts";
 
 /** How much of a `generateName` the server keeps. */
 const longestPrefix = 58;
 
-/** Whose children a run deals with. */
+/** Whose children a reconcile deals with. */
 export interface Owner {
   readonly key: ObjectKey;
   /** For a key without an object, a digest of the key. */
@@ -25,35 +27,46 @@ export interface Owner {
   readonly object: KubeObject | undefined;
 }
 
-/** Labels and annotations. */
-export type Marks = Required<Pick<InputMeta, "labels" | "annotations">>;
+/** What it takes to act for an owner in one reconcile. */
+export interface OwnerScope {
+  readonly state: ReconcileState;
+  readonly spec: ControllerSpec;
+  readonly access: ObjectAccess;
+  readonly writer: ObjectWriter;
+  readonly ownership: Ownership;
+}
 
 /**
  * How a controller marks and recognises children. Control is a controller reference or, where Kubernetes forbids one,
  * the owner's uid in a label together with its name in two annotations. A restore or an orphaning delete ends control,
  * but leaves the marks that name the owner, so that one of that name can take the child back.
  */
-export class Ownership {
+export class Ownership implements OwnerLookup {
   readonly fieldManager: string;
   readonly keys: OwnershipKeys;
   readonly appliers: Appliers;
   /** The labels that choose an object's shard. Children carry their owner's. */
   readonly shardLabels: readonly string[];
   /** The uids of owners that are known to have the orphan witness. */
-  readonly witnessed: Recent<true> = new Recent(5000);
+  readonly witnessed: LRUCache<string, true> = lruMap(10_000);
   readonly #primary: Kind | undefined;
   readonly #ownerKind: string;
   readonly #byLabel: readonly Kind[];
 
-  constructor(plan: Plan, keys: OwnershipKeys, { operator, manager }: Pick<RunContext, "operator" | "manager">) {
-    const { name, primary, relations } = plan;
+  constructor(
+    spec: ControllerSpec,
+    keys: OwnershipKeys,
+    operator: OperatorInfo,
+    operatorHas: (name: string) => boolean,
+  ) {
+    const { name, primary, watches } = spec;
     this.fieldManager = `${operator.name}/${name}`;
     this.keys = keys;
-    this.appliers = new Appliers(operator.name, name, (controller) => manager.has(controller));
+    this.appliers = new Appliers(operator.name, name, operatorHas);
     this.shardLabels = primary ? parseSelector(operator.watchLabelSelector ?? {}).map(({ key }) => key) : [];
     this.#primary = primary;
     this.#ownerKind = primary ? [primary.kind, primary.group].filter(Boolean).join(".") : this.fieldManager;
-    this.#byLabel = relations.filter((relation) => ownsByLabel(plan, relation)).map(({ read }) => read.kind);
+    this.#byLabel = watches.filter(({ byLabel }) => byLabel).map(({ read }) => read.kind);
   }
 
   owner(key: ObjectKey, object: KubeObject | undefined): Owner {
@@ -79,19 +92,19 @@ export class Ownership {
     const given = Object.entries(metadata.annotations ?? {}).filter(([key]) => !this.isMark(key));
     const annotations = Object.fromEntries(given);
     if (byLabel || !owner.object)
-      return { ...metadata, labels, annotations: { ...annotations, ...this.#names(owner) } };
+      return { ...metadata, labels, annotations: { ...annotations, ...this.#ownerAnnotations(owner) } };
     const others = (metadata.ownerReferences ?? []).filter(({ uid }) => uid !== owner.uid);
     const ownerReferences = [ownerReference(owner.object, { controller: true }), ...others];
     return { ...metadata, labels, annotations, ownerReferences };
   }
 
-  /** The marks that outlast control: whose the child is, and that it is no copy. They are compared by value. */
-  provenance(owner: Owner, kind: Kind, { namespace, name, generateName = "" }: InputMeta): Marks {
+  /** Adds the marks that outlast control: whose the child is, and that it is no copy. They are compared by value. */
+  withProvenance(owner: Owner, kind: Kind, metadata: InputMeta): InputMeta {
+    const { namespace, name, generateName = "" } = metadata;
     const madeAs = `${kind.kind} ${formatKey({ namespace, name: name ?? `${generateName.slice(0, longestPrefix)}*` })}`;
-    return {
-      labels: { [keyLabel]: this.keyDigest(owner) },
-      annotations: { ...this.#names(owner), [madeAsAnnotation]: madeAs },
-    };
+    const labels = { ...metadata.labels, [keyLabel]: this.keyDigest(owner) };
+    const annotations = { ...metadata.annotations, ...this.#ownerAnnotations(owner), [madeAsAnnotation]: madeAs };
+    return { ...metadata, labels, annotations };
   }
 
   keyDigest({ key }: Owner): string {
@@ -108,13 +121,8 @@ export class Ownership {
   /** Whether a child has a mark of each sort. */
   isMarked({ metadata: { labels, annotations } }: KubeObject): boolean {
     const { uidLabel, keyAnnotation, kindAnnotation } = this.keys;
-    const marks = [labels?.[uidLabel], labels?.[keyLabel]];
-    return [
-      ...marks,
-      annotations?.[keyAnnotation],
-      annotations?.[kindAnnotation],
-      annotations?.[madeAsAnnotation],
-    ].every(Boolean);
+    const annotated = [keyAnnotation, kindAnnotation, madeAsAnnotation].every((key) => annotations?.[key]);
+    return annotated && [uidLabel, keyLabel].every((key) => labels?.[key]);
   }
 
   /** Whether an object has its marks from another, as when a tool copies a Secret to a further namespace. */
@@ -126,8 +134,8 @@ export class Ownership {
   }
 
   /**
-   * Whether there is evidence that a controller made this very object. Where the mark that says so is missing, its field
-   * managers do, since a copy has the copier's. A cached object knows only those that applied it.
+   * Whether there is evidence that a controller made this very object. Where the mark that says so is missing, its
+   * field managers do, since a copy has the copier's. A cached object knows only those that applied it.
    */
   isOriginal(child: KubeObject): boolean {
     if (child.metadata.annotations?.[madeAsAnnotation] !== undefined) return !this.isCopy(child);
@@ -210,7 +218,7 @@ export class Ownership {
     return this.#namedKey(child);
   }
 
-  #names({ key }: Owner): Record<string, string> {
+  #ownerAnnotations({ key }: Owner): Record<string, string> {
     return { [this.keys.keyAnnotation]: formatKey(key), [this.keys.kindAnnotation]: this.#ownerKind };
   }
 

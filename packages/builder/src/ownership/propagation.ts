@@ -1,14 +1,13 @@
 // Whether an owner was deleted with `orphan`.
 //
 // Such a delete adds the finalizer `orphan`, which the garbage collector soon removes, so an operator that was down or
-// behind finds no sign of it. The owner therefore gets a witness beforehand: an entry in `managedFields` that claims that
-// finalizer, though the object does not have it. A write that removes a field takes it from every manager, so the claim
-// goes exactly when the collector removes the finalizer. A second claim, which nothing removes, keeps the entry.
+// behind finds no sign of it. The owner therefore gets a witness beforehand: an entry in `managedFields` that claims
+// that finalizer, though the object does not have it. A write that removes a field takes it from every manager, so the
+// claim goes exactly when the collector removes the finalizer. A second claim, which nothing removes, keeps the entry.
 import type { Fields, KubeObject, ManagedFieldsEntry } from "@keelson/api";
 import { subsetAt } from "../util/field-set.ts";
 import type { FieldSet } from "../util/field-set.ts";
-import { patch } from "../objects/patch.ts";
-import type { Run } from "../state/state.ts";
+import type { OwnerScope } from "./ownership.ts";
 
 const manager = "keelson-orphan-witness";
 const orphanClaim = 'v:"orphan"';
@@ -32,19 +31,18 @@ export function withWitness({ apiVersion, metadata }: KubeObject): Fields | unde
   return { managedFields: [...entries.filter((entry) => entry.manager !== manager), witness] };
 }
 
-/** The metadata of the run's owner, from the server. The run starts again if the owner has gone or been replaced. */
-export async function liveOwner(run: Run, cached: KubeObject): Promise<KubeObject> {
-  const { context, plan } = run.services;
-  const live = await context.client.get(plan.primary!, run.key, { signal: run.callSignal });
-  if (live?.metadata.uid !== cached.metadata.uid) run.readSet.refute(`its ${cached.kind} has gone`);
+/** The owner, from the server. The reconcile starts again if the owner has gone or been replaced. */
+export async function getLiveOwner({ state, spec, access }: OwnerScope, cached: KubeObject): Promise<KubeObject> {
+  const live = await access.getLive(spec.primary!, state.key, state.callSignal);
+  if (live?.metadata.uid !== cached.metadata.uid) return state.readSet.refute(`its ${cached.kind} has gone`);
   return live;
 }
 
 /** Makes sure of the witness. This comes before any write that gives an owner a child without a reference. */
-export async function ensureWitness(run: Run, owner: KubeObject): Promise<void> {
-  const { ownership, plan } = run.services;
+export async function ensureWitness(scope: OwnerScope, owner: KubeObject): Promise<void> {
+  const { ownership, spec, writer } = scope;
   if (ownership.witnessed.get(owner.metadata.uid)) return;
-  await patch(run, plan.primary!, await liveOwner(run, owner), (current) => {
+  await writer.patch(spec.primary!, await getLiveOwner(scope, owner), (current) => {
     const metadata = withWitness(current);
     return metadata && { metadata };
   });

@@ -1,67 +1,58 @@
 // Takes back children that a restore, an orphaning delete or another tool has cut off from their owner.
 import { controllerOf, ownerReference } from "@keelson/api";
 import type { Fields, Kind, KubeObject } from "@keelson/api";
-import { appliedByAnnotation } from "./appliers.ts";
-import { listLive, unlessNotServed } from "./gc.ts";
-import { describe } from "../types/keys.ts";
-import { keyLabel, madeAsAnnotation } from "./ownership.ts";
-import type { Owner } from "./ownership.ts";
-import { patch } from "../objects/patch.ts";
-import { ensureWitness, liveOwner } from "./propagation.ts";
-import { idOf } from "../state/read-set.ts";
-import type { Run } from "../state/state.ts";
+import { ignoreNotServed } from "../objects/access.ts";
+import type { ObjectAccess } from "../objects/access.ts";
+import { describe, objectId } from "../types/keys.ts";
+import { appliedByAnnotation, keyLabel, madeAsAnnotation } from "../types/marks.ts";
+import type { Owner, OwnerScope } from "./ownership.ts";
+import { ensureWitness, getLiveOwner } from "./propagation.ts";
 
-interface Child {
+/** An object, and the owned kind that it was read as. */
+export interface Child {
   readonly kind: Kind;
   readonly child: KubeObject;
 }
 
 /** Before the user's function: gives a live owner control of the children that name it, and mends their marks. */
-export async function reclaimChildren(run: Run, owner: Owner): Promise<void> {
-  const { ownership, watches } = run.services;
-  const found = filedUnderKey(run);
-  if (run.readSet.live) {
-    for (const watch of watches.all.filter(({ role }) => role === "owns")) {
-      const children = await listLive(run, watch, { [keyLabel]: ownership.keyDigest(owner) });
-      found.push(...children.map((child) => ({ kind: watch.read.kind, child })));
-    }
-  }
-  if (found.length === 0) return run.services.orphans.set(run.id, []);
+export async function reclaimChildren(scope: OwnerScope, owner: Owner): Promise<void> {
+  const { state, access, ownership } = scope;
+  const found = unsettledChildren(access, state.id);
+  if (state.readSet.live) found.push(...(await listOwned(scope, { [keyLabel]: ownership.keyDigest(owner) })));
+  if (found.length === 0) return state.observer.foundOrphans([]);
   const left: Child[] = [];
-  for (const { kind, child } of new Map(found.map((each) => [idOf(each.kind, each.child.metadata), each])).values()) {
+  const unique = new Map(found.map((each) => [objectId(each.kind, each.child.metadata), each]));
+  for (const { kind, child } of unique.values()) {
     const controlled = ownership.controls(owner, child);
     if (controlled ? ownership.isMarked(child) || !ownership.hasSomeMark(child) : !ownership.wasMadeFor(owner, child))
       continue;
-    if (await isProvenOurs(run, owner, { kind, child })) await takeBack(run, owner, kind, child);
+    if (await isProvenOurs(scope, owner, { kind, child })) await reclaim(scope, owner, { kind, child });
     else if (!controlled) left.push({ kind, child });
   }
-  report(run, left);
+  report(scope, left);
 }
 
 /** For a key that has no object in the cache: reports the children that name it, unless it is only out of sight. */
-export async function reportOrphans(run: Run): Promise<void> {
-  const { plan, watches, context, ownership } = run.services;
-  const orphans = filedUnderKey(run).filter(
+export async function reportOrphans(scope: OwnerScope): Promise<void> {
+  const { state, spec, access, ownership } = scope;
+  const orphans = unsettledChildren(access, state.id).filter(
     ({ child }) => !controllerOf(child) && !child.metadata.deletionTimestamp && !ownership.isCopy(child),
   );
-  if (orphans.length === 0 || !plan.primary || !watches.primary?.covers(run.key)) return report(run, []);
+  if (orphans.length === 0 || !spec.primary || !access.primary?.covers(state.key)) return report(scope, []);
   // A version that is not served says nothing of its objects, which may live on in another.
-  const absent = await context.client
-    .get(plan.primary, run.key, { metadataOnly: true })
-    .then((owner) => !owner, unlessNotServed);
-  report(run, absent ? orphans : []);
+  const absent = await access.getMetadata(spec.primary, state.key).then((owner) => !owner, ignoreNotServed);
+  report(scope, absent ? orphans : []);
 }
 
 /**
- * Whether a run that names this very object may take it without `adopt`. Naming it is evidence in itself, so this also
- * holds for a child whose marks tell only that its owner is gone, or only the name of a controller that is.
+ * Whether a reconcile that names this very object may take it without `adopt`. Naming it is evidence in itself, so this
+ * also holds for a child whose marks tell only that its owner is gone, or only the name of a controller that is.
  */
-export function canReclaimByName(run: Run, owner: Owner, child: KubeObject): boolean {
-  const { ownership, watches, plan } = run.services;
+export function canReclaimByName({ spec, access, ownership }: OwnerScope, owner: Owner, child: KubeObject): boolean {
   const { appliers, keys } = ownership;
   if (ownership.wasMadeFor(owner, child)) return true;
   const annotations = child.metadata.annotations ?? {};
-  if (!plan.primary) {
+  if (!spec.primary) {
     const renamed = appliers.formerNames(child).includes(annotations[keys.kindAnnotation] ?? "");
     return renamed && !ownership.isCopy(child) && ownership.canAdopt(owner, child);
   }
@@ -69,32 +60,27 @@ export function canReclaimByName(run: Run, owner: Owner, child: KubeObject): boo
   if (uid === undefined || uid === owner.uid) return uid !== undefined;
   const applier = annotations[appliedByAnnotation];
   if (applier !== undefined && appliers.digestOf(child) === undefined && !appliers.isRetired(applier)) return false;
-  for (const other of watches.primary!.values()) if (other.metadata.uid === uid) return false;
+  for (const other of access.primary!.values()) if (other.metadata.uid === uid) return false;
   return true;
 }
 
-/** Takes back a child that the run named, and with it those that share its former owner's uid and tell no more. */
-export async function reclaimByName(
-  run: Run,
-  owner: Owner,
-  kind: Kind,
-  child: KubeObject,
-): Promise<KubeObject | undefined> {
-  const { ownership, watches } = run.services;
+/**
+ * Takes back a child that the reconcile named, and with it those that share its former owner's uid and tell no more.
+ */
+export async function reclaimByName(scope: OwnerScope, owner: Owner, named: Child): Promise<KubeObject | undefined> {
+  const { child } = named;
+  const { state, ownership } = scope;
   const uid = ownership.formerUid(child);
-  const siblings: Child[] = [];
-  for (const watch of uid === undefined || uid === owner.uid ? [] : watches.all.filter(({ role }) => role === "owns")) {
-    for (const sibling of await listLive(run, watch, { [ownership.keys.uidLabel]: uid! })) {
-      const near =
-        sibling.metadata.namespace === child.metadata.namespace && sibling.metadata.uid !== child.metadata.uid;
-      if (near && canReclaimByName(run, owner, sibling)) siblings.push({ kind: watch.read.kind, child: sibling });
-    }
-  }
+  const found =
+    uid === undefined || uid === owner.uid ? [] : await listOwned(scope, { [ownership.keys.uidLabel]: uid });
+  const isNear = ({ metadata }: KubeObject): boolean =>
+    metadata.namespace === child.metadata.namespace && metadata.uid !== child.metadata.uid;
+  const siblings = found.filter((each) => isNear(each.child) && canReclaimByName(scope, owner, each.child));
   // The named child goes last, since it is all that ties the others to this owner.
   const taken = [];
-  for (const each of [...siblings, { kind, child }]) taken.push(await takeBack(run, owner, each.kind, each.child));
+  for (const each of [...siblings, named]) taken.push(await reclaim(scope, owner, each));
   for (const [at, each] of siblings.entries())
-    if (taken[at]) run.readSet.check(each.kind, each.child.metadata, taken[at]);
+    if (taken[at]) state.readSet.check(each.kind, each.child.metadata, taken[at]);
   return taken.at(-1);
 }
 
@@ -102,66 +88,70 @@ export async function reclaimByName(
  * Throws unless the owner is still there and not being deleted. A reference to one that is would have the garbage
  * collector delete the child. It is asked after the child was read, whose version then guards the write.
  */
-export async function confirmOwnerIsLive(run: Run, { object }: Owner): Promise<void> {
-  if (object && (await liveOwner(run, object)).metadata.deletionTimestamp) {
-    run.readSet.refute(`its ${object.kind} is being deleted`);
+export async function confirmOwnerIsLive(scope: OwnerScope, { object }: Owner): Promise<void> {
+  if (object && (await getLiveOwner(scope, object)).metadata.deletionTimestamp) {
+    scope.state.readSet.refute(`its ${object.kind} is being deleted`);
   }
 }
 
 /** Gives the child as it now is, or `undefined` if it is gone. */
-async function takeBack(run: Run, owner: Owner, kind: Kind, child: KubeObject): Promise<KubeObject | undefined> {
-  const { ownership } = run.services;
+async function reclaim(scope: OwnerScope, owner: Owner, { kind, child }: Child): Promise<KubeObject | undefined> {
+  const { state, writer, ownership } = scope;
   const referenced = ownership.needsReference(owner, child);
-  if (owner.object && !referenced) await ensureWitness(run, owner.object);
+  if (owner.object && !referenced) await ensureWitness(scope, owner.object);
   const controlled = ownership.controls(owner, child);
-  if (!controlled) await confirmOwnerIsLive(run, owner);
-  const { labels, annotations } = ownership.provenance(owner, kind, child.metadata);
+  if (!controlled) await confirmOwnerIsLive(scope, owner);
+  const { namespace, name } = child.metadata;
+  const { labels, annotations } = ownership.withProvenance(owner, kind, { namespace, name });
+  const marks = { labels: { ...labels, [ownership.keys.uidLabel]: owner.uid }, annotations };
   const marksOf = ({ metadata }: KubeObject): string =>
     JSON.stringify([metadata.ownerReferences, metadata.labels, metadata.annotations?.[ownership.keys.keyAnnotation]]);
-  const taken = await patch(run, kind, child, (current): Fields => {
-    if (marksOf(current) !== marksOf(child)) run.readSet.refute(`${describe(kind, child.metadata)} has changed hands`);
+  const taken = await writer.patch(kind, child, (current): Fields => {
+    if (marksOf(current) !== marksOf(child))
+      state.readSet.refute(`${describe(kind, child.metadata)} has changed hands`);
     const others = (current.metadata.ownerReferences ?? []).filter(({ uid }) => uid !== owner.uid);
     const reference = referenced && !controlled && ownerReference(owner.object!, { controller: true });
-    return {
-      metadata: {
-        labels: { ...labels, [ownership.keys.uidLabel]: owner.uid },
-        annotations,
-        ...(reference && { ownerReferences: [reference, ...others] }),
-      },
-    };
+    return { metadata: { ...marks, ...(reference && { ownerReferences: [reference, ...others] }) } };
   });
-  run.services.orphans.delete(ownership.ownerKeyOf(child) ?? run.id, describe(kind, child.metadata));
+  state.observer.reclaimed(ownership.ownerKeyOf(child) ?? state.id, describe(kind, child.metadata));
   if (taken && !controlled)
-    run.log.info(`Took back ${describe(kind, child.metadata)}, which was made for an owner of this name`);
+    state.log.info(`Took back ${describe(kind, child.metadata)}, which was made for an owner of this name`);
   return taken;
 }
 
 /** Whether a child that names this owner is known to be no copy of one. */
-async function isProvenOurs(run: Run, owner: Owner, { kind, child }: Child): Promise<boolean> {
-  const { ownership, context } = run.services;
+async function isProvenOurs(scope: OwnerScope, owner: Owner, { kind, child }: Child): Promise<boolean> {
+  const { state, access, ownership } = scope;
   if (ownership.isOriginal(child)) return true;
   const { annotations = {}, name } = child.metadata;
   // One that was applied is taken back when it is applied again.
   if (annotations[madeAsAnnotation] ?? annotations[appliedByAnnotation]) return false;
-  const live = await context.client.get(kind, child.metadata, { metadataOnly: true, signal: run.callSignal });
+  const live = await access.getMetadata(kind, child.metadata, state.callSignal);
   if (live?.metadata.uid !== child.metadata.uid) return false;
   if (ownership.isOriginal(live)) return true;
-  // A restore leaves no field manager of ours. What speaks for it then is another uid, and no namesake elsewhere.
-  const namesakes = filedUnderKey(run).filter((each) => each.kind === kind && each.child.metadata.name === name);
-  return ownership.controllerUid(child) !== owner.uid && namesakes.length === 1;
-}
-
-function filedUnderKey(run: Run): Child[] {
-  return run.services.watches.all.flatMap(({ informer, byOwner }) =>
-    (byOwner ? informer.list({ index: [byOwner, run.id] }) : []).map((child) => ({ kind: informer.kind, child })),
+  // A restore leaves no field manager of ours. What speaks for it then is another uid, and none of its name elsewhere.
+  const hasName = (each: Child): boolean => each.kind === kind && each.child.metadata.name === name;
+  return (
+    ownership.controllerUid(child) !== owner.uid && unsettledChildren(access, state.id).filter(hasName).length === 1
   );
 }
 
-function report(run: Run, orphans: readonly Child[]): void {
-  const { plan, orphans: known } = run.services;
-  const owner = plan.primary ? describe(plan.primary, run.key) : `key ${run.key.name}`;
-  known.set(
-    run.id,
-    orphans.map(({ kind, child }) => ({ object: describe(kind, child.metadata), owner })),
-  );
+/** The cached children that name an owner's key, and are not settled. */
+export function unsettledChildren({ owned }: Pick<ObjectAccess, "owned">, ownerKey: string): Child[] {
+  return owned.flatMap((cache) => cache.unsettled(ownerKey).map((child) => ({ kind: cache.read.kind, child })));
+}
+
+/** The objects of every owned kind that have these labels, from the server. */
+async function listOwned({ state, access }: OwnerScope, matchLabels: Record<string, string>): Promise<Child[]> {
+  const found: Child[] = [];
+  for (const watch of access.owned) {
+    for (const child of await access.listChildren(watch, state.key, matchLabels))
+      found.push({ kind: watch.read.kind, child });
+  }
+  return found;
+}
+
+function report({ state, spec: { primary } }: OwnerScope, orphans: readonly Child[]): void {
+  const owner = primary ? describe(primary, state.key) : `key ${state.key.name}`;
+  state.observer.foundOrphans(orphans.map(({ kind, child }) => ({ object: describe(kind, child.metadata), owner })));
 }

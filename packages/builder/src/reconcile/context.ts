@@ -12,41 +12,51 @@ import type {
 } from "@keelson/api";
 import type { Client, DeleteOptions } from "@keelson/client";
 import type { EventRecorder, Gate, OperatorInfo, Runnable } from "@keelson/manager";
-import { Calls } from "./pending-calls.ts";
+import type { ChildScope } from "../children/apply.ts";
 import { Children } from "../children/children.ts";
-import { redactConditions } from "../status/conditions.ts";
-import type { ListQuery, PermittedContext, WriteVerb, Live } from "../types/context.ts";
-import type { KindQuery } from "../triggers/dynamic-watches.ts";
+import { getTracked, listTracked } from "../objects/reader.ts";
 import { inputOf } from "../runnables/dynamic-runnable.ts";
-import { decodeKey, describe } from "../types/keys.ts";
-import { patchTo } from "../objects/patch.ts";
-import { isSameKind } from "../spec/spec.ts";
+import type { DynamicRunnables } from "../runnables/registry.ts";
+import type { Settings } from "../spec/options.ts";
+import { isSameKind, watchesOf } from "../spec/spec.ts";
 import type { WriteDeclaration } from "../spec/spec.ts";
-import { defaultNamespace, get, list, relationsTo } from "../objects/reader.ts";
-import type { Run } from "../state/state.ts";
+import type { ReconcileState } from "../state/state.ts";
+import { redactConditions } from "../status/conditions.ts";
 import { statusOf } from "../status/draft.ts";
 import type { StatusDraft } from "../status/draft.ts";
-import type { Target } from "../triggers/mappers.ts";
-import { create, remove } from "../objects/writer.ts";
+import type { KindQuery } from "../triggers/dynamic-watches.ts";
+import type { ListQuery, Live, PermittedContext, WriteVerb } from "../types/context.ts";
+import { decodeKey, describe } from "../types/keys.ts";
+import type { Target } from "../types/triggers.ts";
+import { PendingCalls } from "./pending-calls.ts";
+
+/** What the user's function can reach through its context. */
+export interface ContextScope extends ChildScope {
+  readonly settings: Settings;
+  readonly runnables: DynamicRunnables;
+}
 
 /** What the user's function gets. It checks at run time what `Context` checks at compile time. */
 export class ReconcileContext implements Record<Exclude<keyof PermittedContext, "~grants">, unknown> {
-  readonly #run: Run;
+  readonly #scope: ContextScope;
+  readonly #state: ReconcileState;
   readonly #children: Children;
   readonly #status: StatusDraft | undefined;
-  readonly #calls = new Calls();
+  readonly #calls = new PendingCalls();
   readonly #object: KubeObject | undefined;
-  readonly #got: { kind: Kind; key: Target; object: KubeObject | undefined }[] = [];
+  readonly #gets: { kind: Kind; key: Target; object: KubeObject | undefined }[] = [];
   readonly #kept: string[] = [];
   #snapshots: Map<Live<unknown>, unknown> | undefined;
   #client: Client | undefined;
 
-  constructor(run: Run, object: KubeObject | undefined, status: StatusDraft | undefined) {
-    this.#run = run;
-    this.#children = new Children(run, run.services.ownership.owner(run.key, object));
+  constructor(scope: ContextScope, object: KubeObject | undefined, status: StatusDraft | undefined) {
+    const { state, ownership } = scope;
+    this.#scope = scope;
+    this.#state = state;
+    this.#children = new Children(scope, ownership.owner(state.key, object));
     this.#status = status;
     this.#object = object;
-    if (object) run.redactor.note(object, object);
+    if (object) state.redactor.note(object, object);
   }
 
   /** Closes a context, and waits for the calls that were not awaited. Gives their failures, and what it kept. */
@@ -55,23 +65,23 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
   }
 
   get signal(): AbortSignal {
-    return this.#run.signal;
+    return this.#state.signal;
   }
 
   get log(): Logger {
-    return this.#run.log;
+    return this.#state.log;
   }
 
   get clock(): Clock {
-    return this.#run.services.context.clock;
+    return this.#state.env.clock;
   }
 
   get events(): EventRecorder {
-    return this.#run.redactor.events(this.#run.services.context.events);
+    return this.#state.redactor.events(this.#state.env.events);
   }
 
   get operator(): OperatorInfo {
-    return this.#run.services.context.operator;
+    return this.#state.env.operator;
   }
 
   get status(): Fields {
@@ -80,21 +90,21 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
 
   get client(): Client {
     this.#checkPermitted("client");
-    const { services, callSignal, redactor, progress } = this.#run;
+    const { callSignal, redactor, progress } = this.#state;
     const overrides = { signal: callSignal, beforeSend: () => this.#checkOpen() };
-    return (this.#client ??= progress.showing("ctx.client", redactor.client(services.context.client.with(overrides))));
+    return (this.#client ??= progress.tracked("ctx.client", redactor.client(this.#scope.access.client(overrides))));
   }
 
   get(kind: Kind, key: Target): Promise<KubeObject | undefined> {
     return this.#trackObjects("ctx.get", [kind, key], async () => {
-      const object = await get(this.#run, kind, key);
-      this.#got.push({ kind, key, object });
+      const object = await getTracked(this.#scope, kind, key);
+      this.#gets.push({ kind, key, object });
       return object;
     });
   }
 
   list(kind: Kind, query?: ListQuery): Promise<KubeObject[]> {
-    return this.#trackObjects("ctx.list", [kind], () => list(this.#run, kind, query));
+    return this.#trackObjects("ctx.list", [kind], () => listTracked(this.#scope, kind, query));
   }
 
   children(kind: Kind): Promise<KubeObject[]> {
@@ -114,19 +124,18 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
   create(kind: Kind, object: KubeInput): Promise<KubeObject> {
     return this.#trackObjects("ctx.create", [kind, object], async () => {
       if (this.#owns(kind)) return this.#children.create(kind, object);
-      this.#checkWrite(kind, "create");
-      const declared = this.#declaredWrites(kind, "create");
+      const declared = this.#checkWrite(kind, "create");
       const namespace =
-        (kind.scope === "Namespaced" && object.metadata?.namespace) || defaultNamespace(this.#run, kind, declared);
-      return create(this.#run, kind, { ...object, metadata: { ...object.metadata, namespace } });
+        (kind.scope === "Namespaced" && object.metadata?.namespace) || this.#state.defaultNamespace(kind, declared);
+      return this.#scope.writer.create(kind, { ...object, metadata: { ...object.metadata, namespace } });
     });
   }
 
   patch(kind: Kind, object: KubeObject, edit: (draft: Fields) => void): Promise<KubeObject | undefined> {
     return this.#trackObjects("ctx.patch", [kind, object], async () => {
       this.#checkWrite(kind, "patch");
-      const { redactor } = this.#run;
-      return patchTo(this.#run, kind, object, (current) =>
+      const { redactor } = this.#state;
+      return this.#scope.writer.patchTo(kind, object, (current) =>
         redactor.note(kind, edited(edit, redactor.note(kind, current))),
       );
     });
@@ -135,32 +144,33 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
   patchStatus(kind: Kind, object: KubeObject, edit: (status: Fields) => void): Promise<KubeObject | undefined> {
     const change = (current: KubeObject): object => {
       const stored = statusOf(current);
-      const status = redactConditions(edited(edit, stored), stored, (text) => this.#run.redactor.redact(text));
+      const status = redactConditions(edited(edit, stored), stored, (text) => this.#state.redactor.redact(text));
       return deepEqual(status, stored) ? current : { ...current, status };
     };
     return this.#track("ctx.patchStatus", [kind, object], async () => {
       this.#checkWrite(kind, "status");
-      return patchTo(this.#run, kind, object, change, "status");
+      return this.#scope.writer.patchTo(kind, object, change, "status");
     });
   }
 
   delete(kind: Kind, object: KubeObject, options?: DeleteOptions): Promise<void> {
     return this.#track("ctx.delete", [kind, object], async () => {
-      if (this.#owns(kind) && !this.#writes(kind, "delete")) return this.#children.delete(kind, object, options);
+      const declared = this.#declaredWrites(kind, "delete").length > 0;
+      if (this.#owns(kind) && !declared) return this.#children.delete(kind, object, options);
       this.#checkWrite(kind, "delete");
-      await remove(this.#run, kind, object, { ...options, echo: true });
+      await this.#scope.writer.delete(kind, object, { ...options, requeue: true });
     });
   }
 
   discover(query: KindQuery): Promise<DynamicKind | undefined> {
     return this.#track("ctx.discover", [query], async () => {
       this.#checkPermitted("discover");
-      const run = this.#run;
+      const { state, access } = this.#scope;
       const name = `${"kind" in query ? query.kind : query.plural} in ${query.apiVersion}`;
-      const { kind, undo } = await run.services.foundKinds.discover(query, run.waker(`${name} came or went`));
-      run.undos.push(undo);
-      if (!kind) run.readSet.consulted(name, async () => !(await run.services.context.client.discover(query)));
-      run.note("reads", `discovery of ${name}${kind ? "" : " (absent)"}`);
+      const { kind, unsubscribe } = await access.dynamic.discover(query, state.enqueuer(`${name} came or went`));
+      state.subscriptions.push(unsubscribe);
+      if (!kind) state.readSet.recordOther(name, async () => !(await access.discover(query)));
+      state.observer.read(`discovery of ${name}${kind ? "" : " (absent)"}`);
       return kind;
     });
   }
@@ -171,15 +181,15 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
 
   requeueAfter(delay: Duration): void {
     this.#checkOpen();
-    this.#run.requeueWithin(parseDuration(delay));
+    this.#state.requeueWithin(parseDuration(delay));
   }
 
   isOpen(gate: Gate): boolean {
     this.#checkOpen();
-    this.#run.undos.push(gate.subscribe(this.#run.waker(`gate ${gate.name} changed`)));
-    this.#run.note("reads", `gate ${gate.name} (${gate.isOpen ? "open" : "shut"})`);
+    this.#state.subscriptions.push(gate.subscribe(this.#state.enqueuer(`gate ${gate.name} changed`)));
+    this.#state.observer.read(`gate ${gate.name} (${gate.isOpen ? "open" : "shut"})`);
     const { isOpen } = gate;
-    this.#run.readSet.consulted(`gate ${gate.name}`, () => gate.isOpen === isOpen);
+    this.#state.readSet.recordOther(`gate ${gate.name}`, () => gate.isOpen === isOpen);
     return isOpen;
   }
 
@@ -189,12 +199,11 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
     if (!snapshots.has(store)) {
       const { current } = store;
       snapshots.set(store, current);
-      this.#run.readSet.consulted(
-        store.name,
-        async () => (await store.isCurrent?.()) !== false && store.current === current,
-      );
-      this.#run.undos.push(store.subscribe(this.#run.waker(`${store.name} changed`)));
-      this.#run.note("reads", store.name);
+      const isCurrent = async (): Promise<boolean> =>
+        (await store.isCurrent?.()) !== false && store.current === current;
+      this.#state.readSet.recordOther(store.name, isCurrent);
+      this.#state.subscriptions.push(store.subscribe(this.#state.enqueuer(`${store.name} changed`)));
+      this.#state.observer.read(store.name);
     }
     return snapshots.get(store) as T;
   }
@@ -204,27 +213,27 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
     const { name } = runnable;
     if (this.#kept.includes(name)) return;
     this.#kept.push(name);
-    const run = this.#run;
+    const { state, runnables } = this.#scope;
     const reads = new Map<string, unknown>();
-    for (const { kind, key, object } of this.#got) {
+    for (const { kind, key, object } of this.#gets) {
       reads.set(describe(kind, typeof key === "string" ? { name: key } : key), inputOf(object));
     }
     for (const [store, value] of this.#snapshots ?? []) reads.set(store.name, value);
     void this.#track("ctx.keep", [name], async () => {
-      const maker = await run.services.kept.add(run.id, runnable, { object: inputOf(this.#object), reads });
-      if (maker !== run.id) run.note("reads", `the kept runnable "${name}" of ${formatKey(decodeKey(maker))}`);
+      const maker = await runnables.add(state.id, runnable, { object: inputOf(this.#object), reads });
+      if (maker !== state.id) state.observer.read(`the kept runnable "${name}" of ${formatKey(decodeKey(maker))}`);
     });
   }
 
   #track<T>(name: string, args: readonly unknown[], call: () => Promise<T>): Promise<T> {
     this.#checkOpen();
-    return this.#calls.track(this.#run.progress.during(name, args, call()));
+    return this.#calls.track(this.#state.progress.track(name, args, call()));
   }
 
   /** Tracks a call that sends or gives objects, whose values must not be published if they are Secrets. */
   #trackObjects<T>(name: string, args: readonly [Kind, (object | string)?], call: () => Promise<T>): Promise<T> {
     const [kind, sent] = args;
-    const { redactor } = this.#run;
+    const { redactor } = this.#state;
     if (kind.kind !== "Secret") return this.#track(name, args, call);
     redactor.note(kind, sent);
     return this.#track(name, args, async () => redactor.note(kind, await call()));
@@ -236,26 +245,24 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
   }
 
   #owns(kind: Kind): boolean {
-    return relationsTo(this.#run, kind).some(({ role }) => role === "owns");
-  }
-
-  #writes(kind: Kind, verb: WriteVerb): boolean {
-    return this.#declaredWrites(kind, verb).length > 0;
+    return watchesOf(this.#scope.spec, kind).some(({ role }) => role === "owns");
   }
 
   #declaredWrites(kind: Kind, verb: WriteVerb): WriteDeclaration[] {
-    return this.#run.services.plan.writes.filter((each) => isSameKind(each.kind, kind) && each.verbs.includes(verb));
+    return this.#scope.spec.writes.filter((each) => isSameKind(each.kind, kind) && each.verbs.includes(verb));
   }
 
-  #checkWrite(kind: Kind, verb: WriteVerb): void {
-    this.#run.readSet.throwIfRefuted();
-    if (this.#writes(kind, verb) || ("dynamic" in kind && this.#run.services.plan.permits.length > 0)) return;
+  /** Throws unless the write is allowed. Gives its declarations. */
+  #checkWrite(kind: Kind, verb: WriteVerb): WriteDeclaration[] {
+    this.#state.readSet.throwIfRefuted();
+    const declared = this.#declaredWrites(kind, verb);
+    if (declared.length > 0 || ("dynamic" in kind && this.#scope.spec.permits.length > 0)) return declared;
     this.#refuse(`may not write ${kind.kind} that way: add .writes(${kind.kind}, ["${verb}"]) to it`);
   }
 
   #checkPermitted(member: string): void {
     this.#checkOpen();
-    if (this.#run.services.plan.permits.length === 0) this.#refuse(`has no ctx.${member}: add .permit(…) to it`);
+    if (this.#scope.spec.permits.length === 0) this.#refuse(`has no ctx.${member}: add .permit(…) to it`);
   }
 
   #checkOpen(): void {
@@ -263,7 +270,7 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
   }
 
   #refuse(what: string): never {
-    throw new Error(`Controller ${this.#run.services.plan.name} ${what}`);
+    throw new Error(`Controller ${this.#scope.spec.name} ${what}`);
   }
 }
 

@@ -1,43 +1,36 @@
 import { deepEqual, deepFreeze } from "@keelson/api";
 import type { Kind, KubeObject } from "@keelson/api";
-import { patch } from "../objects/patch.ts";
-import { needsFinalizer, ownsByLabel } from "../spec/spec.ts";
-import { liveOwner, withWitness } from "../ownership/propagation.ts";
-import type { Run } from "../state/state.ts";
-import type { Services } from "../services.ts";
-
-/** The finalizer's name where the options give none. */
-export function defaultFinalizer({ plan, context }: Pick<Services, "plan" | "context">): string {
-  return `${context.operator.name}.keelson.dev/${plan.name}`;
-}
-
-/** The finalizer's name, then those that it had before. */
-export function finalizerNames(services: Pick<Services, "plan" | "context">): string[] {
-  const { finalizer = defaultFinalizer(services), formerFinalizers = [] } = services.plan.options;
-  return finalizer === false ? [] : [finalizer, ...formerFinalizers];
-}
+import type { ObjectWriter } from "../objects/writer.ts";
+import type { OwnerScope } from "../ownership/ownership.ts";
+import { getLiveOwner, withWitness } from "../ownership/propagation.ts";
+import type { TakeClaim } from "../sharding/assignment.ts";
+import { finalizerNames, needsFinalizer } from "../spec/spec.ts";
 
 /**
- * Makes an object this controller's to run, in one write at most: takes the claim, where there are claims, and puts the
- * finalizer in place or removes it. An object that is being deleted keeps the finalizers that it has.
+ * In one write at most, takes the claim, if there is one to take, and puts the finalizer in place or removes it. An
+ * object that is being deleted keeps the finalizers that it has.
  */
-export async function takeUp(run: Run, kind: Kind, object: KubeObject): Promise<KubeObject | undefined> {
-  const { plan, claims, ownership } = run.services;
-  const takeClaim = claims && (await claims.acquire(run, object));
-  const present = needsFinalizer(plan);
+export async function writeClaimAndFinalizer(
+  scope: OwnerScope,
+  object: KubeObject,
+  takeClaim: TakeClaim | undefined,
+): Promise<KubeObject | undefined> {
+  const { state, spec, writer, ownership } = scope;
+  const present = needsFinalizer(spec);
   if (!takeClaim && !present && !object.metadata.finalizers) return object;
+  const names = finalizerNames(spec, state.env.operator);
   // The witness goes in the same write. It is added to `managedFields`, which a cache drops.
   const witness =
     present &&
     !object.metadata.deletionTimestamp &&
-    !object.metadata.finalizers?.includes(finalizerNames(run.services)[0]!) &&
-    plan.relations.some((each) => ownsByLabel(plan, each));
-  const whole = witness ? await liveOwner(run, object) : object;
-  const patched = await patch(run, kind, whole, (current) => {
+    !object.metadata.finalizers?.includes(names[0]!) &&
+    spec.watches.some(({ byLabel }) => byLabel);
+  const whole = witness ? await getLiveOwner(scope, object) : object;
+  const patched = await writer.patch(spec.primary!, whole, (current) => {
     const { deletionTimestamp } = current.metadata;
-    // Deletion began since the object was cached. That is another run's work, and may need what is there.
+    // Deletion began since the object was cached. That is another reconcile's work, and may need what is there.
     if (deletionTimestamp && !object.metadata.deletionTimestamp) return undefined;
-    const finalizers = deletionTimestamp ? undefined : changedFinalizers(run, current, present);
+    const finalizers = deletionTimestamp ? undefined : changedFinalizers(current, names, present);
     const claim = takeClaim?.(current);
     if (!finalizers) return claim && { metadata: claim };
     return { metadata: { ...claim, finalizers, ...(witness && withWitness(current)) } };
@@ -46,24 +39,24 @@ export async function takeUp(run: Run, kind: Kind, object: KubeObject): Promise<
   return deepFreeze(patched);
 }
 
-/** Removes this controller's finalizer. */
-export async function removeFinalizer(run: Run, kind: Kind, object: KubeObject): Promise<void> {
-  await patch(run, kind, object, (current) => {
-    const finalizers = changedFinalizers(run, current, false);
+/** Removes the finalizers that have these names. */
+export async function removeFinalizer(
+  writer: ObjectWriter,
+  kind: Kind,
+  object: KubeObject,
+  names: string[],
+): Promise<void> {
+  await writer.patch(kind, object, (current) => {
+    const finalizers = changedFinalizers(current, names, false);
     return finalizers && { metadata: { finalizers } };
   });
 }
 
 /** An object's finalizers with or without this controller's, and the others as they are, if that is a change. */
-function changedFinalizers(
-  run: Run,
-  { metadata: { finalizers = [] } }: KubeObject,
-  present: boolean,
-): string[] | undefined {
-  const names = finalizerNames(run.services);
+function changedFinalizers({ metadata }: KubeObject, names: string[], present: boolean): string[] | undefined {
+  const { finalizers = [] } = metadata;
   const wanted = present ? names.slice(0, 1) : [];
-  const next = [
-    ...new Set([...finalizers.filter((name) => wanted.includes(name) || !names.includes(name)), ...wanted]),
-  ];
+  const kept = finalizers.filter((name) => wanted.includes(name) || !names.includes(name));
+  const next = [...new Set([...kept, ...wanted])];
   return deepEqual(next, finalizers) ? undefined : next;
 }

@@ -1,66 +1,71 @@
+// Calls the user's function under the controller's timeout.
 import { isFields } from "@keelson/api";
 import type { KubeObject } from "@keelson/api";
-import { Blocked } from "../types/outcome.ts";
-import type { Outcome } from "../types/outcome.ts";
-import { defaultTimeout } from "../spec/spec.ts";
+import { defaultTimeout } from "../spec/options.ts";
 import type { Handler } from "../spec/spec.ts";
 import { ReadSet } from "../state/read-set.ts";
-import { ReconcileContext } from "./context.ts";
-import type { Run } from "../state/state.ts";
+import type { ReconcileState } from "../state/state.ts";
 import type { StatusDraft } from "../status/draft.ts";
+import { WaitingError } from "../types/outcome.ts";
+import type { Outcome } from "../types/outcome.ts";
+import { ReconcileContext } from "./context.ts";
+import type { ContextScope } from "./context.ts";
 
-const blockedMs = 1000;
+/** The least time for which a reconcile that a `WaitingError` ended is put off, if it asked to be requeued. */
+const leastWaitMs = 1000;
 
 /**
- * Calls the user's function, and waits for all that it began. One that outlasts its timeout is given up on: this then
- * throws, and `run.progress.abandoned` tells when the function has returned.
+ * Calls `handler`, and waits for all that it began. One that outlasts its timeout is abandoned: this then throws, and
+ * `state.progress.abandoned` tells when the function has returned.
  */
-export async function call(
-  run: Run,
+export async function callHandler(
+  scope: ContextScope,
   handler: Handler,
-  object: KubeObject | undefined,
-  status: StatusDraft | undefined,
+  object?: KubeObject,
+  status?: StatusDraft,
 ): Promise<Outcome | undefined> {
-  const { progress, signal } = run;
-  const { context, settings } = run.services;
+  const { state, settings } = scope;
+  const { progress, signal, env } = state;
   signal.throwIfAborted();
-  const ctx = new ReconcileContext(run, object, status);
+  const ctx = new ReconcileContext(scope, object, status);
   progress.step = object?.metadata.deletionTimestamp ? "finalize" : "reconcile";
-  progress.deadline = context.clock.monotonic() + settings.timeout;
-  run.callSignal = signal;
-  try {
-    return await new Promise<Outcome | undefined>((resolve, reject) => {
-      const work = invoke(run, ctx, () => handler(object ?? run.key, ctx));
-      work.then(resolve, reject);
-      progress.giveUp = () => {
-        progress.abandoned = work.catch(() => {});
-        // What it does from now on rests on old reads, and would contradict the status.
-        void ReconcileContext.end(ctx);
-        // Nor may a refuted read start the run again beside it.
-        run.readSet = new ReadSet();
-        reject(overrun(run));
-      };
-    });
-  } finally {
-    run.callSignal = progress.giveUp = undefined;
-    progress.deadline = context.clock.monotonic() + Math.max(settings.timeout, defaultTimeout);
+  progress.deadline = env.clock.monotonic() + settings.timeout;
+  state.callSignal = signal;
+  const outcome = await new Promise<Outcome | undefined>((resolve, reject) => {
+    const work = invoke(scope, ctx, () => handler(object ?? state.key, ctx));
+    work.then(resolve, reject);
+    progress.abandon = () => {
+      progress.abandoned = work.catch(() => {});
+      // What it does from now on rests on old reads, and would contradict the status.
+      void ReconcileContext.end(ctx);
+      // Nor may a refuted read start the reconcile again beside it.
+      state.readSet = new ReadSet();
+      reject(overrunError(state));
+    };
+  }).finally(() => {
+    state.callSignal = progress.abandon = undefined;
+    progress.deadline = env.clock.monotonic() + Math.max(settings.timeout, defaultTimeout);
     if (!progress.abandoned) progress.step = "finishing";
-  }
+  });
+  // A function that caught the error about a stale read has not done its work.
+  state.readSet.throwIfRefuted();
+  return outcome;
 }
 
-async function invoke(run: Run, ctx: ReconcileContext, handler: () => unknown): Promise<Outcome | undefined> {
-  const { context, kept } = run.services;
-  const [result] = await Promise.allSettled([context.attribute(run.log, async () => handler())]);
+async function invoke(scope: ContextScope, ctx: ReconcileContext, call: () => unknown): Promise<Outcome | undefined> {
+  const { state, runnables } = scope;
+  const { id, progress } = state;
+  const [result] = await Promise.allSettled([state.env.attribute(state.log, async () => call())]);
   const ended = await ReconcileContext.end(ctx);
   const errors = result.status === "rejected" ? [result.reason] : ended.failures;
-  // A run that is blocked waits and does not back off, but it has not reached the state that it wanted to go on from.
-  if (errors[0] instanceof Blocked && run.requeueAfter !== undefined)
-    run.requeueAfter = Math.max(run.requeueAfter, blockedMs);
+  // Such a reconcile waits and does not back off, but it has not reached the state that it wanted to go on from.
+  if (errors[0] instanceof WaitingError && state.requeueAfter !== undefined)
+    state.requeueAfter = Math.max(state.requeueAfter, leastWaitMs);
   if (result.status === "rejected" || errors.length > 0) throw errors[0];
   // A function that obeys its signal by returning has not done its work.
-  if (result.value === undefined || run.progress.abandoned) run.signal.throwIfAborted();
-  if (kept.has(run.id)) await run.progress.during("the stop of a kept runnable", [], kept.retain(run.id, ended.kept));
-  kept.check(run.id);
+  if (result.value === undefined || progress.abandoned) state.signal.throwIfAborted();
+  if (runnables.has(id)) await progress.track("the stop of a kept runnable", [], runnables.retain(id, ended.kept));
+  runnables.throwIfFailed(id);
 
   const value = result.value as Partial<Outcome> | undefined;
   if (value?.result === "waiting" || value?.result === "stalled") return value as Outcome;
@@ -71,8 +76,8 @@ async function invoke(run: Run, ctx: ReconcileContext, handler: () => unknown): 
   return undefined;
 }
 
-/** The error of a run whose function has been given up on. */
-export function overrun({ signal, progress }: Run): Error {
+/** The error of a reconcile whose function has been abandoned. */
+export function overrunError({ signal, progress }: ReconcileState): Error {
   return new Error(
     `${(signal.reason as Error).message}, and has not stopped. It waits in ${progress.waitsIn}. ` +
       "The next run cannot begin until it returns: pass ctx.signal to whatever it waits for",

@@ -1,6 +1,6 @@
 /** A promise that knows whether anyone has asked for its result. `await` calls `then` only on a subclass. */
-class Answer<T> extends Promise<T> {
-  heeded = false;
+class TrackedPromise<T> extends Promise<T> {
+  awaited = false;
 
   static override get [Symbol.species](): PromiseConstructor {
     return Promise;
@@ -11,21 +11,22 @@ class Answer<T> extends Promise<T> {
     fulfilled?: ((value: T) => A | PromiseLike<A>) | null,
     rejected?: ((reason: unknown) => B | PromiseLike<B>) | null,
   ): Promise<A | B> {
-    this.heeded = true;
+    this.awaited = true;
     return super.then(fulfilled, rejected);
   }
 
   /** Rejects without counting as an unhandled rejection. */
-  quietly(reject: (reason: unknown) => void, reason: unknown): void {
+  rejectHandled(reject: (reason: unknown) => void, reason: unknown): void {
     super.then(undefined, () => {});
     reject(reason);
   }
 }
 
-/** The calls that one run has made on its context. A failure that the run did not see is the run's own. */
-export class Calls {
+/** The calls that one reconcile has made on its context. A failure that nobody awaited fails the reconcile. */
+export class PendingCalls {
   readonly #pending = new Set<Promise<void>>();
-  readonly #failures: { readonly error: unknown; readonly answer: Answer<unknown>; readonly late: boolean }[] = [];
+  readonly #failures: { readonly error: unknown; readonly promise: TrackedPromise<unknown>; readonly late: boolean }[] =
+    [];
   #ended = false;
 
   get ended(): boolean {
@@ -33,7 +34,7 @@ export class Calls {
   }
 
   track<T>(call: Promise<T>): Promise<T> {
-    const answer: Answer<T> = new Answer((resolve, reject) => {
+    const promise: TrackedPromise<T> = new TrackedPromise((resolve, reject) => {
       const settled: Promise<void> = call.then(
         (value) => {
           this.#pending.delete(settled);
@@ -41,19 +42,19 @@ export class Calls {
         },
         (error: unknown) => {
           this.#pending.delete(settled);
-          this.#failures.push({ error, answer, late: this.#ended });
-          answer.quietly(reject, error);
+          this.#failures.push({ error, promise, late: this.#ended });
+          promise.rejectHandled(reject, error);
         },
       );
       this.#pending.add(settled);
     });
-    return answer;
+    return promise;
   }
 
   /** Waits for the calls under way. Gives the errors of those, and of earlier ones that nobody awaited. */
   async end(): Promise<unknown[]> {
     this.#ended = true;
     if (this.#pending.size > 0) await Promise.all(this.#pending);
-    return this.#failures.filter(({ answer, late }) => late || !answer.heeded).map(({ error }) => error);
+    return this.#failures.filter(({ promise, late }) => late || !promise.awaited).map(({ error }) => error);
   }
 }

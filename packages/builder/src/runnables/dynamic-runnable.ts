@@ -1,21 +1,26 @@
 import { isDeepStrictEqual } from "node:util";
-import { formatDuration } from "@keelson/api";
+import { backoffDelay, formatDuration } from "@keelson/api";
 import type { KubeObject } from "@keelson/api";
 import { messageOf } from "@keelson/manager";
 import type { RunContext, Runnable } from "@keelson/manager";
-import type { Wake } from "../services.ts";
+import type { Enqueue } from "../types/triggers.ts";
 
-/** What a run had seen when it made a runnable, and so what the runnable may have closed over. */
+/** What a reconcile had seen when it made a runnable, and so what the runnable may have closed over. */
 export interface Inputs {
   readonly object: unknown;
   /** By a description of each, such as `Secret web/db`. */
   readonly reads: ReadonlyMap<string, unknown>;
 }
 
-/** The part of an object whose change replaces a runnable. Its metadata and status change without meaning anything new. */
+/**
+ * The part of an object whose change replaces a runnable. Its metadata and status change without meaning anything new.
+ */
 export function inputOf(object: KubeObject | undefined): unknown {
   return object && { ...object, metadata: object.metadata.uid, status: undefined };
 }
+
+/** What it takes to run runnables. */
+export type RunnableHost = Pick<RunContext, "manager" | "clock" | "log" | "signal"> & { readonly enqueue: Enqueue };
 
 interface Request {
   readonly key: string;
@@ -23,7 +28,7 @@ interface Request {
   readonly inputs: Inputs;
 }
 
-const backoff = { first: 500, most: 60_000 };
+const backoff = { initial: 500, max: 60_000 };
 
 /** After a failure, a runnable has recovered once it has run for this long, and for twice as long as it then did. */
 const shortestTrial = 2000;
@@ -31,16 +36,17 @@ const shortestTrial = 2000;
 /** So many changes in quick succession to what was read replace a runnable at once. It may itself be making them. */
 const promptReplacements = 3;
 
-/** One runnable of `ctx.keep`. It runs what the earliest of its keys last asked for, and restarts that when it throws. */
-export class KeptRunnable {
+/**
+ * One runnable of `ctx.keep`. It runs what the earliest of its keys last asked for, and restarts that when it throws.
+ */
+export class DynamicRunnable {
   readonly name: string;
   /** By key, earliest first. Call `sync` after a change. */
   readonly requests = new Map<string, Request>();
   /** Set from a throw until it has recovered or been replaced. */
   failure: { readonly cause: unknown } | undefined;
-  readonly #context: RunContext;
+  readonly #host: RunnableHost;
   readonly #qualifier: string;
-  readonly #wake: (key: string, wake: Wake) => void;
   /** What runs, or last ran. */
   #started: Request | undefined;
   #startedAt = 0;
@@ -52,11 +58,10 @@ export class KeptRunnable {
   #replacements = 0;
   #cancelTimer: (() => void) | undefined;
 
-  constructor(context: RunContext, name: string, qualifier: string, wake: (key: string, wake: Wake) => void) {
-    this.#context = context;
+  constructor(host: RunnableHost, name: string, qualifier: string) {
+    this.#host = host;
     this.name = name;
     this.#qualifier = qualifier;
-    this.#wake = wake;
   }
 
   /** Starts, replaces or stops the runnable to match the requests. An old one has stopped before a new one starts. */
@@ -68,7 +73,7 @@ export class KeptRunnable {
   }
 
   #step(): void {
-    const { clock, log, signal } = this.#context;
+    const { clock, log, signal } = this.#host;
     const now = clock.monotonic();
     const [wanted] = this.requests.values();
     this.#cancelTimer?.();
@@ -79,9 +84,9 @@ export class KeptRunnable {
     let next = Infinity;
     const change = this.#started && changeFrom(this.#started, wanted);
     if (change) {
-      if (!change.read || now - this.#startedAt > 2 * backoff.most) this.#replacements = 0;
+      if (!change.read || now - this.#startedAt > 2 * backoff.max) this.#replacements = 0;
       const excess = this.#replacements - promptReplacements;
-      next = excess < 0 ? now : this.#startedAt + delayAfter(excess);
+      next = excess < 0 ? now : this.#startedAt + backoffDelay(backoff, excess);
       if (next <= now) {
         if (change.read) this.#replacements++;
         log.info(`Replacing the kept runnable "${this.name}", since ${change.why}`);
@@ -99,42 +104,39 @@ export class KeptRunnable {
 
   #start(request: Request): void {
     this.#started = request;
-    this.#startedAt = this.#context.clock.monotonic();
+    this.#startedAt = this.#host.clock.monotonic();
     const onFailure = (error: unknown): void => {
       if (!this.#running) return;
       this.#failed(error);
       void this.sync();
     };
     try {
-      this.#running = this.#context.manager.add(request.runnable, {
-        restart: false,
-        qualifier: this.#qualifier,
-        onFailure,
-      });
+      const options = { restart: false, qualifier: this.#qualifier, onFailure };
+      this.#running = this.#host.manager.add(request.runnable, options);
     } catch (error) {
       this.#failed(error);
     }
   }
 
   #failed(error: unknown): void {
-    const { clock, log } = this.#context;
+    const { clock, log } = this.#host;
     const lasted = clock.monotonic() - this.#startedAt;
-    if (lasted > backoff.most) this.#failures = 0;
-    const delay = delayAfter(this.#failures++);
+    if (lasted > backoff.max) this.#failures = 0;
+    const delay = backoffDelay(backoff, this.#failures++);
     this.#retryAt = clock.monotonic() + delay;
-    this.#trial = lasted > backoff.most ? shortestTrial : Math.max(shortestTrial, 2 * lasted);
+    this.#trial = lasted > backoff.max ? shortestTrial : Math.max(shortestTrial, 2 * lasted);
     log.warn(`The kept runnable "${this.name}" failed, and starts again in ${formatDuration(delay)}`);
     this.#stop();
     this.#report({ cause: error });
   }
 
-  /** Runs the keys, if they have something new to report. */
-  #report(failure: KeptRunnable["failure"]): void {
+  /** Enqueues the keys, if they have something new to report. */
+  #report(failure: DynamicRunnable["failure"]): void {
     const before = this.failure;
     this.failure = failure;
     if ((before && messageOf(before.cause)) === (failure && messageOf(failure.cause))) return;
     const cause = `the kept runnable "${this.name}" ${failure ? "failed" : "recovered"}`;
-    for (const key of this.requests.keys()) this.#wake(key, { cause, priority: "fresh" });
+    for (const key of this.requests.keys()) this.#host.enqueue(key, { cause, priority: "normal" });
   }
 
   #reset(): void {
@@ -147,13 +149,9 @@ export class KeptRunnable {
 
   #stop(): void {
     if (!this.#running) return;
-    this.#stopping = this.#context.manager.remove(this.#running).finally(() => (this.#stopping = undefined));
+    this.#stopping = this.#host.manager.remove(this.#running).finally(() => (this.#stopping = undefined));
     this.#running = undefined;
   }
-}
-
-function delayAfter(times: number): number {
-  return Math.min(backoff.most, backoff.first * 2 ** times);
 }
 
 /** Why the runnable that was started is out of date, if it is. */

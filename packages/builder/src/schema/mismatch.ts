@@ -4,14 +4,14 @@ import type { Kind } from "@keelson/api";
 import type { CustomResourceDefinition, JSONSchemaProps } from "@keelson/api/kinds";
 import type { ServedSchema } from "@keelson/client";
 import type { OperatorInfo } from "@keelson/manager";
-import type { Plan } from "../spec/spec.ts";
+import type { ControllerSpec } from "../spec/spec.ts";
 import { keeps, schemaOf } from "./structural.ts";
 import type { Schema } from "./structural.ts";
 
 const mostNamed = 10;
 
 /** The installed CRD cannot store what a write carried. */
-export class SchemaMismatch extends Error {}
+export class SchemaMismatchError extends Error {}
 
 /** In words, that the CRD has the status subresource and the kind does not expect it, or the reverse. */
 export function subresourceMismatch(kind: Kind): string {
@@ -23,7 +23,12 @@ export function subresourceMismatch(kind: Kind): string {
 }
 
 /** In words, why the installed CRD could not store the status that a controller reports, if it could not. */
-export function mismatchOf(plan: Plan, operator: OperatorInfo, kind: Kind, served: ServedSchema): string | undefined {
+export function mismatchOf(
+  spec: ControllerSpec,
+  operator: OperatorInfo,
+  kind: Kind,
+  served: ServedSchema,
+): string | undefined {
   if (served.statusSubresource !== Boolean(kind.status?.subresource)) return subresourceMismatch(kind);
   const definition = kind.definition?.();
   const status = schemaOf(served.schema, "status");
@@ -31,18 +36,19 @@ export function mismatchOf(plan: Plan, operator: OperatorInfo, kind: Kind, serve
   if (!keeps(served.schema, "status")) lacking.push("status");
   else if (typeof definition === "object") {
     const version = definition.versions?.[kind.version] ?? definition;
-    if (version.status) lacking.push(...lackedOfZod(version.status, status, "status"));
-    if (version.kstatus !== false) lacking.push(...lacked(["conditions", "observedGeneration"], status, "status"));
+    if (version.status) lacking.push(...missingOfZod(version.status, status, "status"));
+    if (version.kstatus !== false)
+      lacking.push(...missingFields(["conditions", "observedGeneration"], status, "status"));
     lacking.push(
-      ...lacked(kind.status?.conditionFields, schemaOf(status, "conditions")?.items, "status.conditions[*]"),
+      ...missingFields(kind.status?.conditionFields, schemaOf(status, "conditions")?.items, "status.conditions[*]"),
     );
   } else if (definition && operator.installs?.some((each) => resourceName(each) === resourceName(kind))) {
     // Someone else's CRD may well be older than the import, in fields that the controller never writes.
     const { versions } = (JSON.parse(definition) as CustomResourceDefinition).spec;
     const root = versions.find(({ name }) => name === kind.version)?.schema?.openAPIV3Schema;
-    lacking.push(...lackedOfSchema(schemaOf(root, "status"), status, "status"));
+    lacking.push(...missingOfSchema(schemaOf(root, "status"), status, "status"));
   }
-  if (plan.reports?.type !== undefined) lacking.push(...lacked(["conditions"], status, "status"));
+  if (spec.reports?.type !== undefined) lacking.push(...missingFields(["conditions"], status, "status"));
   const names = [...new Set(lacking)];
   if (names.length === 0) return undefined;
   const more = names.length > mostNamed ? ` and ${names.length - mostNamed} more` : "";
@@ -61,39 +67,36 @@ export function requiredBy(kind: Kind): string[] {
   return Object.keys(shape).filter((name) => shape[name]!._zod.optin === undefined);
 }
 
-function lacked(names: readonly string[] | undefined, installed: Schema, path: string): string[] {
+function missingFields(names: readonly string[] | undefined, installed: Schema, path: string): string[] {
   return (names ?? []).filter((name) => !keeps(installed, name)).map((name) => `${path}.${name}`);
 }
 
-function* lackedOfSchema(wanted: Schema, installed: Schema, path: string): Generator<string> {
+function* missingOfSchema(wanted: Schema, installed: Schema, path: string): Generator<string> {
   if (!wanted || !installed) return;
   const fields = wanted.properties ?? {};
-  yield* lacked(Object.keys(fields), installed, path);
+  yield* missingFields(Object.keys(fields), installed, path);
   for (const [name, node] of Object.entries(fields)) {
-    yield* lackedOfSchema(node, schemaOf(installed, name), `${path}.${name}`);
+    yield* missingOfSchema(node, schemaOf(installed, name), `${path}.${name}`);
   }
-  yield* lackedOfSchema(wanted.items ?? valuesOf(wanted), installed.items ?? valuesOf(installed), `${path}[*]`);
+  yield* missingOfSchema(wanted.items ?? valuesOf(wanted), installed.items ?? valuesOf(installed), `${path}[*]`);
 }
 
 /** The installed schema is finite, so this ends even where zod's recurs. */
-function* lackedOfZod(wanted: z.core.$ZodType, installed: Schema, path: string): Generator<string> {
+function* missingOfZod(wanted: z.core.$ZodType, installed: Schema, path: string): Generator<string> {
   if (!installed) return;
   const { def } = (wanted as z.core.$ZodTypes)._zod;
-  if ("innerType" in def) yield* lackedOfZod(def.innerType, installed, path);
-  else if (def.type === "lazy") yield* lackedOfZod(def.getter(), installed, path);
-  else if (def.type === "array") yield* lackedOfZod(def.element, installed.items, `${path}[*]`);
-  else if (def.type === "record") yield* lackedOfZod(def.valueType, valuesOf(installed), `${path}[*]`);
+  if ("innerType" in def) yield* missingOfZod(def.innerType, installed, path);
+  else if (def.type === "lazy") yield* missingOfZod(def.getter(), installed, path);
+  else if (def.type === "array") yield* missingOfZod(def.element, installed.items, `${path}[*]`);
+  else if (def.type === "record") yield* missingOfZod(def.valueType, valuesOf(installed), `${path}[*]`);
   else if (def.type === "union" || def.type === "intersection") {
     for (const each of "options" in def ? def.options : [def.left, def.right])
-      yield* lackedOfZod(each, installed, path);
+      yield* missingOfZod(each, installed, path);
   } else if (def.type === "object") {
     const fields = Object.entries(def.shape).filter(([, schema]) => !isNeverSet(schema));
-    yield* lacked(
-      fields.map(([name]) => name),
-      installed,
-      path,
-    );
-    for (const [name, schema] of fields) yield* lackedOfZod(schema, schemaOf(installed, name), `${path}.${name}`);
+    const names = fields.map(([name]) => name);
+    yield* missingFields(names, installed, path);
+    for (const [name, schema] of fields) yield* missingOfZod(schema, schemaOf(installed, name), `${path}.${name}`);
   }
 }
 

@@ -25,7 +25,8 @@ export function placeholderOf(schema: Schema): unknown {
   if (!schema) return "";
   if (schema.nullable) return null;
   if (schema.default !== undefined) return schema.default;
-  const node: JSONSchemaProps = Object.assign({}, ...(schema.allOf ?? []), (schema.anyOf ?? schema.oneOf)?.[0], schema);
+  const narrowed = (schema.anyOf ?? schema.oneOf)?.[0];
+  const node: JSONSchemaProps = Object.assign({}, ...(schema.allOf ?? []), narrowed, schema);
   if (node.enum) {
     return node.enum.find((each) => typeof each === "string" && /^$|unknown|pending/i.test(each)) ?? node.enum[0];
   }
@@ -40,8 +41,7 @@ export function placeholderOf(schema: Schema): unknown {
     case "string":
       return textOf(node);
     default: {
-      const required = [...(node.required ?? []), ...((schema.anyOf ?? schema.oneOf)?.[0]?.required ?? [])];
-      const narrowed = (schema.anyOf ?? schema.oneOf)?.[0];
+      const required = [...(node.required ?? []), ...(narrowed?.required ?? [])];
       const values = required.map((key) => [
         key,
         placeholderOf({ ...schemaOf(node, key), ...schemaOf(narrowed, key) }),

@@ -1,30 +1,30 @@
 // An object passes from one process to another by its claim. Whoever now selects it asks for the claim with a label.
-// The holder releases it in a run of that key, so no other run of its own is under way. A holder whose Lease has
-// expired is not waited for. Until someone asks, the holder keeps the claim, and with it the duty to finalize.
+// The holder releases it in a reconcile of that key, so no other reconcile of its own is under way. A holder whose
+// Lease has expired is not waited for. Until someone asks, the holder keeps the claim, and with it the duty to
+// finalize.
 import { formatSelector } from "@keelson/api";
-import type { Fields, KubeObject, ObjectMeta, ReadDeclaration } from "@keelson/api";
+import type { KubeObject, ObjectMeta, ReadDeclaration } from "@keelson/api";
 import type { Informer, Reader } from "@keelson/cache";
 import type { RunContext } from "@keelson/manager";
+import type { ObjectWriter } from "../objects/writer.ts";
+import type { ControllerMetrics } from "../observe/metrics.ts";
+import type { OwnerScope } from "../ownership/ownership.ts";
+import { defaultFinalizer, finalizerNames, needsFinalizer } from "../spec/spec.ts";
+import type { ControllerSpec } from "../spec/spec.ts";
+import type { ReconcileState } from "../state/state.ts";
+import { writeIdOf } from "../triggers/own-writes.ts";
+import { encodeKey } from "../types/keys.ts";
+import { StaleReadError } from "../types/outcome.ts";
+import type { Enqueue } from "../types/triggers.ts";
+import type { TakeClaim } from "./assignment.ts";
+import { ClaimWaits } from "./claim-waits.ts";
 import { claimKey, describeHolder, readClaim, sameHolder, selects } from "./claim.ts";
 import type { Claim } from "./claim.ts";
-import { defaultFinalizer, finalizerNames } from "../reconcile/finalizer.ts";
-import { encodeKey } from "../types/keys.ts";
-import { Stale } from "../types/outcome.ts";
-import { patch } from "../objects/patch.ts";
-import { needsFinalizer } from "../spec/spec.ts";
-import type { Plan } from "../spec/spec.ts";
-import type { Run } from "../state/state.ts";
-import type { Services } from "../services.ts";
-import { ClaimWaits } from "./claim-waits.ts";
-import { storedBy } from "../triggers/watches.ts";
 
 /** How long an object that left and was deleted at once is left for another process to ask for. */
 const askWithin = 2000;
 /** How long a process is waited for when no Lease can tell whether it is there. */
 const answerWithin = 30_000;
-
-/** Gives the metadata that takes a claim, for the object as it is about to be patched. */
-export type TakeClaim = (current: KubeObject) => Fields;
 
 /** One controller's claims on the objects of its kind. */
 export class Claims {
@@ -43,17 +43,16 @@ export class Claims {
   readonly #contested = new Set<string>();
 
   /** Gives nothing for a controller whose objects cannot pass to another. */
-  static of(plan: Plan, context: RunContext): Claims | undefined {
-    const read = plan.relations.find(({ role }) => role === "for")?.read;
+  static of(spec: ControllerSpec, context: RunContext, metrics: ControllerMetrics): Claims | undefined {
+    const read = spec.watches.find(({ role }) => role === "for")?.read;
     const { watchLabelSelector: shard, dryRun } = context.operator;
     if (!read || dryRun) return undefined;
     const selective = shard || formatSelector(read.labelSelector ?? "") || read.fieldSelector;
-    return (selective && needsFinalizer(plan)) || (shard && context.election)
-      ? new Claims(plan, context, read)
-      : undefined;
+    const needed = (selective && needsFinalizer(spec)) || (shard && context.election);
+    return needed ? new Claims(spec, context, metrics, read) : undefined;
   }
 
-  private constructor(plan: Plan, context: RunContext, read: ReadDeclaration) {
+  private constructor(spec: ControllerSpec, context: RunContext, metrics: ControllerMetrics, read: ReadDeclaration) {
     const { operator, election, cache, name } = context;
     const labels = [formatSelector(read.labelSelector ?? ""), operator.watchLabelSelector].filter(Boolean).join(",");
     this.#context = context;
@@ -65,10 +64,10 @@ export class Claims {
       labels: labels || undefined,
       fields: read.fieldSelector || undefined,
     };
-    this.#finalizers = finalizerNames({ plan, context });
-    this.#ownFinalizer = defaultFinalizer({ plan, context });
+    this.#finalizers = finalizerNames(spec, operator);
+    this.#ownFinalizer = defaultFinalizer(spec, operator);
     this.#key = claimKey(this.#finalizers[0] ?? this.#ownFinalizer);
-    this.#waits = new ClaimWaits(context);
+    this.#waits = new ClaimWaits(metrics);
     const { kind, namespace, names, optional, transform } = read;
     const everything = { kind, namespace, names, optional, partial: true };
     this.#reader = cache.reader([{ ...everything, transform, cache: "none" }]);
@@ -76,57 +75,57 @@ export class Claims {
       ...everything,
       cache: "metadata",
       // No label survives on an object that has left, so finding those takes a watch of all.
-      labelSelector: needsFinalizer(plan) ? undefined : this.#key,
+      labelSelector: needsFinalizer(spec) ? undefined : this.#key,
       filter: (metadata) => this.#isAskedFor(metadata) || this.#awaitsFinalizer(metadata),
     });
   }
 
-  /** Runs the keys of objects outside the selectors that are asked for or deleted. */
-  start(services: Services): void {
-    const { watches } = services;
-    const notice = (object: KubeObject, write?: string): void => {
-      if (watches.primary!.get(object.metadata)) return;
-      services.wake(encodeKey(object.metadata), { cause: "a change outside the selector", priority: "fresh", write });
+  /**
+   * Enqueues the keys of objects outside the selectors that are asked for or deleted, and of those that are released.
+   */
+  start(primary: Informer, enqueue: Enqueue): void {
+    const notice = ({ metadata }: KubeObject, writeId?: string): void => {
+      if (primary.get(metadata)) return;
+      enqueue(encodeKey(metadata), { cause: "a change outside the selector", priority: "normal", writeId });
     };
     for (const object of this.#outside.values()) notice(object);
-    watches.primary!.subscribe(({ old, object }) => {
+    primary.subscribe(({ old, object }) => {
       if (!object && this.#outside.get(old!.metadata)) notice(old!);
       // A predicate would hide a release.
       if (!object || !old?.metadata.annotations?.[this.#key] || object.metadata.annotations?.[this.#key]) return;
-      services.wake(encodeKey(object.metadata), { cause: "its claim was released", priority: "fresh" });
+      enqueue(encodeKey(object.metadata), { cause: "its claim was released", priority: "normal" });
     });
     this.#outside.subscribe(({ old, object, via }) =>
-      notice((object ?? old)!, object && via === "watch" ? storedBy(this.#read.kind, object) : undefined),
+      notice((object ?? old)!, object && via === "watch" ? writeIdOf(this.#read.kind, object) : undefined),
     );
   }
 
-  close(): void {
-    this.#waits.close();
-  }
-
-  /** Ends the run as waiting while another process may be running the object. Gives what to write, if anything. */
-  async acquire(run: Run, cached: KubeObject): Promise<TakeClaim | undefined> {
+  /**
+   * Ends the reconcile as waiting while another process may be reconciling the object. Gives what to write, if
+   * anything.
+   */
+  async acquire({ state, access, writer }: OwnerScope, cached: KubeObject): Promise<TakeClaim | undefined> {
     const { kind, transform } = this.#read;
     const key = this.#key;
     const text = JSON.stringify(this.#own);
     // A transform may have dropped the claim.
     const hidden = transform && !cached.metadata.annotations?.[key];
-    const object = (hidden && (await this.#context.client.get(kind, run.key))) || cached;
+    const object = (hidden && (await access.getLive(kind, state.key))) || cached;
     const { annotations, labels, resourceVersion } = object.metadata;
     const ours = annotations?.[key] === text;
     const holder = ours ? this.#own : readClaim(object.metadata, key);
-    if (holder && !sameHolder(holder, this.#own)) await this.#awaitRelease(run, object, holder);
-    this.#waits.end(run.id);
+    if (holder && !sameHolder(holder, this.#own)) await this.#awaitRelease(state, writer, object, holder);
+    this.#waits.end(state.id);
     if (ours && labels?.[key] === undefined) return undefined;
     if (holder && (ours || !this.#isShard(holder)) && selects(holder, object) !== false) {
-      if (this.#contested.has(run.id)) return undefined;
-      this.#contested.add(run.id);
+      if (this.#contested.has(state.id)) return undefined;
+      this.#contested.add(state.id);
     }
     return (current) => {
       const { metadata } = current;
       const moved = metadata.annotations?.[key] !== annotations?.[key] || !selects(this.#own, current);
       if (metadata.resourceVersion !== resourceVersion && moved) {
-        throw new Stale(`This ${kind.kind} changed while it was being claimed`);
+        throw new StaleReadError(`This ${kind.kind} changed while it was being claimed`);
       }
       const former = this.#finalizers.slice(1).map((name) => [claimKey(name), null]);
       return {
@@ -136,14 +135,14 @@ export class Claims {
     };
   }
 
-  async #awaitRelease(run: Run, object: KubeObject, holder: Claim): Promise<void> {
+  async #awaitRelease(state: ReconcileState, writer: ObjectWriter, object: KubeObject, holder: Claim): Promise<void> {
     const key = this.#key;
     const { election } = this.#context;
     if (!holder.lease) return;
     if (holder.namespace === election?.namespace) {
-      if (holder.lease === election.lease || !(await election.isHeld(holder.lease, run.signal))) return;
-    } else if (selects(holder, object) !== false || this.#waits.age(run, object) >= answerWithin) return;
-    await patch(run, this.#read.kind, object, ({ metadata }) =>
+      if (holder.lease === election.lease || !(await election.isHeld(holder.lease, state.signal))) return;
+    } else if (selects(holder, object) !== false || this.#waits.age(state, object) >= answerWithin) return;
+    await writer.patch(this.#read.kind, object, ({ metadata }) =>
       metadata.labels?.[key] === undefined && metadata.annotations?.[key] === object.metadata.annotations?.[key]
         ? { metadata: { labels: { [key]: "wanted" } } }
         : undefined,
@@ -151,39 +150,39 @@ export class Claims {
     const message =
       `Waiting for ${describeHolder(holder)} to end its run and release this object. ` +
       `If that no longer runs the controller, remove the annotation ${key}`;
-    throw this.#waits.wait(run, object, "Handover", message, askWithin);
+    throw this.#waits.wait(state, object, "Handover", message, askWithin);
   }
 
   /** For a key that the selectors do not cover: its object, if that is being deleted and is ours to finalize. */
-  async toFinalize(run: Run): Promise<KubeObject | undefined> {
-    const known = this.#outside.get(run.key);
+  async findTerminating({ state }: OwnerScope): Promise<KubeObject | undefined> {
+    const known = this.#outside.get(state.key);
     if (!known || !this.#awaitsFinalizer(known.metadata) || this.#isAskedFor(known.metadata)) return undefined;
     const holder = readClaim(known.metadata, this.#key);
     const ours = holder && sameHolder(holder, this.#own);
-    const left = (ours ? askWithin : answerWithin) - this.#waits.age(run, known);
+    const left = (ours ? askWithin : answerWithin) - this.#waits.age(state, known);
     const message = `This ${this.#read.kind.kind} is being deleted outside the selector of ${this.#own.controller}`;
     if (left > 0)
-      throw this.#waits.wait(run, known, "OutsideSelector", `${message}, which waits for its new holder`, left);
-    const object = await this.#reader.get(this.#read.kind, run.key);
+      throw this.#waits.wait(state, known, "OutsideSelector", `${message}, which waits for its new holder`, left);
+    const object = await this.#reader.get(this.#read.kind, state.key);
     if (!object) return undefined;
     if (object.metadata.resourceVersion !== known.metadata.resourceVersion)
-      throw new Stale(`${message}, and has changed`);
+      throw new StaleReadError(`${message}, and has changed`);
     if (ours) return object;
     if (holder?.lease && selects(holder, object) !== false) return undefined;
-    if (await this.#isAbandoned(run, object, holder)) return object;
+    if (await this.#isAbandoned(state, object, holder)) return object;
     const whose = holder ? `was last served by ${describeHolder(holder)}` : "does not say who served it";
     const remedy = "If nothing else finalizes it, bring it back into the selector";
-    throw this.#waits.wait(run, object, "OutsideSelector", `${message}, and ${whose}. ${remedy}`, answerWithin);
+    throw this.#waits.wait(state, object, "OutsideSelector", `${message}, and ${whose}. ${remedy}`, answerWithin);
   }
 
   /** Whether an object was last served by this install, in a shard that has gone or before there were claims. */
-  async #isAbandoned(run: Run, object: KubeObject, holder: Claim | undefined): Promise<boolean> {
+  async #isAbandoned(state: ReconcileState, object: KubeObject, holder: Claim | undefined): Promise<boolean> {
     const { election, operator } = this.#context;
     if (!holder) {
       const inShard = selects({ ...this.#own, labels: operator.watchLabelSelector, fields: undefined }, object);
       return inShard === true && object.metadata.finalizers?.includes(this.#ownFinalizer) === true;
     }
-    return this.#isShard(holder) && !(await election!.isHeld(holder.lease!, run.signal));
+    return this.#isShard(holder) && !(await election!.isHeld(holder.lease!, state.signal));
   }
 
   /** Whether a holder is this controller under a Lease that can be read from here. */
@@ -191,14 +190,14 @@ export class Claims {
     return !!lease && controller === this.#own.controller && namespace === this.#context.election?.namespace;
   }
 
-  /** For a key that this controller has let go of: releases its claim, if another process has asked for it. */
-  async release(run: Run): Promise<void> {
-    this.#waits.end(run.id);
-    this.#contested.delete(run.id);
-    const known = this.#outside.get(run.key);
-    if (!known || run.services.watches.primary?.get(run.key)) return;
+  /** For a key that is no longer ours: releases its claim, if another process has asked for it. */
+  async release({ state, access, writer }: OwnerScope): Promise<void> {
+    this.#waits.end(state.id);
+    this.#contested.delete(state.id);
+    const known = this.#outside.get(state.key);
+    if (!known || access.primary?.get(state.key)) return;
     const removed = { [this.#key]: null };
-    await patch(run, this.#read.kind, known, ({ metadata }) =>
+    await writer.patch(this.#read.kind, known, ({ metadata }) =>
       this.#isAskedFor(metadata) ? { metadata: { annotations: removed, labels: removed } } : undefined,
     );
   }

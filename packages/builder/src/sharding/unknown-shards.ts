@@ -1,24 +1,22 @@
-import { Pace, parseSelector } from "@keelson/api";
+import { paced, parseSelector } from "@keelson/api";
 import type { KubeObject } from "@keelson/api";
+import type { Informer } from "@keelson/cache";
 import { shardLabel } from "@keelson/manager";
+import type { RunContext } from "@keelson/manager";
 import { describe } from "../types/keys.ts";
-import type { Services } from "../services.ts";
 
 /** In the default shard, reports each object whose label names no shard, until the controller stops. */
-export async function reportUnknownShards({ context, watches: { primary } }: Services): Promise<void> {
+export async function reportUnknownShards(context: RunContext, primary: Informer): Promise<void> {
   const { operator, metrics, log, events, signal, name: controller } = context;
   const terms = parseSelector(operator.watchLabelSelector ?? "");
   const shards = terms.find(({ key, operator }) => key === shardLabel && operator === "NotIn")?.values;
-  if (!shards || !primary || signal.aborted) return;
+  if (!shards || signal.aborted) return;
 
-  const gauge = metrics.gauge({
-    name: "keelson_unknown_shard_objects",
-    help: "Objects that the default shard serves because their label names no shard",
-    labelNames: ["controller"],
-  });
+  const help = "Objects that the default shard serves because their label names no shard";
+  const gauge = metrics.gauge({ name: "keelson_unknown_shard_objects", help, labelNames: ["controller"] });
   /** The label's value, by uid. */
   const reported = new Map<string, string>();
-  const look = (object: KubeObject, present: boolean): void => {
+  const check = (object: KubeObject, present = true): void => {
     const { uid, labels } = object.metadata;
     const value = present ? labels?.[shardLabel] : undefined;
     if (value === reported.get(uid)) return;
@@ -34,15 +32,12 @@ export async function reportUnknownShards({ context, watches: { primary } }: Ser
     gauge.set({ controller }, reported.size);
   };
   gauge.set({ controller }, 0);
-  const unsubscribe = primary.subscribe(({ old, object }) => look((object ?? old)!, object !== undefined));
+  const unsubscribe = primary.subscribe(({ old, object }) => check((object ?? old)!, object !== undefined));
   signal.addEventListener("abort", () => {
     unsubscribe();
     gauge.remove({ controller });
   });
-  const pace = new Pace();
-  for (const object of primary.values()) {
-    if (signal.aborted) return;
-    look(object, true);
-    if (pace.due) await pace.rest();
-  }
+  await paced(primary.values(), signal, check).catch((error: unknown) => {
+    if (!signal.aborted) throw error;
+  });
 }

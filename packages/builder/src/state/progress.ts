@@ -2,39 +2,41 @@ import { isFields } from "@keelson/api";
 
 const mostCalls = 10;
 
-/** Where a run is, and until when it may take. */
+/** Where a reconcile is, and until when it may take. */
 export class Progress {
   /** On the monotonic clock. */
   deadline = Infinity;
   step: "preparing" | "reconcile" | "finalize" | "finishing" = "preparing";
-  /** Set while the run waits for the user's function. It ends that wait. */
-  giveUp: (() => void) | undefined;
-  /** Settles when a function that the run has given up on returns. */
+  /** Set while the reconcile waits for the user's function. It ends that wait. */
+  abandon: (() => void) | undefined;
+  /** Settles when a function that the reconcile has abandoned returns. */
   abandoned: Promise<unknown> | undefined;
+  /** Set while an abandoned reconcile has been reported, and does nothing but wait for its function. */
+  parked = false;
   readonly #calls = new Set<{ readonly name: string; readonly args: readonly unknown[] }>();
 
-  /** Shows a call until it has settled. Of its arguments only a kind and a name are ever told. */
-  during<T>(name: string, args: readonly unknown[], call: Promise<T>): Promise<T> {
+  /** Lists a call in `waitsIn` until it has settled. Of its arguments only a kind and a name are ever told. */
+  track<T>(name: string, args: readonly unknown[], call: Promise<T>): Promise<T> {
     const entry = { name, args };
     this.#calls.add(entry);
     return call.finally(() => this.#calls.delete(entry));
   }
 
-  /** An object like `target`, whose asynchronous calls are shown. */
-  showing<T extends object>(name: string, target: T): T {
+  /** An object like `target`, whose asynchronous calls are tracked. */
+  tracked<T extends object>(name: string, target: T): T {
     return new Proxy(target, {
       get: (_target, key) => {
         const member: unknown = Reflect.get(target, key);
         if (typeof member !== "function") return member;
         return (...args: unknown[]): unknown => {
           const result: unknown = member.apply(target, args);
-          return result instanceof Promise ? this.during(`${name}.${String(key)}`, args, result) : result;
+          return result instanceof Promise ? this.track(`${name}.${String(key)}`, args, result) : result;
         };
       },
     });
   }
 
-  /** What the run waits in, in words. */
+  /** What the reconcile waits in, in words. */
   get waitsIn(): string {
     const calls = [...this.#calls]
       .slice(0, mostCalls)

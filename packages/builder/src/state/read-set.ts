@@ -1,7 +1,7 @@
-import { deepEqual, resourceName } from "@keelson/api";
+import { deepEqual } from "@keelson/api";
 import type { Kind, KubeObject, ObjectKey, ObjectMeta } from "@keelson/api";
-import { describe, encodeKey } from "../types/keys.ts";
-import { Stale } from "../types/outcome.ts";
+import { describe, encodeKey, objectId } from "../types/keys.ts";
+import { StaleReadError } from "../types/outcome.ts";
 
 const concurrentChecks = 8;
 const triesToConfirm = 3;
@@ -22,9 +22,9 @@ interface Read extends ListRead {
 }
 
 /**
- * The reads that a run's writes rest on. Nothing is deleted until the server has confirmed them all, and nothing is
- * overwritten that one of them got wrong. Once a read is refuted the run writes no more, and starts again with a set
- * that is `live`: its reads all go to the server.
+ * The reads that a reconcile's writes rest on. Nothing is deleted until the server has confirmed them all, and nothing
+ * is overwritten that one of them got wrong. Once a read is refuted the reconcile writes no more, and starts again with
+ * a set that is `live`: its reads all go to the server.
  */
 export class ReadSet {
   readonly live: boolean;
@@ -34,7 +34,9 @@ export class ReadSet {
   readonly #reads: Read[] = [];
   #checks: { readonly kind?: Kind; readonly check: () => Promise<void> }[] = [];
   #confirmed: Promise<unknown> | undefined;
-  /** Objects that the run saw as they were, and then wrote. What it read of them is out of date by its own doing. */
+  /**
+   * Objects that the reconcile saw as they were, and then wrote. What it read of them is out of date by its own doing.
+   */
   #written: Set<string> | undefined;
   /** Objects that a write came upon, though a read had missed them. */
   #revealed: Map<string, { readonly kind: Kind; readonly key: ObjectKey }> | undefined;
@@ -49,8 +51,8 @@ export class ReadSet {
   }
 
   /**
-   * The set for the run's second start. Where the objects change faster than a run can confirm them, which shows in
-   * failures, it is enough that each read was the server's word.
+   * The set for the reconcile's second start. Where the objects change faster than a reconcile can confirm them, which
+   * shows in failures, it is enough that each read was the server's word.
    */
   restart(failures: number): ReadSet {
     const next = new ReadSet(true, failures >= triesToConfirm);
@@ -58,7 +60,12 @@ export class ReadSet {
     return next;
   }
 
-  got(kind: Kind, key: ObjectKey, object: KubeObject | undefined, live: () => Promise<KubeObject | undefined>): void {
+  recordGet(
+    kind: Kind,
+    key: ObjectKey,
+    object: KubeObject | undefined,
+    live: () => Promise<KubeObject | undefined>,
+  ): void {
     this.#add({
       kind,
       key: encodeKey(key),
@@ -68,31 +75,31 @@ export class ReadSet {
     });
   }
 
-  listed(kind: Kind, objects: readonly KubeObject[], list: ListRead): void {
+  recordList(kind: Kind, objects: readonly KubeObject[], list: ListRead): void {
     // The caller may sort or empty its array.
     this.#add({ kind, answer: [...objects], ...list });
   }
 
   /** Takes note of a read of something other than objects. */
-  consulted(what: string, stillHolds: () => boolean | Promise<boolean>): void {
+  recordOther(what: string, isCurrent: () => boolean | Promise<boolean>): void {
     const check = async (): Promise<void> => {
-      if (!(await stillHolds())) this.refute(`${what} has changed`);
+      if (!(await isCurrent())) this.refute(`${what} has changed`);
     };
     this.#checks.push({ check });
   }
 
-  wrote(kind: Kind, before: KubeObject | undefined, after: KubeObject): void {
-    if (this.agrees(kind, after.metadata, before)) (this.#written ??= new Set()).add(idOf(kind, after.metadata));
+  recordWrite(kind: Kind, before: KubeObject | undefined, after: KubeObject): void {
+    if (this.agrees(kind, after.metadata, before)) (this.#written ??= new Set()).add(objectId(kind, after.metadata));
   }
 
   /** Whether every read that concerns a name saw it hold `object`. */
   agrees(kind: Kind, key: ObjectKey, object: KubeObject | undefined): boolean {
-    if (this.#written?.has(idOf(kind, key))) return true;
+    if (this.#written?.has(objectId(kind, key))) return true;
     const name = encodeKey(key);
     return this.#readsOf(kind, name).every((read) => {
       const seen = byKey(read).get(name);
       if (!seen) return !object || !read.matches(object);
-      return this.#stands(seen, object);
+      return this.#isStillValid(seen, object);
     });
   }
 
@@ -102,7 +109,7 @@ export class ReadSet {
     return this.#readsOf(kind, name).some((read) => !read.key && !byKey(read).has(name) && read.matches(object));
   }
 
-  /** Throws unless the run may write over `object`, which is what the name now holds. */
+  /** Throws unless the reconcile may write over `object`, which is what the name now holds. */
   check(kind: Kind, key: ObjectKey, object: KubeObject | undefined): void {
     this.throwIfRefuted();
     if (this.agrees(kind, key, object)) return;
@@ -110,14 +117,14 @@ export class ReadSet {
     this.refute(`${describe(kind, key)} has gone since it was read`);
   }
 
-  /** Has the run start again, and see this object whatever hid it. */
+  /** Has the reconcile start again, and see this object whatever hid it. */
   reveal(kind: Kind, key: ObjectKey): never {
-    (this.#revealed ??= new Map()).set(idOf(kind, key), { kind, key });
+    (this.#revealed ??= new Map()).set(objectId(kind, key), { kind, key });
     this.refute(`${describe(kind, key)} is not as it was read`);
   }
 
   hasRevealed(kind: Kind, key: ObjectKey): boolean {
-    return this.#revealed?.has(idOf(kind, key)) === true;
+    return this.#revealed?.has(objectId(kind, key)) === true;
   }
 
   revealed(kind: Kind): ObjectKey[] {
@@ -140,15 +147,15 @@ export class ReadSet {
   }
 
   refute(why: string): never {
-    throw new Stale(`The run acted on an outdated state: ${(this.refutation ??= why)}`);
+    throw new StaleReadError(`The run acted on an outdated state: ${(this.refutation ??= why)}`);
   }
 
   throwIfRefuted(): void {
     if (this.refutation !== undefined) this.refute(this.refutation);
   }
 
-  /** What came from the server was true. Were a newer status to refute it, a slow run might never end. */
-  #stands(seen: KubeObject | undefined, now: KubeObject | undefined): boolean {
+  /** What came from the server was true. Were a newer status to refute it, a slow reconcile might never end. */
+  #isStillValid(seen: KubeObject | undefined, now: KubeObject | undefined): boolean {
     return isSameVersion(seen, now) || (this.live && !!seen && differsInStatusAlone(seen, now));
   }
 
@@ -165,7 +172,8 @@ export class ReadSet {
     const { kind } = read;
     const now = new Map((await read.live()).map((object) => [encodeKey(object.metadata), object]));
     for (const [name, { metadata }] of [...now, ...byKey(read)]) {
-      if (this.#stands(byKey(read).get(name), now.get(name)) || this.#written?.has(idOf(kind, metadata))) continue;
+      if (this.#isStillValid(byKey(read).get(name), now.get(name)) || this.#written?.has(objectId(kind, metadata)))
+        continue;
       this.refute(`${describe(kind, metadata)} is not as it was read`);
     }
   }
@@ -173,11 +181,6 @@ export class ReadSet {
 
 function byKey(read: Read): Map<string, KubeObject> {
   return (read.byKey ??= new Map(read.answer.map((object) => [encodeKey(object.metadata), object])));
-}
-
-/** Names an object, whatever version of its kind it is read in. */
-export function idOf(kind: Kind, key: ObjectKey): string {
-  return `${resourceName(kind)} ${encodeKey(key)}`;
 }
 
 function isSameResource(a: Kind, b: Kind): boolean {

@@ -1,9 +1,9 @@
-import { isFields, timestamp } from "@keelson/api";
+import { timestamp } from "@keelson/api";
 import type { Condition, Fields } from "@keelson/api";
-import { field } from "../util/diff.ts";
 import { placeholderOf } from "../schema/placeholder-value.ts";
 import { keeps, schemaOf } from "../schema/structural.ts";
 import type { Schema } from "../schema/structural.ts";
+import { field, mapMembers } from "../util/diff.ts";
 
 const longestMessage = 32_768;
 
@@ -29,7 +29,10 @@ export function fitCondition(
   return fitted as unknown as Condition;
 }
 
-/** A status with the messages of its conditions redacted, at any depth. One that `stored` has too may be another writer's. */
+/**
+ * A status with the messages of its conditions redacted, at any depth. One that `stored` has too may be another
+ * writer's.
+ */
 export function redactConditions(status: Fields, stored: Fields, redact: (text: string) => string): Fields {
   let known: Set<string> | undefined;
   return mapMessages(status, (message) => {
@@ -45,16 +48,8 @@ export function redactConditions(status: Fields, stored: Fields, redact: (text: 
 
 /** Copies only the parts that change. */
 function mapMessages(value: unknown, change: (message: string) => string, inConditions = false): unknown {
-  if (Array.isArray(value)) {
-    const items = value.map((item) => mapMessages(item, change, inConditions));
-    return items.every((item, at) => item === value[at]) ? value : items;
-  }
-  if (!isFields(value)) return value;
-  let result = value;
-  for (const [key, part] of Object.entries(value)) {
-    const isMessage = inConditions && key === "message" && typeof part === "string";
-    const changed = isMessage ? change(part) : mapMessages(part, change, key === "conditions");
-    if (!Object.is(changed, part)) result = { ...result, [key]: changed };
-  }
-  return result;
+  return mapMembers(value, (member, key) => {
+    if (inConditions && key === "message" && typeof member === "string") return change(member);
+    return mapMessages(member, change, key === undefined ? inConditions : key === "conditions");
+  });
 }

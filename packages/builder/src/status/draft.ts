@@ -1,17 +1,10 @@
 import { copy, deepEqual, findCondition, isFields, timestamp } from "@keelson/api";
 import type { Condition, ConditionSet, Fields, Kind, KubeObject } from "@keelson/api";
-import { fitCondition, redactConditions } from "./conditions.ts";
-import { field, keysOf } from "../util/diff.ts";
-import type { RunResult } from "../types/report.ts";
 import { keeps, schemaOf } from "../schema/structural.ts";
 import type { Schema } from "../schema/structural.ts";
-
-/** How a run ended. */
-export interface Ending {
-  readonly result: RunResult;
-  readonly reason?: string;
-  readonly message?: string;
-}
+import type { ReconcileResult } from "../types/report.ts";
+import { field, keysOf } from "../util/diff.ts";
+import { fitCondition, redactConditions } from "./conditions.ts";
 
 /** What is written to a condition of a kind whose schema is not known. Many schemas lack `observedGeneration`. */
 const commonFields = ["type", "status", "reason", "message", "lastTransitionTime"];
@@ -25,7 +18,7 @@ export function conditionsOf(status: Fields): readonly Condition[] {
   return Array.isArray(status.conditions) ? (status.conditions as Condition[]) : [];
 }
 
-/** The status that one run is working on. */
+/** The status that one reconcile is working on. */
 export class StatusDraft {
   readonly fields: Fields;
   /** What the installed CRD says of the status. */
@@ -35,7 +28,7 @@ export class StatusDraft {
   readonly #base: Fields;
   /** Absent where a status write itself raises the generation, so that it could never be caught up with. */
   #generation: number | undefined;
-  /** The types of the conditions that this run has set. */
+  /** The types of the conditions that this reconcile has set. */
   readonly #set = new Set<string>();
 
   constructor(kind: Kind, object: KubeObject, schema: Schema, fields: Fields = copy(statusOf(object))) {
@@ -47,7 +40,9 @@ export class StatusDraft {
     this.fields = fields;
   }
 
-  /** A draft to report in and finish, which leaves this one as it is. The fields in `undone` are as they were stored. */
+  /**
+   * A draft to report in and finish, which leaves this one as it is. The fields in `undone` are as they were stored.
+   */
   fork(undone: readonly string[] = []): StatusDraft {
     const fork = new StatusDraft(this.#kind, this.#object, this.schema, { ...this.fields });
     fork.#generation = this.#generation;
@@ -72,12 +67,8 @@ export class StatusDraft {
     const items = schemaOf(this.schema, "conditions")?.items;
     this.#editOwn((condition) => {
       const stored = findCondition(conditionsOf(this.#base), condition.type);
-      return fitCondition(
-        { ...condition, message: condition.message && redact(condition.message) },
-        stored,
-        items,
-        now,
-      );
+      const message = condition.message && redact(condition.message);
+      return fitCondition({ ...condition, message }, stored, items, now);
     });
     const own = conditionsOf(this.fields).filter(({ type }) => this.#set.has(type));
     Object.assign(this.fields, redactConditions(this.fields, { stored: this.#base, conditions: own }, redact));
@@ -88,15 +79,21 @@ export class StatusDraft {
     this.fields.conditions = conditionsOf(this.fields).map((each) => (this.#set.has(each.type) ? edit(each) : each));
   }
 
-  /** Takes note of a write. No run follows one's own edit of the spec, so this run answers for that generation. */
-  wrote({ metadata: before }: KubeObject, { metadata: { generation } }: KubeObject): void {
+  /**
+   * Takes note of a write. No reconcile follows one's own edit of the spec, so this reconcile answers for that
+   * generation.
+   */
+  recordWrite({ metadata: before }: KubeObject, { metadata: { generation } }: KubeObject): void {
     if (before.uid !== this.#object.metadata.uid || this.#generation === undefined) return;
     if (before.generation !== this.#generation || generation === this.#generation) return;
     this.#generation = generation;
     this.#editOwn((each) => ("observedGeneration" in each ? { ...each, observedGeneration: generation } : each));
   }
 
-  /** The transition time is judged against the stored status, so a flip and its undoing within a run leave it alone. */
+  /**
+   * The transition time is judged against the stored status, so a flip and its undoing within a reconcile leave it
+   * alone.
+   */
   setCondition({ type, status, reason, message }: Condition, now: number): void {
     const stored = findCondition(conditionsOf(this.#base), type);
     this.#set.add(type);
@@ -111,15 +108,20 @@ export class StatusDraft {
       observedGeneration: this.#generation,
       lastTransitionTime: (stored?.status === status && stored.lastTransitionTime) || timestamp(now),
     });
-    // The server drops these, and the next run must not find that a difference.
+    // The server drops these, and the next reconcile must not find that a difference.
     const omitted = (key: string, value: unknown): boolean =>
       value === undefined || (value === "" && this.#kind.builtIn === true) || known?.includes(key) === false;
     const condition = Object.fromEntries(entries.filter(([key, value]) => !omitted(key, value)));
     this.fields.conditions = withCondition(conditionsOf(this.fields), type, condition as unknown as Condition);
   }
 
-  /** Records how the run ended, in the conditions that kstatus reads. */
-  report(type: string, { result, reason = "Reconciled", message = "" }: Ending, now: number, set?: ConditionSet): void {
+  /** Records how the reconcile ended, in the conditions that kstatus reads. */
+  report(
+    type: string,
+    { result, reason = "Reconciled", message = "" }: ReconcileResult,
+    now: number,
+    set?: ConditionSet,
+  ): void {
     const before = findCondition(conditionsOf(this.#base), type);
     for (const condition of set?.summarize(conditionsOf(this.fields), now) ?? []) {
       if (condition.type === type || !findCondition(conditionsOf(this.fields), condition.type)) {
@@ -147,10 +149,10 @@ export class StatusDraft {
   }
 
   /**
-   * This run's changes, laid over the status as it now is. A list that another writer has changed too cannot be merged:
-   * theirs stays, and `onClash` is called.
+   * This reconcile's changes, laid over the status as it now is. A list that another writer has changed too cannot be
+   * merged: theirs stays, and `onConflict` is called.
    */
-  mergeOnto(current: Fields, onClash: () => void): Fields {
+  mergeOnto(current: Fields, onConflict: () => void): Fields {
     const merge = (base: unknown, ours: unknown, theirs: unknown, path: string): unknown => {
       if (deepEqual(base, theirs)) return ours;
       if (deepEqual(base, ours) || deepEqual(ours, theirs)) return theirs;
@@ -162,7 +164,7 @@ export class StatusDraft {
       }
       if (path === ".conditions") return mergeConditions(this.#base, this.fields, current);
       if (!Array.isArray(theirs)) return ours;
-      onClash();
+      onConflict();
       return theirs;
     };
     return merge(this.#base, this.fields, current, "") as Fields;

@@ -1,13 +1,13 @@
-// A CRD that requires a status field refuses a status that has only conditions. Such a field gets a placeholder, which a
-// condition lists, so that no reconcile takes it for a value.
+// A CRD that requires a status field refuses a status that has only conditions. Such a field gets a placeholder, which
+// a condition lists, so that no reconcile takes it for a value.
 import { deepEqual, findCondition, timestamp } from "@keelson/api";
 import type { Condition, Fields } from "@keelson/api";
-import { fitCondition } from "./conditions.ts";
-import { field } from "../util/diff.ts";
 import { placeholderOf } from "../schema/placeholder-value.ts";
-import { conditionsOf } from "./draft.ts";
 import { asStored, schemaOf } from "../schema/structural.ts";
 import type { Schema } from "../schema/structural.ts";
+import { field } from "../util/diff.ts";
+import { fitCondition } from "./conditions.ts";
+import { conditionsOf } from "./draft.ts";
 
 const marker = "StatusIncomplete";
 const preamble = "The CRD requires these fields, which have no value yet and hold placeholders: ";

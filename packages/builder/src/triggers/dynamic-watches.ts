@@ -1,119 +1,118 @@
-import { sleep } from "@keelson/api";
+import { sleep, ThrottledLog } from "@keelson/api";
 import type { DynamicKind, Kind } from "@keelson/api";
-import type { Informer, Reader } from "@keelson/cache";
+import type { Change, Informer, Reader } from "@keelson/cache";
 import type { Client } from "@keelson/client";
 import type { RunContext } from "@keelson/manager";
-import type { Undo } from "./dependencies.ts";
-import type { Watches } from "./watches.ts";
+import type { WatchSpec } from "../spec/spec.ts";
+import type { Unsubscribe } from "../types/triggers.ts";
 
 /** Names a kind to discovery. */
 export type KindQuery = Parameters<Client["discover"]>[0];
 
 const rediscoverMs = 5000;
-const warnEveryMs = 60_000;
 
-/** How long one miss answers every key. Without it, a burst of runs would each ask the server. */
+/** How long one miss answers every key. Without it, a burst of reconciles would each ask the server. */
 const missSharedMs = 1000;
 
-interface Held {
+interface DynamicWatch {
   readonly informer: Informer;
   readonly reader: Reader;
   readonly users: Set<() => void>;
   readonly ended: AbortController;
 }
 
-interface Sought {
+interface PendingDiscovery {
   readonly query: KindQuery;
   readonly served: boolean;
   readonly changed: () => void;
 }
 
-/** The kinds that runs have looked up, and the watches on those that they read. */
-export class FoundKinds {
+/** The kinds that reconciles have looked up, and the watches on those that they read. */
+export class DynamicWatches {
   readonly #context: RunContext;
-  readonly #watches: Watches;
-  readonly #held = new Map<string, Held>();
-  readonly #sought = new Set<Sought>();
+  readonly #onEvent: (watch: WatchSpec, change: Change) => void;
+  readonly #byKind = new Map<string, DynamicWatch>();
+  readonly #discoveries = new Set<PendingDiscovery>();
   readonly #missedAt = new Map<string, number>();
   readonly #onError: () => void;
   #polling = false;
 
-  constructor(context: RunContext, watches: Watches, onError: () => void) {
+  constructor(context: RunContext, onEvent: (watch: WatchSpec, change: Change) => void, onError: () => void) {
     this.#onError = onError;
     this.#context = context;
-    this.#watches = watches;
+    this.#onEvent = onEvent;
   }
 
-  /** Watches a kind until the last user lets go. Reads are live until it has synced, and `synced` is called then. */
-  hold(kind: Kind, synced: () => void): { reader: Reader; undo: Undo } {
+  /**
+   * Watches a kind until the last user unsubscribes. Reads are live until it has synced, and `synced` is called then.
+   */
+  acquire(kind: Kind, synced: () => void): { reader: Reader; unsubscribe: Unsubscribe } {
     const id = `${kind.apiVersion}/${kind.plural}`;
-    const held = this.#held.get(id) ?? this.#watch(kind);
-    this.#held.set(id, held);
-    held.users.add(synced);
-    const undo = (): void => {
-      held.users.delete(synced);
-      if (held.users.size > 0) return;
-      this.#held.delete(id);
-      held.ended.abort();
-      held.informer.release();
-      held.reader.release();
+    const watch = this.#byKind.get(id) ?? this.#startWatch(kind);
+    this.#byKind.set(id, watch);
+    watch.users.add(synced);
+    const unsubscribe = (): void => {
+      watch.users.delete(synced);
+      if (watch.users.size > 0) return;
+      this.#byKind.delete(id);
+      watch.ended.abort();
+      watch.informer.release();
+      watch.reader.release();
     };
-    return { reader: held.reader, undo };
+    return { reader: watch.reader, unsubscribe };
   }
 
   /** Looks a kind up, and calls `changed` when the answer is no longer true. */
-  async discover(query: KindQuery, changed: () => void): Promise<{ kind: DynamicKind | undefined; undo: Undo }> {
+  async discover(
+    query: KindQuery,
+    changed: () => void,
+  ): Promise<{ kind: DynamicKind | undefined; unsubscribe: Unsubscribe }> {
     const { client, clock } = this.#context;
     const id = JSON.stringify(query);
     const justMissed = clock.monotonic() - (this.#missedAt.get(id) ?? -Infinity) < missSharedMs;
     const kind = justMissed ? undefined : await client.discover(query);
     if (!kind && !justMissed) this.#missedAt.set(id, clock.monotonic());
-    const sought = { query, served: kind !== undefined, changed };
-    this.#sought.add(sought);
+    const discovery = { query, served: kind !== undefined, changed };
+    this.#discoveries.add(discovery);
     if (!this.#polling) void this.#poll();
-    return { kind, undo: () => void this.#sought.delete(sought) };
+    return { kind, unsubscribe: () => void this.#discoveries.delete(discovery) };
   }
 
-  #watch(kind: Kind): Held {
+  #startWatch(kind: Kind): DynamicWatch {
     const read = { kind, optional: true, keeps: {} };
     const { cache } = this.#context;
-    const held = {
-      informer: cache.watch(read),
-      reader: cache.reader([read]),
-      users: new Set<() => void>(),
-      ended: new AbortController(),
-    };
-    held.informer.subscribe((change) => this.#watches.hear({ role: "reads", read }, change));
+    const [informer, reader] = [cache.watch(read), cache.reader([read])];
+    const watch: DynamicWatch = { informer, reader, users: new Set(), ended: new AbortController() };
+    informer.subscribe((change) => this.#onEvent({ role: "reads", read }, change));
     // What was read live may have gone before the first list, which no change would tell.
-    if (!held.informer.synced) {
-      held.informer.whenSynced(held.ended.signal).then(
-        () => held.users.forEach((synced) => synced()),
+    if (!informer.synced) {
+      informer.whenSynced(watch.ended.signal).then(
+        () => watch.users.forEach((synced) => synced()),
         () => {},
       );
     }
-    return held;
+    return watch;
   }
 
   /** A kind that is served is answered from memory, until a request for it fails. */
   async #poll(): Promise<void> {
     const { client, clock, signal, log } = this.#context;
     this.#polling = true;
-    let warnedAt = -Infinity;
-    while (this.#sought.size > 0 && !signal.aborted) {
+    const throttled = new ThrottledLog(log, clock);
+    while (this.#discoveries.size > 0 && !signal.aborted) {
       await sleep(clock, rediscoverMs, signal);
       this.#missedAt.clear();
-      for (const [id, askers] of Map.groupBy(this.#sought, ({ query }) => JSON.stringify(query))) {
+      for (const [id, discoveries] of Map.groupBy(this.#discoveries, ({ query }) => JSON.stringify(query))) {
         try {
-          const served = (await client.discover(askers[0]!.query, { signal })) !== undefined;
+          const served = (await client.discover(discoveries[0]!.query, { signal })) !== undefined;
           if (served) this.#missedAt.delete(id);
-          for (const asker of askers) if (asker.served !== served) asker.changed();
+          for (const each of discoveries) if (each.served !== served) each.changed();
         } catch (error) {
           if (signal.aborted) break;
           this.#onError();
-          const due = clock.monotonic() - warnedAt >= warnEveryMs;
-          if (due) warnedAt = clock.monotonic();
           const message = "Cannot tell whether a kind has come or gone. Discovery is tried again";
-          log[due ? "warn" : "debug"]({ err: error, query: askers[0]!.query }, message);
+          const fields = { err: error, query: discoveries[0]!.query };
+          if (!throttled.report("warn", "discovery", message, fields)) log.debug(fields, message);
         }
       }
     }

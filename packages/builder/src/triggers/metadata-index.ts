@@ -1,15 +1,15 @@
 import type { KubeObject } from "@keelson/api";
 import type { Index } from "@keelson/cache";
-import { isSameKind } from "../spec/spec.ts";
-import type { Plan } from "../spec/spec.ts";
+import { watchesOf } from "../spec/spec.ts";
+import type { ControllerSpec } from "../spec/spec.ts";
 
 /**
  * Says why a mapper cannot use an index: it looks beyond the metadata of a kind of which the controller keeps no more,
  * so it would find nothing. The index is tried on `object`, or on an empty one.
  */
-export function beyondMetadata({ relations }: Plan, index: Index, object?: KubeObject): string | undefined {
+export function beyondMetadata(spec: ControllerSpec, index: Index, object?: KubeObject): string | undefined {
   const { kind, apiVersion } = index.kind;
-  const caches = relations.filter(({ read }) => isSameKind(read.kind, index.kind)).map(({ read }) => read.cache);
+  const caches = watchesOf(spec, index.kind).map(({ read }) => read.cache);
   if (!caches.includes("metadata") || !caches.every((cache) => cache === "metadata" || cache === "none"))
     return undefined;
   const metadata = { name: "", uid: "", resourceVersion: "", labels: {}, annotations: {} };

@@ -1,20 +1,20 @@
-import { sleep } from "@keelson/api";
+import { backoffDelay, sleep } from "@keelson/api";
 import type { RunContext } from "@keelson/manager";
 
-const longestPause = 30_000;
+const backoff = { initial: 250, max: 30_000 };
 
 /**
  * Thrown through a mapper whose `lookup.list` needs objects that are not in memory. A mapper cannot wait, so it is
  * called again once they are.
  */
-export class NotLoaded extends Error {
+export class NotLoadedError extends Error {
   constructor(kind: string) {
     super(`The ${kind} objects for this lookup are being fetched. The mapper is called again when they are in.`);
   }
 }
 
 /** The calls of mappers that wait for objects to be fetched. */
-export class Remaps {
+export class PendingMappers {
   readonly #context: RunContext;
   readonly #waiting: { readonly loading: Promise<unknown>; readonly again: () => void }[] = [];
   #working = false;
@@ -27,7 +27,7 @@ export class Remaps {
     return this.#working;
   }
 
-  /** Calls `again` once `loading` has ended. After a failure that comes later, and asks for the objects anew. */
+  /** PendingCalls `again` once `loading` has ended. After a failure that comes later, and asks for the objects anew. */
   add(loading: Promise<unknown>, again: () => void): void {
     loading.catch(() => {});
     this.#waiting.push({ loading, again });
@@ -44,7 +44,7 @@ export class Remaps {
         failures = 0;
       } catch (error) {
         if (!signal.aborted) log.error({ err: error }, "A mapper waits for objects that could not be listed");
-        await sleep(clock, Math.min(longestPause, 250 * 2 ** failures++), signal);
+        await sleep(clock, backoffDelay(backoff, failures++), signal);
       }
       if (!signal.aborted) for (const { again } of batch) again();
     }

@@ -1,107 +1,98 @@
-import { compareVersions, controllerOf, deepEqual, resourceName } from "@keelson/api";
+// From events to keys. An event enqueues the object itself, its owner, what a mapper gives, and the keys whose last
+// reconcile read it. Predicates filter the first three and never the last. No handler blocks the event loop.
+import { compareVersions, controllerOf, deepEqual, Pace } from "@keelson/api";
 import type { Kind, KubeObject, ObjectKey, ObjectOf } from "@keelson/api";
 import { defineIndex } from "@keelson/cache";
-import type { Change, Index, Informer, Query, Reader } from "@keelson/cache";
+import type { Change, Index, Informer, Query } from "@keelson/cache";
 import type { RunContext } from "@keelson/manager";
-import type { Dependencies } from "./dependencies.ts";
-import { decodeKey, describe, encodeKey } from "../types/keys.ts";
-import { beyondMetadata } from "./metadata-index.ts";
-import type { Ownership } from "../ownership/ownership.ts";
 import { isSameKind } from "../spec/spec.ts";
-import type { Plan, Relation } from "../spec/spec.ts";
-import { NotLoaded, Remaps } from "./pending-mappers.ts";
-import type { Wake } from "../services.ts";
-import { indexOf, toAll } from "./mappers.ts";
-import type { Lookup, Target } from "./mappers.ts";
+import type { ControllerSpec, WatchSpec } from "../spec/spec.ts";
+import { decodeKey, describe, encodeKey } from "../types/keys.ts";
+import type { Enqueue, Lookup, Target, Trigger } from "../types/triggers.ts";
+import { lruMap } from "../util/lru.ts";
+import type { Dependencies } from "./dependencies.ts";
+import { beyondMetadata } from "./metadata-index.ts";
+import { writeIdOf } from "./own-writes.ts";
+import type { OwnWrites } from "./own-writes.ts";
+import { NotLoadedError, PendingMappers } from "./pending-mappers.ts";
 
-/** Identifies the write that left an object at this version. */
-export function storedBy(kind: Kind, object: KubeObject): string {
-  return `${resourceName(kind)}@${object.metadata.resourceVersion}`;
-}
+/** Nothing says that a source's key has ceased to exist, so only the latest are remembered. */
+const mostKeys = 50_000;
 
-/** Identifies the write that deleted an object. */
-export function deletedBy(object: KubeObject): string {
-  return object.metadata.uid;
-}
-
-/** A relation, and the informer behind it. */
-export interface Watch extends Relation {
+/** A declared watch, and the informer behind it. */
+export interface Watch extends WatchSpec {
   readonly informer: Informer;
-  /** Files children under their owner's key, but for those that `Ownership.isSettled`. */
+  /** Files children under their owner's key, but for those that are settled. */
   readonly byOwner?: Index;
 }
 
-/** Where the keys to run go. */
-export interface Waker {
-  one(key: string, wake: Wake): void;
-  /** Every key of the controller, which may be too many for one turn of the event loop. */
-  all(wake: Wake): void;
-  /** The versions that the controller's writes got may be given again, to others' writes. */
-  forgetWrites(): void;
+/** Finds a child's owner. */
+export interface OwnerLookup {
+  ownerKeyOf(child: KubeObject): string | undefined;
+  /** Whether a child can be left to its controller reference, so that no reconcile needs to look it up. */
+  isSettled(child: KubeObject): boolean;
 }
 
-/** Turns the changes of a controller's informers into keys to run. */
+interface WatchesOptions {
+  readonly owners: OwnerLookup;
+  readonly dependencies: Dependencies;
+  readonly ownWrites: OwnWrites;
+  readonly enqueue: Enqueue;
+}
+
+/** Turns the events of a controller's informers and sources into keys, and knows which keys the controller has. */
 export class Watches implements Lookup {
   readonly all: readonly Watch[];
   readonly primary: Informer | undefined;
-  /** Without a primary kind, the keys that sources have yielded. */
-  readonly sourceKeys: Set<string> = new Set();
-  readonly #primaryReader: Reader | undefined;
-  readonly #plan: Plan;
+  readonly #spec: ControllerSpec;
   readonly #context: RunContext;
-  readonly #ownership: Ownership;
-  readonly #dependencies: Dependencies;
-  readonly #wake: Waker;
-  readonly #remaps: Remaps;
+  readonly #options: WatchesOptions;
+  readonly #pendingMappers: PendingMappers;
+  /** Without a primary kind, the keys that sources have yielded. */
+  readonly #sourceKeys = lruMap<true>(mostKeys);
+  #warnedOfSourceKeys = false;
+  /** Events that concern every key: the one being queued, and one that stands for all since. */
+  readonly #forAll: Trigger[] = [];
+  /** Calls of `enqueueEach` that are under way. */
+  #enqueuing = 0;
   /** What the lookups of the mapper that is running are waiting for. */
   #loading: Promise<void>[] = [];
 
-  constructor(plan: Plan, context: RunContext, ownership: Ownership, dependencies: Dependencies, wake: Waker) {
-    this.#plan = plan;
+  constructor(spec: ControllerSpec, context: RunContext, options: WatchesOptions) {
+    this.#spec = spec;
     this.#context = context;
-    this.#ownership = ownership;
-    this.#dependencies = dependencies;
-    this.#wake = wake;
-    this.#remaps = new Remaps(context);
-    this.all = plan.relations
+    this.#options = options;
+    this.#pendingMappers = new PendingMappers(context);
+    const { owners } = options;
+    const byOwner = (child: KubeObject): string[] =>
+      owners.isSettled(child) ? [] : [owners.ownerKeyOf(child) ?? []].flat();
+    this.all = spec.watches
       .filter(({ read }) => read.cache !== "none")
-      .map((relation) => {
-        const byOwner = (child: KubeObject): string[] =>
-          ownership.isSettled(child) ? [] : [ownership.ownerKeyOf(child) ?? []].flat();
-        return {
-          ...relation,
-          informer: context.cache.watch(relation.read),
-          byOwner: relation.role === "owns" ? defineIndex(relation.read.kind, byOwner) : undefined,
-        };
-      });
-    const primary = this.all.find(({ role }) => role === "for");
-    this.primary = primary?.informer;
-    this.#primaryReader = primary && context.cache.reader([primary.read]);
+      .map((watch) => ({
+        ...watch,
+        informer: context.cache.watch(watch.read),
+        byOwner: watch.role === "owns" ? defineIndex(watch.read.kind, byOwner) : undefined,
+      }));
+    this.primary = this.all.find(({ role }) => role === "for")?.informer;
   }
 
-  /** Whether some change has yet to be turned into keys. */
+  /** Whether some event has yet to be turned into keys. */
   get busy(): boolean {
-    return this.#remaps.busy;
+    return this.#pendingMappers.busy || this.#enqueuing + this.#forAll.length > 0;
   }
 
-  /** A key's object. Unlike the informer's, it is never older than a write whose reply was lost. */
-  async objectOf(key: ObjectKey, live = false): Promise<KubeObject | undefined> {
-    const reader = live ? this.#primaryReader?.live : this.#primaryReader;
-    return this.primary?.get(key) && reader?.get(this.primary.kind, key);
-  }
-
-  /** Waits for every first list, then follows changes until the controller's run ends. */
+  /** Waits for every first list, then follows changes until the controller stops. */
   async start(): Promise<void> {
     await Promise.all(this.all.map(({ informer }) => informer.whenSynced(this.#context.signal)));
     // These are consulted where nothing can wait.
     for (const { informer, byOwner, map } of this.all) {
       if (byOwner) await informer.prepare({ index: [byOwner, ""] });
-      const index = map && indexOf(map);
+      const index = map?.index;
       for (const other of this.all) {
         if (index && isSameKind(other.read.kind, index.kind)) await other.informer.prepare({ index: [index, ""] });
       }
     }
-    for (const watch of this.all) watch.informer.subscribe((change) => this.hear(watch, change));
+    for (const watch of this.all) watch.informer.subscribe((change) => this.onEvent(watch, change));
   }
 
   list<K extends Kind>(kind: K, query?: Query<ObjectOf<K>>): ObjectOf<K>[] {
@@ -110,29 +101,29 @@ export class Watches implements Lookup {
       throw new Error(`${kind.kind} is not watched: add .reads(${kind.kind}) to the controller`);
     if (query?.index && watches[0]!.read.cache === "metadata") {
       const [sample] = watches[0]!.informer.values();
-      const problem = beyondMetadata(this.#plan, query.index[0], sample);
+      const problem = beyondMetadata(this.#spec, query.index[0], sample);
       if (problem) throw new Error(`Cannot look up ${kind.kind}: ${problem}`);
     }
     const loading = watches.flatMap(({ informer }) => informer.load(query ?? {}) ?? []);
     if (loading.length === 0) return watches.flatMap(({ informer }) => informer.list(query));
     for (const each of loading) each.catch(() => {});
     this.#loading.push(...loading);
-    throw new NotLoaded(kind.kind);
+    throw new NotLoadedError(kind.kind);
   }
 
   keys(): ObjectKey[] {
-    if (this.primary) return this.primary.list().flatMap((each) => (this.#concerns(each) ? [each.metadata] : []));
+    if (this.primary) return this.primary.list().flatMap((each) => (this.#passesFilter(each) ? [each.metadata] : []));
     return [...new Set(this.eachKey())].map(decodeKey);
   }
 
   /** Every queue key, found as it is asked for. A key may come more than once. */
   *eachKey(): Generator<string> {
     if (this.primary) {
-      for (const object of this.primary.values()) if (this.#concerns(object)) yield encodeKey(object.metadata);
+      for (const object of this.primary.values()) if (this.#passesFilter(object)) yield encodeKey(object.metadata);
       return;
     }
-    yield* this.#plan.keys.map(encodeKey);
-    yield* Array.from(this.sourceKeys);
+    yield* this.#spec.keys.map(encodeKey);
+    yield* [...this.#sourceKeys.keys()].reverse();
     // A mapper that asks for every key has none of its own to add.
     const lookup: Lookup = { list: (kind, query) => this.list(kind, query), keys: () => [] };
     for (const watch of this.all.filter(({ role }) => role !== "reads")) {
@@ -155,86 +146,130 @@ export class Watches implements Lookup {
   /** The queue key for a target that a mapper or a source gave. */
   keyOf(target: Target, namespace?: string): string {
     const key = typeof target === "string" ? { namespace, name: target } : target;
-    return encodeKey(this.#plan.primary?.scope === "Cluster" ? { name: key.name } : key);
+    return encodeKey(this.#spec.primary?.scope === "Cluster" ? { name: key.name } : key);
   }
 
-  hear(relation: Relation, change: Change): void {
-    const { kind } = relation.read;
+  onEvent(watch: WatchSpec, change: Change): void {
+    const { dependencies, ownWrites, enqueue } = this.#options;
+    const { kind } = watch.read;
     const { old, object, via } = change;
     // A restore of etcd shows only as what a list finds changed.
-    if (via === "relist") this.#wake.forgetWrites();
+    if (via === "relist") ownWrites.clear();
     const states = old && object ? [old, object] : [(old ?? object)!];
-    const matters = !change.leftOut && this.#matters(relation, change);
-    const all = matters && relation.map === toAll;
+    const passes = !change.leftOut && this.#passesPredicates(watch, change);
+    const all = passes && watch.map?.targets === "all";
     const keys = new Set<string>();
     for (const state of states) {
-      if (matters && !all) this.#map(relation, state, this, keys);
-      for (const key of this.#dependencies.dependentsOf(kind, state)) keys.add(key);
+      if (passes && !all) this.#map(watch, state, this, keys);
+      for (const key of dependencies.dependentsOf(kind, state)) keys.add(key);
     }
     if (keys.size === 0 && !all) return;
     const last = states.at(-1)!;
-    const wake: Wake = {
+    const trigger: Trigger = {
       cause: `${describe(kind, last.metadata)} ${!old ? "appeared" : object ? "changed" : "went"}`,
-      priority: via === "initial" ? "backlog" : "fresh",
+      priority: via === "initial" ? "low" : "normal",
       // A change found by a list may hide others' writes behind ours.
-      write: via !== "watch" ? undefined : object ? storedBy(kind, object) : deletedBy(last),
+      writeId: via !== "watch" ? undefined : object ? writeIdOf(kind, object) : last.metadata.uid,
     };
-    // Even where its own run dismissed an object, what is held for it must be let go of. That calls no reconcile.
-    const dismissed = relation.role === "for" && !(object && this.#concerns(object)) && encodeKey(last.metadata);
-    for (const key of keys) this.#wake.one(key, key === dismissed ? { ...wake, write: undefined } : wake);
-    if (all) this.#wake.all(wake);
+    // What is held for an object must be released even if its own reconcile removed it. That calls no user's function.
+    const departed = watch.role === "for" && !(object && this.#passesFilter(object)) && encodeKey(last.metadata);
+    for (const key of keys) enqueue(key, key === departed ? { ...trigger, writeId: undefined } : trigger);
+    if (all) void this.#enqueueAll(trigger);
   }
 
-  #map(relation: Relation, object: KubeObject, lookup: Lookup, keys: Set<string>): void {
-    const { role, map, read } = relation;
-    if (role === "for" && this.#concerns(object)) keys.add(encodeKey(object.metadata));
-    const owner = role === "owns" ? this.#ownership.ownerKeyOf(object) : undefined;
-    if (owner !== undefined) this.#offer(owner, keys);
+  /** Takes what a source has yielded. Gives a promise if that is every key. */
+  onSourceTarget(target: ObjectKey | "all"): Promise<void> | void {
+    if (target === "all") return this.enqueueEach(this.eachKey(), { cause: "a source", priority: "low" });
+    const key = this.keyOf(target);
+    this.#options.enqueue(key, { cause: "a source", priority: "normal" });
+    if (this.#spec.primary) return;
+    const overflows = this.#sourceKeys.size === mostKeys && !this.#sourceKeys.has(key);
+    this.#sourceKeys.set(key, true);
+    if (!overflows || this.#warnedOfSourceKeys) return;
+    this.#warnedOfSourceKeys = true;
+    this.#context.log.warn(
+      `Sources have yielded over ${mostKeys} keys. Resync and "all" reach only the latest ${mostKeys}`,
+    );
+  }
+
+  /** Enqueues more keys than one turn of the event loop has time for. */
+  async enqueueEach(keys: Iterable<string>, trigger: Trigger): Promise<void> {
+    // A key that comes again may have been reconciled meanwhile.
+    const seen = new Set<string>();
+    const pace = new Pace();
+    this.#enqueuing++;
+    try {
+      for (const key of keys) {
+        if (!seen.has(key)) this.#options.enqueue(key, trigger);
+        seen.add(key);
+        if (pace.due) await pace.rest();
+        if (this.#context.signal.aborted) return;
+      }
+    } finally {
+      this.#enqueuing--;
+    }
+  }
+
+  async #enqueueAll(trigger: Trigger): Promise<void> {
+    const triggers = this.#forAll;
+    if (triggers.length === 2) triggers[1] = { cause: trigger.cause, priority: "normal" };
+    else if (triggers.push(trigger) === 1) {
+      for (; triggers[0]; triggers.shift()) await this.enqueueEach(this.eachKey(), triggers[0]);
+    }
+  }
+
+  #map(watch: WatchSpec, object: KubeObject, lookup: Lookup, keys: Set<string>): void {
+    const { role, map, read } = watch;
+    if (role === "for" && this.#passesFilter(object)) keys.add(encodeKey(object.metadata));
+    const owner = role === "owns" ? this.#options.owners.ownerKeyOf(object) : undefined;
+    if (owner !== undefined) this.#addKey(owner, keys);
     if (!map) return;
     // Through `lookup.keys` one mapper may run others.
     const outer = this.#loading;
     const loading: Promise<void>[] = (this.#loading = []);
     try {
       for (const target of [map(object, lookup) ?? []].flat())
-        this.#offer(this.keyOf(target, object.metadata.namespace), keys);
+        this.#addKey(this.keyOf(target, object.metadata.namespace), keys);
     } catch (error) {
       const message = `The mapper threw for ${describe(read.kind, object.metadata)}`;
       if (loading.length === 0) this.#context.log.error({ err: error }, message);
     }
     this.#loading = outer;
-    if (loading.length > 0) this.#remaps.add(Promise.all(loading), () => this.#remap(relation, object, lookup));
+    if (loading.length > 0) this.#pendingMappers.add(Promise.all(loading), () => this.#remap(watch, object, lookup));
   }
 
-  #remap(relation: Relation, object: KubeObject, lookup: Lookup): void {
+  #remap(watch: WatchSpec, object: KubeObject, lookup: Lookup): void {
     const keys = new Set<string>();
-    this.#map(relation, object, lookup, keys);
-    const cause = `${describe(relation.read.kind, object.metadata)} changed`;
-    for (const key of keys) this.#wake.one(key, { cause, priority: "fresh" });
+    this.#map(watch, object, lookup, keys);
+    const cause = `${describe(watch.read.kind, object.metadata)} changed`;
+    for (const key of keys) this.#options.enqueue(key, { cause, priority: "normal" });
   }
 
   /** Adds a key, unless it is that of an object which `where` leaves out. */
-  #offer(key: string, keys: Set<string>): void {
-    const object = this.#plan.where && this.primary?.get(decodeKey(key));
-    if (!object || this.#concerns(object)) keys.add(key);
+  #addKey(key: string, keys: Set<string>): void {
+    const object = this.#spec.where && this.primary?.get(decodeKey(key));
+    if (!object || this.#passesFilter(object)) keys.add(key);
   }
 
-  /** Whether an object is worth a run. One that is being deleted may have a finalizer from when it passed `where`. */
-  #concerns(object: KubeObject): boolean {
+  /**
+   * Whether an object is worth a reconcile. One that is being deleted may have a finalizer from when it passed `where`.
+   */
+  #passesFilter(object: KubeObject): boolean {
     try {
-      return object.metadata.deletionTimestamp !== undefined || (this.#plan.where?.(object) ?? true);
+      return object.metadata.deletionTimestamp !== undefined || (this.#spec.where?.(object) ?? true);
     } catch {
-      // The run asks again, and reports the error as its own.
+      // The reconcile asks again, and reports the error as its own.
       return true;
     }
   }
 
-  #matters({ on, role, read }: Relation, { old, object }: Change): boolean {
+  #passesPredicates({ on, role, read }: WatchSpec, { old, object }: Change): boolean {
     if (!on || !old || !object || old.metadata.deletionTimestamp !== object.metadata.deletionTimestamp) return true;
     // A restore took the object back, and with it perhaps a write of ours.
     if ((compareVersions(object.metadata.resourceVersion, old.metadata.resourceVersion) ?? 1) < 0) return true;
     // The framework's own records are never the predicate's to hide.
     if (role === "for" && !deepEqual(old.metadata.finalizers, object.metadata.finalizers)) return true;
-    if (role === "for" && this.#concerns(old) !== this.#concerns(object)) return true;
+    if (role === "for" && this.#passesFilter(old) !== this.#passesFilter(object)) return true;
     if (role === "owns" && controllerOf(old)?.uid !== controllerOf(object)?.uid) return true;
     try {
       return on.some((predicate) => predicate(old, object));

@@ -12,7 +12,7 @@ import type {
 import type { Query } from "@keelson/cache";
 import type { Client, DeleteOptions } from "@keelson/client";
 import type { EventRecorder, Gate, OperatorInfo, Runnable } from "@keelson/manager";
-import type { Target } from "../triggers/mappers.ts";
+import type { Target } from "./triggers.ts";
 
 /** A way to write to objects that the controller does not own. */
 export type WriteVerb = "create" | "patch" | "status" | "delete";
@@ -24,13 +24,34 @@ type NameOf<K extends Kind> = K extends Kind
     : `${K["apiVersion"]} ${K["kind"]}`
   : never;
 
-/** What `for`, `watches` and `reads` grant. */
+/**
+ * What `for`, `watches` and `reads` grant.
+ *
+ * @example
+ * ```ts
+ * const tokenOf = (ctx: Context<Reads<typeof Secret>>) => ctx.get(Secret, "token");
+ * ```
+ */
 export type Reads<K extends Kind> = `read ${NameOf<K>}`;
 
-/** What `writes` grants. */
+/**
+ * What `writes` grants.
+ *
+ * @example
+ * ```ts
+ * const evict = (ctx: Context<Writes<typeof Pod, "delete">>, pod: Pod) => ctx.delete(Pod, pod);
+ * ```
+ */
 export type Writes<K extends Kind, V extends WriteVerb> = `${V} ${NameOf<K>}`;
 
-/** What `owns` grants. */
+/**
+ * What `owns` grants.
+ *
+ * @example
+ * ```ts
+ * const removePages = (ctx: Context<Owns<typeof ConfigMap>>) => ctx.prune(ConfigMap);
+ * ```
+ */
 export type Owns<K extends Kind> = `own ${NameOf<K>}` | Reads<K> | Writes<K, "create" | "delete">;
 
 /** What `permit` grants: the plain client, and kinds that are found at run time. */
@@ -85,6 +106,14 @@ export interface ListQuery<T extends KubeObject = KubeObject> extends Query<T> {
 /**
  * What one run works with. It takes only what the controller declared, and throws once the run has ended.
  * A helper can ask for just what it needs, as in `Context<Reads<typeof Secret>>`.
+ *
+ * @example
+ * ```ts
+ * async function copyToken(ctx: Context<Reads<typeof Secret> | Owns<typeof Secret>>): Promise<void> {
+ *   const token = await ctx.get(Secret, { namespace: "shared", name: "token" });
+ *   if (token) await ctx.apply(Secret, { metadata: { name: "token" }, data: token.data });
+ * }
+ * ```
  */
 export interface Context<in Grants extends string = never, out Status = unknown> {
   /** Never set: it only carries the type. */
@@ -98,19 +127,46 @@ export interface Context<in Grants extends string = never, out Status = unknown>
   /** A copy of the current status, whose changes are written however the run ends. It needs `reports`. */
   readonly status: Status;
 
-  /** Reads an object. The key runs again when that changes, goes or appears. */
+  /**
+   * Reads an object. The key runs again when that changes, goes or appears.
+   *
+   * @example
+   * ```ts
+   * const secret = await ctx.get(Secret, "tls");
+   * if (!secret) return waiting("SecretMissing", "The Secret tls does not exist");
+   * ```
+   */
   get<Self, K extends Kind>(this: Self, kind: Readable<Self, K>, key: Target): Promise<ObjectOf<K> | undefined>;
-  /** Lists objects by namespace and name. The key runs again when the answer changes. */
+  /**
+   * Lists objects by namespace and name. The key runs again when the answer changes.
+   *
+   * @example
+   * ```ts
+   * const pods = await ctx.list(Pod, { labelSelector: "app=web" });
+   * ```
+   */
   list<Self, K extends Kind>(
     this: Self,
     kind: Readable<Self, K>,
     query?: ListQuery<ObjectOf<K>>,
   ): Promise<ObjectOf<K>[]>;
-  /** The objects of a kind that this owner controls. */
+  /**
+   * The objects of a kind that this owner controls.
+   *
+   * @example
+   * ```ts
+   * const running = (await ctx.children(Job)).filter((job) => job.status?.active);
+   * ```
+   */
   children<Self, K extends Kind>(this: Self, kind: Owned<Self, K>): Promise<ObjectOf<K>[]>;
   /**
    * Makes a child have these fields, with no request if it has them already. If the name is a stranger's the run ends
    * as `waiting("NameTaken")`, unless `adopt` is set and nothing else controls that object.
+   *
+   * @example
+   * ```ts
+   * await ctx.apply(ConfigMap, { metadata: { name: site.metadata.name }, data: { "index.html": site.spec.html } });
+   * ```
    */
   apply<Self, K extends Kind>(
     this: Self,
@@ -118,9 +174,24 @@ export interface Context<in Grants extends string = never, out Status = unknown>
     object: NoInfer<InputOf<K>>,
     options?: { readonly adopt?: boolean },
   ): Promise<ObjectOf<K>>;
-  /** Deletes the children of a kind that this controller applied for this owner before, but not in this run. */
+  /**
+   * Deletes the children of a kind that this controller applied for this owner before, but not in this run.
+   *
+   * @example
+   * ```ts
+   * for (const name of ["blue", "green"]) await ctx.apply(ConfigMap, { metadata: { name } });
+   * await ctx.prune(ConfigMap);
+   * ```
+   */
   prune<Self, K extends Kind>(this: Self, kind: Owned<Self, K>): Promise<void>;
-  /** Creates an object. If the controller owns the kind it is a child, though one that `prune` leaves alone. */
+  /**
+   * Creates an object. If the controller owns the kind it is a child, though one that `prune` leaves alone.
+   *
+   * @example
+   * ```ts
+   * await ctx.create(ConfigMap, { metadata: { generateName: "snapshot-" }, data: { html: site.spec.html } });
+   * ```
+   */
   create<Self, K extends Kind>(
     this: Self,
     kind: Writable<Self, K, "create">,
@@ -129,6 +200,13 @@ export interface Context<in Grants extends string = never, out Status = unknown>
   /**
    * Sends what `edit` changes in a copy of `object`, if anything. After a conflict `edit` is called again with the
    * newer object. Gives `undefined` if the object is gone, or another has its name.
+   *
+   * @example
+   * ```ts
+   * await ctx.patch(Pod, pod, ({ metadata }) => {
+   *   metadata.labels = { ...metadata.labels, role: "primary" };
+   * });
+   * ```
    */
   patch<Self, K extends Kind>(
     this: Self,
@@ -136,7 +214,16 @@ export interface Context<in Grants extends string = never, out Status = unknown>
     object: NoInfer<ObjectOf<K>>,
     edit: (draft: Editable<ObjectOf<K>>) => void,
   ): Promise<ObjectOf<K> | undefined>;
-  /** Likewise, for the status of an object other than the reconciled one. */
+  /**
+   * Likewise, for the status of an object other than the reconciled one.
+   *
+   * @example
+   * ```ts
+   * await ctx.patchStatus(Pod, pod, (status) => {
+   *   status.message = "Draining";
+   * });
+   * ```
+   */
   patchStatus<Self, K extends Kind>(
     this: Self,
     kind: Writable<Self, K, "status">,
@@ -146,6 +233,11 @@ export interface Context<in Grants extends string = never, out Status = unknown>
   /**
    * Deletes this very object, never a successor with its name. The server first confirms all that the run has read. The
    * key runs again once the object has gone, unless this run replaces it.
+   *
+   * @example
+   * ```ts
+   * for (const job of await ctx.children(Job)) if (job.status?.succeeded) await ctx.delete(Job, job);
+   * ```
    */
   delete<Self, K extends Kind>(
     this: Self,
@@ -154,18 +246,51 @@ export interface Context<in Grants extends string = never, out Status = unknown>
     options?: Pick<DeleteOptions, "propagationPolicy" | "gracePeriodSeconds">,
   ): Promise<void>;
 
-  /** Sets a condition in `status`, with the generation and the time of its last transition. */
+  /**
+   * Sets a condition in `status`, with the generation and the time of its last transition.
+   *
+   * @example
+   * ```ts
+   * ctx.setCondition({ type: "Published", status: "True", reason: "Uploaded", message: "The CDN has every page" });
+   * ```
+   */
   setCondition(condition: Pick<Condition, "type" | "status" | "reason" | "message">): void;
-  /** Runs the key again after this long, unless this run fails and so backs off. The shortest request wins. */
+  /**
+   * Runs the key again after this long, unless this run fails and so backs off. The shortest request wins.
+   *
+   * @example
+   * ```ts
+   * ctx.requeueAfter("30s");
+   * ```
+   */
   requeueAfter(delay: Duration): void;
-  /** Whether a gate is open. The key runs again when that changes. */
+  /**
+   * Whether a gate is open. The key runs again when that changes.
+   *
+   * @example
+   * ```ts
+   * if (!ctx.isOpen(database)) return waiting("DatabaseDown", "The database cannot be reached");
+   * ```
+   */
   isOpen(gate: Gate): boolean;
-  /** A store's value, the same for the whole run. The key runs again when it changes. */
+  /**
+   * A store's value, the same for the whole run. The key runs again when it changes.
+   *
+   * @example
+   * ```ts
+   * const { image } = ctx.snapshot(settings);
+   * ```
+   */
   snapshot<T>(store: Live<T>): T;
   /**
    * Has a runnable, such as a child manager, run while some key asks for one of its name. A key stops asking when its
    * object goes, or a run of it ends without this call and without throwing. The runnable is replaced when the object's
    * spec changes, or what `get` and `snapshot` gave before this call. If it throws, the keys that keep it fail.
+   *
+   * @example
+   * ```ts
+   * ctx.keep({ name: `probe-${site.metadata.name}`, run: ({ signal }) => probe(site, signal) });
+   * ```
    */
   keep(runnable: Runnable): void;
 }
@@ -180,6 +305,11 @@ export interface PermittedContext<in Grants extends string = never, out Status =
   /**
    * Finds a kind, and runs the key again when it comes or goes. `get` and `list` on the result start a watch, which
    * lasts while some key depends on it.
+   *
+   * @example
+   * ```ts
+   * const Route = await ctx.discover({ apiVersion: "route.openshift.io/v1", kind: "Route" });
+   * ```
    */
   discover(query: Parameters<Client["discover"]>[0]): Promise<DynamicKind | undefined>;
 }

@@ -1,16 +1,39 @@
-/** A reconcile that is not done. Make one with `waiting` or `stalled`. */
+/**
+ * A reconcile that is not done. Make one with `waiting` or `stalled`.
+ *
+ * @example
+ * ```ts
+ * function rollout({ status }: Deployment): Outcome | undefined {
+ *   return status?.readyReplicas ? undefined : waiting("Starting", "No Pod is ready yet");
+ * }
+ * ```
+ */
 export interface Outcome {
   readonly result: "waiting" | "stalled";
   readonly reason: string;
   readonly message: string;
 }
 
-/** Not yet: the reported condition is `False` and `Reconciling` is set. The object runs again on a change. */
+/**
+ * Not yet: the reported condition is `False` and `Reconciling` is set. The object runs again on a change.
+ *
+ * @example
+ * ```ts
+ * if (!deployment.status?.readyReplicas) return waiting("Starting", "No Pod is ready yet");
+ * ```
+ */
 export function waiting(reason: string, message: string): Outcome {
   return { result: "waiting", reason: checkReason(reason), message };
 }
 
-/** A person has to act: the reported condition is `False` and `Stalled` is set. The object runs again on a change. */
+/**
+ * A person has to act: the reported condition is `False` and `Stalled` is set. The object runs again on a change.
+ *
+ * @example
+ * ```ts
+ * if (site.spec.html === "") return stalled("EmptyPage", "Set spec.html");
+ * ```
+ */
 export function stalled(reason: string, message: string): Outcome {
   return { result: "stalled", reason: checkReason(reason), message };
 }
@@ -22,8 +45,8 @@ function checkReason(reason: string): string {
   );
 }
 
-/** Ends a run as `waiting` from inside a call on its context. */
-export class Blocked extends Error {
+/** Ends a reconcile as `waiting` from inside a call on its context. */
+export class WaitingError extends Error {
   readonly outcome: Outcome;
 
   constructor(reason: string, message: string) {
@@ -32,5 +55,5 @@ export class Blocked extends Error {
   }
 }
 
-/** The run acted on a state that has since changed. It is tried again. */
-export class Stale extends Error {}
+/** The reconcile acted on a state that has since changed. It is tried again. */
+export class StaleReadError extends Error {}

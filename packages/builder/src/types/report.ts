@@ -1,10 +1,17 @@
 /** How a run ended. `retry` is a conflict with a newer state, which is tried again without being reported. */
 export type RunResult = "done" | "waiting" | "stalled" | "failed" | "retry";
 
+/** How a reconcile ended, as the queue, the status and the observers are told. */
+export interface ReconcileResult {
+  readonly result: RunResult;
+  readonly reason?: string;
+  readonly message?: string;
+}
+
 /** One run of a controller for one key. It names objects and never holds their contents. */
 export interface RunReport {
   readonly key: string;
-  /** What woke it, such as `ConfigMap web/pages changed`. */
+  /** What enqueued it, such as `ConfigMap web/pages changed`. */
   readonly cause: string;
   readonly startedAt: string;
   readonly seconds: number;

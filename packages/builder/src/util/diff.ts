@@ -12,7 +12,10 @@ export function keysOf(a: Fields, b: Fields): string[] {
   return [...Object.keys(b), ...Object.keys(a).filter((key) => !Object.hasOwn(b, key))];
 }
 
-/** The JSON merge patch from `from` to `to`, or `undefined` if they are equal. It says `null` for a null and a removal alike. */
+/**
+ * The JSON merge patch from `from` to `to`, or `undefined` if they are equal. It says `null` for a null and a removal
+ * alike.
+ */
 export function mergePatch(from: Fields, to: Fields): Fields | undefined {
   const changes: [string, unknown][] = [];
   for (const key of keysOf(from, to)) {
@@ -59,4 +62,19 @@ export function* differences(from: unknown, to: unknown, path = ""): Generator<[
   } else if (Array.isArray(from) && Array.isArray(to) && from.length === to.length) {
     for (const [at, item] of to.entries()) yield* differences(from[at], item, `${path}[${at}]`);
   } else if (!deepEqual(from, to)) yield [path, to];
+}
+
+/** An object or array with `change` applied to each member. It is the very same one if no member changes. */
+export function mapMembers(value: unknown, change: (member: unknown, key?: string) => unknown): unknown {
+  if (Array.isArray(value)) {
+    const items = value.map((item) => change(item));
+    return items.every((item, at) => item === value[at]) ? value : items;
+  }
+  if (!isFields(value)) return value;
+  let result = value;
+  for (const [key, member] of Object.entries(value)) {
+    const changed = change(member, key);
+    if (!Object.is(changed, member)) result = { ...result, [key]: changed };
+  }
+  return result;
 }

@@ -1,5 +1,5 @@
-// Sets of fields as `managedFields` holds them (FieldsV1): a tree whose members are `f:NAME` for a field, `k:{…}` for the
-// item of a keyed list, `v:VALUE` for the item of a set, and `.` for the parent itself.
+// Sets of fields as `managedFields` holds them (FieldsV1): a tree whose members are `f:NAME` for a field, `k:{…}` for
+// the item of a keyed list, `v:VALUE` for the item of a set, and `.` for the parent itself.
 import { deepEqual, isFields } from "@keelson/api";
 import type { Fields } from "@keelson/api";
 import { field } from "./diff.ts";
@@ -24,7 +24,9 @@ export function startsWith(path: FieldPath, prefix: FieldPath): boolean {
   return prefix.every((member, at) => path[at] === member);
 }
 
-/** Whether a member stands for this item of a list. Unless `exactly`, a key that the item leaves out may have any value. */
+/**
+ * Whether a member stands for this item of a list. Unless `exactly`, a key that the item leaves out may have any value.
+ */
 export function identifies(member: string, item: unknown, exactly = true): boolean {
   if (member.startsWith("f:")) return false;
   const identity: unknown = JSON.parse(member.slice(2));
@@ -32,7 +34,9 @@ export function identifies(member: string, item: unknown, exactly = true): boole
   return Object.entries(identity).every(([key, value]) => (field(item, key) ?? (exactly ? null : value)) === value);
 }
 
-/** The member of each item, if the set has one. An item may leave out a key that is defaulted, as a port's protocol is. */
+/**
+ * The member of each item, if the set has one. An item may leave out a key that is defaulted, as a port's protocol is.
+ */
 export function itemMembers(set: FieldSet | undefined, items: readonly unknown[]): (string | undefined)[] {
   const free = new Set(membersOf(set));
   const take = (item: unknown, exactly: boolean): string | undefined => {

@@ -2,8 +2,8 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import type { Clock } from "@keelson/api";
 import { rounds, seeded } from "@keelson/controlplane/test/support";
-import { Backoff } from "../../src/controller/rate-limiter.ts";
-import { Queue } from "../../src/controller/queue.ts";
+import { RateLimiter } from "../../src/controller/rate-limiter.ts";
+import { WorkQueue } from "../../src/controller/queue.ts";
 
 function pausedClock() {
   let now = 0;
@@ -27,7 +27,7 @@ function pausedClock() {
 }
 
 const key = fc.constantFrom("a", "b", "c", "d", "e");
-const priority = fc.constantFrom("fresh" as const, "backlog" as const);
+const priority = fc.constantFrom("normal" as const, "low" as const);
 const step = fc.oneof(
   fc.record({ do: fc.constant("add" as const), key, priority }),
   fc.record({ do: fc.constant("addAfter" as const), key, priority, ms: fc.integer({ min: 1, max: 100 }) }),
@@ -39,7 +39,7 @@ const step = fc.oneof(
 test("a key runs once at a time, never without cause, and again after every change", async () => {
   const property = fc.property(fc.array(step, { maxLength: 200, size: "max" }), (steps) => {
     const { clock, advance, timers } = pausedClock();
-    const queue = new Queue(clock, () => {});
+    const queue = new WorkQueue(clock, () => {});
     const running = new Set<string>();
     const owed = new Set<string>();
     const due = new Map<string, number>();
@@ -49,7 +49,7 @@ test("a key runs once at a time, never without cause, and again after every chan
     };
     const take = () => {
       const ready = [...owed].filter((key) => !running.has(key));
-      expect(queue.counts.fresh + queue.counts.backlog).toBe(ready.length);
+      expect(queue.counts.normal + queue.counts.low).toBe(ready.length);
       const item = queue.take();
       if (!item) return expect(ready).toEqual([]);
       expect(ready).toContain(item.key);
@@ -78,11 +78,11 @@ test("a key runs once at a time, never without cause, and again after every chan
 });
 
 test("fresh changes go before the backlog, each in order of arrival", () => {
-  const queue = new Queue(pausedClock().clock, () => {});
-  for (const key of ["a", "b", "c"]) queue.add(key, "start-up", "backlog");
-  queue.add("d", "new", "fresh");
-  queue.add("b", "edited", "fresh");
-  queue.add("d", "resync", "backlog");
+  const queue = new WorkQueue(pausedClock().clock, () => {});
+  for (const key of ["a", "b", "c"]) queue.add(key, "start-up", "low");
+  queue.add("d", "new", "normal");
+  queue.add("b", "edited", "normal");
+  queue.add("d", "resync", "low");
   const taken = Array.from({ length: 5 }, () => queue.take());
   expect(taken.map((item) => item && `${item.key} ${item.cause}`)).toEqual([
     "d new",
@@ -94,30 +94,30 @@ test("fresh changes go before the backlog, each in order of arrival", () => {
 });
 
 test("an object that changes without pause does not starve the backlog", () => {
-  const queue = new Queue(pausedClock().clock, () => {});
-  for (let at = 0; at < 3000; at++) queue.add(`old${at}`, "", "backlog");
+  const queue = new WorkQueue(pausedClock().clock, () => {});
+  for (let at = 0; at < 3000; at++) queue.add(`old${at}`, "", "low");
   for (let turn = 0; turn < 3000 * 16; turn++) {
-    queue.add("hot", "", "fresh");
+    queue.add("hot", "", "normal");
     queue.done(queue.take()!.key);
   }
-  expect(queue.counts.backlog).toBe(0);
+  expect(queue.counts.low).toBe(0);
 });
 
 test("backoff doubles with jitter up to its cap, and starts from the beginning after a success", () => {
-  const backoff = new Backoff({ initial: 10, max: 100, qps: 1000, burst: 1000 }, pausedClock().clock);
+  const limiter = new RateLimiter({ initial: 10, max: 100, qps: 1000, burst: 1000 }, pausedClock().clock);
   const ceilings = [10, 20, 40, 80, 100, 100];
   for (const ceiling of ceilings)
-    expect(backoff.fail("a")).toSatisfy((ms: number) => ms >= 0.8 * ceiling && ms <= ceiling);
-  for (let failures = 0; failures < 2000; failures++) expect(backoff.fail("a")).toBeLessThanOrEqual(100);
-  backoff.reset("a");
-  expect(backoff.fail("a")).toBeLessThanOrEqual(10);
+    expect(limiter.fail("a")).toSatisfy((ms: number) => ms >= 0.8 * ceiling && ms <= ceiling);
+  for (let failures = 0; failures < 2000; failures++) expect(limiter.fail("a")).toBeLessThanOrEqual(100);
+  limiter.forget("a");
+  expect(limiter.fail("a")).toBeLessThanOrEqual(10);
 });
 
 test("retries of many keys are spread out under one rate limit", () => {
   const { clock, advance } = pausedClock();
-  const backoff = new Backoff({ initial: 1, max: 1, qps: 10, burst: 5 }, clock);
-  const delays = Array.from({ length: 25 }, (_, at) => backoff.fail(`key${at}`));
+  const limiter = new RateLimiter({ initial: 1, max: 1, qps: 10, burst: 5 }, clock);
+  const delays = Array.from({ length: 25 }, (_, at) => limiter.fail(`key${at}`));
   expect(delays.map((ms) => Math.floor(ms / 100))).toEqual([0, 0, 0, 0, ...Array(21).keys()]);
   advance(2500);
-  expect(backoff.fail("late")).toBeLessThanOrEqual(1);
+  expect(limiter.fail("late")).toBeLessThanOrEqual(1);
 });

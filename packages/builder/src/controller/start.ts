@@ -1,0 +1,87 @@
+// Puts a controller together for one execution of its runnable, starts what feeds it, and takes it apart again.
+import { jittered, sleep } from "@keelson/api";
+import type { RunContext } from "@keelson/manager";
+import { clusterAccess } from "../objects/cluster-access.ts";
+import { ReconcileHistory } from "../observe/history.ts";
+import { HotLoopDetector } from "../observe/hot-loop.ts";
+import { controllerMetrics } from "../observe/metrics.ts";
+import { Orphans } from "../observe/orphans.ts";
+import { Ownership } from "../ownership/ownership.ts";
+import { DynamicRunnables } from "../runnables/registry.ts";
+import { Schemas } from "../schema/schemas.ts";
+import { assignByLabel } from "../sharding/by-label.ts";
+import { Claims } from "../sharding/claims.ts";
+import { reportUnknownShards } from "../sharding/unknown-shards.ts";
+import { settingsOf } from "../spec/options.ts";
+import type { ControllerSpec, Handler } from "../spec/spec.ts";
+import { Dependencies } from "../triggers/dependencies.ts";
+import { DynamicWatches } from "../triggers/dynamic-watches.ts";
+import { OwnWrites } from "../triggers/own-writes.ts";
+import { runSource } from "../triggers/sources.ts";
+import { Watches } from "../triggers/watches.ts";
+import type { Enqueue } from "../types/triggers.ts";
+import { Controller } from "./controller.ts";
+import { controllerReport, isBusy, loadOf, objectReport, whyStuck } from "./inspect.ts";
+import { KeyCollector } from "./key-collector.ts";
+
+/** Runs the controller that a spec describes, until it is told to stop and its reconciles have ended. */
+export async function runController(spec: ControllerSpec, handler: Handler, context: RunContext): Promise<void> {
+  const { operator, manager, clock, log, signal, forceSignal } = context;
+  const settings = settingsOf(spec.name, spec.options);
+  const ownership = new Ownership(spec, settings.ownership, operator, (name) => manager.has(name));
+  const dependencies = new Dependencies();
+  const ownWrites = new OwnWrites();
+  const enqueue: Enqueue = (key, trigger) => controller.enqueue(key, trigger);
+  const watches = new Watches(spec, context, { owners: ownership, dependencies, ownWrites, enqueue });
+  const dynamic = new DynamicWatches(context, watches.onEvent.bind(watches), () => metrics.counts.discoveryErrors++);
+  const access = clusterAccess(context, watches.all, dynamic);
+  const schemas = new Schemas(spec, context, access);
+  const runnables = new DynamicRunnables({ manager, clock, log, signal, enqueue }, spec.name);
+  const metrics = controllerMetrics(context.metrics, context.name, () => loadOf(controller));
+  const claims = Claims.of(spec, context, metrics);
+  const assignment = assignByLabel(claims);
+  const orphans = new Orphans(log, metrics);
+  const sinks = { metrics, orphans, history: new ReconcileHistory(), hotLoops: new HotLoopDetector(clock) };
+  const parts = { spec, settings, handler, access, assignment, ownership, dependencies, ownWrites, schemas, runnables };
+  const controller: Controller = new Controller(context, parts, sinks);
+
+  const isInUse = (key: string): boolean => controller.queue.stateOf(key) !== undefined || runnables.has(key);
+  const collector = spec.primary ? undefined : new KeyCollector(dependencies, watches, signal, isInUse);
+  controller.onDone = (key, ended) => collector?.onReconciled(key, ended?.result === "waiting");
+
+  let started = false;
+  const force = (): void => controller.workers.abort(forceSignal.reason);
+  forceSignal.addEventListener("abort", force);
+  context.expose({
+    busy: () => !started || watches.busy || isBusy(controller),
+    stuck: () => whyStuck(controller),
+    inspect: (subject) => (subject ? objectReport(controller, watches, subject) : controllerReport(controller)),
+  });
+  try {
+    await watches.start();
+    if (watches.primary) {
+      claims?.start(watches.primary, enqueue);
+      void reportUnknownShards(context, watches.primary);
+    }
+    await watches.enqueueEach(watches.keysAtStart(), { cause: "start-up", priority: "low" });
+    started = true;
+    // A source that ignores the signal must not hold up the stop, so none is waited for.
+    for (const source of spec.sources) {
+      void runSource(source, context, watches.onSourceTarget.bind(watches), () => metrics.counts.sourceErrors++);
+    }
+    for (;;) {
+      await sleep(clock, jittered(settings.resync, [0.9, 1.1]), signal);
+      if (signal.aborted) break;
+      await collector?.collect();
+      await watches.enqueueEach(watches.eachKey(), { cause: "resync", priority: "low" });
+    }
+  } catch (error) {
+    if (!signal.aborted) throw error;
+  } finally {
+    await controller.drain();
+    forceSignal.removeEventListener("abort", force);
+    dependencies.clear();
+    metrics.close();
+    await runnables.close();
+  }
+}

@@ -1,0 +1,77 @@
+import { parseDuration } from "@keelson/api";
+import type { Backoff, Duration } from "@keelson/api";
+import type { OwnershipKeys } from "../types/marks.ts";
+
+/** How a controller runs. */
+export interface ControllerOptions {
+  /** The most keys that run at once. Unless it is set 4 do, and up to 64 more whose runs have taken over 30 s. */
+  readonly workers?: number;
+  /** Aborts `ctx.signal`, and fails the run, when its function takes longer. The default is 10 minutes. */
+  readonly timeout?: Duration;
+  /** How often every key runs regardless, give or take a tenth. The default is 10 hours. */
+  readonly resync?: Duration;
+  /**
+   * A failing key waits `initial` (5 ms), doubling up to `max` (5 min). All together are retried at `qps` (50) after a
+   * `burst` (500).
+   */
+  readonly retry?: {
+    readonly initial?: Duration;
+    readonly max?: Duration;
+    readonly qps?: number;
+    readonly burst?: number;
+  };
+  /**
+   * The finalizer's name, by default `OPERATOR.keelson.dev/CONTROLLER`. A controller that does not need it removes it;
+   * `false` says that there never was one, which spares the right to patch the kind.
+   */
+  readonly finalizer?: string | false;
+  /** Names that the finalizer had before. They are replaced where they are found. */
+  readonly formerFinalizers?: readonly string[];
+  readonly ownership?: Partial<OwnershipKeys>;
+}
+
+/** How failures are retried. Times are in milliseconds. */
+export interface RetryPolicy extends Backoff {
+  readonly qps: number;
+  readonly burst: number;
+}
+
+/** The options, checked, in milliseconds and with their defaults. */
+export interface Settings {
+  readonly workers: number;
+  /** How many slow runs may give their place to another key. */
+  readonly spareWorkers: number;
+  readonly timeout: number;
+  readonly resync: number;
+  readonly retry: RetryPolicy;
+  readonly ownership: OwnershipKeys;
+}
+
+/** In milliseconds. */
+export const defaultTimeout = 600_000;
+
+export function settingsOf(name: string, options: ControllerOptions): Settings {
+  const positive = (option: string, value: number): number => {
+    if (value > 0) return value;
+    throw new Error(`Controller ${name}: ${option} must be above zero, not ${value}`);
+  };
+  const duration = (option: string, value: Duration): number => positive(option, parseDuration(value));
+  const { workers = 4, timeout = defaultTimeout, resync = "10h", retry = {} } = options;
+  return {
+    workers: positive("workers", Math.floor(workers)),
+    spareWorkers: options.workers === undefined ? 64 : 0,
+    timeout: duration("timeout", timeout),
+    resync: duration("resync", resync),
+    retry: {
+      initial: duration("retry.initial", retry.initial ?? 5),
+      max: duration("retry.max", retry.max ?? "5m"),
+      qps: positive("retry.qps", retry.qps ?? 50),
+      burst: positive("retry.burst", retry.burst ?? 500),
+    },
+    ownership: {
+      uidLabel: options.ownership?.uidLabel ?? "keelson.dev/owner-uid",
+      keyAnnotation: options.ownership?.keyAnnotation ?? "keelson.dev/owner",
+      kindAnnotation: options.ownership?.kindAnnotation ?? "keelson.dev/owner-kind",
+    },
+  };
+}

@@ -1,0 +1,30 @@
+// The labels and annotations that keelson stores on children. They outlive a release, so none may change.
+
+/** The label and annotations that record a child's owner. */
+export interface OwnershipKeys {
+  /** The label that holds the owner's uid. */
+  readonly uidLabel: string;
+  /** The annotation that holds its `namespace/name`, where an owner reference cannot. */
+  readonly keyAnnotation: string;
+  /** The annotation that holds its `Kind.group`, likewise. */
+  readonly kindAnnotation: string;
+}
+
+/** A digest of the owner's kind and key, by which the server can select its children whatever its uid. */
+export const keyLabel = "keelson.dev/owner-key";
+
+/** The child's own kind and key, which tell it from a copy. A generated name is given as its prefix and `*`. */
+export const madeAsAnnotation = "keelson.dev/made-as";
+
+/** Names the field manager that applied a child, or the first of several. */
+export const appliedByAnnotation = "keelson.dev/applied-by";
+
+/** Holds a digest of what that manager last applied. */
+export const digestAnnotation = "keelson.dev/applied-digest";
+
+/** Each further manager has an annotation that begins so, and holds its name and its digest. */
+export const alsoPrefix = "keelson.dev/also-applied-";
+
+export function isApplierAnnotation(key: string): boolean {
+  return key === appliedByAnnotation || key === digestAnnotation || key.startsWith(alsoPrefix);
+}
