@@ -6,6 +6,7 @@ import { maxAttempts } from "../objects/writer.ts";
 import type { Owner, OwnerScope } from "../ownership/ownership.ts";
 import { ensureWitness } from "../ownership/propagation.ts";
 import { canReclaimByName, confirmOwnerIsLive, reclaimByName } from "../ownership/reclaim.ts";
+import { waitForRestore } from "../ownership/restore.ts";
 import { watchesOf } from "../spec/spec.ts";
 import type { Dependencies } from "../triggers/dependencies.ts";
 import type { OwnWrites } from "../triggers/own-writes.ts";
@@ -112,6 +113,7 @@ export class Apply {
   async #write(seen: KubeObject | undefined): Promise<KubeObject> {
     const [{ state, writer, ownership }, owner, kind] = [this.#scope, this.#owner, this.#kind];
     state.readSet.check(kind, this.#key, seen);
+    if (!seen) await waitForRestore(this.#scope, owner, kind);
     if (owner.object && ownership.isByLabel(kind)) await ensureWitness(this.#scope, owner.object);
     const metadata = ownership.withProvenance(owner, kind, this.#desired.metadata);
     const annotations = { ...metadata.annotations, ...ownership.appliers.record(seen, this.#digest) };

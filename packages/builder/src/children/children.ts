@@ -6,6 +6,7 @@ import type { DeleteOptions } from "@keelson/client";
 import type { Owner } from "../ownership/ownership.ts";
 import { ensureWitness, getLiveOwner, propagationOf } from "../ownership/propagation.ts";
 import { canReclaimByName, reclaimByName } from "../ownership/reclaim.ts";
+import { waitForRestore } from "../ownership/restore.ts";
 import { watchesOf } from "../spec/spec.ts";
 import type { WatchSpec } from "../spec/spec.ts";
 import { describe, encodeKey, objectId } from "../types/keys.ts";
@@ -55,6 +56,7 @@ export class Children {
     const { namespace, name } = metadata;
     // No conflict will tell that a child with a generated name is there already.
     if (!name) await state.readSet.confirm(kind);
+    await waitForRestore(scope, owner, kind);
     if (owner.object && ownership.isByLabel(kind)) await ensureWitness(scope, owner.object);
     try {
       return await writer.create(kind, { ...object, metadata });
@@ -133,8 +135,19 @@ export class Children {
   }
 
   async #controlled(kind: Kind): Promise<KubeObject[]> {
-    const found = await (this.#scope.state.readSet.live ? this.#listLive(kind) : this.#listCached(kind));
-    return found.filter((child) => this.#scope.ownership.controls(this.#owner, child));
+    const [scope, owner] = [this.#scope, this.#owner];
+    const { ownership } = scope;
+    const ours = (child: KubeObject): boolean => ownership.controls(owner, child);
+    if (!scope.state.readSet.live) return (await this.#listCached(kind)).filter(ours);
+    const children: KubeObject[] = [];
+    for (const found of await this.#listLive(kind)) {
+      // It has lost its labels, which hides it from the server's selector, and the cache has yet to hear of that.
+      const cutOff = !ours(found) && ownership.wasMadeFor(owner, found) && ownership.isOriginal(found);
+      const reclaims = cutOff && !owner.object?.metadata.deletionTimestamp;
+      const child = reclaims ? await reclaimByName(scope, owner, { kind, child: found }) : found;
+      if (child && ours(child)) children.push(child);
+    }
+    return children;
   }
 
   async #listCached(kind: Kind): Promise<KubeObject[]> {

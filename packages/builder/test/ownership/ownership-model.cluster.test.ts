@@ -235,17 +235,25 @@ test("through any history no child goes without a reason, none that should go st
         await Promise.all((await objectsOf(kinds)).map(({ kind, object }) => erase(admin, kind, object)));
       }
       const order = backup.objects.map((each) => ({ ...each, at: random.next() })).sort((a, b) => a.at - b.at);
+      const labelled = random.next() < 0.5;
+      if (labelled) history.push("  by Velero");
       if (random.next() < 0.6) {
         history.push("  with the operator up");
         await start();
         if (random.next() < 0.5) lag();
-        // An owner that comes before its children is a new one, as far as anyone can tell.
-        order.sort((a, b) => Number(a.kind === ConfigMap) - Number(b.kind === ConfigMap));
+        // Only Velero's label tells an owner that comes before its children from a new one, and a mere key has none.
+        const early = (kind: Kind) => Number(labelled ? kind === NetworkPolicy : kind !== ConfigMap);
+        order.sort((a, b) => early(b.kind) - early(a.kind));
       }
       [model, values, copies] = [structuredClone(backup.model), new Map(backup.values), []];
       for (const { kind, object } of order) {
-        const restored = await recreate(admin, kind, object);
+        const labels = labelled && kind === ConfigMap && { labels: { "velero.io/restore-name": "restore" } };
+        const restored = await recreate(admin, kind, object, labels || {});
         if (isCopy(object)) copies.push({ kind, object: restored });
+      }
+      // Stands for the end of the wait.
+      for (const { kind, object } of labelled ? order : []) {
+        if (kind === ConfigMap) await t.edit(kind, object.metadata.name, { metadata: { labels: null } });
       }
       for (const owner of Object.keys(model)) unsettled.add(owner);
     },

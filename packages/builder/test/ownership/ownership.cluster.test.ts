@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { controllerOf } from "@keelson/api";
+import { controllerOf, systemClock } from "@keelson/api";
 import type { Kind, KubeObject } from "@keelson/api";
 import { ClusterRole, ConfigMap, Namespace, Secret, ServiceAccount } from "@keelson/api/kinds";
 import { freshNamespace, until } from "@keelson/controlplane/test/support";
@@ -287,6 +287,82 @@ test.each(["a list", "an object", "live settings", "the owner"])(
     expect([await t.get(Secret, "s"), errors(t)]).toEqual([before, []]);
   },
 );
+
+test("a child that loses its labels while its watch lags is not made a second time", async () => {
+  const t = await rig();
+  const operator = controller("once")
+    .for(Widget)
+    .owns(ConfigMap, { crossNamespace: true })
+    .reports("Ready")
+    .reconcile(async ({ spec }, ctx) => {
+      // The delete has the server confirm the reads, so the run starts again on what the server says.
+      const children = await ctx.children(ConfigMap);
+      for (const child of children) if (spec.value && child.data?.spare) await ctx.delete(ConfigMap, child);
+      if (!children.some(({ data }) => data?.once)) {
+        await ctx.create(ConfigMap, { metadata: { generateName: "once-" }, data: { once: "yes" } });
+        await ctx.create(ConfigMap, { metadata: { generateName: "spare-" }, data: { spare: "yes" } });
+      }
+    });
+  const children = async () =>
+    (await t.admin.list(ConfigMap, { namespace: t.namespace })).items.filter(({ data }) => data?.once ?? data?.spare);
+  await t.widget("a");
+  await t.start(operator);
+  const [once] = await children();
+  t.proxy.holdWatches(({ resource }) => resource === "configmaps");
+  await t.edit(ConfigMap, once!.metadata.name, { metadata: { labels: null } });
+  await t.edit(Widget, "a", { spec: { value: "delete the spare" } });
+  await until(async () => (await t.get(Widget, "a"))?.status?.observedGeneration === 2);
+  expect(uids(await children())).toEqual(uids([once]));
+});
+
+test.each(["apply", "create"])(
+  "an owner that Velero restores first waits for the child that it would %s",
+  async (how) => {
+    const t = await rig();
+    const operator = controller("logins")
+      .for(Widget)
+      .owns(Secret)
+      .reports("Ready")
+      .reconcile(async ({ metadata: { name } }, ctx) => {
+        const [known] = await ctx.children(Secret);
+        const data = known?.data ?? { password: btoa(randomUUID()) };
+        if (how === "apply") await ctx.apply(Secret, { metadata: { name }, data });
+        else if (!known) await ctx.create(Secret, { metadata: { generateName: `${name}-` }, data });
+      });
+    const secrets = async () => (await t.admin.list(Secret, { namespace: t.namespace })).items;
+    await t.widget("a");
+    await t.start(operator);
+    await t.stop();
+    const [owner, saved] = [(await t.get(Widget, "a"))!, (await secrets())[0]!];
+    await erase(t.admin, Secret, saved);
+    await erase(t.admin, Widget, owner);
+
+    await t.start(operator);
+    const labels = { "velero.io/restore-name": "monday" };
+    await recreate(t.admin, Widget, owner, { labels });
+    await t.settled();
+    expect([await t.condition("a"), await secrets()]).toMatchObject([{ reason: "Restoring" }, []]);
+    await recreate(t.admin, Secret, saved);
+    await t.settled();
+    expect([await t.condition("a"), await secrets()]).toMatchObject([{ status: "True" }, [{ data: saved.data }]]);
+
+    // The label of a manifest tells of no restore.
+    await t.admin.apply(Widget, { metadata: { namespace: t.namespace, name: "b", labels }, spec: {} });
+    await t.settled();
+    expect(await t.condition("b")).toMatchObject({ status: "True" });
+  },
+);
+
+test("a child that a restore never brings is made once the wait is over", async () => {
+  const t = await rig();
+  await t.widget("a", {}, { "velero.io/restore-name": "monday" });
+  const created = Date.parse((await t.get(Widget, "a"))!.metadata.creationTimestamp);
+  let now = created + 119_900;
+  await t.start(tenants, { clock: { ...systemClock, now: () => now } });
+  expect(await t.condition("a")).toMatchObject({ reason: "Restoring" });
+  now += 100;
+  await until(async () => (await t.condition("a"))?.status === "True");
+});
 
 test("a key runs again once a child that it deleted has gone, unless the run replaced it", async () => {
   const t = await rig();
