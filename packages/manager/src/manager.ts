@@ -36,7 +36,7 @@ import { register, specOf } from "./runnable/spec.ts";
 import type { Addable } from "./runnable/spec.ts";
 import { assertCheckName, checksOf } from "./servers/checks.ts";
 import type { Probe } from "./servers/checks.ts";
-import { serveExplain } from "./servers/explain.ts";
+import { publishable, serveExplain } from "./servers/explain.ts";
 import { serveMetrics } from "./servers/metrics.ts";
 import { serveProbes } from "./servers/probes.ts";
 import { gateReports, runnableReports, summaryOf } from "./supervisor/reports.ts";
@@ -303,8 +303,8 @@ export class Manager implements ManagerHandle {
     };
     if (parseAddress(metricsBindAddress))
       opened("metricsPort", await serveMetrics({ address: metricsBindAddress, secure, metrics, client, clock, log }));
-    if (explainPort)
-      opened("explainPort", await serveExplain({ port: explainPort, inspect: (on) => this.inspect(on), log }));
+    const inspect = (subject?: Subject): Inspection => publishable(this.inspect(subject));
+    if (explainPort) opened("explainPort", await serveExplain({ port: explainPort, inspect, log }));
     // Last, so that no probe is answered before the runnables' checks are there.
     if (parseAddress(address)) {
       const healthz = (): Map<string, Check> => checksOf("healthz", runtime, this.#checks.healthz);

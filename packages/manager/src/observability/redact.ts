@@ -29,11 +29,15 @@ export function redactText(text: string): string {
     : clean;
 }
 
-/** A copy of parsed JSON without Secrets' values or credentials. A Secret's keys stay. */
+/**
+ * A copy without Secrets' values or credentials. A Secret's keys stay. Instances of classes are passed on as they are,
+ * so what is published must be parsed JSON.
+ */
 export function redact(value: unknown, underSecret = false): unknown {
   if (typeof value === "string") return redactText(value);
   if (typeof value !== "object" || value === null) return value;
   if (Array.isArray(value)) return value.map((item) => redact(item, underSecret));
+  if (![Object.prototype, null].includes(Object.getPrototypeOf(value))) return value;
   const { kind, type } = value as { kind?: unknown; type?: unknown };
   // A Secret on its way to the server, or in a list, has no kind.
   const isSecret =
@@ -42,6 +46,7 @@ export function redact(value: unknown, underSecret = false): unknown {
       : underSecret || (typeof type === "string" && secretType.test(type));
   return Object.fromEntries(
     Object.entries(value).map(([key, field]: [string, unknown]) => {
+      if (field === undefined) return [key, field];
       if (key === "stringData" || (key === "data" && isSecret)) return [key, keysOnly(field)];
       if (credentialField.test(key) && (typeof field === "string" || typeof field === "object") && field) {
         return [key, hidden];

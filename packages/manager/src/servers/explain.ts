@@ -1,4 +1,7 @@
 import type { Logger } from "@keelson/api";
+import { messageOf } from "../observability/error-message.ts";
+import type { Inspection } from "../observability/inspection.ts";
+import { redact, redactText } from "../observability/redact.ts";
 import type { Subject } from "../runnable/runnable.ts";
 import { queryOf, sendText, serve } from "./server.ts";
 import type { Listening } from "./server.ts";
@@ -37,4 +40,16 @@ export async function serveExplain({
     log.warn((error as Error).message);
     return { close: () => Promise.resolve() };
   }
+}
+
+/** An inspection with each report as redacted JSON. One that cannot be serialized spoils only itself. */
+export function publishable(inspection: Inspection): Inspection {
+  const runnables = inspection.runnables.map((each) => {
+    try {
+      return each.report === undefined ? each : { ...each, report: redact(JSON.parse(JSON.stringify(each.report))) };
+    } catch (error) {
+      return { ...each, report: { error: redactText(messageOf(error)) } };
+    }
+  });
+  return { ...inspection, runnables };
 }

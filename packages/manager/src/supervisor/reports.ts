@@ -30,8 +30,7 @@ export function gateReports(supervisor: Supervisor, leadership: Gate | undefined
 
 function inspect({ execution }: ManagedRunnable, subject: Subject | undefined): unknown {
   try {
-    const report = execution?.inspectors.map((each) => each.inspect(subject)).find((answer) => answer !== undefined);
-    return report === undefined ? undefined : redact(JSON.parse(JSON.stringify(report)));
+    return redact(execution?.inspectors.map((each) => each.inspect(subject)).find((answer) => answer !== undefined));
   } catch (error) {
     return { error: redactText(messageOf(error)) };
   }
