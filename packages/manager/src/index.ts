@@ -1,3 +1,23 @@
+// The manager runs runnables while their gates are open, and gives them a cluster, leadership, probes, metrics and
+// configuration. It is controller-runtime's `manager` package. Controllers and webhook servers are runnables, built on
+// what this file exports.
+//
+// Read `runnable/runnable.ts` first, for the contracts; then `manager.ts`, and `supervisor/supervisor.ts`.
+//
+// Each folder imports only from those below it:
+//
+//   operator/        An operator as a value, and as a process: arguments, signals and exit codes
+//   manager.ts       The public class. It builds the parts below and owns their order
+//   builtin/         Ready-made runnables: periodic, crdsServed, remoteCluster and configMapStore
+//   servers/         The manager's own endpoints: /healthz, /readyz, /metrics and /explain
+//   supervisor/      Starts and stops runnables as their gates change, and makes their contexts
+//   election/        Leader election: the Lease lock, the loop, and the fence that guards writes
+//   rbac/            The rights that were declared, and the refusal of the rest
+//   cluster/         One cluster's client, cache and event recorder
+//   config/          Options, flags, environment and files, as typed values
+//   observability/   Logs, redaction, metrics and the types of `inspect()`
+//   runnable/        The contracts: runnable, gate, leadership and child manager
+//   tls/             Issues certificates
 export * from "./runnable/gate.ts";
 export type * from "./runnable/runnable.ts";
 export { issueCertificate } from "./tls/certificate.ts";

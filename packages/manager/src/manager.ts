@@ -58,7 +58,16 @@ interface ManagerRuntime {
   readonly supervisor: Supervisor;
 }
 
-/** Runs runnables while their gates are open, and gives them a cluster, leadership, probes and metrics. */
+/**
+ * Runs runnables while their gates are open, and gives them a cluster, leadership, probes and metrics.
+ *
+ * @example
+ * ```ts
+ * const manager = new Manager({ name: "janitor", leaderElect: true });
+ * manager.add(periodic("sweep", "5m", ({ log }) => log.info("Sweeping")));
+ * await manager.run();
+ * ```
+ */
 export class Manager implements ManagerHandle {
   readonly log: PinoLogger;
   readonly metrics: Metrics = createMetrics();
@@ -102,14 +111,30 @@ export class Manager implements ManagerHandle {
     return Object.fromEntries(specs.flatMap(({ runnable }) => Object.entries(runnable.flags ?? {})));
   }
 
-  /** Adds a runnable or a bare function. After start, what it declares must fit what was declared before. */
+  /**
+   * Adds a runnable or a bare function. After start, what it declares must fit what was declared before.
+   *
+   * @example
+   * ```ts
+   * manager.add(mirrors);
+   * manager.add(async ({ log }) => log.info("Runs on every replica"), { name: "hello", leader: false });
+   * ```
+   */
   add(runnable: Addable, options?: AddOptions): Runnable {
     if (this.#state === "stopped") throw new Error("The manager has stopped, so nothing can be added to it");
     if (this.#state === "running") return this.#runtime!.supervisor.registry.add(runnable, options);
     return register(this.#registrations.added, runnable, options);
   }
 
-  /** Resolves once the runnable has stopped. */
+  /**
+   * Resolves once the runnable has stopped.
+   *
+   * @example
+   * ```ts
+   * const sweep = manager.add(periodic("sweep", "5m", ({ log }) => log.info("Sweeping")));
+   * await manager.remove(sweep);
+   * ```
+   */
   async remove(runnable: Runnable): Promise<void> {
     if (this.#state === "running") return this.#runtime!.supervisor.registry.remove(runnable);
     const { added } = this.#registrations;
@@ -119,6 +144,11 @@ export class Manager implements ManagerHandle {
   /**
    * Declares rights for every runnable to use. Given a runnable, or a controller's builder, it declares all that this
    * will need when it is added later.
+   *
+   * @example
+   * ```ts
+   * manager.permit({ kind: Secret, verbs: ["get"], namespace: ownNamespace, names: ["licence"] });
+   * ```
    */
   permit(...permissions: readonly (Permission | Runnable | Required<Pick<Runnable, "name" | "declare">>)[]): void {
     if (this.#state !== "new") throw new Error("RBAC is computed from set-up, so call manager.permit before it runs");
@@ -130,22 +160,55 @@ export class Manager implements ManagerHandle {
     }
   }
 
-  /** Adds a liveness check. It should fail only for what a restart can cure. */
+  /**
+   * Adds a liveness check. It should fail only for what a restart can cure.
+   *
+   * @example
+   * ```ts
+   * manager.healthz("worker", () => {
+   *   if (worker.threadId === -1) throw new Error("the worker thread has exited");
+   * });
+   * ```
+   */
   healthz(name: string, check: Check): void {
     this.#addCheck("healthz", name, check);
   }
 
-  /** Adds a readiness check. */
+  /**
+   * Adds a readiness check.
+   *
+   * @example
+   * ```ts
+   * manager.readyz("backend", async (signal) => {
+   *   const reply = await fetch("http://backend/healthz", { signal });
+   *   if (!reply.ok) throw new Error(`the backend answers ${reply.status}`);
+   * });
+   * ```
+   */
   readyz(name: string, check: Check): void {
     this.#addCheck("readyz", name, check);
   }
 
-  /** What the runnables that are switched on need from a cluster. */
+  /**
+   * What the runnables that are switched on need from a cluster.
+   *
+   * @example
+   * ```ts
+   * const { rules, webhooks } = manager.describe();
+   * ```
+   */
   describe(): Description {
     return this.#runtime?.description ?? describe(this.#registrations, this.#options, this.operator);
   }
 
-  /** What it is doing now, with what its runnables know of `subject`. */
+  /**
+   * What it is doing now, with what its runnables know of `subject`.
+   *
+   * @example
+   * ```ts
+   * const waiting = manager.inspect().runnables.filter(({ state }) => state === "waiting");
+   * ```
+   */
   inspect(subject?: Subject): Inspection {
     const live = this.#stopping.signal.aborted ? "stopping" : "running";
     return {
@@ -156,7 +219,7 @@ export class Manager implements ManagerHandle {
     };
   }
 
-  /** Hears of every write to its cluster, those to the Lease included. Returns a function that ends it. */
+  /** Calls `listener` for every write to its cluster, those to the Lease included. Returns a function that ends it. */
   onWrite(listener: (report: WriteReport) => void): () => void {
     return this.#writeListeners.add(listener);
   }
@@ -164,6 +227,11 @@ export class Manager implements ManagerHandle {
   /**
    * Resolves once the watches hold everything written so far, nothing is about to start or stop, no request is under
    * way and no inspector is busy. Work that waits for a timer does not count. Rejects if the manager stops first.
+   *
+   * @example
+   * ```ts
+   * await manager.settled(AbortSignal.timeout(30_000));
+   * ```
    */
   async settled(signal?: AbortSignal): Promise<void> {
     const until = new AbortController();
@@ -188,7 +256,14 @@ export class Manager implements ManagerHandle {
     return this.#logContext.getStore();
   }
 
-  /** Begins an orderly stop, after which `run` resolves. */
+  /**
+   * Begins an orderly stop, after which `run` resolves.
+   *
+   * @example
+   * ```ts
+   * manager.stop("the migration is complete");
+   * ```
+   */
   stop(reason: string): void {
     if (this.#stopping.signal.aborted) return;
     this.log.info({ reason }, "Stopping");
@@ -205,6 +280,13 @@ export class Manager implements ManagerHandle {
   /**
    * Runs until `signal` is aborted, `stop` is called or a runnable fails, and settles once all has been closed. If it
    * rejects because a runnable will not stop, only the end of the process can stop that one. A manager runs once.
+   *
+   * @example
+   * ```ts
+   * const stop = new AbortController();
+   * process.once("SIGTERM", () => stop.abort("SIGTERM"));
+   * await manager.run(stop.signal);
+   * ```
    */
   async run(signal?: AbortSignal): Promise<void> {
     if (this.#state !== "new") throw new Error("A manager runs only once. Make a new one");

@@ -23,11 +23,11 @@ export interface ConfigMapStoreOptions<T> {
   /** The one key that holds the settings, as a YAML or JSON document. */
   readonly key?: string;
   /**
-   * Until there is a first good value: `wait` with the gate shut (the default), `fail` the manager, or use the schema's
-   * `defaults` if the ConfigMap is missing.
+   * Until there is a first good value: `wait` with the gate closed (the default), `fail` the manager, or use the
+   * schema's `defaults` if the ConfigMap is missing.
    */
   readonly startup?: "wait" | "fail" | "defaults";
-  /** Hears of the first value, before the gate opens, and of each different one. What it throws is logged. */
+  /** Is called with the first value, before the gate opens, and with each different one. What it throws is logged. */
   onChange?(this: void, current: Frozen<T>, previous: Frozen<T> | undefined): void | Promise<void>;
 }
 
@@ -43,7 +43,16 @@ export interface ConfigMapStore<T> extends Runnable {
   isCurrent(): Promise<boolean>;
 }
 
-/** Follows a ConfigMap. A bad edit or a deletion is reported, and the last good value stays. */
+/**
+ * Follows a ConfigMap. A bad edit or a deletion is reported, and the last good value stays.
+ *
+ * @example
+ * ```ts
+ * const settings = configMapStore({ name: "settings", schema: z.object({ greeting: z.string().default("Hello") }) });
+ * const greet = periodic("greet", "1m", ({ log }) => log.info(settings.current.greeting));
+ * manager.add(greet, { when: [settings.ready] });
+ * ```
+ */
 export function configMapStore<T>(options: ConfigMapStoreOptions<T>): ConfigMapStore<T> {
   const { name, schema, key, startup = "wait", onChange } = options;
   const declaration = { kind: ConfigMap, namespace: options.namespace ?? ownNamespace, names: [name] };

@@ -15,6 +15,11 @@ export interface CrdsServed extends Gate, Runnable {
 /**
  * Follows CRDs, given as kinds (whose version must be served) or by name, such as `certificates.cert-manager.io`.
  * A CRD that is being deleted still counts, so that finalizers run. It needs the right to read only these CRDs.
+ *
+ * @example
+ * ```ts
+ * manager.add(alerts, { when: [crdsServed(["prometheusrules.monitoring.coreos.com"])] });
+ * ```
  */
 export function crdsServed(crds: readonly (Kind | string)[]): CrdsServed {
   const wanted = crds.map((crd) => {

@@ -1,3 +1,4 @@
+// Like every runnable in this folder, it uses only the public `RunContext`, and so is a model for a user's own.
 import type { Gauge } from "prom-client";
 import { parseDuration, sleep } from "@keelson/api";
 import type { Duration } from "@keelson/api";
@@ -7,7 +8,15 @@ import type { RunContext, Runnable } from "../runnable/runnable.ts";
 
 const slowAfter = 30_000;
 
-/** Calls `work` at once, then `interval` after each call has ended. A call that throws is logged, and the next one is made. */
+/**
+ * Calls `work` at once, then `interval` after each call has ended. A call that throws is logged, and the next one is
+ * made.
+ *
+ * @example
+ * ```ts
+ * manager.add(periodic("sweep", "5m", ({ log }) => log.info("Sweeping")));
+ * ```
+ */
 export function periodic(name: string, interval: Duration, work: (context: RunContext) => unknown): Runnable {
   const ms = parseDuration(interval);
   if (!(ms > 0)) throw new RangeError(`The interval of "${name}" must be above zero`);

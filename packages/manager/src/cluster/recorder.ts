@@ -1,4 +1,4 @@
-// Writes the Events that the correlator holds. Recording never throws and never waits; what is lost is counted and logged.
+// Writes the Events that the correlator holds. Recording never throws or waits. What is lost is counted and logged.
 import { formatKey, microTime, Notifier, sleep, ThrottledLog, TokenBucket } from "@keelson/api";
 import type { Clock, KubeObject, Logger, Permission } from "@keelson/api";
 import { Event } from "@keelson/api/kinds";

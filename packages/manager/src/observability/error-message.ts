@@ -1,7 +1,7 @@
 import { inspect, types } from "node:util";
 import { redact } from "./redact.ts";
 
-const mostErrors = 20;
+const maxErrors = 20;
 
 /**
  * What went wrong, for anything that can be thrown: the message, then whatever an aggregate's errors and the causes add.
@@ -11,7 +11,7 @@ export function messageOf(error: unknown): string {
   const seen = new Set<unknown>();
 
   function describe(thrown: unknown): string {
-    if (seen.has(thrown) || seen.size >= mostErrors) return "";
+    if (seen.has(thrown) || seen.size >= maxErrors) return "";
     seen.add(thrown);
     try {
       if (typeof thrown !== "object" || thrown === null) return String(thrown).trim();
@@ -20,9 +20,9 @@ export function messageOf(error: unknown): string {
       if (!own && !types.isNativeError(thrown) && !(thrown instanceof Error)) return valueOf(thrown);
 
       const members = name === "SuppressedError" ? [last, suppressed] : Array.isArray(errors) ? errors : [];
-      const untold = members.length - (mostErrors - seen.size);
-      const parts = [...new Set(members.slice(0, mostErrors).map(describe))].filter((part) => part && part !== own);
-      if (untold > 0) parts.push(`and ${untold} more`);
+      const omitted = members.length - (maxErrors - seen.size);
+      const parts = [...new Set(members.slice(0, maxErrors).map(describe))].filter((part) => part && part !== own);
+      if (omitted > 0) parts.push(`and ${omitted} more`);
       let text = [own, parts.join("; ")].filter(Boolean).join(": ");
       const why = cause == null ? "" : describe(cause);
       if (!text.includes(why)) text = text ? `${text} (${why})` : why;

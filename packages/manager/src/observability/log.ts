@@ -1,10 +1,12 @@
+// The manager's logger. Every finished line is redacted (`redact.ts`), so no field, binding or error can bypass that.
+// `redactor.ts` adds the values of the Secrets that one reconcile or request has handled.
 import pino from "pino";
 import type { Logger } from "pino";
 import type { Logger as AnyLogger } from "@keelson/api";
 import { messageOf } from "./error-message.ts";
 import { mayHoldSecrets, redact } from "./redact.ts";
 
-/** The levels of `--log-level`, most talkative first. */
+/** The levels of `--log-level`, most verbose first. */
 export const logLevels = ["trace", "debug", "info", "warn", "error", "fatal", "silent"] as const;
 
 /** Where log lines go. One that says `isTTY` gets readable lines instead of JSON. */

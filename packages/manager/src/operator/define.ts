@@ -1,3 +1,5 @@
+// An operator as a value. Loading one reads flags and files and calls `setup`, but never touches the cluster or the
+// process, so that tools and tests can load it too. Only `main.ts` handles signals and exits.
 import type { z } from "zod";
 import type { Frozen, Kind } from "@keelson/api";
 import { CommandLine } from "../config/command-line.ts";
@@ -21,7 +23,20 @@ export interface Operator<Config = unknown> {
   setup(manager: Manager, config: Frozen<Config>): unknown;
 }
 
-/** Defines an operator, and gives `config` the type that its schema describes. */
+/**
+ * Defines an operator, and gives `config` the type that its schema describes.
+ *
+ * @example
+ * ```ts
+ * export default defineOperator({
+ *   name: "janitor",
+ *   config: z.object({ interval: z.string().default("5m") }), // --interval, or $JANITOR_INTERVAL
+ *   setup(manager, config) {
+ *     manager.add(periodic("sweep", config.interval, ({ log }) => log.info("Sweeping")));
+ *   },
+ * });
+ * ```
+ */
 export function defineOperator<Config = undefined>(operator: Operator<Config>): Operator<Config> {
   return operator;
 }

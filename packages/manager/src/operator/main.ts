@@ -11,6 +11,11 @@ import { redactText } from "../observability/redact.ts";
 /**
  * Runs an operator as the whole process: reads its arguments and environment, handles signals, and exits.
  * The exit code is 0 after an orderly stop, 2 for a wrong flag, and 1 for any other failure.
+ *
+ * @example
+ * ```ts
+ * await run(defineOperator({ name: "mirror-operator", setup: (manager) => manager.add(mirrors) }));
+ * ```
  */
 export async function run<Config>(operator: Operator<Config>): Promise<never> {
   const stop = new AbortController();
@@ -52,7 +57,8 @@ export async function run<Config>(operator: Operator<Config>): Promise<never> {
   try {
     await manager.run(stop.signal);
   } catch (error) {
-    // What keeps a manager from starting is in its surroundings, such as a port or a kubeconfig. An uncaught error is logged already.
+    // What keeps a manager from starting is in its surroundings, such as a port or a kubeconfig.
+    // An uncaught error is logged already.
     const started = await manager.started.then(
       () => true,
       () => false,

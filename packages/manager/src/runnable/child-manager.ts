@@ -6,6 +6,14 @@ import type { ManagerHandle, Runnable } from "./runnable.ts";
 /**
  * Groups runnables under one name, to be started and stopped together on the parent's connection and informers.
  * `setup` is called once, at once. A failure inside stops the manager, unless the child is added with `restart`.
+ *
+ * @example
+ * ```ts
+ * const acme = childManager("acme", (child) => {
+ *   child.add(periodic("report", "1h", ({ log }) => log.info("Still here"))); // named acme/report
+ * });
+ * manager.add(acme, { restart: true });
+ * ```
  */
 export function childManager(name: string, setup: (child: Pick<ManagerHandle, "add">) => void): Runnable {
   const members: RunnableSpec[] = [];

@@ -7,7 +7,17 @@ export interface GateControl extends Gate {
   close(reason: string): void;
 }
 
-/** Makes a gate, which starts shut. */
+/**
+ * Makes a gate, which starts closed.
+ *
+ * @example
+ * ```ts
+ * const licensed = gate("licence", { reason: "not checked yet" });
+ * manager.add(reports, { when: [licensed] });
+ * licensed.open(); // reports starts
+ * licensed.close("it has expired"); // reports is told to stop
+ * ```
+ */
 export function gate(
   name: string,
   options: { readonly reason?: string; readonly keeper?: Runnable } = {},

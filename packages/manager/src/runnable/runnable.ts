@@ -1,3 +1,5 @@
+// The contracts between a manager and what it runs. A runnable runs while all of its gates are open, and declares what
+// it needs as plain data. An execution is one call of its `run`, with a context that stops working when it ends.
 import type {
   Counter,
   CounterConfiguration,
@@ -26,15 +28,23 @@ export interface OperatorInfo extends Placement {
 /** A health check. It fails by throwing, or by not settling in time. */
 export type Check = (signal: AbortSignal) => void | Promise<void>;
 
-/** A named condition that opens and closes. A runnable runs while all of its gates are open. */
+/**
+ * A named condition that opens and closes. A runnable runs while all of its gates are open.
+ *
+ * @example
+ * ```ts
+ * const ready: Gate = crdsServed(["certificates.cert-manager.io"]);
+ * manager.add(issuers, { when: [ready] });
+ * ```
+ */
 export interface Gate {
   readonly name: string;
   readonly isOpen: boolean;
-  /** Why it is shut. Empty while it is open. */
+  /** Why it is closed. Empty while it is open. */
   readonly reason: string;
   /** The runnable that opens it. A manager adds that one if need be, and stops it after those behind the gate. */
   readonly keeper?: Runnable;
-  /** Hears of each change of state or reason. Returns a function that ends it. */
+  /** Calls `listener` at each change of state or reason. Returns a function that unsubscribes. */
   subscribe(listener: () => void): () => void;
 }
 
@@ -50,7 +60,20 @@ export interface RunOptions {
   readonly permissions?: readonly Permission[];
 }
 
-/** Anything long-lived. It may be run many times, and by several managers, so its state belongs inside `run`. */
+/**
+ * Anything long-lived. It may be run many times, and by several managers, so its state belongs inside `run`.
+ *
+ * @example
+ * ```ts
+ * const census: Runnable = {
+ *   name: "census",
+ *   declare: () => ({ reads: [{ kind: ConfigMap }] }),
+ *   async run({ reader, log }) {
+ *     log.info(`${(await reader.list(ConfigMap)).length} ConfigMaps`);
+ *   },
+ * };
+ * ```
+ */
 export interface Runnable extends RunOptions {
   readonly name: string;
   /** Settles only once its work has stopped. Returning early is fine; throwing stops the manager. */
@@ -59,7 +82,10 @@ export interface Runnable extends RunOptions {
   declare?(operator: OperatorInfo): Declarations;
   /** At shutdown it goes on serving until endpoints have drained, as a server behind a Service must. */
   readonly linger?: boolean;
-  /** Shut while it finds out something that others read. No leader-only runnable starts meanwhile. */
+  /**
+   * Closed while it looks up something that others read. Meanwhile no leader-only runnable starts, whether or not it
+   * reads that, except those that have a `known` gate themselves.
+   */
   readonly known?: Gate;
   /** Flags of its own, by name without the dashes. Their values are in `context.flags`. */
   readonly flags?: Readonly<Record<string, { readonly description: string; readonly default?: string }>>;
@@ -113,8 +139,8 @@ export interface AddOptions extends RunOptions {
 /** The part of a manager that a runnable may use. */
 export interface ManagerHandle {
   /**
-   * After start, what the runnable declares must fit what was declared before. What a run adds is removed when that
-   * run is told to stop, and not before, even if it has returned.
+   * After start, what the runnable declares must fit what was declared before. What an execution adds is removed when
+   * that execution is told to stop, and not before, even if it has returned.
    */
   add(runnable: Runnable | ((context: RunContext) => Promise<void>), options?: AddOptions): Runnable;
   /** Resolves once it has stopped. */
@@ -144,7 +170,18 @@ export interface Election {
   isHeld(lease: string, signal: AbortSignal): Promise<boolean>;
 }
 
-/** What one run of a runnable works with. What it holds of the cache is released when the run ends. */
+/**
+ * What one execution of a runnable works with. What it holds of the cache is released when the execution ends.
+ *
+ * @example
+ * ```ts
+ * async function announce({ client, operator }: RunContext): Promise<void> {
+ *   const metadata = { namespace: operator.namespace, name: "info" };
+ *   await client.apply(ConfigMap, { metadata, data: { version: "1" } });
+ * }
+ * manager.add(announce, { permissions: [{ kind: ConfigMap, verbs: ["create", "patch"], namespace: ownNamespace }] });
+ * ```
+ */
 export interface RunContext {
   /** Aborted when it should stop taking work. */
   readonly signal: AbortSignal;
@@ -170,9 +207,9 @@ export interface RunContext {
   };
   /** Absent without leader election. */
   readonly election?: Election;
-  /** Connects to another cluster until the run ends. Writes there obey the lease and `--dry-run` too. */
+  /** Connects to another cluster until the execution ends. Writes there obey the lease and `--dry-run` too. */
   connect(options: ClusterOptions): Promise<Cluster>;
-  /** Shows this run to `keelson explain` and to the test harness, until it ends. */
+  /** Shows this execution to `keelson explain` and to the test harness, until it ends. */
   expose(inspector: Inspector): void;
   /** Calls `work` so that an unhandled rejection or exception that comes from it is logged to `log`. */
   attribute<T>(log: Logger, work: () => T): T;

@@ -27,7 +27,7 @@ export function serveProbes(options: ProbeOptions): Promise<Listening> {
     for (const probe of ["healthz", "readyz"] as const) {
       const failing = new Set<string>();
 
-      // The reply withholds the reason, so the log has it, once for each spell of failure.
+      // The reply withholds the reason, so the log has it, once each time that a check begins to fail.
       const failureOf = async (name: string, checks: Checks): Promise<string | undefined> => {
         const check = checks.get(name)!;
         const reason = await attempt(check, clock);

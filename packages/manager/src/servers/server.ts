@@ -1,3 +1,4 @@
+// What the manager's own endpoints share. They have no schemas, and closing one ends its connections at once.
 import { once } from "node:events";
 import type { AddressInfo } from "node:net";
 import type { FastifyInstance, FastifyReply } from "fastify";

@@ -307,7 +307,7 @@ export class Supervisor {
   }
 }
 
-/** Any leader-only runnable may read what is being looked up, so all wait for that, except those that look things up. */
+/** Any leader-only runnable may read what is looked up, so all wait for that, except those with a `known` gate. */
 function closedGates({ gates, leader, spec }: ManagedRunnable, lookups: readonly Gate[]): Gate[] {
   return [...gates.filter(({ isOpen }) => !isOpen), ...(leader && !spec.runnable.known ? lookups : [])];
 }
