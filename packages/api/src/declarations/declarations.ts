@@ -9,7 +9,7 @@ import type { LabelSelector, Selector } from "../meta/selector.ts";
  *
  * @example
  * ```ts
- * controller(Site).reads(Secret, { namespace: ownNamespace, names: ["registry-token"] });
+ * controller("site").for(Site).reads(Secret, { namespace: ownNamespace, names: ["registry-token"] });
  * ```
  */
 export const ownNamespace = "$own";

@@ -81,7 +81,7 @@ export interface ConditionSet {
  *
  * @example
  * ```ts
- * controller(Site).reports(conditionSet("Ready", ["Built", "Routed"]));
+ * controller("site").for(Site).reports(conditionSet("Ready", ["Built", "Routed"]));
  * ```
  */
 export function conditionSet(top: string, dependents: readonly string[]): ConditionSet {

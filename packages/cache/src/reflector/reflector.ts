@@ -1,8 +1,11 @@
 // Keeps one store current by list and watch, through any fault, until it is stopped.
 //
-//   listing ──▶ connecting ──▶ watching      A watch that ends is resumed from the store's version.
-//      ▲           ▲  ▲───────────┤          One that has expired, or that keeps failing, is followed by a list.
-//      └───────────┴─ backingOff ◀┘          A failure in any of the three leads here, but for one quick retry.
+//   listing      Reads every page, and replaces the store's content. Then `connecting`.
+//   connecting   Asks for a watch from the store's version. Then `watching`.
+//   watching     Passes events to the store. When the watch ends, `connecting` again.
+//   backingOff   Waits after a failure of any of those, but for one quick retry. Then the step that failed, or
+//                `listing` if the watch has expired or keeps failing.
+//   stopped      Final.
 //
 // - One step runs at a time, and `#next` says which follows. `relist` and `stop` abort the one that is running.
 // - It never gives up. What is wrong is in its `WatchHealth`, and readers go to the server meanwhile.
@@ -101,7 +104,7 @@ export class Reflector {
       }
       // One quick retry covers a connection that was merely replaced.
       if (this.#is("stopped") || (health.failures <= 1 && !health.error)) continue;
-      // Someone began to wait during this attempt, and is owed a fresh one.
+      // Someone began to wait during this attempt, and gets a fresh one at once.
       if (this.barrier.wasRequestedAfter(sequence)) continue;
       const polling = state.name === "connecting" && this.isListDue && health.failures > 3;
       const delay = retryDelay(health.failures) + (polling ? this.#pollDelay : 0);
