@@ -28,12 +28,8 @@ export async function buildGo(name: string): Promise<string> {
 export async function stageProject(directory: string): Promise<void> {
   const installed = join(directory, "node_modules/keelson");
   await mkdir(installed, { recursive: true });
-  const tsc = ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json", "--outDir", join(installed, "dist")];
-  await run(process.execPath, tsc, { cwd: root });
-  for (const name of await readdir(join(root, "packages"))) {
-    const filter = (path: string): boolean => !path.endsWith(".ts");
-    await cp(join(root, "packages", name, "src"), join(installed, "dist", name, "src"), { recursive: true, filter });
-  }
+  await run(process.execPath, ["hack/lib/build.js", "--out", join(installed, "dist")], { cwd: root });
+  await cp(join(root, "bin"), join(installed, "bin"), { recursive: true });
   const manifest = await readFile(join(root, "package.json"), "utf8");
   await writeFile(join(installed, "package.json"), manifest);
   await writeFile(join(directory, "package.json"), '{ "type": "module" }\n');
@@ -62,5 +58,5 @@ export async function stageProject(directory: string): Promise<void> {
   const emit = { target: "es2024", module: "nodenext", noCheck: true, rewriteRelativeImportExtensions: true };
   const project = { compilerOptions: { ...emit, verbatimModuleSyntax: true }, include: ["programs", "examples/*/src"] };
   await writeFile(join(directory, "tsconfig.json"), JSON.stringify(project));
-  await run(process.execPath, [tsc[0]!, "-p", directory], { cwd: root });
+  await run(process.execPath, ["node_modules/typescript/bin/tsc", "-p", directory], { cwd: root });
 }
