@@ -1,6 +1,7 @@
 import type { KubeConfig } from "@kubernetes/client-node";
 import { Listeners, parseDuration, systemClock, TokenBucket } from "@keelson/api";
 import type { Clock, Duration, Logger } from "@keelson/api";
+import type { Credential } from "./config/config.ts";
 import { Credentials, headerValue } from "./config/credentials.ts";
 import { loadConfig, type ConfigOptions } from "./config/load.ts";
 import { isLoopback, proxyFor } from "./config/proxy.ts";
@@ -111,6 +112,7 @@ export async function connect(options: ConnectOptions = {}): Promise<Connection>
     beforeSendHooks: [],
   });
 
+  const signIn = async (): Promise<Credential> => credentials.fresh ?? credentials.load();
   const close = (): Promise<void> => {
     transport.close();
     closing.abort();
@@ -121,7 +123,7 @@ export async function connect(options: ConnectOptions = {}): Promise<Connection>
     namespace: config.namespace,
     inCluster: config.inCluster,
     lastResponseAt: undefined,
-    kubeConfig: async () => (await import("./config/client-node.ts")).kubeConfigOf(config, credentials, proxy),
+    kubeConfig: async () => (await import("./config/client-node.ts")).kubeConfigOf(config, signIn, proxy),
     close,
     [Symbol.asyncDispose]: close,
   });

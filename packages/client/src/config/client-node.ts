@@ -1,8 +1,7 @@
 // All use of @kubernetes/client-node, which is slow to load and so is imported only on demand.
 import type { RequestOptions } from "node:https";
 import type { KubeConfig, User } from "@kubernetes/client-node";
-import type { RestConfig } from "./config.ts";
-import type { Credentials } from "./credentials.ts";
+import type { Credential, RestConfig } from "./config.ts";
 
 const name = "keelson";
 
@@ -46,13 +45,17 @@ export async function authProviderOf(config: RestConfig): Promise<() => Promise<
 }
 
 /** A `KubeConfig` for the same cluster, which signs in with our credentials and so follows their rotation. */
-export async function kubeConfigOf(config: RestConfig, credentials: Credentials, proxy?: URL): Promise<KubeConfig> {
+export async function kubeConfigOf(
+  config: RestConfig,
+  signIn: () => Promise<Credential>,
+  proxy?: URL,
+): Promise<KubeConfig> {
   const { user, uid, groups = [], extra = {} } = config.impersonate ?? {};
   const kubeConfig = await kubeConfigFor(config, { impersonateUser: user }, proxy);
   kubeConfig.addAuthenticator({
     isAuthProvider: (candidate) => candidate.name === name,
     async applyAuthentication(_user, options) {
-      const { authorization, cert, key } = credentials.fresh ?? (await credentials.load());
+      const { authorization, cert, key } = await signIn();
       if (cert) Object.assign(options, { cert, key });
       const headers = (options.headers ??= {}) as Record<string, string | readonly string[]>;
       if (authorization) headers.Authorization = authorization;

@@ -57,3 +57,11 @@ export interface RestConfig {
   readonly authProvider?: AuthProvider | undefined;
   readonly impersonate?: Impersonation | undefined;
 }
+
+/** What a request and its connection need, as it is now. */
+export interface Credential {
+  readonly authorization: string | undefined;
+  readonly ca: string | undefined;
+  readonly cert: string | undefined;
+  readonly key: string | undefined;
+}

@@ -1,19 +1,11 @@
 import { readFile } from "node:fs/promises";
 import type { Logger } from "@keelson/api";
-import type { DataOrFile, RestConfig } from "./config.ts";
+import type { Credential, DataOrFile, RestConfig } from "./config.ts";
 import type { ExecCredential, PluginContext } from "./exec-plugin.ts";
 import type { OidcProvider } from "./oidc.ts";
 
 const rereadInterval = 60_000;
 const slowSignIn = 30_000;
-
-/** What a request and its connection need, as it is now. */
-export interface Credential {
-  readonly authorization: string | undefined;
-  readonly ca: string | undefined;
-  readonly cert: string | undefined;
-  readonly key: string | undefined;
-}
 
 /** Whether a connection made with one credential serves for the other. */
 export function sameTls(a: Credential, b: Credential): boolean {

@@ -164,15 +164,11 @@ export class ApiClient implements T.Client {
   }
 
   async deleteAll(kind: Kind, options: T.CollectionOptions & T.DeleteOptions): Promise<void> {
-    if (kind.scope === "Cluster" && options.namespace !== undefined) {
+    const { namespace, dryRun } = options;
+    if (kind.scope === "Cluster" && namespace !== undefined) {
       throw new TypeError(`Cannot delete every ${kind.kind} in a namespace: the kind is cluster-scoped`);
     }
-    const request = this.#request(
-      "deletecollection",
-      kind,
-      { namespace: options.namespace },
-      { dryRun: options.dryRun },
-    );
+    const request = this.#request("deletecollection", kind, { namespace }, { dryRun });
     await this.#write(request, selectionPath(request, options), deleteRequest(options, request), options);
   }
 

@@ -9,8 +9,8 @@ import {
   type SecureContext,
 } from "node:tls";
 import type { Clock } from "@keelson/api";
-import type { RestConfig } from "../config/config.ts";
-import { sameTls, type Credential } from "../config/credentials.ts";
+import type { Credential, RestConfig } from "../config/config.ts";
+import { sameTls } from "../config/credentials.ts";
 import { addressOf } from "../config/proxy.ts";
 import { openTunnel } from "./tunnel.ts";
 

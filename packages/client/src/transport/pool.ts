@@ -1,4 +1,5 @@
-import { sameTls, type Credential } from "../config/credentials.ts";
+import type { Credential } from "../config/config.ts";
+import { sameTls } from "../config/credentials.ts";
 import type { Dialer } from "./dialer.ts";
 import { HttpConnection, type HttpSettings } from "./undici.ts";
 

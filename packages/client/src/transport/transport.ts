@@ -6,7 +6,8 @@
 // - Watches, urgent calls and other calls have separate pools, so that none can hold up another.
 import { backoffDelay, parseDuration, type Backoff, type Clock, type TokenBucket } from "@keelson/api";
 import type { EncodedBody } from "../codec/codec.ts";
-import { sameTls, type Credential, type Credentials } from "../config/credentials.ts";
+import type { Credential } from "../config/config.ts";
+import { sameTls, type Credentials } from "../config/credentials.ts";
 import { ConnectionError, describeRequest, type ApiError } from "../errors/errors.ts";
 import { errorOfReply, isWrite } from "../errors/status.ts";
 import type { ApiRequest, CallOptions } from "../types.ts";
@@ -104,11 +105,8 @@ export class Transport {
   async send(http: HttpRequest, client: ClientSettings, options: CallOptions | undefined): Promise<Reply> {
     const { credentials, limiter } = this.settings;
     const timeout = options?.timeout === undefined ? this.settings.timeout : parseDuration(options.timeout);
-    const scope = new RequestScope(
-      this.#active,
-      options?.signal ? [...client.signals, options.signal] : client.signals,
-      timeout,
-    );
+    const signals = options?.signal ? [...client.signals, options.signal] : client.signals;
+    const scope = new RequestScope(this.#active, signals, timeout);
     if (this.#closed) scope.cancel("closed");
     const pool = this.#pools[http.stream ? "watch" : client.urgent ? "urgent" : "call"];
     let streaming = false;
