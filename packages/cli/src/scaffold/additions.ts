@@ -141,7 +141,7 @@ export function newWebhook(sources: Sources, Kind: string, operator: string): Ad
 export function newRunnable(sources: Sources, name: string): Addition {
   checkRunnableName(sources, "a runnable", name, "Choose another.");
   const identifier = `${camel(name)}Runnable`;
-  const expectation = "assert.deepEqual(runnable.report, { calls: 1 });";
+  const expectation = "assert.deepEqual(runnable.report, { calls: 1, error: undefined });";
   return {
     identifier,
     files: {
