@@ -5,9 +5,9 @@ import { isApiError } from "@keelson/client";
 import type { DeleteOptions } from "@keelson/client";
 import type { Owner } from "../ownership/ownership.ts";
 import { ensureWitness, getLiveOwner, propagationOf } from "../ownership/propagation.ts";
-import { canReclaimByName, reclaimByName } from "../ownership/reclaim.ts";
+import { canReclaimByName, reclaimByName, unsettledChildren } from "../ownership/reclaim.ts";
 import { waitForRestore } from "../ownership/restore.ts";
-import { watchesOf } from "../spec/spec.ts";
+import { isSameKind, watchesOf } from "../spec/spec.ts";
 import type { WatchSpec } from "../spec/spec.ts";
 import { describe, encodeKey, objectId } from "../types/keys.ts";
 import { keyLabel } from "../types/marks.ts";
@@ -174,7 +174,10 @@ export class Children {
     const namespace = ownership.isByLabel(kind) ? undefined : this.#owner.key.namespace;
     const listed = await access.reader.live.list(kind, { namespace, labelSelector }, signal);
     const found = new Map<string, KubeObject | undefined>(listed.map((child) => [encodeKey(child.metadata), child]));
-    for (const { metadata } of await this.#listCached(kind)) {
+    const cached = await this.#listCached(kind);
+    // The cache files a child under its owner's name even after it has lost its labels.
+    const named = unsettledChildren(access, this.#scope.state.id).filter((each) => isSameKind(each.kind, kind));
+    for (const { metadata } of [...cached, ...named.map(({ child }) => child)]) {
       if (!found.has(encodeKey(metadata)))
         found.set(encodeKey(metadata), await access.reader.live.get(kind, metadata, signal));
     }

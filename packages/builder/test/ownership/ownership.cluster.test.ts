@@ -315,6 +315,35 @@ test("a child that loses its labels while its watch lags is not made a second ti
   expect(uids(await children())).toEqual(uids([once]));
 });
 
+test("nor is one that loses its labels in the middle of a run", async () => {
+  const t = await rig();
+  const [midway, seen] = [pause(), Promise.withResolvers<void>()];
+  const operator = controller("once")
+    .for(Widget)
+    .owns(ConfigMap, { crossNamespace: true })
+    .watches(ConfigMap, ({ metadata, data }) => {
+      if (data?.once && !metadata.labels) seen.resolve();
+      return [];
+    })
+    .reconcile(async ({ spec }, ctx) => {
+      if (spec.value) await midway.here();
+      if ((await ctx.children(ConfigMap)).length > 0) return;
+      await ctx.create(ConfigMap, { metadata: { generateName: "once-" }, data: { once: "yes" } });
+    });
+  const children = async () =>
+    (await t.admin.list(ConfigMap, { namespace: t.namespace })).items.filter(({ data }) => data?.once);
+  await t.widget("a");
+  await t.start(operator);
+  const [once] = await children();
+  await t.edit(Widget, "a", { spec: { value: "pause" } });
+  await midway.reached;
+  await t.edit(ConfigMap, once!.metadata.name, { metadata: { labels: null } });
+  await seen.promise;
+  midway.release();
+  await t.settled();
+  expect(uids(await children())).toEqual(uids([once]));
+});
+
 test.each(["apply", "create"])(
   "an owner that Velero restores first waits for the child that it would %s",
   async (how) => {
