@@ -1,4 +1,4 @@
-// What every other package speaks in: kinds, objects, selectors and declarations. It is apimachinery's part in Go.
+// What every other package shares: kinds, objects, selectors and declarations. It is apimachinery's part in Go.
 //
 // It does no I/O and imports no other package of keelson. This index loads neither zod nor the table of built-in kinds,
 // which have entry points of their own.

@@ -254,8 +254,8 @@ class Builder {
     const sharded = this.#spec.primary !== undefined && (role === "for" || role === "owns");
     const keeps = read.cache === undefined ? this.#keeps(role) : undefined;
     const added = [kinds].flat().map((kind) => {
-      const byLabel = role === "owns" && lacksReference(this.#spec.primary, kind, options);
-      return { role, on, map, byLabel, read: { ...read, kind, sharded, keeps, partial: true } };
+      const noOwnerReference = role === "owns" && lacksReference(this.#spec.primary, kind, options);
+      return { role, on, map, noOwnerReference, read: { ...read, kind, sharded, keeps, partial: true } };
     });
     return this.#with({ watches: [...this.#spec.watches, ...added] });
   }

@@ -3,7 +3,7 @@ import { controllerOf, digest } from "@keelson/api";
 import type { Fields, InputMeta, Kind, KubeInput, KubeObject, ObjectKey } from "@keelson/api";
 import { isApiError } from "@keelson/client";
 import { maxAttempts } from "../objects/writer.ts";
-import type { Owner, OwnerScope } from "../ownership/ownership.ts";
+import type { Owner, OwnerDeps } from "../ownership/ownership.ts";
 import { ensureWitness } from "../ownership/propagation.ts";
 import { canReclaimByName, confirmOwnerIsLive, reclaimByName } from "../ownership/reclaim.ts";
 import { waitForRestore } from "../ownership/restore.ts";
@@ -27,47 +27,47 @@ const mostRounds = 4;
 type Desired = Fields & { readonly metadata: InputMeta };
 
 /** What it takes to write children in one reconcile. */
-export interface ChildScope extends OwnerScope {
+export interface ChildDeps extends OwnerDeps {
   readonly dependencies: Dependencies;
   readonly ownWrites: OwnWrites;
 }
 
 /** One call of `ctx.apply`. `object` has the marks that give its owner control. */
 export class Apply {
-  readonly #scope: ChildScope;
+  readonly #deps: ChildDeps;
   readonly #owner: Owner;
   readonly #kind: Kind;
   readonly #key: ObjectKey;
   readonly #desired: Desired;
   readonly #digest: string;
 
-  constructor(scope: ChildScope, owner: Owner, kind: Kind, key: ObjectKey, object: KubeInput) {
-    this.#scope = scope;
+  constructor(deps: ChildDeps, owner: Owner, kind: Kind, key: ObjectKey, object: KubeInput) {
+    this.#deps = deps;
     this.#owner = owner;
     this.#kind = kind;
     this.#key = key;
     // Such a kind's main endpoint ignores status.
     this.#desired = normalize(kind, { ...object, ...(kind.status?.subresource && { status: undefined }) }) as Desired;
     const { metadata } = this.#desired;
-    const annotations = { ...metadata.annotations, [appliedByAnnotation]: scope.ownership.fieldManager };
+    const annotations = { ...metadata.annotations, [appliedByAnnotation]: deps.ownership.fieldManager };
     this.#digest = publicDigest(kind, { ...this.#desired, metadata: { ...metadata, annotations } });
   }
 
   async run(adopt: boolean): Promise<KubeObject> {
-    const [scope, owner, kind, key] = [this.#scope, this.#owner, this.#kind, this.#key];
-    const { ownership, access } = scope;
-    const { readSet, callSignal } = scope.state;
+    const [deps, owner, kind, key] = [this.#deps, this.#owner, this.#kind, this.#key];
+    const { ownership, access } = deps;
+    const { readSet, callSignal } = deps.state;
     const cached = await access.reader.get(kind, key, callSignal);
     let live = readSet.agrees(kind, key, cached) ? cached : await this.#getLive();
     for (let attempts = 1; ; attempts++) {
       try {
         if (live && !ownership.controls(owner, live)) {
-          const ours = canReclaimByName(scope, owner, live);
+          const ours = canReclaimByName(deps, owner, live);
           if (!ours && !(adopt && ownership.canAdopt(owner, live))) throw await this.#nameTaken(live, cached);
           // An owner that is being deleted has released it, or never had it.
           if (owner.object?.metadata.deletionTimestamp) return live;
-          if (ours) live = await reclaimByName(scope, owner, { kind, child: live });
-          else await confirmOwnerIsLive(scope, owner);
+          if (ours) live = await reclaimByName(deps, owner, { kind, child: live });
+          else await confirmOwnerIsLive(deps, owner);
         }
         return live && (await this.#isUpToDate(live)) ? live : await this.#write(live);
       } catch (error) {
@@ -78,11 +78,11 @@ export class Apply {
   }
 
   #getLive(): Promise<KubeObject | undefined> {
-    return this.#scope.access.getLive(this.#kind, this.#key, this.#scope.state.callSignal);
+    return this.#deps.access.getLive(this.#kind, this.#key, this.#deps.state.callSignal);
   }
 
   async #isUpToDate(live: KubeObject): Promise<boolean> {
-    const { ownership, ownWrites } = this.#scope;
+    const { ownership, ownWrites } = this.#deps;
     if (ownership.appliers.digestOf(live) !== this.#digest) return false;
     const known = ownWrites.applied.get(live.metadata.uid);
     if (known?.startsWith("@") && known === this.#appliedVersion(live)) return true;
@@ -95,12 +95,12 @@ export class Apply {
   }
 
   #managesDesired(live: KubeObject): boolean | undefined {
-    return isUpToDate(this.#kind, this.#desired, this.#scope.ownership.appliers.fieldsOf(live), live);
+    return isUpToDate(this.#kind, this.#desired, this.#deps.ownership.appliers.fieldsOf(live), live);
   }
 
   #rewrittenValues(live: KubeObject): string {
-    const trimmed = watchesOf(this.#scope.spec, this.#kind).some(({ read }) => read.transform);
-    return trimmed ? "" : rewrittenValues(this.#desired, this.#scope.ownership.appliers.fieldsOf(live), live);
+    const trimmed = watchesOf(this.#deps.spec, this.#kind).some(({ read }) => read.transform);
+    return trimmed ? "" : rewrittenValues(this.#desired, this.#deps.ownership.appliers.fieldsOf(live), live);
   }
 
   /**
@@ -111,10 +111,10 @@ export class Apply {
   }
 
   async #write(seen: KubeObject | undefined): Promise<KubeObject> {
-    const [{ state, writer, ownership }, owner, kind] = [this.#scope, this.#owner, this.#kind];
+    const [{ state, writer, ownership }, owner, kind] = [this.#deps, this.#owner, this.#kind];
     state.readSet.check(kind, this.#key, seen);
-    if (!seen) await waitForRestore(this.#scope, owner, kind);
-    if (owner.object && ownership.isByLabel(kind)) await ensureWitness(this.#scope, owner.object);
+    if (!seen) await waitForRestore(this.#deps, owner, kind);
+    if (owner.object && ownership.lacksOwnerReference(kind)) await ensureWitness(this.#deps, owner.object);
     const metadata = ownership.withProvenance(owner, kind, this.#desired.metadata);
     const annotations = { ...metadata.annotations, ...ownership.appliers.record(seen, this.#digest) };
     const body = { ...this.#desired, metadata: { ...metadata, annotations } };
@@ -133,7 +133,7 @@ export class Apply {
 
   /** The server may hold some complaints back until others are met, so this can take a few rounds. */
   async #sendWithoutExcluded(body: Fields, seen: KubeObject): Promise<KubeObject> {
-    const [{ state, writer, ownership }, kind] = [this.#scope, this.#kind];
+    const [{ state, writer, ownership }, kind] = [this.#deps, this.#kind];
     for (let live = seen, round = 1; ; round++) {
       try {
         return await this.#send(body, live);
@@ -141,7 +141,7 @@ export class Apply {
         if (!isApiError(error, "Invalid") || isPreconditionFailure(error) || round === mostRounds) throw error;
         live = await this.#withManagedFields(live);
         const dropped = droppedFields(ownership, live, body);
-        const excluded = await findExcluded(this.#scope, kind, { error, body, live, dropped });
+        const excluded = await findExcluded(this.#deps, kind, { error, body, live, dropped });
         if (excluded.length === 0) throw error;
         const message = `Removing fields of ${describe(kind, this.#key)} that the applied ones exclude`;
         state.log.info({ fields: excluded.map(formatPath) }, message);
@@ -153,7 +153,7 @@ export class Apply {
   }
 
   async #send(body: Fields, live: KubeObject | undefined): Promise<KubeObject> {
-    const { writer, ownWrites, ownership } = this.#scope;
+    const { writer, ownWrites, ownership } = this.#deps;
     const reply = await writer.apply(this.#kind, body, live);
     const shows = ownership.isMarked(reply) && this.#managesDesired(reply);
     ownWrites.applied.set(reply.metadata.uid, shows ? this.#rewrittenValues(reply) : this.#appliedVersion(reply));
@@ -162,7 +162,7 @@ export class Apply {
 
   /** A child that lost its labels is missing from lists by them. It gets them back, and the reconcile starts again. */
   async #revealToLists(live: KubeObject): Promise<void> {
-    const { state, writer } = this.#scope;
+    const { state, writer } = this.#deps;
     const labels = { ...this.#desired.metadata.labels, ...live.metadata.labels };
     if (!state.readSet.missed(this.#kind, { ...live, metadata: { ...live.metadata, labels } })) return;
     if (state.env.operator.dryRun) return;
@@ -179,8 +179,8 @@ export class Apply {
   }
 
   async #nameTaken(foreign: KubeObject, cached: KubeObject | undefined): Promise<WaitingError> {
-    const [{ state, access, dependencies, ownership }, kind, key] = [this.#scope, this.#kind, this.#key];
-    state.subscriptions.push(dependencies.onObject(state.id, kind, key));
+    const [{ state, access, dependencies, ownership }, kind, key] = [this.#deps, this.#kind, this.#key];
+    state.subscriptions.push(dependencies.onObject(state.queueKey, kind, key));
     state.observer.read(describe(kind, key));
     const now = await access.reader.get(kind, key, state.callSignal);
     const version = now?.metadata.resourceVersion;

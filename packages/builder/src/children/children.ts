@@ -12,24 +12,24 @@ import type { WatchSpec } from "../spec/spec.ts";
 import { describe, encodeKey, objectId } from "../types/keys.ts";
 import { keyLabel } from "../types/marks.ts";
 import { Apply } from "./apply.ts";
-import type { ChildScope } from "./apply.ts";
+import type { ChildDeps } from "./apply.ts";
 
 /** What one reconcile does to its owner's children. */
 export class Children {
-  readonly #scope: ChildScope;
+  readonly #deps: ChildDeps;
   readonly #owner: Owner;
   readonly #applies: Promise<KubeObject>[] = [];
   /** The children for which `apply` has been called. */
   readonly #applied = new Set<string>();
 
-  constructor(scope: ChildScope, owner: Owner) {
-    this.#scope = scope;
+  constructor(deps: ChildDeps, owner: Owner) {
+    this.#deps = deps;
     this.#owner = owner;
   }
 
   async list(kind: Kind): Promise<KubeObject[]> {
-    const { ownership } = this.#scope;
-    const { readSet } = this.#scope.state;
+    const { ownership } = this.#deps;
+    const { readSet } = this.#deps.state;
     const children = await this.#controlled(kind);
     const matches = (child: KubeObject): boolean =>
       ownership.controls(this.#owner, child) || ownership.wasMadeFor(this.#owner, child);
@@ -41,7 +41,7 @@ export class Children {
     const apply = async (): Promise<KubeObject> => {
       const metadata = this.#metadata(kind, object);
       const key = this.#markApplied(kind, metadata);
-      return new Apply(this.#scope, this.#owner, kind, key, { ...object, metadata }).run(adopt);
+      return new Apply(this.#deps, this.#owner, kind, key, { ...object, metadata }).run(adopt);
     };
     const applying = apply();
     this.#applies.push(applying);
@@ -49,30 +49,30 @@ export class Children {
   }
 
   async create(kind: Kind, object: KubeInput): Promise<KubeObject> {
-    const [scope, owner] = [this.#scope, this.#owner];
-    const { state, access, writer, ownership } = scope;
+    const [deps, owner] = [this.#deps, this.#owner];
+    const { state, access, writer, ownership } = deps;
     state.readSet.throwIfRefuted();
     const metadata = ownership.withProvenance(owner, kind, this.#metadata(kind, object));
     const { namespace, name } = metadata;
     // No conflict will tell that a child with a generated name is there already.
     if (!name) await state.readSet.confirm(kind);
-    await waitForRestore(scope, owner, kind);
-    if (owner.object && ownership.isByLabel(kind)) await ensureWitness(scope, owner.object);
+    await waitForRestore(deps, owner, kind);
+    if (owner.object && ownership.lacksOwnerReference(kind)) await ensureWitness(deps, owner.object);
     try {
       return await writer.create(kind, { ...object, metadata });
     } catch (error) {
       if (!name || !isApiError(error, "AlreadyExists")) throw error;
       let live = await access.getLive(kind, { namespace, name }, state.callSignal);
-      const cutOff = live && !ownership.controls(owner, live) && canReclaimByName(scope, owner, live);
+      const cutOff = live && !ownership.controls(owner, live) && canReclaimByName(deps, owner, live);
       if (cutOff && !owner.object?.metadata.deletionTimestamp)
-        live = await reclaimByName(scope, owner, { kind, child: live! });
+        live = await reclaimByName(deps, owner, { kind, child: live! });
       state.readSet.check(kind, { namespace, name }, live);
       throw error;
     }
   }
 
   async delete(kind: Kind, child: KubeObject, options?: DeleteOptions): Promise<void> {
-    const { state, spec, writer, ownership } = this.#scope;
+    const { state, spec, writer, ownership } = this.#deps;
     const ours = (each: KubeObject): boolean => ownership.controls(this.#owner, each);
     // It is no child now, though it was made as one: it has been orphaned, or its owner is past taking it back.
     if (await this.#isOrphaning(ownership.wasMadeFor(this.#owner, child) && !ours(child))) return;
@@ -87,7 +87,7 @@ export class Children {
   }
 
   async prune(kind: Kind): Promise<void> {
-    const { writer, ownership } = this.#scope;
+    const { writer, ownership } = this.#deps;
     const children = await this.#controlled(kind);
     for (const applying of this.#applies) await applying;
     const unwanted = (child: KubeObject): boolean =>
@@ -109,7 +109,7 @@ export class Children {
    * Takes this controller's fields and record off a child that another still applies. The last to withdraw deletes it.
    */
   async #withdraw(kind: Kind, child: KubeObject): Promise<void> {
-    const { state, writer, ownership } = this.#scope;
+    const { state, writer, ownership } = this.#deps;
     const { namespace, name } = child.metadata;
     await state.readSet.confirm();
     let left = child;
@@ -131,32 +131,32 @@ export class Children {
   async #isOrphaning(released = false): Promise<boolean> {
     const { object } = this.#owner;
     if (!object?.metadata.deletionTimestamp) return false;
-    return released || propagationOf(await getLiveOwner(this.#scope, object)) === "orphan";
+    return released || propagationOf(await getLiveOwner(this.#deps, object)) === "orphan";
   }
 
   async #controlled(kind: Kind): Promise<KubeObject[]> {
-    const [scope, owner] = [this.#scope, this.#owner];
-    const { ownership } = scope;
+    const [deps, owner] = [this.#deps, this.#owner];
+    const { ownership } = deps;
     const ours = (child: KubeObject): boolean => ownership.controls(owner, child);
-    if (!scope.state.readSet.live) return (await this.#listCached(kind)).filter(ours);
+    if (!deps.state.readSet.live) return (await this.#listCached(kind)).filter(ours);
     const children: KubeObject[] = [];
     for (const found of await this.#listLive(kind)) {
       // It has lost its labels, which hides it from the server's selector, and the cache has yet to hear of that.
       const cutOff = !ours(found) && ownership.wasMadeFor(owner, found) && ownership.isOriginal(found);
       const reclaims = cutOff && !owner.object?.metadata.deletionTimestamp;
-      const child = reclaims ? await reclaimByName(scope, owner, { kind, child: found }) : found;
+      const child = reclaims ? await reclaimByName(deps, owner, { kind, child: found }) : found;
       if (child && ours(child)) children.push(child);
     }
     return children;
   }
 
   async #listCached(kind: Kind): Promise<KubeObject[]> {
-    const { state, access, ownership } = this.#scope;
+    const { state, access, ownership } = this.#deps;
     const { uid } = this.#owner;
     this.#ownsOf(kind);
     // No reference can name a mere key, and asking would have the cache fetch what it left out.
     const found = this.#owner.object ? await access.reader.list(kind, { owner: uid }, state.callSignal) : [];
-    if (ownership.isByLabel(kind)) {
+    if (ownership.lacksOwnerReference(kind)) {
       const labelSelector = { matchLabels: { [ownership.keys.uidLabel]: uid } };
       const labelled = await access.reader.list(kind, { labelSelector }, state.callSignal);
       found.push(...labelled.filter((child) => !child.metadata.ownerReferences?.some((each) => each.uid === uid)));
@@ -168,15 +168,15 @@ export class Children {
    * The server cannot select by owner, so the children that lack the label are those that the cache or a write showed.
    */
   async #listLive(kind: Kind): Promise<KubeObject[]> {
-    const { access, ownership } = this.#scope;
-    const { readSet, callSignal: signal } = this.#scope.state;
+    const { access, ownership } = this.#deps;
+    const { readSet, callSignal: signal } = this.#deps.state;
     const labelSelector = { matchLabels: { [keyLabel]: ownership.keyDigest(this.#owner) } };
-    const namespace = ownership.isByLabel(kind) ? undefined : this.#owner.key.namespace;
+    const namespace = ownership.lacksOwnerReference(kind) ? undefined : this.#owner.key.namespace;
     const listed = await access.reader.live.list(kind, { namespace, labelSelector }, signal);
     const found = new Map<string, KubeObject | undefined>(listed.map((child) => [encodeKey(child.metadata), child]));
     const cached = await this.#listCached(kind);
     // The cache files a child under its owner's name even after it has lost its labels.
-    const named = unsettledChildren(access, this.#scope.state.id).filter((each) => isSameKind(each.kind, kind));
+    const named = unsettledChildren(access, this.#deps.state.queueKey).filter((each) => isSameKind(each.kind, kind));
     for (const { metadata } of [...cached, ...named.map(({ child }) => child)]) {
       if (!found.has(encodeKey(metadata)))
         found.set(encodeKey(metadata), await access.reader.live.get(kind, metadata, signal));
@@ -189,7 +189,7 @@ export class Children {
 
   /** Throws unless the controller owns the kind. */
   #ownsOf(kind: Kind): WatchSpec[] {
-    const { spec } = this.#scope;
+    const { spec } = this.#deps;
     const watches = watchesOf(spec, kind).filter(({ role }) => role === "owns");
     if (watches.length > 0) return watches;
     throw new Error(`Controller ${spec.name} does not own ${kind.kind}: add .owns(${kind.kind}) to it`);
@@ -197,7 +197,7 @@ export class Children {
 
   /** The metadata to send: what the user gave, less what the server sets, with a namespace and the owner's marks. */
   #metadata(kind: Kind, object: KubeInput): InputMeta {
-    const { state, spec, ownership } = this.#scope;
+    const { state, spec, ownership } = this.#deps;
     const watches = this.#ownsOf(kind);
     const { name, generateName, labels, annotations, finalizers, ownerReferences } = object.metadata ?? {};
     const given = kind.scope === "Cluster" ? undefined : object.metadata?.namespace;
@@ -205,15 +205,15 @@ export class Children {
     if (kind.scope === "Namespaced" && namespace === undefined) {
       throw new Error(`${kind.kind} ${name ?? generateName} needs metadata.namespace, since its owner has none`);
     }
-    const byLabel = ownership.isByLabel(kind);
-    if (!byLabel && spec.primary?.scope === "Namespaced" && namespace !== this.#owner.key.namespace) {
+    const noOwnerReference = ownership.lacksOwnerReference(kind);
+    if (!noOwnerReference && spec.primary?.scope === "Namespaced" && namespace !== this.#owner.key.namespace) {
       throw new Error(
         `${kind.kind} ${namespace}/${name ?? generateName} is outside its owner's namespace. ` +
           `Say .owns(${kind.kind}, { crossNamespace: true }), so that a finalizer cleans it up`,
       );
     }
     const metadata = { name, generateName, namespace, labels, annotations, finalizers, ownerReferences };
-    return ownership.mark(this.#owner, metadata, byLabel);
+    return ownership.mark(this.#owner, metadata, noOwnerReference);
   }
 
   /** Takes note that this reconcile applies a child. */

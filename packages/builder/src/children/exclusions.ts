@@ -3,7 +3,7 @@
 import { isFields } from "@keelson/api";
 import type { Fields, Kind, KubeObject } from "@keelson/api";
 import type { ApiError, StatusCause } from "@keelson/client";
-import type { OwnerScope } from "../ownership/ownership.ts";
+import type { OwnerDeps } from "../ownership/ownership.ts";
 import { field, keysOf, mergePatch } from "../util/diff.ts";
 import {
   identifies,
@@ -37,7 +37,7 @@ export function isImmutable({ message = "" }: StatusCause): boolean {
 /**
  * The fields of the child, none of which the apply names, without which the server accepts it. Empty if none do that.
  */
-export async function findExcluded(scope: OwnerScope, kind: Kind, refusal: Refusal): Promise<FieldPath[]> {
+export async function findExcluded(deps: OwnerDeps, kind: Kind, refusal: Refusal): Promise<FieldPath[]> {
   const { error, body, live, dropped } = refusal;
   if (error.causes.some(isImmutable)) return [];
   // Between them, the managers show which lists are keyed, and by what.
@@ -46,12 +46,12 @@ export async function findExcluded(scope: OwnerScope, kind: Kind, refusal: Refus
   const unique = new Map(found.map((path) => [path.join(), path]));
   const candidates = [...unique.values()].slice(0, mostCandidates);
   // Of a dropped field that is in question, only what this controller named is sure to go.
-  const named = namedBefore(scope.ownership, live);
+  const named = namedBefore(deps.ownership, live);
   const going = dropped.flatMap((path) => (unique.has(path.join()) ? leavesOf(subsetAt(named, path), path) : [path]));
 
   const accepted = (without: readonly FieldPath[]): Promise<boolean> => {
     const merged = overlay([...going, ...without].reduce(withoutValue, live), { ...body, metadata: undefined }, shape);
-    return scope.writer.wouldAccept(kind, live, { ...mergePatch({ ...live }, merged as Fields), metadata: undefined });
+    return deps.writer.wouldAccept(kind, live, { ...mergePatch({ ...live }, merged as Fields), metadata: undefined });
   };
 
   if (candidates.length === 0) return [];

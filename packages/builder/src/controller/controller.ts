@@ -4,10 +4,11 @@
 // none. A key that fails backs off, whatever it asked for. Nothing here knows where events come from (triggers/) or
 // what a reconcile does (reconcile/); start.ts connects them.
 import { Pace } from "@keelson/api";
-import { ReconcileRecorder } from "../observe/recorder.ts";
-import type { Sinks } from "../observe/recorder.ts";
-import { reconcileKey, waitForAbandoned } from "../reconcile/reconcile.ts";
-import type { Reconciler } from "../reconcile/reconcile.ts";
+import { ReportingObserver } from "../observe/reporting-observer.ts";
+import type { Sinks } from "../observe/reporting-observer.ts";
+import { waitForAbandoned } from "../reconcile/abandoned.ts";
+import { reconcileKey } from "../reconcile/reconcile.ts";
+import type { ReconcileDeps } from "../reconcile/reconcile.ts";
 import { reconcileLogger, ReconcileState } from "../state/state.ts";
 import type { ReconcileEnv } from "../types/env.ts";
 import type { ReconcileResult } from "../types/report.ts";
@@ -21,20 +22,20 @@ const retryCause = "a retry";
 /** Hands keys from the work queue to workers. */
 export class Controller {
   readonly env: ReconcileEnv;
-  readonly reconciler: Reconciler;
+  readonly deps: ReconcileDeps;
   readonly sinks: Sinks;
   readonly queue: WorkQueue;
   readonly rateLimiter: RateLimiter;
   readonly workers: Workers;
-  /** Hears that a key has left its worker, and with which result. */
+  /** Called when a key has left its worker, with the result. */
   onDone: ((key: string, ended: ReconcileResult | undefined) => void) | undefined;
   readonly #processing = new Set<Promise<void>>();
   #scheduled = false;
 
-  constructor(env: ReconcileEnv, reconciler: Reconciler, sinks: Sinks) {
-    const { settings, access } = reconciler;
+  constructor(env: ReconcileEnv, deps: ReconcileDeps, sinks: Sinks) {
+    const { settings, access } = deps;
     this.env = env;
-    this.reconciler = reconciler;
+    this.deps = deps;
     this.sinks = sinks;
     this.rateLimiter = new RateLimiter(settings.retry, env.clock);
     this.workers = new Workers(env.clock, settings, access.primary, () => this.#schedule());
@@ -46,9 +47,10 @@ export class Controller {
 
   /** Step 1: something asks for a key to be reconciled. */
   readonly enqueue: Enqueue = (key, trigger) => {
-    const { ownWrites, dependencies } = this.reconciler;
+    const { ownWrites, dependencies } = this.deps;
     if (ownWrites.intercept(key, trigger)) return;
-    this.queue.addAfter(key, this.rateLimiter.pauseFor(key), trigger.cause, trigger.priority);
+    this.queue.addAfter(key, this.rateLimiter.eventDelay(key), trigger.cause, trigger.priority);
+    // It will be reconciled anyway, so further events need not be matched against its reads.
     if (trigger.priority === "normal" && this.queue.stateOf(key) === "queued") dependencies.dropReads(key);
   };
 
@@ -75,24 +77,26 @@ export class Controller {
 
   /** Step 3: reconciles one key, and gives it back to the queue. */
   async #process(request: ReconcileRequest): Promise<void> {
-    const { env, reconciler, sinks, queue, rateLimiter, workers, enqueue } = this;
+    const { env, deps, sinks, queue, rateLimiter, workers, enqueue } = this;
     const { key, cause } = request;
-    const log = reconcileLogger(env, reconciler.spec.primary, key);
-    const observer = new ReconcileRecorder(request, log, env, sinks);
+    const log = reconcileLogger(env, deps.spec.primary, key);
+    const observer = new ReportingObserver(request, log, env, sinks);
     const state = new ReconcileState(request, { failures: rateLimiter.failures(key), env, log, observer, enqueue });
-    const takeDeferred = reconciler.ownWrites.defer(key);
+    // Until the replies are in, nobody can tell the events of its own writes from others', so all wait.
+    const takeOthersEvents = deps.ownWrites.defer(key);
     workers.add(state, observer);
-    if (cause !== retryCause) rateLimiter.interrupt(key);
+    if (cause !== retryCause) rateLimiter.recordEarlyRetry(key);
 
-    const ended = await reconcileKey(reconciler, state);
+    const ended = await reconcileKey(deps, state);
 
-    reconciler.dependencies.replace(key, state.subscriptions);
+    // What it read now enqueues it, in place of what the last reconcile read.
+    deps.dependencies.replace(key, state.subscriptions);
     if (ended) observer.finished(ended, state.requeueAfter);
     this.#requeue(request, ended, state.requeueAfter);
-    if (state.progress.abandoned) await waitForAbandoned(reconciler, state);
+    if (state.progress.abandoned) await waitForAbandoned(deps, state);
     workers.delete(key);
-    for (const trigger of takeDeferred()) queue.add(key, trigger.cause, trigger.priority);
-    queue.done(key, rateLimiter.pauseFor(key));
+    for (const trigger of takeOthersEvents()) queue.add(key, trigger.cause, trigger.priority);
+    queue.done(key, rateLimiter.eventDelay(key));
     this.onDone?.(key, ended);
     this.#schedule();
   }

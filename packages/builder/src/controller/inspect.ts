@@ -8,8 +8,8 @@ import { decodeKey, encodeKey } from "../types/keys.ts";
 import type { ControllerReport, ObjectReport } from "../types/report.ts";
 import type { Controller } from "./controller.ts";
 
-export function loadOf({ queue, workers, reconciler }: Controller): Load {
-  return { ...queue.counts, ...workers.counts, workers: reconciler.settings.workers, ages: workers.ages };
+export function loadOf({ queue, workers, deps }: Controller): Load {
+  return { ...queue.counts, ...workers.counts, workers: deps.settings.workers, ages: workers.ages };
 }
 
 /** An abandoned reconcile that has been reported is waited for no longer, nor are the keys that it keeps waiting. */
@@ -18,7 +18,7 @@ export function isBusy({ queue, workers }: Controller): boolean {
 }
 
 /** Why the controller cannot work until the process is restarted, if that is so. */
-export function whyStuck({ workers, reconciler: { spec } }: Controller): string | undefined {
+export function whyStuck({ workers, deps: { spec } }: Controller): string | undefined {
   const { stuck } = workers.counts;
   const needed = Math.min(workers.limit, hasFixedKeys(spec) ? new Set(spec.keys.map(encodeKey)).size : Infinity);
   if (stuck === 0 || stuck < needed) return undefined;
@@ -26,9 +26,9 @@ export function whyStuck({ workers, reconciler: { spec } }: Controller): string 
   return `it can run nothing, since runs that ignore their timeout go on for ${keys.join(", ")}${stuck > 5 ? " and more" : ""}`;
 }
 
-export function controllerReport({ queue, workers, reconciler, sinks }: Controller): ControllerReport {
+export function controllerReport({ queue, workers, deps, sinks }: Controller): ControllerReport {
   const { running, delayed } = queue.counts;
-  const counts = { workers: reconciler.settings.workers, running, queued: queue.ready, delayed };
+  const counts = { workers: deps.settings.workers, running, queued: queue.ready, delayed };
   return {
     type: "controller",
     ...counts,
@@ -43,7 +43,7 @@ export function controllerReport({ queue, workers, reconciler, sinks }: Controll
 export function objectReport(controller: Controller, watches: Watches, subject: Subject): ObjectReport | undefined {
   const { env, queue, workers, rateLimiter } = controller;
   const { history, orphans } = controller.sinks;
-  const { primary, name: ownName } = controller.reconciler.spec;
+  const { primary, name: ownName } = controller.deps.spec;
   const [name, ...group] = subject.kind.toLowerCase().split(".");
   const matches = primary
     ? [primary.kind.toLowerCase(), primary.plural].includes(name!) && [primary.group, ""].includes(group.join("."))

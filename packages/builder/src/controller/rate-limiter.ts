@@ -32,7 +32,7 @@ export class RateLimiter {
   }
 
   /** How long an event must wait before it retries this key. */
-  pauseFor(key: string): number {
+  eventDelay(key: string): number {
     const streak = this.#failures.get(key);
     if (!streak || streak.interruptions < freeInterruptions) return 0;
     const ms = backoffDelay(pause, streak.interruptions - freeInterruptions);
@@ -40,7 +40,7 @@ export class RateLimiter {
   }
 
   /** Says that a key is reconciled for an event, and not because its backoff is over. */
-  interrupt(key: string): void {
+  recordEarlyRetry(key: string): void {
     const streak = this.#failures.get(key);
     if (!streak) return;
     const soon = this.#clock.monotonic() - streak.failedAt < 2 * pause.max;

@@ -9,7 +9,7 @@ import { Orphans } from "../observe/orphans.ts";
 import { Ownership } from "../ownership/ownership.ts";
 import { DynamicRunnables } from "../runnables/registry.ts";
 import { Schemas } from "../schema/schemas.ts";
-import { assignByLabel } from "../sharding/by-label.ts";
+import { assignBySelector } from "../sharding/by-selector.ts";
 import { Claims } from "../sharding/claims.ts";
 import { reportUnknownShards } from "../sharding/unknown-shards.ts";
 import { settingsOf } from "../spec/options.ts";
@@ -39,11 +39,11 @@ export async function runController(spec: ControllerSpec, handler: Handler, cont
   const runnables = new DynamicRunnables({ manager, clock, log, signal, enqueue }, spec.name);
   const metrics = controllerMetrics(context.metrics, context.name, () => loadOf(controller));
   const claims = Claims.of(spec, context, metrics);
-  const assignment = assignByLabel(claims);
+  const assignment = assignBySelector(claims);
   const orphans = new Orphans(log, metrics);
   const sinks = { metrics, orphans, history: new ReconcileHistory(), hotLoops: new HotLoopDetector(clock) };
-  const parts = { spec, settings, handler, access, assignment, ownership, dependencies, ownWrites, schemas, runnables };
-  const controller: Controller = new Controller(context, parts, sinks);
+  const deps = { spec, settings, handler, access, assignment, ownership, dependencies, ownWrites, schemas, runnables };
+  const controller: Controller = new Controller(context, deps, sinks);
 
   const isInUse = (key: string): boolean => controller.queue.stateOf(key) !== undefined || runnables.has(key);
   const collector = spec.primary ? undefined : new KeyCollector(dependencies, watches, signal, isInUse);

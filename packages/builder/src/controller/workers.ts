@@ -1,7 +1,7 @@
 import { formatDuration } from "@keelson/api";
 import type { Clock } from "@keelson/api";
 import type { PrimaryCache } from "../objects/access.ts";
-import type { ReconcileRecorder } from "../observe/recorder.ts";
+import type { ReportingObserver } from "../observe/reporting-observer.ts";
 import { defaultTimeout } from "../spec/options.ts";
 import type { Settings } from "../spec/options.ts";
 import type { ReconcileState } from "../state/state.ts";
@@ -16,7 +16,7 @@ type Phase = ActiveRunReport["state"];
 
 interface Active {
   readonly state: ReconcileState;
-  readonly recorder: ReconcileRecorder;
+  readonly observer: ReportingObserver;
   phase: Phase;
 }
 
@@ -50,13 +50,13 @@ export class Workers {
 
   /** Whether some reconcile is at work, and does not merely wait for a function that it has abandoned. */
   get busy(): boolean {
-    return this.#active.values().some(({ state }) => !state.progress.parked);
+    return this.#active.values().some(({ state }) => !state.progress.awaitingAbandoned);
   }
 
   /** In seconds. */
   get ages(): number[] {
     const now = this.#clock.monotonic();
-    return [...this.#active.values()].map(({ recorder }) => (now - recorder.began) / 1000);
+    return [...this.#active.values()].map(({ observer }) => (now - observer.began) / 1000);
   }
 
   get reports(): ActiveRunReport[] {
@@ -65,12 +65,12 @@ export class Workers {
 
   reportOf(key: string): ActiveRunReport | undefined {
     const active = this.#active.get(key);
-    return active && { ...active.recorder.report, state: active.phase, waitsIn: active.state.progress.waitsIn };
+    return active && { ...active.observer.report, state: active.phase, waitsIn: active.state.progress.waitsIn };
   }
 
-  add(state: ReconcileState, recorder: ReconcileRecorder): void {
-    state.progress.deadline = recorder.began + Math.max(this.#settings.timeout, defaultTimeout);
-    this.#active.set(state.id, { state, recorder, phase: "running" });
+  add(state: ReconcileState, observer: ReportingObserver): void {
+    state.progress.deadline = observer.began + Math.max(this.#settings.timeout, defaultTimeout);
+    this.#active.set(state.queueKey, { state, observer, phase: "running" });
     this.counts.running++;
   }
 
@@ -88,9 +88,9 @@ export class Workers {
     const now = this.#clock.monotonic();
     // Nothing that begins from now on can be due sooner than this.
     let next = now + Math.min(slowAfter, this.#settings.timeout);
-    for (const { state, recorder, phase } of this.#active.values()) {
+    for (const { state, observer, phase } of this.#active.values()) {
       if (phase === "stuck") continue;
-      if (phase === "running") next = Math.min(next, recorder.began + slowAfter);
+      if (phase === "running") next = Math.min(next, observer.began + slowAfter);
       next = Math.min(next, state.progress.deadline + (mustAbort(state) ? 0 : graceMs));
     }
     this.#cancelTimer = this.#clock.after(next - now, () => {
@@ -114,12 +114,12 @@ export class Workers {
     const now = this.#clock.monotonic();
     let aborted = false;
     for (const active of this.#active.values()) {
-      const { state, recorder, phase } = active;
-      if (phase === "running" && now >= recorder.began + slowAfter) this.#markSlow(active, now);
+      const { state, observer, phase } = active;
+      if (phase === "running" && now >= observer.began + slowAfter) this.#markSlow(active, now);
       if (phase === "stuck" || now < state.progress.deadline) continue;
       if (mustAbort(state)) {
         aborted = true;
-        recorder.count("timeouts");
+        observer.count("timeouts");
         state.abort(new Error(`The run took longer than the controller's timeout of ${timeoutOf(this.#settings)}`));
       } else if (now >= state.progress.deadline + graceMs) this.#markStuck(active);
     }
@@ -129,13 +129,13 @@ export class Workers {
   }
 
   #markSlow(active: Active, now: number): void {
-    const { state, recorder } = active;
-    const age = formatDuration(Math.floor((now - recorder.began) / 1000) * 1000);
+    const { state, observer } = active;
+    const age = formatDuration(Math.floor((now - observer.began) / 1000) * 1000);
     let message = `The run has taken ${age} so far. It waits in ${state.progress.waitsIn}`;
     this.#setPhase(active, "slow");
     if (this.counts.running === 0 && !this.hasRoom) message += ". Slow runs now hold every worker, so other keys wait";
-    state.log.warn({ cause: recorder.report.cause }, message);
-    recorder.count("slow");
+    state.log.warn({ cause: observer.report.cause }, message);
+    observer.count("slow");
     const object = this.#primary?.get(state.key);
     if (object) state.env.events.warning(object, "SlowReconcile", message);
   }

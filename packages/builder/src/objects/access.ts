@@ -9,13 +9,13 @@ import type { WatchSpec } from "../spec/spec.ts";
 import type { DynamicWatches } from "../triggers/dynamic-watches.ts";
 
 /** Reads kinds within their declared scopes and transforms: from memory, or through `live` from the server. */
-export type DeclaredReader = Omit<Reader, "release">;
+export type ReconcileReader = Omit<Reader, "release">;
 
 /** The objects in memory of the kind that a controller is for. */
 export type PrimaryCache = Pick<Informer, "get" | "covers" | "values">;
 
 /** One `owns`, with its objects in memory. */
-export interface OwnedCache extends WatchSpec {
+export interface ChildCache extends WatchSpec {
   readonly informer: Pick<Informer, "get" | "catchUp">;
   /** The children that name an owner's key, but for those that are `Ownership.isSettled`. */
   unsettled(ownerKey: string): KubeObject[];
@@ -23,10 +23,10 @@ export interface OwnedCache extends WatchSpec {
 
 /** All that a reconcile does to a cluster. */
 export interface ObjectAccess extends Pick<Client, "create" | "apply" | "patch" | "delete" | "discover" | "schema"> {
-  readonly reader: DeclaredReader;
+  readonly reader: ReconcileReader;
   /** Absent under `forKeys`. */
   readonly primary: PrimaryCache | undefined;
-  readonly owned: readonly OwnedCache[];
+  readonly owned: readonly ChildCache[];
   /** A key's object. Unlike that in `primary`, it is never older than a write whose reply was lost. */
   getPrimary(key: ObjectKey, live: boolean): Promise<KubeObject | undefined>;
   /** An object as the server has it, whatever the selectors and transforms, with its `managedFields`. */

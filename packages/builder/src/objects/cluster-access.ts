@@ -2,12 +2,16 @@ import { nameSelector, namespacesFor } from "@keelson/api";
 import { isAbsentNamespace } from "@keelson/cache";
 import type { RunContext } from "@keelson/manager";
 import type { DynamicWatches } from "../triggers/dynamic-watches.ts";
-import type { Watch } from "../triggers/watches.ts";
+import type { ActiveWatch } from "../triggers/watches.ts";
 import { ignoreNotServed } from "./access.ts";
 import type { ObjectAccess } from "./access.ts";
 
 /** The access of a running controller: its informers, and its runnable's client. */
-export function clusterAccess(context: RunContext, watches: readonly Watch[], dynamic: DynamicWatches): ObjectAccess {
+export function clusterAccess(
+  context: RunContext,
+  watches: readonly ActiveWatch[],
+  dynamic: DynamicWatches,
+): ObjectAccess {
   const { client, cache, reader, operator } = context;
   const primary = watches.find(({ role }) => role === "for");
   const primaryReader = primary && cache.reader([primary.read]);
@@ -21,9 +25,9 @@ export function clusterAccess(context: RunContext, watches: readonly Watch[], dy
       primary?.informer.get(key) && (live ? primaryReader!.live : primaryReader!).get(primary.read.kind, key),
     getLive: (kind, key, signal) => client.get(kind, key, { signal }),
     getMetadata: (kind, key, signal) => client.get(kind, key, { metadataOnly: true, signal }),
-    async listChildren({ read: { kind, namespace: declared, names }, byLabel }, owner, matchLabels) {
+    async listChildren({ read: { kind, namespace: declared, names }, noOwnerReference }, owner, matchLabels) {
       const namespaces = namespacesFor(
-        { kind, namespace: declared ?? (byLabel ? undefined : owner.namespace) },
+        { kind, namespace: declared ?? (noOwnerReference ? undefined : owner.namespace) },
         operator,
       );
       const lists = namespaces.flatMap((namespace) =>

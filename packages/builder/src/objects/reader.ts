@@ -12,10 +12,10 @@ import type { ListQuery } from "../types/context.ts";
 import { describe, encodeKey } from "../types/keys.ts";
 import type { Target } from "../types/triggers.ts";
 import { ignoreNotServed } from "./access.ts";
-import type { DeclaredReader, ObjectAccess } from "./access.ts";
+import type { ReconcileReader, ObjectAccess } from "./access.ts";
 
 /** What a tracked read takes. */
-export interface ReadScope {
+export interface ReadDeps {
   readonly state: ReconcileState;
   readonly spec: ControllerSpec;
   readonly access: ObjectAccess;
@@ -24,23 +24,23 @@ export interface ReadScope {
 }
 
 /** `ctx.get`. */
-export async function getTracked(scope: ReadScope, kind: Kind, target: Target): Promise<KubeObject | undefined> {
-  const { state, spec, dependencies } = scope;
+export async function getTracked(deps: ReadDeps, kind: Kind, target: Target): Promise<KubeObject | undefined> {
+  const { state, spec, dependencies } = deps;
   const watches = watchesOf(spec, kind);
-  const reader = readerFor(scope, kind, watches);
+  const reader = readerFor(deps, kind, watches);
   const given = typeof target === "string" ? { name: target } : target;
   const { namespace = state.defaultNamespace(kind, watches), name }: ObjectKey = given;
   const key = kind.scope === "Cluster" ? { name } : { namespace, name };
-  const unsubscribe = dependencies.onObject(state.id, kind, key);
+  const unsubscribe = dependencies.onObject(state.queueKey, kind, key);
   state.subscriptions.push(unsubscribe);
   const owned = watches.some(({ role }) => role === "owns");
   const getLive = (): Promise<KubeObject | undefined> =>
-    owned ? getOwned(scope, kind, key, reader) : reader.live.get(kind, key, state.callSignal);
+    owned ? getOwned(deps, kind, key, reader) : reader.live.get(kind, key, state.callSignal);
   let object = state.readSet.live ? undefined : await reader.get(kind, key, state.callSignal);
   if (state.readSet.live || (owned && !object)) object = await getLive();
   // Where the mapper enqueues the key anyway, a dependency would only keep every name that has ever existed in memory.
   const mapped = ({ map, on }: WatchSpec): boolean => map?.targets === "sameName" && !(on && object);
-  if (watches.length > 0 && watches.every(mapped) && encodeKey(key) === state.id) {
+  if (watches.length > 0 && watches.every(mapped) && encodeKey(key) === state.queueKey) {
     state.subscriptions.splice(state.subscriptions.lastIndexOf(unsubscribe), 1);
     unsubscribe();
   }
@@ -50,20 +50,22 @@ export async function getTracked(scope: ReadScope, kind: Kind, target: Target): 
 }
 
 /** `ctx.list`. */
-export async function listTracked(scope: ReadScope, kind: Kind, given: ListQuery = {}): Promise<KubeObject[]> {
-  const { state, spec, dependencies } = scope;
+export async function listTracked(deps: ReadDeps, kind: Kind, given: ListQuery = {}): Promise<KubeObject[]> {
+  const { state, spec, dependencies } = deps;
   const { allNamespaces, ...terms } = given;
   const watches = watchesOf(spec, kind);
-  const reader = readerFor(scope, kind, watches);
+  const reader = readerFor(deps, kind, watches);
   const namespace = allNamespaces ? undefined : (terms.namespace ?? state.defaultNamespace(kind, watches));
   const query = { ...terms, namespace: kind.scope === "Cluster" ? undefined : namespace };
   // A change to a kind of which only metadata is kept cannot be put to an index, so any within the other terms counts.
   const unindexed = query.index && watches.some(({ read }) => read.cache === "metadata");
-  state.subscriptions.push(dependencies.onList(state.id, kind, unindexed ? { ...query, index: undefined } : query));
+  state.subscriptions.push(
+    dependencies.onList(state.queueKey, kind, unindexed ? { ...query, index: undefined } : query),
+  );
   const objects = await (state.readSet.live ? reader.live : reader).list(kind, query, state.callSignal);
   for (const key of state.readSet.revealed(kind)) {
     const hidden = !objects.some(({ metadata }) => encodeKey(metadata) === encodeKey(key));
-    const object = hidden ? await getOwned(scope, kind, key, reader) : undefined;
+    const object = hidden ? await getOwned(deps, kind, key, reader) : undefined;
     if (object && matchesQuery(query, object)) objects.push(object);
   }
   state.readSet.recordList(kind, objects, {
@@ -76,7 +78,7 @@ export async function listTracked(scope: ReadScope, kind: Kind, given: ListQuery
   return objects;
 }
 
-function readerFor({ state, spec, access }: ReadScope, kind: Kind, watches: readonly WatchSpec[]): DeclaredReader {
+function readerFor({ state, spec, access }: ReadDeps, kind: Kind, watches: readonly WatchSpec[]): ReconcileReader {
   if (watches.length > 0) return access.reader;
   if (spec.permits.length === 0 || !("dynamic" in kind)) {
     throw new Error(`Controller ${spec.name} may not read ${kind.kind}: add .reads(${kind.kind}) to it`);
@@ -91,10 +93,10 @@ function readerFor({ state, spec, access }: ReadScope, kind: Kind, watches: read
  * lagging watch nor a selector may hide one.
  */
 async function getOwned(
-  { state, spec, access, ownership }: ReadScope,
+  { state, spec, access, ownership }: ReadDeps,
   kind: Kind,
   key: ObjectKey,
-  reader: DeclaredReader,
+  reader: ReconcileReader,
 ): Promise<KubeObject | undefined> {
   const selective = watchesOf(spec, kind).some(
     ({ read }) => read.labelSelector || read.fieldSelector || (read.sharded && state.env.operator.watchLabelSelector),
@@ -103,6 +105,6 @@ async function getOwned(
   const stored = await access.getLive(kind, key, state.callSignal).catch(ignoreNotServed);
   if (!stored) return undefined;
   const selected = await reader.live.get(kind, key, state.callSignal);
-  const wanted = ownership.ownerKeyOf(stored) === state.id || state.readSet.hasRevealed(kind, key);
+  const wanted = ownership.ownerKeyOf(stored) === state.queueKey || state.readSet.hasRevealed(kind, key);
   return selected ?? (wanted ? deepFreeze(stored) : undefined);
 }

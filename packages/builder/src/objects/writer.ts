@@ -116,7 +116,7 @@ export class ObjectWriter {
       state.observer.deleted(kind, object);
       state.readSet.recordWrite(kind, object, object);
       if (requeue && !this.#created.some((made) => replaces(made, object))) this.#deleted.push(object);
-      else if (!terminating) ownWrites.record(uid, state.id);
+      else if (!terminating) ownWrites.record(uid, state.queueKey);
       return !terminating;
     } catch (error) {
       if (isApiError(error, "Conflict") && !options.preconditions) return true;
@@ -206,14 +206,14 @@ export class ObjectWriter {
 
   /** The write was guarded by the version of `before`, so a new version can only be its own. */
   #record(verb: string, kind: Kind, before: KubeObject | undefined, after: KubeObject): void {
-    const [{ id, env, observer, readSet }, { ownWrites }] = [this.#state, this.#options];
+    const [{ queueKey, env, observer, readSet }, { ownWrites }] = [this.#state, this.#options];
     observer.wrote(verb, kind, before, after);
     readSet.recordWrite(kind, before, after);
     if (env.operator.dryRun || after.metadata.resourceVersion === before?.metadata.resourceVersion) return;
-    ownWrites.record(writeIdOf(kind, after), id);
+    ownWrites.record(writeIdOf(kind, after), queueKey);
     if (before) return this.onUpdate?.(before, after);
     this.#created.push(after);
-    for (const old of this.#deleted) if (replaces(after, old)) ownWrites.record(old.metadata.uid, id);
+    for (const old of this.#deleted) if (replaces(after, old)) ownWrites.record(old.metadata.uid, queueKey);
   }
 }
 

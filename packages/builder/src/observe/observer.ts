@@ -3,7 +3,7 @@ import type { OrphanReport, ReconcileResult } from "../types/report.ts";
 
 /**
  * Hears what one reconcile does, for metrics, history and warnings. It decides nothing and never throws: a reconcile
- * takes the same course under an observer that ignores every call.
+ * takes the same course under an observer that ignores every call. `Controller` makes one as a reconcile starts.
  */
 export interface ReconcileObserver {
   /** `what` names a read for people, and never holds an object's contents. */

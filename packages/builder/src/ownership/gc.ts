@@ -5,7 +5,7 @@ import { describe } from "../types/keys.ts";
 import { madeAsAnnotation } from "../types/marks.ts";
 import { waiting } from "../types/outcome.ts";
 import type { Outcome } from "../types/outcome.ts";
-import type { OwnerScope } from "./ownership.ts";
+import type { OwnerDeps } from "./ownership.ts";
 import { getLiveOwner, propagationOf } from "./propagation.ts";
 
 /**
@@ -14,11 +14,11 @@ import { getLiveOwner, propagationOf } from "./propagation.ts";
 const unwatchedMs = 10_000;
 
 /** Deletes the children of a terminating owner that have no reference to it, unless it was deleted with `orphan`. */
-export async function deleteDependents(scope: OwnerScope, object: KubeObject): Promise<Outcome | undefined> {
-  const { state, spec, access, writer, ownership } = scope;
-  const watches = spec.watches.filter(({ byLabel }) => byLabel);
+export async function deleteUnreferencedChildren(deps: OwnerDeps, object: KubeObject): Promise<Outcome | undefined> {
+  const { state, spec, access, writer, ownership } = deps;
+  const watches = spec.watches.filter(({ noOwnerReference }) => noOwnerReference);
   if (watches.length === 0) return undefined;
-  const propagation = propagationOf(await getLiveOwner(scope, object));
+  const propagation = propagationOf(await getLiveOwner(deps, object));
   if (propagation === "orphan") return undefined;
   const { appliers, keys } = ownership;
   const shouldDelete = (child: KubeObject): boolean => {
@@ -36,7 +36,7 @@ export async function deleteDependents(scope: OwnerScope, object: KubeObject): P
     const { kind } = watch.read;
     const cache = access.owned.find((each) => each.read === watch.read);
     const unlabelled = cache
-      ?.unsettled(state.id)
+      ?.unsettled(state.queueKey)
       .filter(({ metadata }) => metadata.labels?.[keys.uidLabel] === undefined);
     const labelled = await access.listChildren(watch, state.key, { [keys.uidLabel]: object.metadata.uid });
     for (const child of [...labelled, ...(unlabelled ?? [])].filter(shouldDelete)) {

@@ -28,7 +28,7 @@ export interface Owner {
 }
 
 /** What it takes to act for an owner in one reconcile. */
-export interface OwnerScope {
+export interface OwnerDeps {
   readonly state: ReconcileState;
   readonly spec: ControllerSpec;
   readonly access: ObjectAccess;
@@ -51,7 +51,7 @@ export class Ownership implements OwnerLookup {
   readonly witnessed: LRUCache<string, true> = lruMap(10_000);
   readonly #primary: Kind | undefined;
   readonly #ownerKind: string;
-  readonly #byLabel: readonly Kind[];
+  readonly #noOwnerReference: readonly Kind[];
 
   constructor(
     spec: ControllerSpec,
@@ -66,7 +66,7 @@ export class Ownership implements OwnerLookup {
     this.shardLabels = primary ? parseSelector(operator.watchLabelSelector ?? {}).map(({ key }) => key) : [];
     this.#primary = primary;
     this.#ownerKind = primary ? [primary.kind, primary.group].filter(Boolean).join(".") : this.fieldManager;
-    this.#byLabel = watches.filter(({ byLabel }) => byLabel).map(({ read }) => read.kind);
+    this.#noOwnerReference = watches.filter(({ noOwnerReference }) => noOwnerReference).map(({ read }) => read.kind);
   }
 
   owner(key: ObjectKey, object: KubeObject | undefined): Owner {
@@ -74,12 +74,12 @@ export class Ownership implements OwnerLookup {
   }
 
   /** Whether the children of a kind, or those of this object's, go without an owner reference. */
-  isByLabel({ apiVersion, kind }: Pick<KubeObject, "apiVersion" | "kind">): boolean {
-    return this.#byLabel.some((each) => each.kind === kind && each.apiVersion === apiVersion);
+  lacksOwnerReference({ apiVersion, kind }: Pick<KubeObject, "apiVersion" | "kind">): boolean {
+    return this.#noOwnerReference.some((each) => each.kind === kind && each.apiVersion === apiVersion);
   }
 
   /** A child's metadata, with the marks that give its owner control. */
-  mark(owner: Owner, metadata: InputMeta, byLabel: boolean): InputMeta {
+  mark(owner: Owner, metadata: InputMeta, noOwnerReference: boolean): InputMeta {
     const { [keyLabel]: _, ...labels }: Record<string, string> = {
       ...metadata.labels,
       [this.keys.uidLabel]: owner.uid,
@@ -91,7 +91,7 @@ export class Ownership implements OwnerLookup {
     // A reconcile may pass on the annotations of an object that is itself a child.
     const given = Object.entries(metadata.annotations ?? {}).filter(([key]) => !this.isMark(key));
     const annotations = Object.fromEntries(given);
-    if (byLabel || !owner.object)
+    if (noOwnerReference || !owner.object)
       return { ...metadata, labels, annotations: { ...annotations, ...this.#ownerAnnotations(owner) } };
     const others = (metadata.ownerReferences ?? []).filter(({ uid }) => uid !== owner.uid);
     const ownerReferences = [ownerReference(owner.object, { controller: true }), ...others];
@@ -163,7 +163,7 @@ export class Ownership implements OwnerLookup {
 
   /** Whether a child is of a kind that has an owner reference, and in a place where it can. */
   needsReference(owner: Owner, child: KubeObject): boolean {
-    if (!owner.object || this.isByLabel(child)) return false;
+    if (!owner.object || this.lacksOwnerReference(child)) return false;
     return owner.key.namespace === undefined || owner.key.namespace === child.metadata.namespace;
   }
 

@@ -1,7 +1,7 @@
 // Keeps an owner that a restore has just brought from making the children that the restore is about to bring.
 import type { Kind, ManagedFieldsEntry } from "@keelson/api";
 import { WaitingError } from "../types/outcome.ts";
-import type { Owner, OwnerScope } from "./ownership.ts";
+import type { Owner, OwnerDeps } from "./ownership.ts";
 
 /** Velero puts this on all that it restores. */
 const restoreLabel = "velero.io/restore-name";
@@ -12,11 +12,7 @@ const graceMs = 120_000;
  * Before a child is made: throws `waiting` while its owner is freshly restored. A restore skips a name that is taken, so
  * the new child would replace the saved one, with its generated values. The saved child's arrival enqueues the key.
  */
-export async function waitForRestore(
-  { state, spec, access }: OwnerScope,
-  { object }: Owner,
-  kind: Kind,
-): Promise<void> {
+export async function waitForRestore({ state, spec, access }: OwnerDeps, { object }: Owner, kind: Kind): Promise<void> {
   const restore = object?.metadata.labels?.[restoreLabel];
   if (!object || restore === undefined || object.metadata.deletionTimestamp) return;
   const age = state.env.clock.now() - Date.parse(object.metadata.creationTimestamp);

@@ -1,3 +1,7 @@
+// The `ctx` that the user's function gets. A new method is declared in types/context.ts, and implemented here.
+//
+// It only checks what the chain declared and passes each call on, to objects/, children/ or status/. Every call is
+// tracked, so that the reconcile ends after all that it began, and none is accepted once the reconcile has ended.
 import { copy, deepEqual, formatKey, parseDuration } from "@keelson/api";
 import type {
   Clock,
@@ -12,7 +16,7 @@ import type {
 } from "@keelson/api";
 import type { Client, DeleteOptions } from "@keelson/client";
 import type { EventRecorder, Gate, OperatorInfo, Runnable } from "@keelson/manager";
-import type { ChildScope } from "../children/apply.ts";
+import type { ChildDeps } from "../children/apply.ts";
 import { Children } from "../children/children.ts";
 import { getTracked, listTracked } from "../objects/reader.ts";
 import { inputOf } from "../runnables/dynamic-runnable.ts";
@@ -31,14 +35,14 @@ import type { Target } from "../types/triggers.ts";
 import { PendingCalls } from "./pending-calls.ts";
 
 /** What the user's function can reach through its context. */
-export interface ContextScope extends ChildScope {
+export interface ContextDeps extends ChildDeps {
   readonly settings: Settings;
   readonly runnables: DynamicRunnables;
 }
 
 /** What the user's function gets. It checks at run time what `Context` checks at compile time. */
 export class ReconcileContext implements Record<Exclude<keyof PermittedContext, "~grants">, unknown> {
-  readonly #scope: ContextScope;
+  readonly #deps: ContextDeps;
   readonly #state: ReconcileState;
   readonly #children: Children;
   readonly #status: StatusDraft | undefined;
@@ -49,11 +53,11 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
   #snapshots: Map<Live<unknown>, unknown> | undefined;
   #client: Client | undefined;
 
-  constructor(scope: ContextScope, object: KubeObject | undefined, status: StatusDraft | undefined) {
-    const { state, ownership } = scope;
-    this.#scope = scope;
+  constructor(deps: ContextDeps, object: KubeObject | undefined, status: StatusDraft | undefined) {
+    const { state, ownership } = deps;
+    this.#deps = deps;
     this.#state = state;
-    this.#children = new Children(scope, ownership.owner(state.key, object));
+    this.#children = new Children(deps, ownership.owner(state.key, object));
     this.#status = status;
     this.#object = object;
     if (object) state.redactor.note(object, object);
@@ -92,19 +96,19 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
     this.#checkPermitted("client");
     const { callSignal, redactor, progress } = this.#state;
     const overrides = { signal: callSignal, beforeSend: () => this.#checkOpen() };
-    return (this.#client ??= progress.tracked("ctx.client", redactor.client(this.#scope.access.client(overrides))));
+    return (this.#client ??= progress.tracked("ctx.client", redactor.client(this.#deps.access.client(overrides))));
   }
 
   get(kind: Kind, key: Target): Promise<KubeObject | undefined> {
     return this.#trackObjects("ctx.get", [kind, key], async () => {
-      const object = await getTracked(this.#scope, kind, key);
+      const object = await getTracked(this.#deps, kind, key);
       this.#gets.push({ kind, key, object });
       return object;
     });
   }
 
   list(kind: Kind, query?: ListQuery): Promise<KubeObject[]> {
-    return this.#trackObjects("ctx.list", [kind], () => listTracked(this.#scope, kind, query));
+    return this.#trackObjects("ctx.list", [kind], () => listTracked(this.#deps, kind, query));
   }
 
   children(kind: Kind): Promise<KubeObject[]> {
@@ -127,7 +131,7 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
       const declared = this.#checkWrite(kind, "create");
       const namespace =
         (kind.scope === "Namespaced" && object.metadata?.namespace) || this.#state.defaultNamespace(kind, declared);
-      return this.#scope.writer.create(kind, { ...object, metadata: { ...object.metadata, namespace } });
+      return this.#deps.writer.create(kind, { ...object, metadata: { ...object.metadata, namespace } });
     });
   }
 
@@ -135,7 +139,7 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
     return this.#trackObjects("ctx.patch", [kind, object], async () => {
       this.#checkWrite(kind, "patch");
       const { redactor } = this.#state;
-      return this.#scope.writer.patchTo(kind, object, (current) =>
+      return this.#deps.writer.patchTo(kind, object, (current) =>
         redactor.note(kind, edited(edit, redactor.note(kind, current))),
       );
     });
@@ -149,7 +153,7 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
     };
     return this.#track("ctx.patchStatus", [kind, object], async () => {
       this.#checkWrite(kind, "status");
-      return this.#scope.writer.patchTo(kind, object, change, "status");
+      return this.#deps.writer.patchTo(kind, object, change, "status");
     });
   }
 
@@ -158,14 +162,14 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
       const declared = this.#declaredWrites(kind, "delete").length > 0;
       if (this.#owns(kind) && !declared) return this.#children.delete(kind, object, options);
       this.#checkWrite(kind, "delete");
-      await this.#scope.writer.delete(kind, object, { ...options, requeue: true });
+      await this.#deps.writer.delete(kind, object, { ...options, requeue: true });
     });
   }
 
   discover(query: KindQuery): Promise<DynamicKind | undefined> {
     return this.#track("ctx.discover", [query], async () => {
       this.#checkPermitted("discover");
-      const { state, access } = this.#scope;
+      const { state, access } = this.#deps;
       const name = `${"kind" in query ? query.kind : query.plural} in ${query.apiVersion}`;
       const { kind, unsubscribe } = await access.dynamic.discover(query, state.enqueuer(`${name} came or went`));
       state.subscriptions.push(unsubscribe);
@@ -213,15 +217,16 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
     const { name } = runnable;
     if (this.#kept.includes(name)) return;
     this.#kept.push(name);
-    const { state, runnables } = this.#scope;
+    const { state, runnables } = this.#deps;
     const reads = new Map<string, unknown>();
     for (const { kind, key, object } of this.#gets) {
       reads.set(describe(kind, typeof key === "string" ? { name: key } : key), inputOf(object));
     }
     for (const [store, value] of this.#snapshots ?? []) reads.set(store.name, value);
     void this.#track("ctx.keep", [name], async () => {
-      const maker = await runnables.add(state.id, runnable, { object: inputOf(this.#object), reads });
-      if (maker !== state.id) state.observer.read(`the kept runnable "${name}" of ${formatKey(decodeKey(maker))}`);
+      const maker = await runnables.add(state.queueKey, runnable, { object: inputOf(this.#object), reads });
+      if (maker !== state.queueKey)
+        state.observer.read(`the kept runnable "${name}" of ${formatKey(decodeKey(maker))}`);
     });
   }
 
@@ -245,24 +250,24 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
   }
 
   #owns(kind: Kind): boolean {
-    return watchesOf(this.#scope.spec, kind).some(({ role }) => role === "owns");
+    return watchesOf(this.#deps.spec, kind).some(({ role }) => role === "owns");
   }
 
   #declaredWrites(kind: Kind, verb: WriteVerb): WriteDeclaration[] {
-    return this.#scope.spec.writes.filter((each) => isSameKind(each.kind, kind) && each.verbs.includes(verb));
+    return this.#deps.spec.writes.filter((each) => isSameKind(each.kind, kind) && each.verbs.includes(verb));
   }
 
   /** Throws unless the write is allowed. Gives its declarations. */
   #checkWrite(kind: Kind, verb: WriteVerb): WriteDeclaration[] {
     this.#state.readSet.throwIfRefuted();
     const declared = this.#declaredWrites(kind, verb);
-    if (declared.length > 0 || ("dynamic" in kind && this.#scope.spec.permits.length > 0)) return declared;
+    if (declared.length > 0 || ("dynamic" in kind && this.#deps.spec.permits.length > 0)) return declared;
     this.#refuse(`may not write ${kind.kind} that way: add .writes(${kind.kind}, ["${verb}"]) to it`);
   }
 
   #checkPermitted(member: string): void {
     this.#checkOpen();
-    if (this.#scope.spec.permits.length === 0) this.#refuse(`has no ctx.${member}: add .permit(…) to it`);
+    if (this.#deps.spec.permits.length === 0) this.#refuse(`has no ctx.${member}: add .permit(…) to it`);
   }
 
   #checkOpen(): void {
@@ -270,7 +275,7 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
   }
 
   #refuse(what: string): never {
-    throw new Error(`Controller ${this.#scope.spec.name} ${what}`);
+    throw new Error(`Controller ${this.#deps.spec.name} ${what}`);
   }
 }
 

@@ -1,7 +1,7 @@
 import { deepEqual, deepFreeze } from "@keelson/api";
 import type { Kind, KubeObject } from "@keelson/api";
 import type { ObjectWriter } from "../objects/writer.ts";
-import type { OwnerScope } from "../ownership/ownership.ts";
+import type { OwnerDeps } from "../ownership/ownership.ts";
 import { getLiveOwner, withWitness } from "../ownership/propagation.ts";
 import type { TakeClaim } from "../sharding/assignment.ts";
 import { finalizerNames, needsFinalizer } from "../spec/spec.ts";
@@ -11,21 +11,21 @@ import { finalizerNames, needsFinalizer } from "../spec/spec.ts";
  * object that is being deleted keeps the finalizers that it has.
  */
 export async function writeClaimAndFinalizer(
-  scope: OwnerScope,
+  deps: OwnerDeps,
   object: KubeObject,
   takeClaim: TakeClaim | undefined,
 ): Promise<KubeObject | undefined> {
-  const { state, spec, writer, ownership } = scope;
+  const { state, spec, writer, ownership } = deps;
   const present = needsFinalizer(spec);
   if (!takeClaim && !present && !object.metadata.finalizers) return object;
   const names = finalizerNames(spec, state.env.operator);
-  // The witness goes in the same write. It is added to `managedFields`, which a cache drops.
+  // The orphan witness (propagation.ts) goes in the same write. It is added to `managedFields`, which a cache drops.
   const witness =
     present &&
     !object.metadata.deletionTimestamp &&
     !object.metadata.finalizers?.includes(names[0]!) &&
-    spec.watches.some(({ byLabel }) => byLabel);
-  const whole = witness ? await getLiveOwner(scope, object) : object;
+    spec.watches.some(({ noOwnerReference }) => noOwnerReference);
+  const whole = witness ? await getLiveOwner(deps, object) : object;
   const patched = await writer.patch(spec.primary!, whole, (current) => {
     const { deletionTimestamp } = current.metadata;
     // Deletion began since the object was cached. That is another reconcile's work, and may need what is there.

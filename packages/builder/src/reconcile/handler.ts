@@ -9,7 +9,7 @@ import type { StatusDraft } from "../status/draft.ts";
 import { WaitingError } from "../types/outcome.ts";
 import type { Outcome } from "../types/outcome.ts";
 import { ReconcileContext } from "./context.ts";
-import type { ContextScope } from "./context.ts";
+import type { ContextDeps } from "./context.ts";
 
 /** The least time for which a reconcile that a `WaitingError` ended is put off, if it asked to be requeued. */
 const leastWaitMs = 1000;
@@ -19,20 +19,20 @@ const leastWaitMs = 1000;
  * `state.progress.abandoned` tells when the function has returned.
  */
 export async function callHandler(
-  scope: ContextScope,
+  deps: ContextDeps,
   handler: Handler,
   object?: KubeObject,
   status?: StatusDraft,
 ): Promise<Outcome | undefined> {
-  const { state, settings } = scope;
+  const { state, settings } = deps;
   const { progress, signal, env } = state;
   signal.throwIfAborted();
-  const ctx = new ReconcileContext(scope, object, status);
+  const ctx = new ReconcileContext(deps, object, status);
   progress.step = object?.metadata.deletionTimestamp ? "finalize" : "reconcile";
   progress.deadline = env.clock.monotonic() + settings.timeout;
   state.callSignal = signal;
   const outcome = await new Promise<Outcome | undefined>((resolve, reject) => {
-    const work = invoke(scope, ctx, () => handler(object ?? state.key, ctx));
+    const work = invoke(deps, ctx, () => handler(object ?? state.key, ctx));
     work.then(resolve, reject);
     progress.abandon = () => {
       progress.abandoned = work.catch(() => {});
@@ -52,9 +52,9 @@ export async function callHandler(
   return outcome;
 }
 
-async function invoke(scope: ContextScope, ctx: ReconcileContext, call: () => unknown): Promise<Outcome | undefined> {
-  const { state, runnables } = scope;
-  const { id, progress } = state;
+async function invoke(deps: ContextDeps, ctx: ReconcileContext, call: () => unknown): Promise<Outcome | undefined> {
+  const { state, runnables } = deps;
+  const { queueKey, progress } = state;
   const [result] = await Promise.allSettled([state.env.attribute(state.log, async () => call())]);
   const ended = await ReconcileContext.end(ctx);
   const errors = result.status === "rejected" ? [result.reason] : ended.failures;
@@ -64,8 +64,9 @@ async function invoke(scope: ContextScope, ctx: ReconcileContext, call: () => un
   if (result.status === "rejected" || errors.length > 0) throw errors[0];
   // A function that obeys its signal by returning has not done its work.
   if (result.value === undefined || progress.abandoned) state.signal.throwIfAborted();
-  if (runnables.has(id)) await progress.track("the stop of a kept runnable", [], runnables.retain(id, ended.kept));
-  runnables.throwIfFailed(id);
+  if (runnables.has(queueKey))
+    await progress.track("the stop of a kept runnable", [], runnables.retain(queueKey, ended.kept));
+  runnables.throwIfFailed(queueKey);
 
   const value = result.value as Partial<Outcome> | undefined;
   if (value?.result === "waiting" || value?.result === "stalled") return value as Outcome;

@@ -49,7 +49,12 @@ export class DynamicRunnables {
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.#byKey.keys()].map((key) => this.retain(key, [])));
+    await Promise.all([...this.#byKey.keys()].map((key) => this.stopAllFor(key)));
+  }
+
+  /** Stops the runnables that only this key asks for. */
+  stopAllFor(key: string): Promise<void> {
+    return this.retain(key, []);
   }
 
   #find(key: string, runnable: Runnable): DynamicRunnable {

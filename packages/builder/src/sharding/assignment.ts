@@ -1,7 +1,7 @@
 // Which keys are ours. Selectors decide which objects a controller sees. This decides when it may act on one that
 // another process has served, so that an object has one reconcile at a time and someone always finalizes it.
 import type { Fields, KubeObject } from "@keelson/api";
-import type { OwnerScope } from "../ownership/ownership.ts";
+import type { OwnerDeps } from "../ownership/ownership.ts";
 
 /** Gives the metadata that takes a claim, for the object as it is about to be patched. */
 export type TakeClaim = (current: KubeObject) => Fields;
@@ -9,11 +9,11 @@ export type TakeClaim = (current: KubeObject) => Fields;
 /** How keys pass between this process and others. Each call is made from a reconcile of the key that it concerns. */
 export interface KeyAssignment {
   /** Throws a `WaitingError` while another process may be reconciling the object. Gives what to write, if anything. */
-  acquire(scope: OwnerScope, object: KubeObject): Promise<TakeClaim | undefined>;
+  acquire(deps: OwnerDeps, object: KubeObject): Promise<TakeClaim | undefined>;
   /** Before the user's function: brings along the children of an object that may have come from elsewhere. */
-  onAcquired(scope: OwnerScope, object: KubeObject): Promise<void>;
+  onAcquired(deps: OwnerDeps, object: KubeObject): Promise<void>;
   /** For a key without an object in the cache: its object, if that is being deleted and is still ours to finalize. */
-  findTerminating(scope: OwnerScope): Promise<KubeObject | undefined>;
+  findTerminating(deps: OwnerDeps): Promise<KubeObject | undefined>;
   /** For a key whose object is gone, or no longer ours. */
-  release(scope: OwnerScope): Promise<void>;
+  release(deps: OwnerDeps): Promise<void>;
 }

@@ -30,15 +30,15 @@ export class ClaimWaits {
   }
 
   /** How long an object has waited. The first call begins the wait. */
-  age({ id, env: { clock } }: ReconcileState, { metadata: { uid } }: KubeObject): number {
-    if (this.#waits.get(id)?.uid !== uid) this.#waits.set(id, { uid, since: clock.monotonic() });
-    return clock.monotonic() - this.#waits.get(id)!.since;
+  age({ queueKey, env: { clock } }: ReconcileState, { metadata: { uid } }: KubeObject): number {
+    if (this.#waits.get(queueKey)?.uid !== uid) this.#waits.set(queueKey, { uid, since: clock.monotonic() });
+    return clock.monotonic() - this.#waits.get(queueKey)!.since;
   }
 
   /** Gives the error that ends the reconcile as waiting, and requeues the key after `ms`. */
   wait(state: ReconcileState, object: KubeObject, reason: Reason, message: string, ms: number): WaitingError {
     const age = this.age(state, object);
-    const wait = this.#waits.get(state.id)!;
+    const wait = this.#waits.get(state.queueKey)!;
     if (age >= reportAfter && wait.reason !== reason) {
       wait.reason = reason;
       state.log.warn(message);

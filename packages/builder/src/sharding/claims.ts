@@ -8,7 +8,7 @@ import type { Informer, Reader } from "@keelson/cache";
 import type { RunContext } from "@keelson/manager";
 import type { ObjectWriter } from "../objects/writer.ts";
 import type { ControllerMetrics } from "../observe/metrics.ts";
-import type { OwnerScope } from "../ownership/ownership.ts";
+import type { OwnerDeps } from "../ownership/ownership.ts";
 import { defaultFinalizer, finalizerNames, needsFinalizer } from "../spec/spec.ts";
 import type { ControllerSpec } from "../spec/spec.ts";
 import type { ReconcileState } from "../state/state.ts";
@@ -104,7 +104,7 @@ export class Claims {
    * Ends the reconcile as waiting while another process may be reconciling the object. Gives what to write, if
    * anything.
    */
-  async acquire({ state, access, writer }: OwnerScope, cached: KubeObject): Promise<TakeClaim | undefined> {
+  async acquire({ state, access, writer }: OwnerDeps, cached: KubeObject): Promise<TakeClaim | undefined> {
     const { kind, transform } = this.#read;
     const key = this.#key;
     const text = JSON.stringify(this.#own);
@@ -115,11 +115,11 @@ export class Claims {
     const ours = annotations?.[key] === text;
     const holder = ours ? this.#own : readClaim(object.metadata, key);
     if (holder && !sameHolder(holder, this.#own)) await this.#awaitRelease(state, writer, object, holder);
-    this.#waits.end(state.id);
+    this.#waits.end(state.queueKey);
     if (ours && labels?.[key] === undefined) return undefined;
     if (holder && (ours || !this.#isShard(holder)) && selects(holder, object) !== false) {
-      if (this.#contested.has(state.id)) return undefined;
-      this.#contested.add(state.id);
+      if (this.#contested.has(state.queueKey)) return undefined;
+      this.#contested.add(state.queueKey);
     }
     return (current) => {
       const { metadata } = current;
@@ -154,7 +154,7 @@ export class Claims {
   }
 
   /** For a key that the selectors do not cover: its object, if that is being deleted and is ours to finalize. */
-  async findTerminating({ state }: OwnerScope): Promise<KubeObject | undefined> {
+  async findTerminating({ state }: OwnerDeps): Promise<KubeObject | undefined> {
     const known = this.#outside.get(state.key);
     if (!known || !this.#awaitsFinalizer(known.metadata) || this.#isAskedFor(known.metadata)) return undefined;
     const holder = readClaim(known.metadata, this.#key);
@@ -191,9 +191,9 @@ export class Claims {
   }
 
   /** For a key that is no longer ours: releases its claim, if another process has asked for it. */
-  async release({ state, access, writer }: OwnerScope): Promise<void> {
-    this.#waits.end(state.id);
-    this.#contested.delete(state.id);
+  async release({ state, access, writer }: OwnerDeps): Promise<void> {
+    this.#waits.end(state.queueKey);
+    this.#contested.delete(state.queueKey);
     const known = this.#outside.get(state.key);
     if (!known || access.primary?.get(state.key)) return;
     const removed = { [this.#key]: null };

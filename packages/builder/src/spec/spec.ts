@@ -20,7 +20,7 @@ export interface WatchSpec {
   readonly on?: readonly Predicate[];
   readonly map?: Mapper & MapperTraits;
   /** Set for children that cannot have an owner reference. A label names their owner, and a finalizer deletes them. */
-  readonly byLabel?: boolean;
+  readonly noOwnerReference?: boolean;
 }
 
 /** Writes to objects that the controller does not own. */
@@ -49,7 +49,7 @@ export interface ControllerSpec {
 }
 
 export function needsFinalizer({ finalize, watches }: ControllerSpec): boolean {
-  return finalize !== undefined || watches.some(({ byLabel }) => byLabel);
+  return finalize !== undefined || watches.some(({ noOwnerReference }) => noOwnerReference);
 }
 
 /** The finalizer's name where the options give none. */

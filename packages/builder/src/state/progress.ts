@@ -12,7 +12,7 @@ export class Progress {
   /** Settles when a function that the reconcile has abandoned returns. */
   abandoned: Promise<unknown> | undefined;
   /** Set while an abandoned reconcile has been reported, and does nothing but wait for its function. */
-  parked = false;
+  awaitingAbandoned = false;
   readonly #calls = new Set<{ readonly name: string; readonly args: readonly unknown[] }>();
 
   /** Lists a call in `waitsIn` until it has settled. Of its arguments only a kind and a name are ever told. */

@@ -13,7 +13,7 @@ import { requiredBy, SchemaMismatchError } from "../schema/mismatch.ts";
 import type { Schemas } from "../schema/schemas.ts";
 import { keeps, schemaOf } from "../schema/structural.ts";
 import type { ControllerSpec } from "../spec/spec.ts";
-import { reportFailure, resultOf } from "../state/state.ts";
+import { reportFailure, resultOf } from "../state/result.ts";
 import type { ReconcileState } from "../state/state.ts";
 import { stalled } from "../types/outcome.ts";
 import type { Outcome } from "../types/outcome.ts";
@@ -28,7 +28,7 @@ const unconfirmedMismatch = { schemaLags: 5000, schemaUnknown: 300_000 };
 class IncompleteStatusError extends Error {}
 
 /** What it takes to write a status. */
-export interface StatusScope {
+export interface StatusDeps {
   readonly state: ReconcileState;
   readonly spec: ControllerSpec;
   readonly access: Pick<ObjectAccess, "primary">;
@@ -41,19 +41,19 @@ type Work = (object: KubeObject, draft: StatusDraft | undefined) => Promise<Outc
 
 /** The status of the object that one reconcile works on. */
 export class StatusWriter {
-  readonly #scope: StatusScope;
+  readonly #deps: StatusDeps;
   readonly #kind: Kind;
   readonly #object: KubeObject;
 
-  constructor(scope: StatusScope, kind: Kind, object: KubeObject) {
-    this.#scope = scope;
+  constructor(deps: StatusDeps, kind: Kind, object: KubeObject) {
+    this.#deps = deps;
     this.#kind = kind;
     this.#object = object;
   }
 
   /** Does some work, unless the installed CRD could not store its status, and writes the status however that ends. */
   async writeAfter(work: Work): Promise<ReconcileResult> {
-    const [{ state, spec, writer, schemas }, kind, stored] = [this.#scope, this.#kind, this.#object];
+    const [{ state, spec, writer, schemas }, kind, stored] = [this.#deps, this.#kind, this.#object];
     const served = spec.reports && (await schemas.get(kind));
     // A finalizer does not depend on the status, so an object can always be deleted.
     const mismatch = served && !stored.metadata.deletionTimestamp && schemas.mismatch(kind, served);
@@ -83,7 +83,7 @@ export class StatusWriter {
 
   /** Writes a result alone, with none of the function's changes. A `True` condition is taken away if all else fails. */
   async writeResult(ended: ReconcileResult): Promise<void> {
-    const { state, spec } = this.#scope;
+    const { state, spec } = this.#deps;
     const type = spec.reports?.type;
     if (type === undefined) return;
     try {
@@ -106,7 +106,7 @@ export class StatusWriter {
   }
 
   async #write(draft: StatusDraft, ended: ReconcileResult): Promise<void> {
-    const { state, spec } = this.#scope;
+    const { state, spec } = this.#deps;
     const now = state.env.clock.now();
     // An object that has been cleaned up is about to go, and is not "ready".
     const finalized = ended.result === "done" && this.#object.metadata.deletionTimestamp !== undefined;
@@ -126,13 +126,13 @@ export class StatusWriter {
   }
 
   async #patch(edited: (current: KubeObject) => object): Promise<void> {
-    const { access, writer } = this.#scope;
+    const { access, writer } = this.#deps;
     await writer.patchTo(this.#kind, newestOf(access.primary, this.#object), edited, "status");
   }
 
   /** The old condition must not stand, nor the other fields be lost, just because the server refuses one field. */
   async #onRefusal(draft: StatusDraft, ended: ReconcileResult, error: Error): Promise<ReconcileResult> {
-    const [{ state, schemas }, kind] = [this.#scope, this.#kind];
+    const [{ state, schemas }, kind] = [this.#deps, this.#kind];
     const causes = isApiError(error) ? error.causes : [];
     const unknown = causes.filter(({ reason }) => reason === "UnknownField").map(({ field }) => field!);
     const generation = /^status\.(?:conditions\[\d+\]\.)?observedGeneration$/;
@@ -163,7 +163,7 @@ export class StatusWriter {
 
   /** Ends a reconcile for a CRD that cannot store its status, and enqueues the key when the CRD changes. */
   #stall(served: ServedSchema | undefined, why: string): ReconcileResult {
-    const [{ state, schemas }, kind] = [this.#scope, this.#kind];
+    const [{ state, schemas }, kind] = [this.#deps, this.#kind];
     const message = state.redactor.redact(why);
     state.subscriptions.push(schemas.onChange(kind, served, state.enqueuer(`the CRD of ${kind.kind} changed`)));
     state.log.error(message);
@@ -177,14 +177,14 @@ export class StatusWriter {
     const { schema, statusSubresource: subresource = !kind.status?.subresource } = served ?? {};
     if (!keeps(schema, "status") || !keeps(schemaOf(schema, "status"), "conditions")) return ended;
     const differs = subresource !== Boolean(kind.status?.subresource);
-    if (differs && (subresource || this.#scope.spec.options.finalizer === false)) return ended;
+    if (differs && (subresource || this.#deps.spec.options.finalizer === false)) return ended;
     const installed = differs ? { ...kind, status: { ...kind.status, subresource } } : kind;
-    await new StatusWriter(this.#scope, installed, this.#object).writeResult(ended);
+    await new StatusWriter(this.#deps, installed, this.#object).writeResult(ended);
     return ended;
   }
 
   #draftOf(object: KubeObject): StatusDraft {
-    return new StatusDraft(this.#kind, object, schemaOf(this.#scope.schemas.known(this.#kind)?.schema, "status"));
+    return new StatusDraft(this.#kind, object, schemaOf(this.#deps.schemas.known(this.#kind)?.schema, "status"));
   }
 }
 

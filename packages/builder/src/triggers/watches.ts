@@ -20,7 +20,7 @@ import { NotLoadedError, PendingMappers } from "./pending-mappers.ts";
 const mostKeys = 50_000;
 
 /** A declared watch, and the informer behind it. */
-export interface Watch extends WatchSpec {
+export interface ActiveWatch extends WatchSpec {
   readonly informer: Informer;
   /** Files children under their owner's key, but for those that are settled. */
   readonly byOwner?: Index;
@@ -42,7 +42,7 @@ interface WatchesOptions {
 
 /** Turns the events of a controller's informers and sources into keys, and knows which keys the controller has. */
 export class Watches implements Lookup {
-  readonly all: readonly Watch[];
+  readonly all: readonly ActiveWatch[];
   readonly primary: Informer | undefined;
   readonly #spec: ControllerSpec;
   readonly #context: RunContext;

@@ -1,3 +1,5 @@
+// The type of `ctx`. Each declaration in a chain adds a grant, and a method accepts only the kinds that have one, so that
+// using an undeclared kind does not compile. reconcile/context.ts implements it.
 import type {
   Clock,
   Condition,
@@ -160,7 +162,7 @@ export interface Context<in Grants extends string = never, out Status = unknown>
    */
   children<Self, K extends Kind>(this: Self, kind: Owned<Self, K>): Promise<ObjectOf<K>[]>;
   /**
-   * Makes a child have these fields, with no request if it has them already. If the name is a stranger's the run ends
+   * Makes a child have these fields, with no request if it has them already. If the name belongs to another's object the run ends
    * as `waiting("NameTaken")`, unless `adopt` is set and nothing else controls that object.
    *
    * @example

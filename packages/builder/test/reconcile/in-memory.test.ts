@@ -8,7 +8,7 @@ import { Ownership } from "../../src/ownership/ownership.ts";
 import { reconcileKey } from "../../src/reconcile/reconcile.ts";
 import { DynamicRunnables } from "../../src/runnables/registry.ts";
 import { Schemas } from "../../src/schema/schemas.ts";
-import { assignByLabel } from "../../src/sharding/by-label.ts";
+import { assignBySelector } from "../../src/sharding/by-selector.ts";
 import { settingsOf } from "../../src/spec/options.ts";
 import type { ControllerSpec, Handler } from "../../src/spec/spec.ts";
 import { ReconcileState } from "../../src/state/state.ts";
@@ -86,7 +86,7 @@ test("a reconcile runs over a Map, with no manager, cache, client or queue", asy
     spec,
     settings,
     access,
-    assignment: assignByLabel(undefined),
+    assignment: assignBySelector(undefined),
     ownership: new Ownership(spec, settings.ownership, env.operator, () => true),
     dependencies: new Dependencies(),
     ownWrites: new OwnWrites(),

@@ -1,5 +1,5 @@
 import { splitList } from "./coerce.ts";
-import type { Flag, ParsedFlags } from "./flags.ts";
+import type { Flag, ParsedFlags } from "./flag-parser.ts";
 import type { Layer } from "./resolve.ts";
 import { formatPath, isPlainObject } from "./schema.ts";
 import type { Field, Path } from "./schema.ts";

@@ -6,7 +6,7 @@ import { inCluster } from "@keelson/client";
 import { logLevels } from "../observability/log.ts";
 import type { LogDestination } from "../observability/log.ts";
 import { ConfigError } from "./errors.ts";
-import type { Flag, ParsedFlags } from "./flags.ts";
+import type { Flag, ParsedFlags } from "./flag-parser.ts";
 import * as types from "./option-types.ts";
 import { leaseSuffix } from "./shards.ts";
 

@@ -25,7 +25,7 @@ interface Refusal {
   readonly text: string;
 }
 
-type Verdict = { readonly until: number; readonly refusal: Refusal | undefined };
+type CachedAuthResult = { readonly until: number; readonly refusal: Refusal | undefined };
 
 const unauthorized: Refusal = { code: 401, text: "Unauthorized" };
 const limits = { verdicts: 256, reviewsAtOnce: 8, allowFor: 60_000, refuseFor: 10_000 };
@@ -65,8 +65,8 @@ function authorizer(
   { client, clock, log }: MetricsOptions,
   signal: AbortSignal,
 ): (header: string | undefined) => Promise<Refusal | undefined> {
-  const allowed = new LRUCache<string, Verdict>({ max: limits.verdicts });
-  const refused = new LRUCache<string, Verdict>({ max: limits.verdicts });
+  const allowed = new LRUCache<string, CachedAuthResult>({ max: limits.verdicts });
+  const refused = new LRUCache<string, CachedAuthResult>({ max: limits.verdicts });
   const inFlight = new Map<string, Promise<Refusal | undefined>>();
 
   async function review(token: string): Promise<Refusal | undefined> {

@@ -8,7 +8,7 @@ import type { Execution, SupervisorOptions } from "./state.ts";
 const readVerbs: ReadonlySet<string> = new Set(["get", "list", "watch"]);
 
 /**
- * Makes an execution's context, and a function that releases all that was handle from it. Its clients send nothing once
+ * Makes an execution's context, and a function that releases all that was acquired from it. Its clients send nothing once
  * `forceSignal` is aborted, and no write once the fence is invalid.
  */
 export function createContext(

@@ -132,7 +132,7 @@ export class ManagedRunnable {
     const { operator } = options.description;
     this.spec = spec;
     this.owner = owner;
-    this.scope = scopeOf(owner);
+    this.scope = childManagerOf(owner);
     this.name = fullName(spec.alias ?? spec.name, owner);
     this.leader = spec.leader || (owner?.managed.leader ?? false);
     this.gates = this.leader && leadership ? [leadership, ...spec.when] : spec.when;
@@ -234,13 +234,13 @@ function inherited(scope: ManagedRunnable | undefined): Permission[] {
 }
 
 /** The child manager in which `execution` adds things. */
-export function scopeOf(execution: Execution | undefined): ManagedRunnable | undefined {
+export function childManagerOf(execution: Execution | undefined): ManagedRunnable | undefined {
   const managed = execution?.managed;
   return managed && (membersOf(managed.spec.runnable) ? managed : managed.scope);
 }
 
 /** A name, after those of the child managers around `owner`. */
 export function fullName(name: string, owner: Execution | undefined): string {
-  const scope = scopeOf(owner);
+  const scope = childManagerOf(owner);
   return scope ? `${scope.name}/${name}` : name;
 }

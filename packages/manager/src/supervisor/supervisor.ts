@@ -14,7 +14,7 @@ import { allSpecs, enabledSpecs } from "../runnable/selection.ts";
 import { keepersOf } from "../runnable/spec.ts";
 import { createContext } from "./context.ts";
 import { RunnableRegistry } from "./registry.ts";
-import { Execution, scopeOf } from "./state.ts";
+import { Execution, childManagerOf } from "./state.ts";
 import type { ManagedRunnable, Stopping, SupervisorOptions } from "./state.ts";
 
 /** A wait is first logged after `first`, and then at growing intervals. */
@@ -221,7 +221,7 @@ export class Supervisor {
       remove: (runnable) => this.registry.remove(runnable, execution),
       has: (name) => this.#declared.has(name) || this.registry.all.values().some(({ spec }) => spec.name === name),
       stop: (reason) => {
-        const scope = scopeOf(execution);
+        const scope = childManagerOf(execution);
         if (!scope) return this.#options.manager.stop(reason);
         scope.markRemoved(reason);
         this.#scheduleSync();

@@ -1,3 +1,7 @@
+// When certificates are renewed, as a function from one state of the Secret to the next. It does no I/O.
+//
+// A new CA is trusted before it signs: it joins the authorities, and takes over `settleTime` after every `caBundle` has
+// it. The old one stays trusted until it expires. rotator.ts stores each step.
 import { issueCertificate, type KeyPair } from "@keelson/manager";
 import { certificatesIn, expiryOf, signs } from "./pem.ts";
 import type { CertState } from "./secret.ts";

@@ -1,3 +1,5 @@
+// TLS and HTTP for the webhooks: it admits callers, reads each body within the memory budget and its deadline, and
+// hands it to a route. A new certificate is served without a restart, and a stop answers the calls that have begun.
 import { once } from "node:events";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Server } from "node:https";

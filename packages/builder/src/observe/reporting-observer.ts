@@ -21,7 +21,7 @@ export interface Sinks {
 }
 
 /** The observer of a running operator: it feeds the metrics, `keelson explain` and the hot-loop detector. */
-export class ReconcileRecorder implements ReconcileObserver {
+export class ReportingObserver implements ReconcileObserver {
   /** On the monotonic clock. */
   readonly began: number;
   readonly #startedAt: number;

@@ -1,0 +1,36 @@
+// How a reconcile ended, by returning or by throwing, becomes its result: done, waiting, a quiet retry or a failure.
+import type { KubeObject } from "@keelson/api";
+import { isApiError } from "@keelson/client";
+import { messageOf } from "@keelson/manager";
+import { StaleReadError, WaitingError } from "../types/outcome.ts";
+import type { Outcome } from "../types/outcome.ts";
+import type { ReconcileResult } from "../types/report.ts";
+import type { ReconcileState } from "./state.ts";
+
+/** Conflicts are the ordinary price of a cache, and are reported only when they keep coming. */
+const quietRetries = 5;
+
+/** A read that is refuted again and again waits for a watch that lags. By default these take about a minute. */
+const quietRestarts = 13;
+
+/** The result of a reconcile that returned. */
+export function resultOf({ redactor }: ReconcileState, outcome: Outcome | undefined): ReconcileResult {
+  return outcome ? { ...outcome, message: redactor.redact(outcome.message) } : { result: "done" };
+}
+
+/** The result of a reconcile that threw. A real failure is logged, and recorded as an Event on `object`. */
+export function reportFailure(state: ReconcileState, object: KubeObject | undefined, error: unknown): ReconcileResult {
+  const { env, log, failures } = state;
+  if (error instanceof WaitingError) return resultOf(state, error.outcome);
+  const message = state.redactor.redact(messageOf(error));
+  const conflict = isApiError(error, "Conflict") || isApiError(error, "AlreadyExists");
+  const quiet = error instanceof StaleReadError ? failures < quietRestarts : conflict && failures < quietRetries;
+  if (env.forceSignal.aborted || state.readSet.mustRestart || quiet) {
+    log.debug({ err: error }, "The run was cut short");
+    return { result: "retry", message };
+  }
+  if (error instanceof TypeError || error instanceof ReferenceError) state.observer.count("panics");
+  log.error({ err: error }, "The reconcile failed");
+  if (object) env.events.warning(object, "ReconcileError", message);
+  return { result: "failed", reason: "ReconcileError", message };
+}
