@@ -12,7 +12,7 @@ import { FullObjectCache } from "./reader/full-objects.ts";
 import { DeclaredReader } from "./reader/reader.ts";
 import { invalidateOnChange, ScopeReader } from "./reader/scope-reader.ts";
 import { defineIndex } from "./scope/query.ts";
-import { scopesOf, type Scope } from "./scope/scope.ts";
+import { scopesOf, type WatchScope } from "./scope/scope.ts";
 import { Interner } from "./store/intern.ts";
 import type { Cache, Index, Informer, InformerStatus, Reader } from "./types.ts";
 
@@ -131,7 +131,7 @@ class InformerCache implements OwnedCache {
     for (const handle of this.#handles) handle.release();
   }
 
-  #scopes(declaration: ReadDeclaration): Scope[] {
+  #scopes(declaration: ReadDeclaration): WatchScope[] {
     this.#closing.signal.throwIfAborted();
     return scopesOf(declaration, this.#placement, this.#shard);
   }
@@ -144,7 +144,7 @@ class InformerCache implements OwnedCache {
     return this.#running.get(resourceName(kind))?.values() ?? [];
   }
 
-  #newHandle(declaration: ReadDeclaration, scopes: readonly Scope[]): InformerHandle {
+  #newHandle(declaration: ReadDeclaration, scopes: readonly WatchScope[]): InformerHandle {
     const informers = scopes.map((scope) => this.#acquire(scope));
     const tolerance = toleranceOf(declaration, scopes, this.#placement);
     const handle = new InformerHandle(declaration, informers, tolerance, () => {
@@ -155,7 +155,7 @@ class InformerCache implements OwnedCache {
     return handle;
   }
 
-  #acquire(scope: Scope): SharedInformer {
+  #acquire(scope: WatchScope): SharedInformer {
     const [resource, id] = [resourceName(scope.kind), this.#scopeId(scope)];
     const byScope = this.#running.get(resource) ?? new Map<string, CountedInformer>();
     const counted = byScope.get(id) ?? { informer: new SharedInformer(scope, this.#options), users: 0 };
@@ -164,7 +164,7 @@ class InformerCache implements OwnedCache {
     return counted.informer;
   }
 
-  #release(scope: Scope): void {
+  #release(scope: WatchScope): void {
     const [resource, id] = [resourceName(scope.kind), this.#scopeId(scope)];
     const byScope = this.#running.get(resource)!;
     const counted = byScope.get(id)!;
@@ -187,7 +187,16 @@ class InformerCache implements OwnedCache {
     return false;
   }
 
-  #scopeId({ kind, namespace, name, labelSelector, fieldSelector, metadataOnly, transform, filter }: Scope): string {
+  #scopeId({
+    kind,
+    namespace,
+    name,
+    labelSelector,
+    fieldSelector,
+    metadataOnly,
+    transform,
+    filter,
+  }: WatchScope): string {
     const functionIds = [transform, filter].map((each) => this.#functionId(each));
     return JSON.stringify([kind.version, namespace, name, labelSelector, fieldSelector, metadataOnly, functionIds]);
   }
@@ -200,6 +209,6 @@ class InformerCache implements OwnedCache {
   }
 }
 
-function fullObjectPrefix({ kind, labelSelector, fieldSelector }: Scope): string {
+function fullObjectPrefix({ kind, labelSelector, fieldSelector }: WatchScope): string {
   return JSON.stringify([kind.apiVersion, kind.plural, labelSelector, fieldSelector]);
 }

@@ -1,7 +1,8 @@
 /** Functions to call when something happens. One that is added twice is called twice. */
 export class Listeners<Args extends unknown[] = []> {
-  /** Replaced on each change, so that `emit` copies nothing. */
-  #entries: readonly { listener: ((...args: Args) => void) | undefined }[] = [];
+  readonly #entries = new Set<{ listener: ((...args: Args) => void) | undefined }>();
+  /** Kept until the next change, so that a busy `emit` copies nothing. */
+  #snapshot: readonly { listener: ((...args: Args) => void) | undefined }[] | undefined;
   readonly #onError: ((error: unknown) => void) | undefined;
 
   /** With `onError`, a listener that throws keeps nothing from the others. Without it, `emit` throws. */
@@ -10,22 +11,24 @@ export class Listeners<Args extends unknown[] = []> {
   }
 
   get size(): number {
-    return this.#entries.length;
+    return this.#entries.size;
   }
 
   /** Returns a function that removes the listener. */
   add(listener: (...args: Args) => void): () => void {
     const entry = { listener: listener as typeof listener | undefined };
-    this.#entries = [...this.#entries, entry];
+    this.#entries.add(entry);
+    this.#snapshot = undefined;
     return () => {
       entry.listener = undefined;
-      this.#entries = this.#entries.filter((each) => each !== entry);
+      this.#entries.delete(entry);
+      this.#snapshot = undefined;
     };
   }
 
   /** Calls them in the order of adding, except those that are added or removed meanwhile. */
   emit(...args: Args): void {
-    for (const { listener } of this.#entries) {
+    for (const { listener } of (this.#snapshot ??= [...this.#entries])) {
       try {
         listener?.(...args);
       } catch (error) {

@@ -142,12 +142,17 @@ export class Children {
     const children: KubeObject[] = [];
     for (const found of await this.#listLive(kind)) {
       // It has lost its labels, which hides it from the server's selector, and the cache has yet to hear of that.
-      const cutOff = !ours(found) && ownership.wasMadeFor(owner, found) && ownership.isOriginal(found);
-      const reclaims = cutOff && !owner.object?.metadata.deletionTimestamp;
+      const reclaims = !ours(found) && this.#canReclaim(found);
       const child = reclaims ? await reclaimByName(deps, owner, { kind, child: found }) : found;
       if (child && ours(child)) children.push(child);
     }
     return children;
+  }
+
+  #canReclaim(child: KubeObject): boolean {
+    const { ownership } = this.#deps;
+    const isLive = !this.#owner.object?.metadata.deletionTimestamp;
+    return isLive && ownership.wasMadeFor(this.#owner, child) && ownership.isOriginal(child);
   }
 
   async #listCached(kind: Kind): Promise<KubeObject[]> {
@@ -176,7 +181,9 @@ export class Children {
     const found = new Map<string, KubeObject | undefined>(listed.map((child) => [encodeKey(child.metadata), child]));
     const cached = await this.#listCached(kind);
     // The cache files a child under its owner's name even after it has lost its labels.
-    const named = unsettledChildren(access, this.#deps.state.queueKey).filter((each) => isSameKind(each.kind, kind));
+    const named = unsettledChildren(access, this.#deps.state.queueKey).filter(
+      (each) => isSameKind(each.kind, kind) && this.#canReclaim(each.child),
+    );
     for (const { metadata } of [...cached, ...named.map(({ child }) => child)]) {
       if (!found.has(encodeKey(metadata)))
         found.set(encodeKey(metadata), await access.reader.live.get(kind, metadata, signal));

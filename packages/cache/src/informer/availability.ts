@@ -1,13 +1,17 @@
 // What `partial` means: a handle over several namespaces is of use while some of them are failing.
 import type { Placement, ReadDeclaration } from "@keelson/api";
-import type { Scope } from "../scope/scope.ts";
+import type { WatchScope } from "../scope/scope.ts";
 import type { SharedInformer } from "./informer.ts";
 
 /** How many of a declaration's namespaces may be failing without holding it up. */
 export type Tolerance = "none" | "all but one" | "all";
 
 /** A failure in every watched namespace, or in the operator's own, is a fault of the installation. */
-export function toleranceOf(declaration: ReadDeclaration, scopes: readonly Scope[], placement: Placement): Tolerance {
+export function toleranceOf(
+  declaration: ReadDeclaration,
+  scopes: readonly WatchScope[],
+  placement: Placement,
+): Tolerance {
   const namespaces = new Set(scopes.flatMap((scope) => scope.namespace ?? []));
   if (!declaration.partial || namespaces.size === 0) return "none";
   if (namespaces.size > 1) return "all but one";

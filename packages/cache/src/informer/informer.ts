@@ -14,7 +14,7 @@ import type { InformerDeps } from "../reflector/deps.ts";
 import type { WatchHealth } from "../reflector/health.ts";
 import { Reflector } from "../reflector/reflector.ts";
 import type { IsOwner, Rule } from "../retention/retention.ts";
-import { describeScope, type Scope } from "../scope/scope.ts";
+import { describeScope, type WatchScope } from "../scope/scope.ts";
 import type { Indexer } from "../store/indexer.ts";
 import type { Interner } from "../store/intern.ts";
 import { Store } from "../store/store.ts";
@@ -31,7 +31,7 @@ export interface InformerOptions extends Pick<InformerDeps, "client" | "clock" |
 
 /** The informer of one scope. */
 export class SharedInformer {
-  readonly scope: Scope;
+  readonly scope: WatchScope;
   readonly indexer: Indexer;
   readonly #name: string;
   readonly #deps: InformerDeps;
@@ -42,7 +42,7 @@ export class SharedInformer {
   readonly #loader: OnDemandLoader;
   readonly #stop = new AbortController();
 
-  constructor(scope: Scope, { client, clock, log: cacheLog, interner, heapWarning, isOwner }: InformerOptions) {
+  constructor(scope: WatchScope, { client, clock, log: cacheLog, interner, heapWarning, isOwner }: InformerOptions) {
     this.scope = scope;
     this.#name = describeScope(scope);
     const log = cacheLog?.child({ watch: this.#name });

@@ -7,7 +7,7 @@ import type { SharedInformer } from "../informer/informer.ts";
 import { isAbsentNamespace } from "../reflector/errors.ts";
 import { getEach, pagesOf } from "../reflector/list.ts";
 import { matchesMetadata, matchesQuery } from "../scope/query.ts";
-import { joinSelectors, selects, storageKey, type Scope } from "../scope/scope.ts";
+import { joinSelectors, selects, storageKey, type WatchScope } from "../scope/scope.ts";
 import { appliedFields, attachAppliedFields } from "../store/applied-fields.ts";
 import { logCallbackError } from "../store/callback-errors.ts";
 import { transformObject } from "../store/transform.ts";
@@ -39,13 +39,13 @@ interface Cached {
 
 /** Reads one scope of one declaration: from memory where that is sure to be right, and otherwise live. */
 export class ScopeReader {
-  readonly scope: Scope;
+  readonly scope: WatchScope;
   readonly declaration: ReadDeclaration;
   readonly #options: ReaderOptions;
   /** Absent for `cache: "none"`. */
   readonly #cached: Cached | undefined;
 
-  constructor(declaration: ReadDeclaration, scope: Scope, options: ReaderOptions, cached: Cached | undefined) {
+  constructor(declaration: ReadDeclaration, scope: WatchScope, options: ReaderOptions, cached: Cached | undefined) {
     this.declaration = declaration;
     this.scope = scope;
     this.#options = options;

@@ -2,7 +2,7 @@ import { resourceName } from "@keelson/api";
 import { Namespace } from "@keelson/api/kinds";
 import { isApiError } from "@keelson/client";
 import type { Client } from "@keelson/client";
-import { describeScope, type Scope } from "../scope/scope.ts";
+import { describeScope, type WatchScope } from "../scope/scope.ts";
 
 /** Why an informer is not watching. */
 export interface WatchError {
@@ -29,14 +29,14 @@ export async function isAbsentNamespace(
 }
 
 /** Says that a scope's namespace does not exist. */
-export function absentNamespaceError(scope: Scope, cause: unknown): WatchError {
+export function absentNamespaceError(scope: WatchScope, cause: unknown): WatchError {
   const remedy = "Create it and apply the manifests again, or take it out of --watch-namespace";
   const message = `Cannot list ${describeScope(scope)}: the namespace does not exist. ${remedy}.`;
   return { state: "forbidden", absentNamespace: true, error: new Error(message, { cause }) };
 }
 
 /** Says what a failed list or watch means, and what to do about it. */
-export function classifyWatchError(scope: Scope, verb: "list" | "watch", cause: unknown): WatchError {
+export function classifyWatchError(scope: WatchScope, verb: "list" | "watch", cause: unknown): WatchError {
   const { kind, namespace, name } = scope;
   const watchError = (state: WatchError["state"], why: string): WatchError => ({
     state,

@@ -3,7 +3,7 @@ import type { KubeObject, LabelRequirement, ObjectKey } from "@keelson/api";
 import type { Client, ObjectList } from "@keelson/client";
 import type { Page, Store } from "../store/store.ts";
 import type { Rule, Selection } from "../retention/retention.ts";
-import { joinSelectors, listOptionsOf, selects, type Scope } from "../scope/scope.ts";
+import { joinSelectors, listOptionsOf, selects, type WatchScope } from "../scope/scope.ts";
 
 /** A list of whole objects may bring this many bytes that are not kept, and `wasteForEach` more for each object that is. */
 const tolerableWaste = 2 * 2 ** 20;
@@ -18,7 +18,7 @@ export class WastefulListError extends Error {}
 /** One list of a scope. */
 export interface ListRequest {
   readonly client: Client;
-  readonly scope: Scope;
+  readonly scope: WatchScope;
   readonly signal: AbortSignal;
   readonly pageSize?: number | undefined;
 }

@@ -14,7 +14,7 @@ import type { ListOptions } from "@keelson/client";
 import { matchesFields } from "./field-selector.ts";
 
 /** What one list and watch cover, and how their objects are kept. */
-export interface Scope {
+export interface WatchScope {
   readonly kind: Kind;
   readonly namespace: string | undefined;
   readonly name: string | undefined;
@@ -29,7 +29,7 @@ export interface Scope {
 }
 
 /** The scopes of a declaration, which never overlap: one for each of its namespaces and names. */
-export function scopesOf(declaration: ReadDeclaration, placement: Placement, shard?: Selector): Scope[] {
+export function scopesOf(declaration: ReadDeclaration, placement: Placement, shard?: Selector): WatchScope[] {
   const { kind, names } = declaration;
   const selectors = [declaration.labelSelector, declaration.sharded ? shard : undefined];
   const labelSelector = joinSelectors(selectors);
@@ -56,7 +56,7 @@ export function joinSelectors(selectors: readonly (Selector | undefined)[]): str
 }
 
 /** The options that confine a list or watch to a scope. */
-export function listOptionsOf({ namespace, name, labelSelector, fieldSelector }: Scope): ListOptions {
+export function listOptionsOf({ namespace, name, labelSelector, fieldSelector }: WatchScope): ListOptions {
   const terms = [name === undefined ? "" : nameSelector(name), fieldSelector];
   return {
     namespace,
@@ -66,27 +66,27 @@ export function listOptionsOf({ namespace, name, labelSelector, fieldSelector }:
 }
 
 /** Whether objects can leave a scope without being deleted. */
-export function isSelective(scope: Scope): boolean {
+export function isSelective(scope: WatchScope): boolean {
   return scope.labelSelector !== "" || scope.fieldSelector !== "" || scope.filter !== undefined;
 }
 
 /** Whether a scope's namespace and name include this key. */
-export function covers({ namespace, name }: Scope, key: ObjectKey): boolean {
+export function covers({ namespace, name }: WatchScope, key: ObjectKey): boolean {
   return (namespace === undefined || namespace === key.namespace) && (name === undefined || name === key.name);
 }
 
 /** Whether a scope may have objects in this namespace, or without one in any. */
-export function overlaps(scope: Scope, namespace: string | undefined): boolean {
+export function overlaps(scope: WatchScope, namespace: string | undefined): boolean {
   return !scope.namespace || !namespace || scope.namespace === namespace;
 }
 
 /** Whether an object that the server sent passes the scope's filter. */
-export function passesFilter({ filter }: Scope, { metadata }: KubeObject): boolean {
+export function passesFilter({ filter }: WatchScope, { metadata }: KubeObject): boolean {
   return filter?.(metadata) ?? true;
 }
 
 /** Whether a whole object satisfies a scope's selectors, or `undefined` if only the server can say. */
-export function selects(scope: Scope, object: KubeObject): boolean | undefined {
+export function selects(scope: WatchScope, object: KubeObject): boolean | undefined {
   if (!matchesSelector(scope.labelTerms, object.metadata.labels) || !passesFilter(scope, object)) return false;
   return scope.fieldSelector === "" || matchesFields(scope.fieldSelector, object);
 }
@@ -97,7 +97,14 @@ export function storageKey(kind: Kind, key: ObjectKey): string {
 }
 
 /** Names a scope for people, such as `deployments.apps in team-a`. */
-export function describeScope({ kind, namespace, name, labelSelector, fieldSelector, metadataOnly }: Scope): string {
+export function describeScope({
+  kind,
+  namespace,
+  name,
+  labelSelector,
+  fieldSelector,
+  metadataOnly,
+}: WatchScope): string {
   const selectors = [labelSelector, fieldSelector].filter(Boolean).join(",");
   return [
     resourceName(kind),

@@ -72,7 +72,7 @@ class IndexTable {
 }
 
 /** Where to find all that satisfies part of a query: under one of `values`, or with `negated` under any other. */
-interface Lookup {
+interface IndexLookup {
   readonly table: IndexTable;
   readonly values: readonly string[];
   readonly negated?: boolean;
@@ -127,8 +127,8 @@ export class Indexes {
   }
 
   /** The ways to narrow a query. That of its own index comes first. */
-  #lookups({ index, owner, namespace }: Query, terms: readonly LabelRequirement[], user: object): Lookup[] {
-    const found: Lookup[] = [];
+  #lookups({ index, owner, namespace }: Query, terms: readonly LabelRequirement[], user: object): IndexLookup[] {
+    const found: IndexLookup[] = [];
     const add = (id: string | Index, indexFunc: IndexFunc, wanted: readonly string[], negated?: boolean): void =>
       void found.push({ table: this.#tableFor(id, user, indexFunc), values: wanted, negated });
     if (index) add(index[0], (object) => this.#callUserIndex(index[0], object), [index[1]]);

@@ -12,7 +12,7 @@ import type { ObjectList, WatchEvent, WriteReport } from "@keelson/client";
 import { Retention, type Rule } from "../retention/retention.ts";
 import { sizeOf, Spares } from "../retention/spares.ts";
 import { VersionMap } from "../retention/version-map.ts";
-import { covers, isSelective, overlaps, passesFilter, selects, storageKey, type Scope } from "../scope/scope.ts";
+import { covers, isSelective, overlaps, passesFilter, selects, storageKey, type WatchScope } from "../scope/scope.ts";
 import type { Change } from "../types.ts";
 import { appliedFields } from "./applied-fields.ts";
 import { logCallbackError } from "./callback-errors.ts";
@@ -50,7 +50,7 @@ export class Store {
   listsBegun = 0;
   /** Readers see, and listeners have had, everything up to this version. Absent until a list is in. */
   version: string | undefined;
-  readonly #scope: Scope;
+  readonly #scope: WatchScope;
   readonly #interner: Interner;
   readonly #log: ThrottledLog;
   readonly #onGrowth: () => void;
@@ -63,7 +63,7 @@ export class Store {
   #skippedTo: string | undefined;
   #everListed = false;
 
-  constructor(scope: Scope, interner: Interner, log: ThrottledLog, onGrowth: () => void) {
+  constructor(scope: WatchScope, interner: Interner, log: ThrottledLog, onGrowth: () => void) {
     this.#scope = scope;
     this.#interner = interner;
     this.#log = log;

@@ -1,13 +1,13 @@
 import { copy } from "@keelson/api";
 import type { KubeObject, ObjectMeta, ThrottledLog } from "@keelson/api";
-import type { Scope } from "../scope/scope.ts";
+import type { WatchScope } from "../scope/scope.ts";
 import { logCallbackError } from "./callback-errors.ts";
 
 const lastApplied = "kubectl.kubernetes.io/last-applied-configuration";
 
 /** The part of an object that a scope keeps. It may share parts with `object`, which is never changed. */
 export function transformObject(
-  scope: Pick<Scope, "kind" | "metadataOnly" | "transform">,
+  scope: Pick<WatchScope, "kind" | "metadataOnly" | "transform">,
   object: KubeObject,
   log: ThrottledLog,
 ): KubeObject {

@@ -30,14 +30,15 @@ export function redactText(text: string): string {
 }
 
 /**
- * A copy without Secrets' values or credentials. A Secret's keys stay. Instances of classes are passed on as they are,
- * so what is published must be parsed JSON.
+ * A copy without Secrets' values or credentials. A Secret's keys stay. Dates, Maps and whatever has `toJSON` are passed
+ * on as they are, so what is published must be parsed JSON.
  */
 export function redact(value: unknown, underSecret = false): unknown {
   if (typeof value === "string") return redactText(value);
   if (typeof value !== "object" || value === null) return value;
   if (Array.isArray(value)) return value.map((item) => redact(item, underSecret));
-  if (![Object.prototype, null].includes(Object.getPrototypeOf(value))) return value;
+  if (Object.prototype.toString.call(value) !== "[object Object]") return value;
+  if (typeof (value as { toJSON?: unknown }).toJSON === "function") return value;
   const { kind, type } = value as { kind?: unknown; type?: unknown };
   // A Secret on its way to the server, or in a list, has no kind.
   const isSecret =

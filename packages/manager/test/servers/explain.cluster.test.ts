@@ -30,6 +30,7 @@ test("inspect keeps a report's values, and /explain publishes them as redacted J
   void run();
   await settled();
   expect(report("plain")!.report).toStrictEqual({ ...plain, token: "[redacted]" });
+  expect(report("instance")!.report).toEqual({ password: "[redacted]" });
 
   const { explainPort } = await manager.started;
   const { runnables } = (await (await fetch(`http://127.0.0.1:${explainPort!}/explain`)).json()) as Inspection;
