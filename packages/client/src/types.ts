@@ -1,3 +1,7 @@
+// What a client promises. rest/client.ts implements it.
+//
+// Every call has a deadline and takes a signal. A write is sent again only if the server cannot have seen it. A refusal
+// is an `ApiError`, and no usable answer is a `ConnectionError`, which says whether a write may have happened.
 import type {
   Duration,
   DynamicKind,

@@ -24,10 +24,10 @@ const rbacRefusal =
   /is forbidden: User "(?:[^"\\]|\\.)*" cannot (\w+) resource "([\w./-]+)" in API group "([\w.-]*)"(?: in the namespace "([\w.-]+)")?/;
 
 /** Whether a request changes something, or would but for a dry run. */
-export function isWrite(request: ApiRequest | undefined): request is ApiRequest & { verb: WriteVerb } {
+export function isWrite(request: ApiRequest | undefined): request is ApiRequest & { verb: MutatingVerb } {
   return request !== undefined && request.verb !== "get" && request.verb !== "list" && request.verb !== "watch";
 }
-type WriteVerb = Exclude<ApiRequest["verb"], "get" | "list" | "watch">;
+type MutatingVerb = Exclude<ApiRequest["verb"], "get" | "list" | "watch">;
 
 /** Whether the request's objects hold secret data, which the server's texts may quote. */
 export function isSensitive(request: ApiRequest | undefined): boolean {

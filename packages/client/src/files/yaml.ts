@@ -53,7 +53,7 @@ export function* parseYaml(given: string, options: YamlOptions = {}): Generator<
   // Files that were joined by `cat` keep their byte order marks.
   const text = given.replace(/\r\n?/g, "\n").replace(/(^|\n)\uFEFF/g, "$1");
   const lineCounter = new yaml.LineCounter();
-  const reader = new Reader(yaml, lineCounter, options);
+  const reader = new YamlReader(yaml, lineCounter, options);
   const syntax = { schema: "failsafe", uniqueKeys: false, prettyErrors: false, logLevel: "silent" } as const;
   for (const document of yaml.parseAllDocuments(text, { ...syntax, lineCounter })) {
     const [error] = document.errors;
@@ -100,7 +100,7 @@ interface Anchor {
 }
 
 /** Turns syntax trees into values. The library's own `toJS` differs from Go in keys and merges, and knows no places. */
-class Reader {
+class YamlReader {
   readonly #yaml: typeof Yaml;
   readonly #lines: Yaml.LineCounter;
   readonly #options: YamlOptions;

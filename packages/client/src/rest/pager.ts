@@ -6,7 +6,7 @@ import { gunzip } from "../transport/body.ts";
 import type { Reply } from "../transport/transport.ts";
 import type { ApiRequest, ListOptions, ObjectList } from "../types.ts";
 import { asObject } from "./objects.ts";
-import type { Query } from "./paths.ts";
+import type { QueryParams } from "./paths.ts";
 
 const defaultPageSize = 500;
 
@@ -35,7 +35,7 @@ export interface PageBody {
   readonly size?: number;
 }
 
-type FetchPage = (query: Query, signal: AbortSignal) => Promise<PageBody>;
+type FetchPage = (query: QueryParams, signal: AbortSignal) => Promise<PageBody>;
 
 /** The body of a reply that has arrived whole. */
 export async function bufferedPage(reply: Omit<Reply, "decode">, request: ApiRequest): Promise<PageBody> {

@@ -34,10 +34,10 @@ export function objectPath(request: ApiRequest): string {
 }
 
 /** The parameters of a URL. Absent and empty ones are left out. */
-export type Query = Readonly<Record<string, string | number | boolean | undefined>>;
+export type QueryParams = Readonly<Record<string, string | number | boolean | undefined>>;
 
 /** Adds parameters to a path, which may have some already. */
-export function withQuery(path: string, query: Query): string {
+export function withQuery(path: string, query: QueryParams): string {
   let separator = path.includes("?") ? "&" : "?";
   for (const name in query) {
     const value = query[name];

@@ -1,9 +1,9 @@
-import { isFields, type KubeObject } from "@keelson/api";
+import { isFields, jittered, type KubeObject } from "@keelson/api";
 import { maxEventSize, type DecodedEvent, type EventDecoder } from "../codec/codec.ts";
 import { unreadable } from "../errors/errors.ts";
 import { errorOfStatus } from "../errors/status.ts";
 import type { Attempt, ResponseStream } from "../transport/attempt.ts";
-import type { RequestScope, Cancellation } from "../transport/request-scope.ts";
+import type { RequestLifetime, Cancellation } from "../transport/request-lifetime.ts";
 import type { Transport } from "../transport/transport.ts";
 import type { HttpConnection } from "../transport/undici.ts";
 import type { ApiRequest, WatchEvent, WatchOptions } from "../types.ts";
@@ -23,7 +23,7 @@ export class Watch implements ResponseStream, AsyncIterableIterator<WatchEvent<K
   readonly #waiters: { resolve(result: Result): void; reject(error: unknown): void }[] = [];
   #decoder!: EventDecoder;
   #backlog = 0;
-  #scope!: RequestScope;
+  #scope!: RequestLifetime;
   #attempt!: Attempt;
   #lifetime = 0;
   #retiring = false;
@@ -37,10 +37,10 @@ export class Watch implements ResponseStream, AsyncIterableIterator<WatchEvent<K
     this.#options = { metadataOnly, abridged };
   }
 
-  prepare(scope: RequestScope, connection: HttpConnection, path: string): string {
+  prepare(scope: RequestLifetime, connection: HttpConnection, path: string): string {
     const { silence, direct } = this.#transport.settings;
     // Without pings, or where a proxy may answer them, the only sign of life that a quiet watch can give is its end.
-    const seconds = connection.multiplexed && direct ? 300 + Math.random() * 300 : (silence * 0.7) / 1000;
+    const seconds = connection.multiplexed && direct ? jittered(300, [1, 2]) : (silence * 0.7) / 1000;
     const timeoutSeconds = Math.max(1, Math.floor(seconds));
     this.#scope = scope;
     this.#lifetime = timeoutSeconds * 1000 + silence / 2;

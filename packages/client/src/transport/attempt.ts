@@ -2,7 +2,7 @@ import type { Dispatcher } from "undici";
 import type { Codec } from "../codec/codec.ts";
 import { codecOfReply } from "../codec/negotiate.ts";
 import { BufferedBody } from "./body.ts";
-import type { RequestScope } from "./request-scope.ts";
+import type { RequestLifetime } from "./request-lifetime.ts";
 import { wasUnprocessed, type HttpConnection, type InFlightRequest } from "./undici.ts";
 
 const maxErrorBodySize = 2 ** 23;
@@ -13,7 +13,7 @@ export type ReplyHeaders = Readonly<Record<string, string | string[] | undefined
 /** Takes the body of a successful reply as it arrives, as a watch does. Once open it owns the scope, and ends it. */
 export interface ResponseStream {
   /** Prepares for an attempt on this connection, and gives the path for it. */
-  prepare(scope: RequestScope, connection: HttpConnection, path: string): string;
+  prepare(scope: RequestLifetime, connection: HttpConnection, path: string): string;
   /** The server has accepted the request. */
   open(attempt: Attempt): void;
   data(chunk: Buffer): void;

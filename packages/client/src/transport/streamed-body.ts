@@ -2,7 +2,7 @@ import { pipeline, Readable } from "node:stream";
 import { unreadable } from "../errors/errors.ts";
 import type { ApiRequest } from "../types.ts";
 import type { Attempt, ResponseStream } from "./attempt.ts";
-import type { RequestScope } from "./request-scope.ts";
+import type { RequestLifetime } from "./request-lifetime.ts";
 import type { Transport } from "./transport.ts";
 import type { HttpConnection } from "./undici.ts";
 
@@ -11,7 +11,7 @@ export class StreamedBody implements ResponseStream {
   readonly #transport: Transport;
   readonly #sent: { readonly request: ApiRequest; readonly inDoubt: true };
   readonly #body = new Readable({ objectMode: true, highWaterMark: 8, read: () => this.#attempt.resume() });
-  #scope!: RequestScope;
+  #scope!: RequestLifetime;
   #attempt!: Attempt;
   #timeout = 0;
   #failure: { readonly error: unknown } | undefined;
@@ -21,7 +21,7 @@ export class StreamedBody implements ResponseStream {
     this.#sent = { request, inDoubt: true };
   }
 
-  prepare(scope: RequestScope, _connection: HttpConnection, path: string): string {
+  prepare(scope: RequestLifetime, _connection: HttpConnection, path: string): string {
     this.#scope = scope;
     this.#timeout = scope.remaining;
     return path;

@@ -1,5 +1,5 @@
 // HTTP to one server. `Transport.send` is the retry loop: each `Attempt` takes a connection from a `Pool`, within the
-// deadline and signals of one `RequestScope`.
+// deadline and signals of one `RequestLifetime`.
 //
 // - A write is sent again only if the server cannot have acted on it. Otherwise the request is marked `inDoubt`.
 // - The `beforeSend` hooks run as each attempt is written, with nothing awaited in between.
@@ -14,7 +14,7 @@ import type { ApiRequest, CallOptions } from "../types.ts";
 import { Attempt, type ResponseStream } from "./attempt.ts";
 import { retryAfter } from "./headers.ts";
 import { Pool, type PoolKind, type PoolSettings } from "./pool.ts";
-import { RequestScope, ActiveRequests, Cancellation } from "./request-scope.ts";
+import { RequestLifetime, ActiveRequests, Cancellation } from "./request-lifetime.ts";
 import { isParserError, isSilence, type HttpConnection } from "./undici.ts";
 import type { Warnings } from "./warnings.ts";
 
@@ -106,7 +106,7 @@ export class Transport {
     const { credentials, limiter } = this.settings;
     const timeout = options?.timeout === undefined ? this.settings.timeout : parseDuration(options.timeout);
     const signals = options?.signal ? [...client.signals, options.signal] : client.signals;
-    const scope = new RequestScope(this.#active, signals, timeout);
+    const scope = new RequestLifetime(this.#active, signals, timeout);
     if (this.#closed) scope.cancel("closed");
     const pool = this.#pools[http.stream ? "watch" : client.urgent ? "urgent" : "call"];
     let streaming = false;
@@ -189,7 +189,7 @@ export class Transport {
     return failureOf(http, problem, { cause: isParserError(error) ? undefined : error });
   }
 
-  async #waitForToken(scope: RequestScope, ms: number): Promise<void> {
+  async #waitForToken(scope: RequestLifetime, ms: number): Promise<void> {
     try {
       await scope.sleep(ms);
     } catch (cancellation) {
@@ -198,7 +198,7 @@ export class Transport {
     }
   }
 
-  async #grow(pool: Pool, scope: RequestScope, http: HttpRequest): Promise<void> {
+  async #grow(pool: Pool, scope: RequestLifetime, http: HttpRequest): Promise<void> {
     try {
       await scope.wait(pool.grow());
     } catch (error) {
@@ -212,7 +212,7 @@ export class Transport {
 
   #startAttempt(
     connection: HttpConnection,
-    scope: RequestScope,
+    scope: RequestLifetime,
     http: HttpRequest,
     client: ClientSettings,
     { authorization }: Credential,
@@ -244,7 +244,7 @@ export class Transport {
   }
 
   /** Waits for credentials. A failure counts as an attempt that got no reply. */
-  async #signIn(scope: RequestScope, http: HttpRequest, options: CallOptions | undefined): Promise<Credential> {
+  async #signIn(scope: RequestLifetime, http: HttpRequest, options: CallOptions | undefined): Promise<Credential> {
     const { credentials, awaitsPlugin, onResponse, host } = this.settings;
     const left = awaitsPlugin && options?.timeout === undefined ? scope.remaining : undefined;
     if (left !== undefined) scope.setDeadline(Infinity);

@@ -12,6 +12,7 @@ export function openTunnel(socket: Socket, proxy: URL, server: URL): Promise<voi
 async function httpConnect(socket: Socket, server: URL, login: string[]): Promise<void> {
   const path = `${server.hostname}:${addressOf(server).port}`;
   const { request } = await import("node:http");
+  assertOpen(socket);
   // Some proxies end their lines with a bare LF.
   const connect = request({ method: "CONNECT", path, createConnection: () => socket, insecureHTTPParser: true });
   connect.setHeader("Host", path).removeHeader("Connection");
@@ -27,12 +28,18 @@ async function socks(socket: Socket, proxy: URL, server: URL, login: string[]): 
     throw new Error("a SOCKS5 user or password is at most 255 bytes");
   const [userId, password] = login;
   const { SocksClient } = await import("socks");
+  assertOpen(socket);
   await SocksClient.createConnection({
     existing_socket: socket,
     proxy: { ...addressOf(proxy), type: 5, userId, password },
     command: "connect",
     destination: addressOf(server),
   }).catch(noTunnel);
+}
+
+/** Neither library notices a socket that closed while it was loading. */
+function assertOpen(socket: Socket): void {
+  if (socket.destroyed) noTunnel(socket.errored ?? new Error("it closed the connection"));
 }
 
 /** Only the message is kept: the errors of `socks` hold the password. */

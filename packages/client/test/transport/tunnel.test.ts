@@ -1,9 +1,10 @@
 import { createServer as createHttp } from "node:http";
-import { createServer, type Socket } from "node:net";
+import { createServer, Socket } from "node:net";
 import { inspect } from "node:util";
 import { expect, test } from "vitest";
 import { ConfigMap } from "@keelson/api/kinds";
 import { connect } from "../../src/index.ts";
+import { openTunnel } from "../../src/transport/tunnel.ts";
 import { failure, kubeconfigOf, listen } from "../support.ts";
 
 /** Reads through a proxy that gives these answers in turn, and then plays the API server itself. */
@@ -59,4 +60,9 @@ test.each([
 test("a password that SOCKS5 cannot carry is refused", async () => {
   const { error } = await through("socks5", ["\x05\x02"], "x".repeat(256));
   expect(error.message).toContain("at most 255 bytes");
+});
+
+test.each(["http", "socks5"])("a %s proxy that has closed before the handshake fails it at once", async (scheme) => {
+  const opening = openTunnel(new Socket().destroy(), new URL(`${scheme}://127.0.0.1:1`), new URL("http://api.test"));
+  await expect(opening).rejects.toThrow("the proxy gave no tunnel: it closed the connection");
 });

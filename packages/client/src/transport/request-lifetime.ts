@@ -3,8 +3,8 @@ import type { Clock } from "@keelson/api";
 /** The calls under way. However many share a signal it has one listener, and none once they have ended. */
 export class ActiveRequests {
   readonly clock: Clock;
-  readonly #all = new Set<RequestScope>();
-  readonly #bySignal = new Map<AbortSignal, Set<RequestScope>>();
+  readonly #all = new Set<RequestLifetime>();
+  readonly #bySignal = new Map<AbortSignal, Set<RequestLifetime>>();
   readonly #onAbort = (event: Event): void => {
     const signal = event.target as AbortSignal;
     for (const scope of this.#bySignal.get(signal) ?? []) scope.cancel("aborted", signal.reason);
@@ -14,19 +14,19 @@ export class ActiveRequests {
     this.clock = clock;
   }
 
-  add(scope: RequestScope, signals: readonly AbortSignal[]): void {
+  add(scope: RequestLifetime, signals: readonly AbortSignal[]): void {
     this.#all.add(scope);
     for (const signal of signals) {
       const scopes = this.#bySignal.get(signal);
       if (scopes) scopes.add(scope);
       else {
-        this.#bySignal.set(signal, new Set<RequestScope>().add(scope));
+        this.#bySignal.set(signal, new Set<RequestLifetime>().add(scope));
         signal.addEventListener("abort", this.#onAbort);
       }
     }
   }
 
-  remove(scope: RequestScope, signals: readonly AbortSignal[]): void {
+  remove(scope: RequestLifetime, signals: readonly AbortSignal[]): void {
     this.#all.delete(scope);
     for (const signal of signals) {
       const scopes = this.#bySignal.get(signal);
@@ -54,7 +54,7 @@ export class Cancellation {
 }
 
 /** The deadline and the signals of one call. It waits for one thing at a time, and must be ended. */
-export class RequestScope {
+export class RequestLifetime {
   cancelled: Cancellation | undefined;
   /** Interrupts what the call is waiting for. */
   onCancel: ((cancellation: Cancellation) => void) | undefined;
