@@ -28,7 +28,8 @@ export class Listeners<Args extends unknown[] = []> {
 
   /** Calls them in the order of adding, except those that are added or removed meanwhile. */
   emit(...args: Args): void {
-    for (const { listener } of (this.#snapshot ??= [...this.#entries])) {
+    this.#snapshot ??= [...this.#entries];
+    for (const { listener } of this.#snapshot) {
       try {
         listener?.(...args);
       } catch (error) {
