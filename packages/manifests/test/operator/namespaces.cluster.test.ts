@@ -1,6 +1,5 @@
 // An operator that is confined to some namespaces, under the rights that its manifests give it and no others.
 import { expect, onTestFinished, test } from "vitest";
-import { dynamicKind } from "@keelson/api";
 import { ConfigMap, Namespace, Role, RoleBinding } from "@keelson/api/kinds";
 import { controller, waiting } from "@keelson/builder";
 import { installCrd, Widget } from "@keelson/builder/test/rig";
@@ -42,8 +41,10 @@ async function confined() {
     return made;
   };
   const manifests = manifestsOf(replica().manager.describe(), { workload: false });
-  const remove = async ({ apiVersion, kind, metadata }: Manifest) =>
-    admin.delete(dynamicKind({ apiVersion, kind, scope: metadata.namespace ? "Namespaced" : "Cluster" }), metadata);
+  const remove = async ({ apiVersion, kind, metadata }: Manifest) => {
+    const served = await admin.discover({ apiVersion, kind });
+    if (served) await admin.delete(served, metadata);
+  };
   onTestFinished(async () => {
     await Promise.all(manifests.map(remove));
     await admin.close();
