@@ -95,3 +95,8 @@ export function resourceName(kind: Pick<Kind, "group" | "plural">): string {
 export function isKind<K extends Kind>(object: KubeObject, kind: K): object is ObjectOf<K> {
   return object.kind === kind.kind && object.apiVersion === kind.apiVersion;
 }
+
+/** Whether two kinds are the same resource, in any version. */
+export function isSameResource(a: Pick<Kind, "group" | "plural">, b: Pick<Kind, "group" | "plural">): boolean {
+  return a.plural === b.plural && a.group === b.group;
+}

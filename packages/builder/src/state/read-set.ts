@@ -1,4 +1,4 @@
-import { deepEqual } from "@keelson/api";
+import { deepEqual, isSameResource } from "@keelson/api";
 import type { Kind, KubeObject, ObjectKey, ObjectMeta } from "@keelson/api";
 import { describe, encodeKey, objectId } from "../types/keys.ts";
 import { StaleReadError } from "../types/outcome.ts";
@@ -181,10 +181,6 @@ export class ReadSet {
 
 function byKey(read: Read): Map<string, KubeObject> {
   return (read.byKey ??= new Map(read.answer.map((object) => [encodeKey(object.metadata), object])));
-}
-
-function isSameResource(a: Kind, b: Kind): boolean {
-  return a.plural === b.plural && a.group === b.group;
 }
 
 function isSameVersion(a: KubeObject | undefined, b: KubeObject | undefined): boolean {

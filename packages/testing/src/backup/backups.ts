@@ -1,10 +1,10 @@
 // Backup and restore of one test's data. What is left out or reordered to match Velero is in velero.ts.
-import { formatKey, resourceName } from "@keelson/api";
+import { formatKey, isSameResource, resourceName } from "@keelson/api";
 import type { Kind, KubeObject, ObjectMeta } from "@keelson/api";
 import { CoreEvent, CustomResourceDefinition, Event, Lease, Namespace, Pod, ReplicaSet } from "@keelson/api/kinds";
 import type { Client } from "@keelson/client";
 import type { Installation } from "../install/installation.ts";
-import { sameResource, removeNamespace, removeObject } from "../cluster/created-objects.ts";
+import { removeNamespace, removeObject } from "../cluster/created-objects.ts";
 import type { CreatedObjects } from "../cluster/created-objects.ts";
 import { ignoring, poll } from "../cluster/poll.ts";
 import { inRestoreOrder, withoutIdentity } from "./velero.ts";
@@ -43,7 +43,7 @@ export class Backups {
 
   /** Whether an object is data. */
   covers(kind: Kind, metadata: ObjectMeta): boolean {
-    if (leftOut.some((each) => sameResource(kind, each)) || this.#installed.has(metadata.uid)) return false;
+    if (leftOut.some((each) => isSameResource(kind, each)) || this.#installed.has(metadata.uid)) return false;
     return this.#created.has(metadata) && !this.#installation.needs(kind, metadata);
   }
 
@@ -88,18 +88,18 @@ export class Backups {
   async empty(): Promise<void> {
     const client = this.#client;
     const items = await this.read();
-    const contents = items.filter(({ kind }) => !sameResource(kind, Namespace));
+    const contents = items.filter(({ kind }) => !isSameResource(kind, Namespace));
     // A controller would replace what goes before its owner.
     for (const turn of [
       (kind: Kind) => !isWorkload(kind),
-      (kind: Kind) => sameResource(kind, ReplicaSet),
+      (kind: Kind) => isSameResource(kind, ReplicaSet),
       isWorkload,
     ]) {
       const removable = contents.filter(({ kind }) => turn(kind));
       await Promise.all(removable.map(({ kind, object }) => removeObject(client, kind, object.metadata)));
     }
     const namespaces = items
-      .filter(({ kind }) => sameResource(kind, Namespace))
+      .filter(({ kind }) => isSameResource(kind, Namespace))
       .map(({ object }) => object.metadata.name);
     await Promise.all(namespaces.map((name) => removeNamespace(client, name, this.#created.namespacedKinds)));
     await poll("the cluster is empty", async () => {
@@ -160,7 +160,7 @@ export function titleOf({ kind, metadata }: KubeObject): string {
 }
 
 function isWorkload(kind: Kind): boolean {
-  return sameResource(kind, ReplicaSet) || sameResource(kind, Pod);
+  return isSameResource(kind, ReplicaSet) || isSameResource(kind, Pod);
 }
 
 function isBuiltIn({ group }: Kind): boolean {

@@ -1,5 +1,5 @@
 // Tracks what a test and its operator create, and removes it afterwards, finalizers or not.
-import { nameSelector, resourceName } from "@keelson/api";
+import { isSameResource, nameSelector, resourceName } from "@keelson/api";
 import type { Kind, KubeObject, ObjectMeta } from "@keelson/api";
 import { CustomResourceDefinition, Event, Namespace, Pod, ReplicaSet, ServiceAccount } from "@keelson/api/kinds";
 import type { ApiRequest, Client, WriteReport } from "@keelson/client";
@@ -30,7 +30,7 @@ export class CreatedObjects {
   /** The namespaces that were created. */
   get namespaces(): string[] {
     return [...this.#objects.values()]
-      .filter(({ kind }) => sameResource(kind, Namespace))
+      .filter(({ kind }) => isSameResource(kind, Namespace))
       .map(({ metadata }) => metadata.name);
   }
 
@@ -73,9 +73,9 @@ export class CreatedObjects {
   async remove(client: Client): Promise<void> {
     const namespaces = new Set(this.namespaces);
     const objects = [...this.#objects.values()].filter(
-      ({ kind, metadata }) => !sameResource(kind, Namespace) && !namespaces.has(metadata.namespace ?? ""),
+      ({ kind, metadata }) => !isSameResource(kind, Namespace) && !namespaces.has(metadata.namespace ?? ""),
     );
-    const isCrd = ({ kind }: { kind: Kind }): boolean => sameResource(kind, CustomResourceDefinition);
+    const isCrd = ({ kind }: { kind: Kind }): boolean => isSameResource(kind, CustomResourceDefinition);
     await Promise.all([
       ...[...namespaces].map((name) => removeNamespace(client, name, this.namespacedKinds)),
       ...objects.filter((each) => !isCrd(each)).map(({ kind, metadata }) => removeObject(client, kind, metadata)),
@@ -98,11 +98,6 @@ export class CreatedObjects {
     const onlyApplied = writer ? writer.operation === "Apply" && others.length === 0 : bare || kind === Namespace.kind;
     return onlyApplied && Date.parse(creationTimestamp) >= this.#since;
   }
-}
-
-/** Whether two kinds are the same resource, in any version. */
-export function sameResource(kind: Pick<Kind, "group" | "plural">, other: Kind): boolean {
-  return kind.group === other.group && kind.plural === other.plural;
 }
 
 /** Removes this very object, finalizers or not. */

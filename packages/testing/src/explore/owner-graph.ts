@@ -1,8 +1,7 @@
-import { resourceName } from "@keelson/api";
+import { isSameResource, resourceName } from "@keelson/api";
 import type { KubeObject } from "@keelson/api";
 import { Namespace } from "@keelson/api/kinds";
 import type { BackupItem } from "../backup/backups.ts";
-import { sameResource } from "../cluster/created-objects.ts";
 import type { IdlePoint } from "./faults.ts";
 
 /** A run's data at one moment: who made each object, and which owns which. */
@@ -32,7 +31,7 @@ export class OwnerGraph {
 
   /** The scenario's objects that own some of the operator's, less Namespaces, which take their content with them. */
   get owners(): BackupItem[] {
-    return this.items.filter(({ kind, object }) => !sameResource(kind, Namespace) && this.#isRoot(object));
+    return this.items.filter(({ kind, object }) => !isSameResource(kind, Namespace) && this.#isRoot(object));
   }
 
   get resources(): Omit<IdlePoint, "after"> {
@@ -59,7 +58,7 @@ export class OwnerGraph {
     };
     const made = new Set(this.children.map(({ object }) => object.metadata.uid));
     const rank = ({ kind, object }: BackupItem): number => {
-      if (sameResource(kind, Namespace)) return -1;
+      if (isSameResource(kind, Namespace)) return -1;
       const builtIn = !kind.group.includes(".");
       return heightOf(object, []) || (builtIn || made.has(object.metadata.uid) ? 0 : 0.5);
     };

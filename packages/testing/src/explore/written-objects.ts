@@ -1,8 +1,7 @@
-import { formatKey, resourceName } from "@keelson/api";
+import { formatKey, isSameResource, resourceName } from "@keelson/api";
 import type { Kind, KubeObject, ObjectKey } from "@keelson/api";
 import { CoreEvent, Event, Lease, ReplicaSet } from "@keelson/api/kinds";
 import type { Client, WriteReport } from "@keelson/client";
-import { sameResource } from "../cluster/created-objects.ts";
 import type { CreatedObjects } from "../cluster/created-objects.ts";
 import { ignoring } from "../cluster/poll.ts";
 
@@ -25,7 +24,7 @@ export class WrittenObjects {
 
   record(report: WriteReport): void {
     const { kind, namespace, subresource } = report.request;
-    if (passing.some((each) => sameResource(kind, each)) || subresource === "token") return;
+    if (passing.some((each) => isSameResource(kind, each)) || subresource === "token") return;
     const stored = report.outcome === "stored" ? report.object.metadata : undefined;
     const name = stored?.name ?? report.request.name;
     this.#places.set(`${resourceName(kind)} ${namespace}`, { kind, namespace });

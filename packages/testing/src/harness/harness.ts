@@ -6,7 +6,7 @@
 import { copyFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { formatDuration, parseDuration, rolledOut } from "@keelson/api";
+import { formatDuration, isSameResource, parseDuration, rolledOut } from "@keelson/api";
 import type { KubeObject } from "@keelson/api";
 import { CoreEvent, Deployment, Event, Lease } from "@keelson/api/kinds";
 import type { Client, WriteReport } from "@keelson/client";
@@ -22,7 +22,7 @@ import type { Installable } from "../install/crds.ts";
 import { describeObjects, describeOperator } from "./diagnosis.ts";
 import { Installation } from "../install/installation.ts";
 import { runKubelet } from "../cluster/kubelet.ts";
-import { sameResource, CreatedObjects } from "../cluster/created-objects.ts";
+import { CreatedObjects } from "../cluster/created-objects.ts";
 import { loadForTest } from "./load.ts";
 import type { LoadContext } from "./load.ts";
 import { ObjectHelpers } from "./objects.ts";
@@ -155,7 +155,7 @@ export class TestHarness extends ObjectHelpers implements Harness {
   async restore(backup: readonly KubeObject[], { order = [] }: RestoreOptions = {}): Promise<void> {
     if (!Array.isArray(backup))
       throw new TypeError("restore needs a list of objects, such as `await t.backup()` gives");
-    const rank = ({ kind }: BackupItem): number => [...order, kind].findIndex((each) => sameResource(kind, each));
+    const rank = ({ kind }: BackupItem): number => [...order, kind].findIndex((each) => isSameResource(kind, each));
     const items = (await this.backups.itemsOf(backup))
       .filter(({ object }) => !isFinished(object))
       .map(({ kind, object }) => ({ kind, object: withoutAddresses(object) }))
@@ -310,8 +310,8 @@ export class TestHarness extends ObjectHelpers implements Harness {
     const { verb, kind, namespace, subresource } = report.request;
     const object = report.outcome === "stored" ? report.object : undefined;
     const name = object?.metadata.name ?? report.request.name;
-    if (sameResource(kind, Event) || sameResource(kind, CoreEvent)) return;
-    if (sameResource(kind, Lease) && name === manager.describe().options.lease.name) return;
+    if (isSameResource(kind, Event) || isSameResource(kind, CoreEvent)) return;
+    if (isSameResource(kind, Lease) && name === manager.describe().options.lease.name) return;
     this.writes.push({ verb, kind: kind.kind, namespace, name, subresource, object });
   }
 

@@ -1,4 +1,4 @@
-import { copy, resolveNamespace, resourceName } from "@keelson/api";
+import { copy, isSameResource, resolveNamespace, resourceName } from "@keelson/api";
 import type { Fields, Kind, Logger, ObjectKey } from "@keelson/api";
 import type { Query } from "@keelson/cache";
 import type { Client } from "@keelson/client";
@@ -110,7 +110,7 @@ export class RequestContext implements AnyContext {
 
   get try(): DryRuns<Tried> {
     const client = (kind: Kind, verb: TryVerb): Client => {
-      if (!this.#deps.access.tries.some(([each, may]) => may === verb && sameResource(each, kind))) {
+      if (!this.#deps.access.tries.some(([each, may]) => may === verb && isSameResource(each, kind))) {
         throw new Error(`This write is not declared. Add .tries(${kind.kind}, ["${verb}"]) to the webhook server.`);
       }
       return this.#deps.client.with({ dryRun: true, signal: this.signal });
@@ -139,7 +139,7 @@ export class RequestContext implements AnyContext {
 
   /** Where to look for a declared kind. */
   #namespaceFor(kind: Kind, given: string | undefined): string | undefined {
-    const reads = this.#deps.access.reads.filter((read) => sameResource(read.kind, kind));
+    const reads = this.#deps.access.reads.filter((read) => isSameResource(read.kind, kind));
     if (reads.length === 0) {
       throw new Error(`Reading ${resourceName(kind)} is not declared. Add .reads(${kind.kind}) to the webhook server.`);
     }
@@ -154,8 +154,4 @@ export class RequestContext implements AnyContext {
     if (namespace || kind.scope === "Cluster") return { name, namespace };
     throw new Error(`The request has no namespace, so ${kind.kind} ${name} needs {namespace, name}.`);
   }
-}
-
-function sameResource(a: Kind, b: Kind): boolean {
-  return a.plural === b.plural && a.group === b.group;
 }
