@@ -1,11 +1,9 @@
-import { createServer } from "node:https";
-import type { AddressInfo } from "node:net";
-import { json } from "node:stream/consumers";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { ownerReference } from "@keelson/api";
-import { ConfigMap, Deployment, MutatingWebhookConfiguration, Role, Secret, Service } from "@keelson/api/kinds";
+import { ConfigMap, Deployment, Role, Secret, Service } from "@keelson/api/kinds";
 import { until } from "@keelson/controlplane/test/support";
 import { controller, waiting } from "../../src/index.ts";
+import { mutateWith } from "../outsiders.ts";
 import { installCrd, newKind, rig, Widget } from "../rig.ts";
 
 const maps = (options?: { adopt: boolean }) =>
@@ -100,38 +98,9 @@ test("drift in atomic lists and maps, keyed lists and schemaless fields is undon
 
 test("values that the server or a webhook rewrites cause no write at rest", async () => {
   const t = await rig();
-  const server = createServer(t.plane.servingCertificate, (request, response) => {
-    void json(request).then((review: any) => {
-      const patch = btoa(
-        JSON.stringify([{ op: "replace", path: "/spec/template/spec/containers/0/image", value: "mirror/web:1" }]),
-      );
-      const answer = { uid: review.request.uid, allowed: true, patchType: "JSONPatch", patch };
-      response.end(JSON.stringify({ apiVersion: review.apiVersion, kind: review.kind, response: answer }));
-    });
-  });
-  await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
-  const hook = await t.create(MutatingWebhookConfiguration, t.namespace, {
-    webhooks: [
-      {
-        name: "mirror.keelson.dev",
-        admissionReviewVersions: ["v1"],
-        sideEffects: "None",
-        clientConfig: {
-          url: `https://127.0.0.1:${(server.address() as AddressInfo).port}`,
-          caBundle: btoa(t.plane.ca),
-        },
-        namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": t.namespace } },
-        rules: [{ apiGroups: ["apps"], apiVersions: ["v1"], resources: ["deployments"], operations: ["*"] }],
-      },
-    ],
-  });
-  onTestFinished(async () => {
-    await t.plane.request(
-      "DELETE",
-      `/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/${hook.metadata.name}`,
-    );
-    server.close().closeAllConnections();
-  });
+  await mutateWith(t, { apiGroups: ["apps"], resources: ["deployments"], operations: ["*"] }, () => [
+    { op: "replace", path: "/spec/template/spec/containers/0/image", value: "mirror/web:1" },
+  ]);
   const container = {
     name: "web",
     image: "web:1",

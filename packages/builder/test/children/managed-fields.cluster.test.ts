@@ -1,18 +1,10 @@
 // Children whose fields have, or had, other managers.
-import { createServer } from "node:https";
-import type { AddressInfo } from "node:net";
-import { json } from "node:stream/consumers";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { ownerReference } from "@keelson/api";
-import {
-  ConfigMap,
-  CustomResourceDefinition,
-  Deployment,
-  MutatingWebhookConfiguration,
-  Secret,
-} from "@keelson/api/kinds";
+import { ConfigMap, CustomResourceDefinition, Deployment, Secret } from "@keelson/api/kinds";
 import { until } from "@keelson/controlplane/test/support";
 import { controller } from "../../src/index.ts";
+import { mutateWith } from "../outsiders.ts";
 import { installCrd, newKind, rig, Widget } from "../rig.ts";
 
 const labels = { app: "web" };
@@ -142,37 +134,9 @@ test("of two variables with one name the last wins, and ports that cannot be one
 
 test("a value that a webhook rewrote during someone else's write is applied again", async () => {
   const { t, runnable } = await applying(ConfigMap, { metadata: { name: "map" }, data: { value: "ours" } });
-  const server = createServer(t.plane.servingCertificate, (request, response) => {
-    void json(request).then(({ apiVersion, kind, request: { uid, options } }: any) => {
-      const rewrite =
-        options.fieldManager === "someone-else" ? [{ op: "replace", path: "/data/value", value: "rewritten" }] : [];
-      const answer = { uid, allowed: true, patchType: "JSONPatch", patch: btoa(JSON.stringify(rewrite)) };
-      response.end(JSON.stringify({ apiVersion, kind, response: answer }));
-    });
-  });
-  await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
-  await t.create(MutatingWebhookConfiguration, t.namespace, {
-    webhooks: [
-      {
-        name: "rewrite.keelson.dev",
-        admissionReviewVersions: ["v1"],
-        sideEffects: "None",
-        clientConfig: {
-          url: `https://127.0.0.1:${(server.address() as AddressInfo).port}`,
-          caBundle: btoa(t.plane.ca),
-        },
-        namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": t.namespace } },
-        rules: [{ apiGroups: [""], apiVersions: ["v1"], resources: ["configmaps"], operations: ["UPDATE"] }],
-      },
-    ],
-  });
-  onTestFinished(async () => {
-    await t.plane.request(
-      "DELETE",
-      `/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/${t.namespace}`,
-    );
-    server.close().closeAllConnections();
-  });
+  await mutateWith(t, { apiGroups: [""], resources: ["configmaps"], operations: ["UPDATE"] }, ({ options }) =>
+    options.fieldManager === "someone-else" ? [{ op: "replace", path: "/data/value", value: "rewritten" }] : [],
+  );
   await t.start(runnable);
   await until(
     async () => ((await t.edit(ConfigMap, "map", { data: { theirs: "1" } })) as ConfigMap).data!.value === "rewritten",

@@ -7,6 +7,7 @@ import { until } from "@keelson/controlplane/test/support";
 import { crdOf } from "@keelson/manifests";
 import { controller, waiting } from "../../src/index.ts";
 import { installed, kindWith } from "../installed.ts";
+import { statusAsText } from "../outsiders.ts";
 import { pause, rig, Widget } from "../rig.ts";
 
 const slowRetries = { retry: { initial: "1h", max: "1h" } };
@@ -311,20 +312,14 @@ test("null is stored where the schema allows it, and costs no write where the se
 test("an integer beyond 2^53 stays exact beside a null, and in a list that changes", async () => {
   const t = await rig();
   await t.widget("w");
-  const url = `${t.plane.url}/apis/${Widget.apiVersion}/namespaces/${t.namespace}/widgets/w/status`;
-  const { Agent, fetch } = await import("undici");
-  const dispatcher = new Agent({ connect: { ca: t.plane.ca } });
-  const headers = { authorization: `Bearer ${t.plane.token}`, "content-type": "application/merge-patch+json" };
-  const body = '{"status":{"big":9007199254740993,"rows":["gone",{"big":9007199254740995}]}}';
-  await (await fetch(url, { dispatcher, headers, method: "PATCH", body })).text();
+  await statusAsText(t, "w", '{"status":{"big":9007199254740993,"rows":["gone",{"big":9007199254740995}]}}');
   await t.start(
     controller("exact")
       .for(Widget)
       .reports()
       .reconcile((_widget, { status }: any) => void Object.assign(status, { none: null, rows: status.rows.slice(-1) })),
   );
-  expect(await (await fetch(url, { dispatcher, headers })).text()).toContain(
+  expect(await statusAsText(t, "w")).toContain(
     '{"big":9007199254740993,"none":null,"rows":[{"big":9007199254740995}]}',
   );
-  await dispatcher.close();
 });

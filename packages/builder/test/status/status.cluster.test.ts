@@ -3,6 +3,7 @@ import { conditionSet } from "@keelson/api";
 import { CoreEvent, Service } from "@keelson/api/kinds";
 import { until } from "@keelson/controlplane/test/support";
 import { controller, generationChanged, stalled, waiting } from "../../src/index.ts";
+import { statusAsText } from "../outsiders.ts";
 import { installCrd, newKind, pause, rig, Widget } from "../rig.ts";
 
 const slowRetries = { retry: { initial: "1h", max: "1h" } };
@@ -166,21 +167,14 @@ test("an object that does not fit the schema is reported alone", async () => {
 test("an integer beyond 2^53 that a patch does not touch stays exact", async () => {
   const t = await rig();
   await t.widget("w");
-  const url = `${t.plane.url}/apis/${Widget.apiVersion}/namespaces/${t.namespace}/widgets/w/status`;
-  const { Agent, fetch } = await import("undici");
-  const dispatcher = new Agent({ connect: { ca: t.plane.ca } });
-  const headers = { authorization: `Bearer ${t.plane.token}`, "content-type": "application/merge-patch+json" };
-  await (
-    await fetch(url, { dispatcher, headers, method: "PATCH", body: '{"status":{"big":9007199254740993}}' })
-  ).text();
+  await statusAsText(t, "w", '{"status":{"big":9007199254740993}}');
   await t.start(
     controller("exact")
       .for(Widget)
       .reports("Ready")
       .reconcile(() => {}),
   );
-  expect(await (await fetch(url, { dispatcher, headers })).text()).toMatch(/"big":9007199254740993,.*"Ready"/);
-  await dispatcher.close();
+  expect(await statusAsText(t, "w")).toMatch(/"big":9007199254740993,.*"Ready"/);
 });
 
 test("a field that is new on every run is reported", async () => {
