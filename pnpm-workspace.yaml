@@ -4,3 +4,6 @@ packages:
   - examples
 # A package's tests may use the packages above it.
 ignoreWorkspaceCycles: true
+# esbuild finds its program without its install script.
+allowBuilds:
+  esbuild: false

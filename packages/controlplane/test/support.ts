@@ -1,8 +1,10 @@
 // Small helpers for every package's tests.
+import { execFile } from "node:child_process";
 import { randomBytes, randomInt } from "node:crypto";
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
 import { onTestFailed } from "vitest";
 import type { SharedControlPlane } from "../src/index.ts";
 
@@ -77,4 +79,10 @@ export async function freshNamespace(plane: SharedControlPlane, prefix?: string)
   const name = uniqueName(prefix);
   await plane.request("POST", "/api/v1/namespaces", { metadata: { name } });
   return name;
+}
+
+/** The folder that holds a real tool's programs, which `hack/tool` fetches or builds the first time. */
+export async function toolFolder(name: string): Promise<string> {
+  const { stdout } = await promisify(execFile)(fileURLToPath(new URL("../../../hack/tool", import.meta.url)), [name]);
+  return stdout.trim();
 }
