@@ -13,6 +13,11 @@ export interface ReconcileObserver {
    */
   wrote(verb: string, kind: Kind, before: KubeObject | undefined, after: KubeObject): void;
   deleted(kind: Kind, object: KubeObject): void;
+  /**
+   * A step starts: calls `work` at once, and settles as it does, which is the step's end. `reads` says that the step
+   * changes nothing. `name` is shown to people, and a controller's first 50 names are metric labels.
+   */
+  step<T>(name: string, reads: boolean, work: () => Promise<T>): Promise<T>;
   /** These are now all the children that name the key, and that no owner controls. */
   foundOrphans(orphans: readonly OrphanReport[]): void;
   /** A child that may have been reported as an orphan of `ownerKey` is none any more. */

@@ -2,7 +2,7 @@ import { formatKey } from "@keelson/api";
 import type { Kind, KubeObject, Logger } from "@keelson/api";
 import type { ReconcileEnv } from "../types/env.ts";
 import { decodeKey, describe } from "../types/keys.ts";
-import type { OrphanReport, ReconcileResult, RunReport } from "../types/report.ts";
+import type { OrphanReport, ReconcileResult, RunReport, StepReport } from "../types/report.ts";
 import type { ReconcileRequest } from "../types/triggers.ts";
 import type { ReconcileHistory } from "./history.ts";
 import type { HotLoopDetector } from "./hot-loop.ts";
@@ -31,6 +31,7 @@ export class ReportingObserver implements ReconcileObserver {
   readonly #sinks: Sinks;
   readonly #reads: string[] = [];
   readonly #writes: string[] = [];
+  #steps: { -readonly [Field in keyof StepReport]: StepReport[Field] }[] | undefined;
 
   constructor(request: ReconcileRequest, log: Logger, env: ReconcileEnv, sinks: Sinks) {
     this.began = env.clock.monotonic();
@@ -43,14 +44,23 @@ export class ReportingObserver implements ReconcileObserver {
 
   /** The reconcile so far. */
   get report(): Omit<RunReport, keyof ReconcileResult> {
+    const seconds = this.#elapsed();
     return {
       key: formatKey(decodeKey(this.#request.key)),
       cause: this.#request.cause,
       startedAt: new Date(this.#startedAt).toISOString(),
-      seconds: (this.#env.clock.monotonic() - this.began) / 1000,
+      seconds,
       reads: [...this.#reads],
       writes: [...this.#writes],
+      steps: this.#steps?.map((step) => ({
+        ...step,
+        seconds: step.result === "running" ? seconds - step.at : step.seconds,
+      })),
     };
+  }
+
+  #elapsed(): number {
+    return (this.#env.clock.monotonic() - this.began) / 1000;
   }
 
   read(what: string): void {
@@ -74,6 +84,21 @@ export class ReportingObserver implements ReconcileObserver {
 
   deleted(kind: Kind, object: KubeObject): void {
     note(this.#writes, `delete ${describe(kind, object.metadata)}`);
+  }
+
+  async step<T>(name: string, reads: boolean, work: () => Promise<T>): Promise<T> {
+    const steps = (this.#steps ??= []);
+    if (steps.push({ name, reads, at: this.#elapsed(), seconds: 0, result: "running" }) > mostNotes) steps.shift();
+    const step = steps.at(-1)!;
+    let result: StepReport["result"] = "failed";
+    try {
+      const value = await work();
+      result = "done";
+      return value;
+    } finally {
+      step.result = result;
+      step.seconds = this.#elapsed() - step.at;
+    }
   }
 
   foundOrphans(orphans: readonly OrphanReport[]): void {

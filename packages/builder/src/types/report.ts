@@ -8,6 +8,17 @@ export interface ReconcileResult {
   readonly message?: string;
 }
 
+/** One `ctx.step` of a run. */
+export interface StepReport {
+  readonly name: string;
+  /** It only looks, and changes nothing. */
+  readonly reads: boolean;
+  /** When it began, in seconds since the run did. */
+  readonly at: number;
+  readonly seconds: number;
+  readonly result: "running" | "done" | "failed";
+}
+
 /** One run of a controller for one key. It names objects and never holds their contents. */
 export interface RunReport {
   readonly key: string;
@@ -17,6 +28,8 @@ export interface RunReport {
   readonly seconds: number;
   readonly reads: readonly string[];
   readonly writes: readonly string[];
+  /** The latest 50, oldest first. Absent if it had none. */
+  readonly steps?: readonly StepReport[];
   readonly result: RunResult;
   readonly reason?: string;
   readonly message?: string;
