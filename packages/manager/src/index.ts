@@ -20,6 +20,7 @@
 //   tls/             Issues certificates
 export * from "./runnable/gate.ts";
 export type * from "./runnable/runnable.ts";
+export type * from "./runnable/step.ts";
 export { issueCertificate } from "./tls/certificate.ts";
 export type { CertificateRequest, KeyPair } from "./tls/certificate.ts";
 export type { LogDestination } from "./observability/log.ts";

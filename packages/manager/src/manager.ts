@@ -34,6 +34,7 @@ import { allSpecs } from "./runnable/selection.ts";
 import type { Registrations } from "./runnable/selection.ts";
 import { register, specOf } from "./runnable/spec.ts";
 import type { Addable } from "./runnable/spec.ts";
+import type { StepInterceptor } from "./runnable/step.ts";
 import { assertCheckName, checksOf } from "./servers/checks.ts";
 import type { Probe } from "./servers/checks.ts";
 import { publishable, serveExplain } from "./servers/explain.ts";
@@ -87,6 +88,7 @@ export class Manager implements ManagerHandle {
   #runtime: ManagerRuntime | undefined;
   /** Counts the writes to its cluster, apart from those to the Lease. */
   #writes = 0;
+  #interceptStep: StepInterceptor | undefined;
   #failure: { readonly error: unknown } | undefined;
 
   /** Checks the options. Nothing is opened before `run`. */
@@ -224,6 +226,12 @@ export class Manager implements ManagerHandle {
     return this.#writeListeners.add(listener);
   }
 
+  /** Puts a test tool between each `ctx.step` and its function. Call it before `run`. */
+  interceptSteps(interceptor: StepInterceptor): void {
+    if (this.#state !== "new") throw new Error("Call manager.interceptSteps before it runs");
+    this.#interceptStep = interceptor;
+  }
+
   /**
    * Resolves once the watches hold everything written so far, nothing is about to start or stop, no request is under
    * way and no inspector is busy. Work that waits for a timer does not count. Rejects if the manager stops first.
@@ -359,6 +367,7 @@ export class Manager implements ManagerHandle {
       clock: clock ?? systemClock,
       flags: () => this.#flagValues(),
       manager: this,
+      interceptStep: this.#interceptStep,
     });
     return { description, cluster, elector, supervisor };
   }

@@ -12,6 +12,7 @@ import type {
 import type { Clock, Declarations, Kind, KubeObject, Logger, Permission, Placement } from "@keelson/api";
 import type { Cache, Reader } from "@keelson/cache";
 import type { Client } from "@keelson/client";
+import type { StepInterceptor } from "./step.ts";
 
 /** What a runnable may know of its operator, with or without a cluster. */
 export interface OperatorInfo extends Placement {
@@ -213,4 +214,8 @@ export interface RunContext {
   expose(inspector: Inspector): void;
   /** Calls `work` so that an unhandled rejection or exception that comes from it is logged to `log`. */
   attribute<T>(log: Logger, work: () => T): T;
+  /** Throws once the client would refuse a write, as when the lease is in doubt. Call it just before acting elsewhere. */
+  checkFence(): void;
+  /** Set only by test tools. */
+  readonly interceptStep?: StepInterceptor;
 }

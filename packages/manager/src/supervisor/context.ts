@@ -12,7 +12,7 @@ const readVerbs: ReadonlySet<string> = new Set(["get", "list", "watch"]);
  * `forceSignal` is aborted, and no write once the fence is invalid.
  */
 export function createContext(
-  { cluster, description, metrics, clock, flags, election, logContext }: SupervisorOptions,
+  { cluster, description, metrics, clock, flags, election, logContext, interceptStep }: SupervisorOptions,
   { managed, stop, force, fence, inspectors }: Execution,
   manager: RunContext["manager"],
 ): [RunContext, () => Promise<void>] {
@@ -92,6 +92,11 @@ export function createContext(
       if (!ended) inspectors.push(inspector);
     },
     attribute: (to, work) => logContext.run(to, work),
+    checkFence() {
+      force.signal.throwIfAborted();
+      if (fence && !fence.isValid()) throw fence.signal.reason;
+    },
+    interceptStep,
   };
 
   async function dispose(): Promise<void> {

@@ -20,7 +20,7 @@ import type { RunnableSpec } from "../runnable/spec.ts";
 import { CacheWarmup } from "./warmup.ts";
 
 /** What a supervisor and its runnables work with. */
-export interface SupervisorOptions extends Pick<RunContext, "log" | "metrics" | "clock" | "election"> {
+export interface SupervisorOptions extends Pick<RunContext, "log" | "metrics" | "clock" | "election" | "interceptStep"> {
   readonly cluster: ConnectedCluster;
   readonly description: Description;
   readonly registrations: Registrations;
