@@ -6,7 +6,7 @@ import { ConfigMap } from "keelson/kinds";
 import { explore, startOperator } from "keelson/testing";
 import type { Harness, HarnessOptions } from "keelson/testing";
 import { expect, test, vi } from "vitest";
-import { rounds, seeded } from "../../../packages/controlplane/test/support.ts";
+import { long } from "../../../packages/controlplane/test/support.ts";
 import { halves } from "../../../e2e/support/faults.ts";
 import { configKey, findType, typeOf } from "../src/configs.ts";
 import {
@@ -348,7 +348,7 @@ test("the six controllers have their own worker counts", async () => {
   ]);
 });
 
-test.for(halves)("an install and a rolling update survive %s", async ([, only]) => {
+test.runIf(long).for(halves)("an install and a rolling update survive %s", async ([, only]) => {
   const pair = ["c1", "c2"];
   const scenario = async (t: Harness) => {
     const rolloutStrategy = rollingUpdate(1);
@@ -373,8 +373,6 @@ test.for(halves)("an install and a rolling update survive %s", async ([, only]) 
     ...hubOptions,
     before: (t) => addClusters(t, pair),
     only,
-    sample: rounds(3, Infinity),
-    seed: seeded().seed,
   });
   expect(passed).not.toEqual([]);
 });

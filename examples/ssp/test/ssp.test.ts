@@ -16,7 +16,7 @@ import { startControlPlane } from "keelson/controlplane";
 import { explore, markPodReady, startOperator } from "keelson/testing";
 import type { Harness, HarnessOptions } from "keelson/testing";
 import { afterAll, expect, test } from "vitest";
-import { rounds, seeded } from "../../../packages/controlplane/test/support.ts";
+import { long } from "../../../packages/controlplane/test/support.ts";
 import { halves } from "../../../e2e/support/faults.ts";
 import { DataSource, Infrastructure, PrometheusRule, ServiceMonitor, SSP, Template } from "../src/kinds.ts";
 import operator from "../src/operator.ts";
@@ -212,7 +212,7 @@ test("uninstall: the annotated objects go before the SSP, and the rest with it",
   expect(await t.exists(Service, "ssp-operator-metrics")).toBe(true);
 });
 
-test.for(halves)("it survives %s", async ([, only]) => {
+test.runIf(long).for(halves)("it survives %s", async ([, only]) => {
   const { passed } = await explore(
     operator,
     async (t) => {
@@ -222,7 +222,7 @@ test.for(halves)("it survives %s", async ([, only]) => {
       await t.delete(ClusterRole, "template:view");
       await t.eventually(async () => expect(await state(t)).toBe("Deployed Available"));
     },
-    { ...cluster(), controlPlane, kubelet: true, only, sample: rounds(3, Infinity), seed: seeded().seed },
+    { ...cluster(), controlPlane, kubelet: true, only },
   );
   expect(passed).not.toEqual([]);
 });

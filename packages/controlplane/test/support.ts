@@ -38,9 +38,12 @@ export async function until<T>(
   }
 }
 
+/** Whether this is `hack/test --long`. */
+export const long: boolean = process.env.KEELSON_LONG === "1";
+
 /** `all` under `hack/test --long`, else `few`. */
 export function rounds(few: number, all: number): number {
-  return process.env.KEELSON_LONG === "1" ? all : few;
+  return long ? all : few;
 }
 
 export interface Random {
