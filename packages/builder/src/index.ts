@@ -5,6 +5,7 @@
 //   builder/      The chain, which only collects a spec
 //   controller/   The loop: work queue, rate limiter, workers and timeouts. start.ts puts everything together
 //   reconcile/    One reconcile from top to bottom: the finalizer, the call of the user's function, and `ctx`
+//   steps/        `ctx.step`: a call to something outside the cluster
 //   sharding/     Which keys are ours (`KeyAssignment`), and how an object passes to another process
 //   status/       The status and its conditions, written once at the end of a reconcile
 //   children/     `ctx.apply`, `create`, `prune` and `delete` of children; when an apply can be skipped
@@ -45,4 +46,5 @@ export type {
   RunReport,
   RunResult,
 } from "./types/report.ts";
+export type { StepFunction, StepOptions } from "./types/step.ts";
 export type { Lookup, Mapper, Predicate, Source, Target } from "./types/triggers.ts";

@@ -3,6 +3,7 @@
 // A key has one reconcile at a time, and an event during that causes another. The event of a key's own write causes
 // none. A key that fails backs off, whatever it asked for. Nothing here knows where events come from (triggers/) or
 // what a reconcile does (reconcile/); start.ts connects them.
+import { randomUUID } from "node:crypto";
 import { Pace } from "@keelson/api";
 import { ReportingObserver } from "../observe/reporting-observer.ts";
 import type { Sinks } from "../observe/reporting-observer.ts";
@@ -79,9 +80,10 @@ export class Controller {
   async #process(request: ReconcileRequest): Promise<void> {
     const { env, deps, sinks, queue, rateLimiter, workers, enqueue } = this;
     const { key, cause } = request;
-    const log = reconcileLogger(env, deps.spec.primary, key);
+    const id = randomUUID();
+    const log = reconcileLogger(env, deps.spec.primary, key, id);
     const observer = new ReportingObserver(request, log, env, sinks);
-    const state = new ReconcileState(request, { failures: rateLimiter.failures(key), env, log, observer, enqueue });
+    const state = new ReconcileState(request, { id, failures: rateLimiter.failures(key), env, log, observer, enqueue });
     // Until the replies are in, nobody can tell the events of its own writes from others', so all wait.
     const takeOthersEvents = deps.ownWrites.defer(key);
     workers.add(state, observer);
@@ -93,7 +95,7 @@ export class Controller {
     deps.dependencies.replace(key, state.subscriptions);
     if (ended) observer.finished(ended, state.requeueAfter);
     this.#requeue(request, ended, state.requeueAfter);
-    if (state.progress.abandoned) await waitForAbandoned(deps, state);
+    if (state.progress.goesOn) await waitForAbandoned(deps, state);
     workers.delete(key);
     for (const trigger of takeOthersEvents()) queue.add(key, trigger.cause, trigger.priority);
     queue.done(key, rateLimiter.eventDelay(key));

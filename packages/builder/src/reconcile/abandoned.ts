@@ -10,19 +10,22 @@ import type { ReconcileDeps } from "./reconcile.ts";
 const reminder = { initial: 30_000, max: 600_000 };
 
 /**
- * After a reconcile that abandoned the user's function: waits until that has returned. Meanwhile it only reports, since
+ * After a reconcile that abandoned the user's function, or a step's: waits until that has returned. Meanwhile it only reports, since
  * a finalizer or a claim on the object must stay for as long as the function may act.
  */
 export async function waitForAbandoned(shared: ReconcileDeps, state: ReconcileState): Promise<void> {
   const { env, log, progress } = state;
   const deps = { ...shared, state, writer: new ObjectWriter(state, shared) };
   const returned = new AbortController();
-  void progress.abandoned!.then(() => returned.abort());
+  void progress.quiet().then(() => returned.abort());
   for (let reports = 0; ; reports++) {
     progress.awaitingAbandoned = true;
     await sleep(env.clock, backoffDelay(reminder, reports), returned.signal);
     progress.awaitingAbandoned = false;
-    if (returned.signal.aborted) return log.info("The function that overran its timeout has returned");
+    if (returned.signal.aborted) {
+      if (progress.abandoned || reports > 0) log.info("The function that overran its timeout has returned");
+      return;
+    }
     if (env.signal.aborted) continue;
     const object = deps.access.primary?.get(state.key);
     const result = reportFailure(state, object, overrunError(state));

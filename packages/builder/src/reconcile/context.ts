@@ -15,7 +15,7 @@ import type {
   Logger,
 } from "@keelson/api";
 import type { Client, DeleteOptions } from "@keelson/client";
-import type { EventRecorder, Gate, OperatorInfo, Runnable } from "@keelson/manager";
+import type { EventRecorder, Gate, Metrics, OperatorInfo, Runnable } from "@keelson/manager";
 import type { ChildDeps } from "../children/apply.ts";
 import { Children } from "../children/children.ts";
 import { getTracked, listTracked } from "../objects/reader.ts";
@@ -28,9 +28,11 @@ import type { ReconcileState } from "../state/state.ts";
 import { redactConditions } from "../status/conditions.ts";
 import { statusOf } from "../status/draft.ts";
 import type { StatusDraft } from "../status/draft.ts";
+import { runStep } from "../steps/step.ts";
 import type { KindQuery } from "../triggers/dynamic-watches.ts";
 import type { ListQuery, Live, PermittedContext, WriteVerb } from "../types/context.ts";
 import { decodeKey, describe } from "../types/keys.ts";
+import type { StepFunction, StepOptions } from "../types/step.ts";
 import type { Target } from "../types/triggers.ts";
 import { PendingCalls } from "./pending-calls.ts";
 
@@ -66,6 +68,14 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
   /** Closes a context, and waits for the calls that were not awaited. Gives their failures, and what it kept. */
   static async end(context: ReconcileContext): Promise<{ failures: unknown[]; kept: string[] }> {
     return { failures: await context.#calls.end(), kept: context.#kept };
+  }
+
+  get id(): string {
+    return this.#state.id;
+  }
+
+  get metrics(): Metrics {
+    return this.#state.env.metrics;
   }
 
   get signal(): AbortSignal {
@@ -177,6 +187,11 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
       state.observer.read(`discovery of ${name}${kind ? "" : " (absent)"}`);
       return kind;
     });
+  }
+
+  step<T>(name: string, ...rest: [StepFunction<T>] | [StepOptions, StepFunction<T>]): Promise<T> {
+    const [options, work] = rest.length === 2 ? rest : [{}, rest[0]];
+    return this.#track("ctx.step", [name], () => runStep(this.#state, name, options, work));
   }
 
   setCondition(condition: Condition): void {

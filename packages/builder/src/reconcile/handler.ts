@@ -79,8 +79,9 @@ async function invoke(deps: ContextDeps, ctx: ReconcileContext, call: () => unkn
 
 /** The error of a reconcile whose function has been abandoned. */
 export function overrunError({ signal, progress }: ReconcileState): Error {
+  const what = progress.abandoned ? (signal.reason as Error).message : "A step took longer than its timeout";
   return new Error(
-    `${(signal.reason as Error).message}, and has not stopped. It waits in ${progress.waitsIn}. ` +
+    `${what}, and has not stopped. It waits in ${progress.waitsIn}. ` +
       "The next run cannot begin until it returns: pass ctx.signal to whatever it waits for",
   );
 }

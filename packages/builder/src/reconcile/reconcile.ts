@@ -40,7 +40,7 @@ type Reconciliation = ReconcileDeps & { readonly state: ReconcileState; readonly
 export async function reconcileKey(shared: ReconcileDeps, state: ReconcileState): Result {
   const deps = { ...shared, state, writer: new ObjectWriter(state, shared) };
   const result = await attempt(deps);
-  if (!state.readSet.mustRestart || state.env.forceSignal.aborted) return result;
+  if (!state.readSet.mustRestart || state.env.forceSignal.aborted || state.progress.goesOn) return result;
   state.observer.read(`again from the server, since ${state.readSet.refutation}`);
   state.readSet = state.readSet.restart(state.failures);
   return attempt(deps);

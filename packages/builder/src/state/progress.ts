@@ -14,6 +14,27 @@ export class Progress {
   /** Set while an abandoned reconcile has been reported, and does nothing but wait for its function. */
   awaitingAbandoned = false;
   readonly #calls = new Set<{ readonly name: string; readonly args: readonly unknown[] }>();
+  /** The steps that have ended, and whose functions may still change something. */
+  #outlasting: Set<Promise<unknown>> | undefined;
+
+  /** Whether code that the reconcile no longer waits for may still act. The key is held meanwhile. */
+  get goesOn(): boolean {
+    return this.abandoned !== undefined || Boolean(this.#outlasting?.size);
+  }
+
+  /** Takes note of a step's function that was told to stop. */
+  outlast(step: string, call: Promise<unknown>): void {
+    const all = (this.#outlasting ??= new Set());
+    const forget = (): boolean => all.delete(returned);
+    const returned: Promise<unknown> = this.track("ctx.step", [step], call).then(forget, forget);
+    all.add(returned);
+  }
+
+  /** Resolves once nothing goes on. */
+  async quiet(): Promise<void> {
+    await this.abandoned;
+    await Promise.all(this.#outlasting ?? []);
+  }
 
   /** Lists a call in `waitsIn` until it has settled. Of its arguments only a kind and a name are ever told. */
   track<T>(name: string, args: readonly unknown[], call: Promise<T>): Promise<T> {

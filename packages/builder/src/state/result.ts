@@ -22,7 +22,8 @@ export function resultOf({ redactor }: ReconcileState, outcome: Outcome | undefi
 export function reportFailure(state: ReconcileState, object: KubeObject | undefined, error: unknown): ReconcileResult {
   const { env, log, failures } = state;
   if (error instanceof WaitingError) return resultOf(state, error.outcome);
-  const message = state.redactor.redact(messageOf(error));
+  const step = state.failedSteps?.get(error);
+  const message = state.redactor.redact(`${step ? `The step "${step}" failed: ` : ""}${messageOf(error)}`);
   const conflict = isApiError(error, "Conflict") || isApiError(error, "AlreadyExists");
   const quiet = error instanceof StaleReadError ? failures < quietRestarts : conflict && failures < quietRetries;
   if (env.forceSignal.aborted || state.readSet.mustRestart || quiet) {
@@ -30,7 +31,7 @@ export function reportFailure(state: ReconcileState, object: KubeObject | undefi
     return { result: "retry", message };
   }
   if (error instanceof TypeError || error instanceof ReferenceError) state.observer.count("panics");
-  log.error({ err: error }, "The reconcile failed");
+  log.error({ err: error, step }, "The reconcile failed");
   if (object) env.events.warning(object, "ReconcileError", message);
   return { result: "failed", reason: "ReconcileError", message };
 }

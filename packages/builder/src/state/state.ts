@@ -1,5 +1,4 @@
 // What one reconcile has read, asked for and is waiting in. It holds no client and no cache.
-import { randomUUID } from "node:crypto";
 import { resolveNamespace } from "@keelson/api";
 import type { Kind, Logger, ObjectKey } from "@keelson/api";
 import { Redactor } from "@keelson/manager";
@@ -12,15 +11,17 @@ import { Progress } from "./progress.ts";
 import { ReadSet } from "./read-set.ts";
 
 /** A logger for one reconcile alone, with controller-runtime's fields. */
-export function reconcileLogger({ log, name }: ReconcileEnv, kind: Kind | undefined, id: string): Logger {
+export function reconcileLogger({ log, name }: ReconcileEnv, kind: Kind | undefined, key: string, id: string): Logger {
   const controller = { controller: name, controllerGroup: kind?.group, controllerKind: kind?.kind };
-  return log.child({ ...controller, ...decodeKey(id), reconcileID: randomUUID() });
+  return log.child({ ...controller, ...decodeKey(key), reconcileID: id });
 }
 
-type Given = "failures" | "env" | "log" | "observer";
+type Given = "id" | "failures" | "env" | "log" | "observer";
 
 /** The state of one reconcile of one key. */
 export class ReconcileState {
+  /** The `reconcileID` of its log lines. */
+  readonly id: string;
   /** The key as the queue holds it. */
   readonly queueKey: string;
   readonly key: ObjectKey;
@@ -40,10 +41,13 @@ export class ReconcileState {
   requeueAfter: number | undefined;
   /** Set while the user's function runs. Otherwise the client's own signal is enough. */
   callSignal: AbortSignal | undefined;
+  /** The name of the step that threw each error. */
+  failedSteps: Map<unknown, string> | undefined;
   readonly #enqueue: Enqueue;
   #abort: AbortController | undefined;
 
   constructor(request: ReconcileRequest, options: Pick<ReconcileState, Given> & { readonly enqueue: Enqueue }) {
+    this.id = options.id;
     this.queueKey = request.key;
     this.key = decodeKey(request.key);
     this.priority = request.priority;

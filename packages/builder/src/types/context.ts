@@ -13,7 +13,8 @@ import type {
 } from "@keelson/api";
 import type { Query } from "@keelson/cache";
 import type { Client, DeleteOptions } from "@keelson/client";
-import type { EventRecorder, Gate, OperatorInfo, Runnable } from "@keelson/manager";
+import type { EventRecorder, Gate, Metrics, OperatorInfo, Runnable } from "@keelson/manager";
+import type { StepFunction, StepOptions } from "./step.ts";
 import type { Target } from "./triggers.ts";
 
 /** A way to write to objects that the controller does not own. */
@@ -120,11 +121,15 @@ export interface ListQuery<T extends KubeObject = KubeObject> extends Query<T> {
 export interface Context<in Grants extends string = never, out Status = unknown> {
   /** Never set: it only carries the type. */
   readonly "~grants"?: (grant: Grants) => void;
+  /** Names this run: it is the `reconcileID` of its log lines. */
+  readonly id: string;
   /** Aborted at the controller's timeout, after the drain timeout, or when the lease is lost. */
   readonly signal: AbortSignal;
   readonly log: Logger;
   readonly clock: Clock;
   readonly events: EventRecorder;
+  /** The operator's metrics. Asking twice for a name gives the same metric. */
+  readonly metrics: Metrics;
   readonly operator: OperatorInfo;
   /** A copy of the current status, whose changes are written however the run ends. It needs `reports`. */
   readonly status: Status;
@@ -247,6 +252,20 @@ export interface Context<in Grants extends string = never, out Status = unknown>
     object: NoInfer<ObjectOf<K>>,
     options?: Pick<DeleteOptions, "propagationPolicy" | "gracePeriodSeconds">,
   ): Promise<void>;
+
+  /**
+   * Calls something outside the cluster, under a deadline, unless the Lease is in doubt. Unless it only `reads`, the
+   * server first confirms all that the run has read, and a dry run ends here. Any step may be repeated by a later run.
+   *
+   * @example
+   * ```ts
+   * const url = `https://cdn.example.com/sites/${site.metadata.uid}`;
+   * const { ok } = await ctx.step("look up site", { reads: true }, (signal) => fetch(url, { signal }));
+   * if (!ok) await ctx.step("upload site", (signal) => fetch(url, { method: "PUT", body: site.spec.html, signal }));
+   * ```
+   */
+  step<T>(name: string, work: StepFunction<T>): Promise<T>;
+  step<T>(name: string, options: StepOptions, work: StepFunction<T>): Promise<T>;
 
   /**
    * Sets a condition in `status`, with the generation and the time of its last transition.

@@ -69,6 +69,8 @@ test("a reconcile runs over a Map, with no manager, cache, client or queue", asy
     events: { normal: ignore, warning: ignore },
     signal,
     forceSignal: signal,
+    metrics: undefined as never,
+    checkFence: ignore,
     attribute: (_log, work) => work(),
   };
   const writes: string[] = [];
@@ -76,6 +78,7 @@ test("a reconcile runs over a Map, with no manager, cache, client or queue", asy
     wrote: (verb, _kind, _before, after) => writes.push(`${verb} ${after.metadata.name}`),
     deleted: (_kind, object) => writes.push(`delete ${object.metadata.name}`),
     read: ignore,
+    step: (_name, _reads, work) => work(),
     foundOrphans: ignore,
     reclaimed: ignore,
     count: ignore,
@@ -99,7 +102,7 @@ test("a reconcile runs over a Map, with no manager, cache, client or queue", asy
       await ctx.prune(Secret);
     };
     const request = { key: "a/owner", cause: "a test", priority: "normal", since: 0 } as const;
-    const state = new ReconcileState(request, { failures: 0, env, log, observer, enqueue: ignore });
+    const state = new ReconcileState(request, { id: "run", failures: 0, env, log, observer, enqueue: ignore });
     return reconcileKey({ ...parts, handler: handler as Handler }, state);
   };
 
