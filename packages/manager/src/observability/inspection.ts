@@ -31,6 +31,8 @@ export interface GateReport {
 export interface WatchReport extends Omit<InformerStatus, "kind" | "error"> {
   /** `plural.group`. */
   readonly resource: string;
+  /** An estimate of the memory that its objects take. Only `/explain` gives it. */
+  readonly bytes?: number;
   readonly error?: string;
 }
 
@@ -43,4 +45,13 @@ export interface Inspection {
   readonly runnables: readonly RunnableReport[];
   readonly gates: readonly GateReport[];
   readonly watches: readonly WatchReport[];
+  /** Only `/explain` gives it. */
+  readonly process?: {
+    /** Its clock, in Unix milliseconds. */
+    readonly now: number;
+    readonly uptimeSeconds: number;
+    readonly cpuSeconds: number;
+    readonly residentBytes: number;
+    readonly heapBytes: number;
+  };
 }

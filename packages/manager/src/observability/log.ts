@@ -61,7 +61,16 @@ function serializeError(error: Error): unknown {
 }
 
 /** The fields by which lines are found. */
-const fixedFields = new Set(["level", "time", "controller", "controllerGroup", "controllerKind", "reconcileID"]);
+const fixedFields = new Set([
+  "level",
+  "time",
+  "controller",
+  "controllerGroup",
+  "controllerKind",
+  "reconcileID",
+  "trace_id",
+  "span_id",
+]);
 
 type Streams = Record<symbol, (LogDestination & { rewrite?(text: string): string }) | undefined>;
 

@@ -8,13 +8,16 @@ import gaugeClass from "prom-client/lib/gauge.js";
 import histogramClass from "prom-client/lib/histogram.js";
 // @ts-expect-error -- likewise
 import registryClass from "prom-client/lib/registry.js";
-import { Listeners } from "@keelson/api";
+import { Listeners, systemClock } from "@keelson/api";
 import type { Metrics } from "../../runnable/runnable.ts";
 
 const Counter = counterClass as typeof Prom.Counter;
 const Gauge = gaugeClass as typeof Prom.Gauge;
 const Histogram = histogramClass as typeof Prom.Histogram;
 const Registry = registryClass as typeof Prom.Registry;
+
+/** A scrape goes on without a refresh that takes longer than this. */
+const longestRefreshMs = 2000;
 
 interface MetricOptions {
   readonly name: string;
@@ -23,17 +26,25 @@ interface MetricOptions {
 
 /** Makes a registry of its own, with the means to fill it. */
 export function createMetrics(): Metrics {
-  const refreshers = new Listeners(() => {
+  const countError = (): void => {
     const help = "Calls of an onScrape function that threw.";
     metrics.counter({ name: "keelson_metrics_refresh_errors_total", help }).inc();
-  });
+  };
+  const refreshers = new Listeners<[pending: Promise<unknown>[]]>(countError);
+  const refreshAll = (): Promise<void> =>
+    new Promise((resolve) => {
+      const pending: Promise<unknown>[] = [];
+      refreshers.emit(pending);
+      const cancel = systemClock.after(longestRefreshMs, resolve);
+      void Promise.all(pending).then(() => (cancel(), resolve()));
+    });
   const registry: Prom.Registry = new (class extends Registry {
-    override metrics(): Promise<string> {
-      refreshers.emit();
+    override async metrics(): Promise<string> {
+      await refreshAll();
       return super.metrics();
     }
-    override getMetricsAsJSON(): ReturnType<Prom.Registry["getMetricsAsJSON"]> {
-      refreshers.emit();
+    override async getMetricsAsJSON(): ReturnType<Prom.Registry["getMetricsAsJSON"]> {
+      await refreshAll();
       return super.getMetricsAsJSON();
     }
   })();
@@ -58,7 +69,11 @@ export function createMetrics(): Metrics {
     counter: (options) => getOrCreate(Counter, options),
     gauge: (options) => getOrCreate(Gauge, options),
     histogram: (options) => getOrCreate(Histogram, options),
-    onScrape: (refresh) => refreshers.add(refresh),
+    onScrape: (refresh) =>
+      refreshers.add((pending) => {
+        const result: unknown = refresh();
+        if (result instanceof Promise) pending.push(result.catch(countError));
+      }),
   };
   return metrics;
 }
