@@ -163,6 +163,18 @@ test("versions, scale, columns and CEL rules reach the server", async () => {
 });
 
 test.each([
+  [[], true, ["Ready", "Reason", "Age"]],
+  [["Size"], true, ["Ready", "Reason", "Size", "Age"]],
+  [["AGE", "Size", "Ready"], true, ["Reason", "AGE", "Size", "Ready"]],
+  [["Size"], false, ["Size", "Age"]],
+  [[], false, undefined],
+])("the columns %j add to the usual ones", (own, kstatus, printed) => {
+  const columns = own.map((name) => ({ name, type: "string" as const, jsonPath: ".metadata.name" }));
+  const [version] = crdOf(defineKind({ ...names(), kstatus, columns })).spec.versions;
+  expect(version!.additionalPrinterColumns?.map(({ name }) => name)).toEqual(printed);
+});
+
+test.each([
   [z.date(), "is a date"],
   [z.tuple([z.string()]), "is a tuple"],
   [z.string().refine(() => true), "has a refinement"],
