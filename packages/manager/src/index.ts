@@ -42,3 +42,6 @@ export { redactText } from "./observability/redact.ts";
 export { Redactor } from "./observability/redactor.ts";
 export { messageOf } from "./observability/error-message.ts";
 export { shardLabel } from "./config/shards.ts";
+export { AccessGuard } from "./rbac/guard.ts";
+export { createLogger } from "./observability/log.ts";
+export { createMetrics } from "./observability/metrics/registry.ts";

@@ -7,6 +7,7 @@ import type {
   Kind,
   Permission,
   PortDeclaration,
+  ReadDeclaration,
   RulePermission,
   WebhookDeclaration,
 } from "@keelson/api";
@@ -35,6 +36,7 @@ export interface Description {
   readonly installs: readonly Kind[];
   /** Every right that it uses, those for its Lease, Events and metrics included. */
   readonly rules: readonly RulePermission[];
+  readonly reads: readonly ReadDeclaration[];
   readonly webhooks: readonly WebhookDeclaration[];
   readonly conversions: readonly ConversionDeclaration[];
   /** The runnables' ports, and `health` and `metrics` where they are on. */
@@ -59,6 +61,7 @@ export function describe(registrations: Registrations, options: ResolvedOptions,
     options,
     installs: options.installs,
     rules: [...new Map(rules.map((rule) => [JSON.stringify(rule), rule])).values()],
+    reads: declared.reads,
     webhooks: declared.webhooks,
     conversions: declared.conversions,
     ports: [...ownPorts, ...declared.ports],
