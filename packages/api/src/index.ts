@@ -34,6 +34,7 @@ export * from "./util/listeners.ts";
 export * from "./util/logger.ts";
 export * from "./util/notifier.ts";
 export * from "./util/pace.ts";
+export * from "./util/tenant.ts";
 export * from "./util/throttled-log.ts";
 export * from "./util/token-bucket.ts";
 export * from "./values/duration.ts";

@@ -1,6 +1,6 @@
 // Turns what set-up declared into the operator's RBAC, webhooks and ports, without a cluster. The manifests are made
 // from this description, so nothing that is added later may need more.
-import { ownNamespace, rulesOf } from "@keelson/api";
+import { developerError, ownNamespace, rulesOf } from "@keelson/api";
 import type {
   ConversionDeclaration,
   Declarations,
@@ -103,8 +103,11 @@ export function assertFits(spec: RunnableSpec, description: Description): void {
   const path = (hook ?? conversion)?.path;
   const need = right ?? (path ? `serve the webhook ${path}` : port && `listen on the port "${port.name}"`);
   if (need === undefined) return;
-  throw new Error(
-    `"${spec.name}" is added after start and needs to ${need}, which nothing declared during set-up. ` +
-      "Pass it, or one like it, to manager.permit in setup",
+  throw developerError(
+    new Error(
+      `"${spec.name}" is added after start and needs to ${need}, which nothing declared during set-up. ` +
+        "Pass it, or one like it, to manager.permit in setup",
+    ),
+    `The operator may not ${need}`,
   );
 }

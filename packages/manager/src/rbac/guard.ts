@@ -1,4 +1,4 @@
-import { allows, resourceName, rulesOf } from "@keelson/api";
+import { allows, developerError, resourceName, rulesOf } from "@keelson/api";
 import type { Access, Kind, Placement, ReadDeclaration, RulePermission } from "@keelson/api";
 import type { ApiRequest } from "@keelson/client";
 
@@ -28,10 +28,13 @@ export class AccessGuard {
     const outside = kind.scope === "Namespaced" && watchNamespaces.length > 0 && !watchNamespaces.includes(namespace!);
     const what = resourceName(kind) + (subresource ? `/${subresource}` : "") + (named ? ` "${named}"` : "");
     if (outside && !namespace && allows(this.#rules, { ...access, namespace: watchNamespaces[0] })) {
-      throw new Error(
-        `"${this.#runnable}" may not ${verb} ${what} in all namespaces, since the operator watches only ` +
-          `${watchNamespaces.join(", ")}. Give each of context.operator.watchNamespaces as the namespace, ` +
-          "or declare the kind as a read and use context.reader",
+      throw developerError(
+        new Error(
+          `"${this.#runnable}" may not ${verb} ${what} in all namespaces, since the operator watches only ` +
+            `${watchNamespaces.join(", ")}. Give each of context.operator.watchNamespaces as the namespace, ` +
+            "or declare the kind as a read and use context.reader",
+        ),
+        `The operator may not ${verb} ${what} in all namespaces`,
       );
     }
     const line =
@@ -39,9 +42,12 @@ export class AccessGuard {
         ? JSON.stringify({ apiGroups: [kind.group], resources: [resource], verbs: [verb] })
         : `{ kind: ${kind.kind}, verbs: ["${verb}"]${subresource ? `, subresource: "${subresource}"` : ""}` +
           `${outside ? `, namespace: "${namespace}"` : ""} }`;
-    throw new Error(
-      `"${this.#runnable}" did not declare that it may ${verb} ${what}${namespace ? ` in ${namespace}` : ""}. ` +
-        `Add ${line} to its permissions, or pass that to manager.permit`,
+    throw developerError(
+      new Error(
+        `"${this.#runnable}" did not declare that it may ${verb} ${what}${namespace ? ` in ${namespace}` : ""}. ` +
+          `Add ${line} to its permissions, or pass that to manager.permit`,
+      ),
+      `The operator may not ${verb} ${what}${namespace ? ` in ${namespace}` : ""}`,
     );
   }
 
