@@ -15,7 +15,7 @@
 //   rbac/            The rights that were declared, and the refusal of the rest
 //   cluster/         One cluster's client, cache and event recorder
 //   config/          Options, flags, environment and files, as typed values
-//   observability/   Logs, redaction, metrics and the types of `inspect()`
+//   observability/   Logs, redaction, metrics, traces, profiles and the types of `inspect()`
 //   runnable/        The contracts: runnable, gate, leadership and child manager
 //   tls/             Issues certificates
 export * from "./runnable/gate.ts";
@@ -23,7 +23,10 @@ export type * from "./runnable/runnable.ts";
 export type * from "./runnable/step.ts";
 export { issueCertificate } from "./tls/certificate.ts";
 export type { CertificateRequest, KeyPair } from "./tls/certificate.ts";
-export type { LogDestination } from "./observability/log.ts";
+export { rewritten, type LogDestination } from "./observability/log.ts";
+export type * from "./runnable/objects.ts";
+export type { ObjectPage, ObjectQuery, ObjectRow } from "./observability/objects.ts";
+export type { IncomingHeaders, Span, SpanAttributes, Tracer } from "./runnable/tracer.ts";
 export { defineOperator, loadOperator } from "./operator/define.ts";
 export type { LoadOptions, Operator } from "./operator/define.ts";
 export { run } from "./operator/main.ts";

@@ -18,6 +18,7 @@ import { createLogger } from "./observability/log.ts";
 import { observeManager } from "./observability/metrics/manager.ts";
 import { observeProcess } from "./observability/metrics/process.ts";
 import { createMetrics } from "./observability/metrics/registry.ts";
+import { loadTracer } from "./observability/tracing/start.ts";
 import { describe } from "./rbac/describe.ts";
 import type { Description } from "./rbac/describe.ts";
 import type {
@@ -40,7 +41,7 @@ import type { Probe } from "./servers/checks.ts";
 import { publishable, serveExplain } from "./servers/explain.ts";
 import { serveMetrics } from "./servers/metrics.ts";
 import { serveProbes } from "./servers/probes.ts";
-import { gateReports, runnableReports, summaryOf } from "./supervisor/reports.ts";
+import { gateReports, objectViews, runnableReports, summaryOf } from "./supervisor/reports.ts";
 import { Supervisor } from "./supervisor/supervisor.ts";
 
 /** The ports that a manager listens on. */
@@ -346,7 +347,8 @@ export class Manager implements ManagerHandle {
     const { log, metrics } = this;
     const { env, clock, connectionClock } = this.#given;
     const options = this.#options;
-    const settings = { options, env, log, metrics, clock: connectionClock ?? systemClock };
+    const tracer = await loadTracer();
+    const settings = { options, env, log, metrics, tracer, clock: connectionClock ?? systemClock };
     const cluster = await ConnectedCluster.connect(settings, options);
     this.#closers.push(() => cluster.close());
     const description = describe(this.#registrations, options, this.#operatorIn(cluster.namespace));
@@ -368,6 +370,7 @@ export class Manager implements ManagerHandle {
       flags: () => this.#flagValues(),
       manager: this,
       interceptStep: this.#interceptStep,
+      tracer,
     });
     return { description, cluster, elector, supervisor };
   }
@@ -395,7 +398,8 @@ export class Manager implements ManagerHandle {
     if (parseAddress(metricsBindAddress))
       opened("metricsPort", await serveMetrics({ address: metricsBindAddress, secure, metrics, client, clock, log }));
     const inspect = (subject?: Subject): Inspection => publishable(this.inspect(subject));
-    if (explainPort) opened("explainPort", await serveExplain({ port: explainPort, inspect, log }));
+    const details = { views: () => objectViews(supervisor), sizes: () => cluster.cache.sizes() };
+    if (explainPort) opened("explainPort", await serveExplain({ port: explainPort, inspect, ...details, log }));
     // Last, so that no probe is answered before the runnables' checks are there.
     if (parseAddress(address)) {
       const healthz = (): Map<string, Check> => checksOf("healthz", runtime, this.#checks.healthz);

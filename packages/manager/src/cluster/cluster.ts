@@ -11,6 +11,7 @@ import type { ManagerOptions, ResolvedOptions } from "../config/options.ts";
 import { messageOf } from "../observability/error-message.ts";
 import type { WatchReport } from "../observability/inspection.ts";
 import { redactText } from "../observability/redact.ts";
+import type { Tracer } from "../runnable/tracer.ts";
 import type { Cluster, ClusterOptions, Metrics } from "../runnable/runnable.ts";
 import { createRecorder } from "./recorder.ts";
 
@@ -19,6 +20,7 @@ interface ClusterSettings extends Pick<ManagerOptions, "env"> {
   readonly options: ResolvedOptions;
   readonly log: Logger;
   readonly metrics: Metrics;
+  readonly tracer?: Tracer;
   readonly clock: Clock;
 }
 
@@ -50,11 +52,17 @@ export class ConnectedCluster implements Cluster {
   #onClose: (() => void) | undefined;
 
   static async connect(settings: ClusterSettings, scope: ClusterScope): Promise<ConnectedCluster> {
-    const { options, env, log, metrics, clock } = settings;
+    const { options, env, log, metrics, tracer, clock } = settings;
     const requests = metrics.counter({
       name: "rest_client_requests_total",
       help: "Requests to API servers, by status code, method and host.",
       labelNames: ["code", "method", "host"],
+    });
+    const latency = metrics.histogram({
+      name: "rest_client_request_duration_seconds",
+      help: "How long calls to API servers took, with their retries, by method and host. Watches are left out.",
+      labelNames: ["verb", "host"],
+      buckets: [0.005, 0.025, 0.1, 0.25, 0.5, 1, 2, 4, 8, 15, 30, 60],
     });
     let cluster: ConnectedCluster;
     const client = await connect({
@@ -66,6 +74,10 @@ export class ConnectedCluster implements Cluster {
       userAgent: options.name,
       fieldManager: options.name,
       rateLimit: options.rateLimit,
+      calls: {
+        start: tracer && ((call) => tracer.request(call)),
+        ended: (verb, host, seconds) => latency.observe({ verb, host }, seconds),
+      },
       onResponse(response) {
         const code = Number(response.code) || undefined;
         requests.inc({ code: code ?? "<error>", method: response.method, host: response.host });

@@ -3,6 +3,7 @@ import type { Logger } from "@keelson/api";
 import { ConfigError, HelpRequested } from "../config/errors.ts";
 import { causesOf, messageOf } from "../observability/error-message.ts";
 import { rewritten } from "../observability/log.ts";
+import { flushSpans, startTracing } from "../observability/tracing/start.ts";
 import type { Manager } from "../manager.ts";
 import { loadOperator } from "./define.ts";
 import type { Operator } from "./define.ts";
@@ -54,6 +55,7 @@ export async function run<Config>(operator: Operator<Config>): Promise<never> {
     return exit(code, process.stderr, redactText(`${operator?.name ?? "keelson"}: ${text.replaceAll("\n", "\n  ")}`));
   }
 
+  await startTracing(manager.operator.name, manager.log);
   try {
     await manager.run(stop.signal);
   } catch (error) {
@@ -68,6 +70,7 @@ export async function run<Config>(operator: Operator<Config>): Promise<never> {
     manager.log.fatal(withStack ? { err: error } : {}, messageOf(error));
     failed = true;
   }
+  await flushSpans(manager.log);
   // Work that would not stop, or a timer of the user's, must not keep the process alive.
   return exit(failed ? 1 : 0, process.stdout);
 }

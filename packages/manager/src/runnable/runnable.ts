@@ -12,6 +12,8 @@ import type {
 import type { Clock, Declarations, Kind, KubeObject, Logger, Permission, Placement } from "@keelson/api";
 import type { Cache, Reader } from "@keelson/cache";
 import type { Client } from "@keelson/client";
+import type { ObjectView } from "./objects.ts";
+import type { Tracer } from "./tracer.ts";
 import type { StepInterceptor } from "./step.ts";
 
 /** What a runnable may know of its operator, with or without a cluster. */
@@ -101,8 +103,8 @@ export interface Metrics {
   counter<Label extends string>(options: Omit<CounterConfiguration<Label>, "registers">): Counter<Label>;
   gauge<Label extends string>(options: Omit<GaugeConfiguration<Label>, "registers">): Gauge<Label>;
   histogram<Label extends string>(options: Omit<HistogramConfiguration<Label>, "registers">): Histogram<Label>;
-  /** Calls `refresh` before each scrape. Returns a function that ends it. */
-  onScrape(refresh: () => void): () => void;
+  /** Calls `refresh` before each scrape, which waits up to 2 s for a promise. Returns a function that ends it. */
+  onScrape(refresh: () => unknown): () => void;
 }
 
 /** Records Kubernetes Events. It never throws and never waits. */
@@ -122,6 +124,8 @@ export interface Subject {
 export interface Inspector {
   /** Plain JSON without object contents: a summary, or what it knows of `subject`, if anything. */
   inspect(subject?: Subject): unknown;
+  /** The objects that it serves, which the live page lists. */
+  readonly objects?: ObjectView;
   /** Whether it has work under way or ready to start. Work that waits for a timer does not count. */
   busy?(): boolean;
   /** Why it cannot work until the process is restarted, if that is so. `/healthz` then fails. */
@@ -218,4 +222,6 @@ export interface RunContext {
   checkFence(): void;
   /** Set only by test tools. */
   readonly interceptStep?: StepInterceptor;
+  /** Absent while tracing is off. */
+  readonly tracer?: Tracer;
 }

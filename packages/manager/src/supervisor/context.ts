@@ -12,7 +12,7 @@ const readVerbs: ReadonlySet<string> = new Set(["get", "list", "watch"]);
  * `forceSignal` is aborted, and no write once the fence is invalid.
  */
 export function createContext(
-  { cluster, description, metrics, clock, flags, election, logContext, interceptStep }: SupervisorOptions,
+  { cluster, description, metrics, clock, flags, election, logContext, interceptStep, tracer }: SupervisorOptions,
   { managed, stop, force, fence, inspectors }: Execution,
   manager: RunContext["manager"],
 ): [RunContext, () => Promise<void>] {
@@ -97,6 +97,7 @@ export function createContext(
       if (fence && !fence.isValid()) throw fence.signal.reason;
     },
     interceptStep,
+    tracer,
   };
 
   async function dispose(): Promise<void> {

@@ -2,6 +2,7 @@
 import { messageOf } from "../observability/error-message.ts";
 import type { GateReport, RunnableReport, Wait } from "../observability/inspection.ts";
 import { redact, redactText } from "../observability/redact.ts";
+import type { ObjectView } from "../runnable/objects.ts";
 import type { Gate, Subject } from "../runnable/runnable.ts";
 import type { ManagedRunnable } from "./state.ts";
 import type { Supervisor } from "./supervisor.ts";
@@ -26,6 +27,16 @@ export function summaryOf({ name, state }: ManagedRunnable): Pick<RunnableReport
 export function gateReports(supervisor: Supervisor, leadership: Gate | undefined): GateReport[] {
   const gates = new Set([leadership ?? [], ...[...supervisor.registry.all].map(({ gates }) => gates)].flat());
   return [...gates].map(({ name, isOpen, reason }) => ({ name, open: isOpen, reason: redactText(reason) }));
+}
+
+/** The objects of each runnable that shows some, by its name. */
+export function objectViews(supervisor: Supervisor): Map<string, ObjectView> {
+  const views = new Map<string, ObjectView>();
+  for (const { name, execution } of supervisor.registry.all) {
+    const view = execution?.inspectors.find(({ objects }) => objects)?.objects;
+    if (view) views.set(name, view);
+  }
+  return views;
 }
 
 function inspect({ execution }: ManagedRunnable, subject: Subject | undefined): unknown {

@@ -20,7 +20,10 @@ import type { RunnableSpec } from "../runnable/spec.ts";
 import { CacheWarmup } from "./warmup.ts";
 
 /** What a supervisor and its runnables work with. */
-export interface SupervisorOptions extends Pick<RunContext, "log" | "metrics" | "clock" | "election" | "interceptStep"> {
+export interface SupervisorOptions extends Pick<
+  RunContext,
+  "log" | "metrics" | "clock" | "election" | "interceptStep" | "tracer"
+> {
   readonly cluster: ConnectedCluster;
   readonly description: Description;
   readonly registrations: Registrations;
