@@ -2,6 +2,7 @@
 // Read controller/controller.ts first, for the loop, and then reconcile/reconcile.ts, for one reconcile.
 // The manual calls a reconcile a "run". Each folder imports only from those below it.
 //
+//   testing.ts    `@keelson/builder/testing`: one reconcile in memory, for `callReconcile`. An operator never loads it
 //   builder/      The chain, which only collects a spec
 //   controller/   The loop: work queue, rate limiter, workers and timeouts. start.ts puts everything together
 //   reconcile/    One reconcile from top to bottom: the finalizer, the call of the user's function, and `ctx`

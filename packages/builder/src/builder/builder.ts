@@ -16,6 +16,7 @@ import type { OperatorInfo, Runnable } from "@keelson/manager";
 import { runController } from "../controller/start.ts";
 import { settingsOf } from "../spec/options.ts";
 import type { ControllerOptions } from "../spec/options.ts";
+import { partsKey } from "../spec/parts.ts";
 import { declarationsOf } from "../spec/rbac.ts";
 import { hasFixedKeys, needsFinalizer } from "../spec/spec.ts";
 import type { ControllerSpec, Handler, WatchSpec } from "../spec/spec.ts";
@@ -309,11 +310,12 @@ class Builder {
       const problem = beyondMetadata(spec, index);
       if (problem) this.#refuse(problem);
     }
-    return {
+    const runnable = {
       name: spec.name,
       declare: (operator) => this.declare(operator),
       run: (context) => runController(spec, reconcile, context),
-    };
+    } satisfies Runnable;
+    return Object.assign(runnable, { [partsKey]: { spec, handler: reconcile } });
   }
 
   /** A mapper or predicate may look at any object, but of other kinds only the children are sure to be of use. */
