@@ -16,6 +16,7 @@ const commands: Record<string, { summary: string; load(): Promise<{ command: Com
     summary: "Print or write the YAML that installs the operator",
     load: () => import("./commands/manifests.ts"),
   },
+  build: { summary: "Bundle the operator, to run without node_modules", load: () => import("./commands/build.ts") },
   import: { summary: "Turn CRDs into typed kinds", load: () => import("./commands/import.ts") },
   explain: { summary: "Ask a running operator what it did, and why", load: () => import("./commands/explain.ts") },
 };

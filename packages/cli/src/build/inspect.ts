@@ -1,0 +1,175 @@
+// Finds what a module needs that a bundler cannot see, and rewrites the module to find it in the bundle.
+import { isBuiltin } from "node:module";
+import { dirname, isAbsolute } from "node:path";
+import type { AnyNode, CallExpression } from "acorn";
+import { usesOf } from "./paths.ts";
+import type { PathUse } from "./paths.ts";
+import { nameOf, Syntax } from "./syntax.ts";
+import type { Text } from "./syntax.ts";
+
+/** Text that any module with a need has, unless it only reads from the working directory. */
+export const mayHaveNeeds =
+  /import\.meta|__(dir|file)name|\beval\b|\bmodule\.(require|filename|paths?)\b|[=:?(,|&]\s*require\b(?!\s*\()|\brequire\.resolve|\b(require|import)\s*\((?!\s*["'][^"']*["']\s*\))/;
+
+/** What a module needs at run time, beside its imports. */
+export type Need = { readonly node: AnyNode } & (
+  | ({ readonly type: "path" } & PathUse)
+  /** The path of a package's file, from `require.resolve` or `import.meta.resolve`. */
+  | { readonly type: "package"; readonly specifier: string }
+  /** A module whose name is computed. */
+  | { readonly type: "module" }
+);
+
+/** A module, as the build sees it. */
+export interface Inspection {
+  readonly needs: readonly Need[];
+  /** The uses of strings that could be paths from the working directory. */
+  relativePaths(): PathUse[];
+  /** Its strings, but for those that name what it imports. */
+  strings(): string[];
+  /** Its code, in which `location` is an expression that stands in for `import.meta`. Lines keep their numbers. */
+  rewrite(location: string, isEntry: boolean): string;
+}
+
+/** Inspects the JavaScript of `file`. */
+export function inspect(code: string, file: string): Inspection {
+  const syntax = new Syntax(code);
+  const needs: Need[] = [];
+  const edits = new Map<AnyNode, (location: string, isEntry: boolean) => string>();
+  const callOf = (node: AnyNode): CallExpression | undefined => {
+    const parent = syntax.parentOf(node);
+    return parent.type === "CallExpression" && parent.callee === node ? parent : undefined;
+  };
+
+  function follow(node: AnyNode, path: Text): void {
+    for (const use of usesOf(syntax, node, path)) {
+      if (use.purpose === "require" && use.text === file) madeRequire(use.node);
+      else needs.push(use.purpose === "require" ? { type: "module", node } : { type: "path", ...use });
+    }
+  }
+
+  /** The result of `createRequire`. Its calls become calls of `require`, which esbuild follows. */
+  function madeRequire(node: AnyNode): void {
+    const parent = syntax.parentOf(node);
+    if (parent.type !== "VariableDeclarator" || parent.id.type !== "Identifier") return usedRequire(node);
+    if (syntax.parentOf(syntax.parentOf(parent)).type === "ExportNamedDeclaration")
+      needs.push({ type: "module", node });
+    const name = `${parent.id.name}$unbundled`;
+    for (const use of [parent.id, ...syntax.referencesTo(parent.id)]) {
+      if (parent.id.name === "require") edits.set(use, () => name);
+      if (use !== parent.id) usedRequire(use);
+    }
+  }
+
+  function usedRequire(node: AnyNode): void {
+    const parent = syntax.parentOf(node);
+    const call = callOf(node);
+    if (call) {
+      edits.set(node, () => "require");
+      loaded(call.arguments[0], call);
+    } else if (parent.type === "MemberExpression" && nameOf(parent) === "resolve") {
+      edits.set(node, (location) => `${location}.require`);
+      resolved(parent);
+    } else if (parent.type !== "UnaryExpression" && !/^(cache|main|extensions)$/.test(nameOf(parent))) {
+      needs.push({ type: "module", node });
+    }
+  }
+
+  /** esbuild bundles a literal name, a choice of them, and every file that a relative pattern matches. */
+  function loaded(name: AnyNode | undefined, node: AnyNode): void {
+    if (name?.type === "ConditionalExpression")
+      return [name.consequent, name.alternate].forEach((n) => loaded(n, node));
+    let first: AnyNode | undefined = name;
+    while (first?.type === "BinaryExpression") first = first.left;
+    const text =
+      first?.type === "TemplateLiteral" ? first.quasis[0]!.value.raw : first?.type === "Literal" && first.value;
+    const isWhole = first === name && !(first?.type === "TemplateLiteral" && first.expressions.length > 0);
+    if (typeof text !== "string" || !(isWhole || /^\.\.?\//.test(text))) needs.push({ type: "module", node });
+  }
+
+  function resolved(callee: AnyNode): void {
+    const call = callOf(callee);
+    const name = call?.arguments.length === 1 ? syntax.textOf(call.arguments) : { text: "", open: true };
+    if (!call || name.open) needs.push({ type: "module", node: callee });
+    else if (name.text.startsWith(".")) follow(call, { text: `${dirname(file)}/${name.text}`, open: false });
+    else if (!isBuiltin(name.text)) needs.push({ type: "package", specifier: name.text, node: call });
+  }
+
+  function usedMeta(node: AnyNode): void {
+    const parent = syntax.parentOf(node);
+    const name = parent.type === "MemberExpression" ? nameOf(parent) : "";
+    if (name === "main") return void edits.set(parent, (_location, isEntry) => String(isEntry));
+    edits.set(node, (location) => location);
+    if (name === "url" || name === "filename") follow(parent, { text: file, open: false });
+    else if (name === "dirname") follow(parent, { text: dirname(file), open: false });
+    else if (name === "resolve") resolved(parent);
+    else if (!name) needs.push({ type: "path", text: dirname(file), open: false, purpose: "unknown", node });
+  }
+
+  /** Whether code in a string, for `eval` or a worker, loads more than Node's own modules. */
+  function evaluatesImports(call: AnyNode): boolean {
+    if (call.type !== "CallExpression" && call.type !== "NewExpression") return false;
+    const written = code.slice(call.start, call.end);
+    if (nameOf(call.callee) === "eval") return written.includes("quire");
+    if (nameOf(call.callee) !== "Worker" || !/\beval\b/.test(written)) return false;
+    const script = written + syntax.textOf(call.arguments.slice(0, 1)).text;
+    return [...script.matchAll(/\b(?:require|import|from)\s*\(?\s*\\?["']([^"'\\]+)/g)].some(
+      ([, id]) => !isBuiltin(id!),
+    );
+  }
+
+  for (const node of syntax.nodes) {
+    if (node.type === "MetaProperty" && node.meta.name === "import") usedMeta(node);
+    else if (node.type === "ImportExpression") loaded(node.source, node);
+    else if (evaluatesImports(node)) needs.push({ type: "module", node });
+    else if (node.type === "MemberExpression" && node.object.type === "Identifier" && node.object.name === "module") {
+      const isNodes = /^(require|filename|paths?)$/.test(nameOf(node)) && !syntax.declarationOf(node.object);
+      if (isNodes && /\bexports\b/.test(code)) needs.push({ type: "module", node });
+    } else if (node.type === "Identifier" && /^(require|__dirname|__filename)$/.test(node.name)) {
+      if (!syntax.isReference(node) || syntax.declarationOf(node) || isImported(syntax, node.name)) continue;
+      if (node.name === "require") usedRequire(node);
+      else {
+        const parent = syntax.parentOf(node);
+        const key = parent.type === "Property" && parent.shorthand ? `${node.name}: ` : "";
+        edits.set(node, (location) => `${key}${location}.${node.name.slice(2)}`);
+        follow(node, { text: node.name === "__dirname" ? dirname(file) : file, open: false });
+      }
+    }
+  }
+
+  const texts = (): AnyNode[] =>
+    syntax.nodes.filter((node) => {
+      const parent = syntax.parentOf(node);
+      if ("source" in parent || (parent.type === "CallExpression" && edits.has(parent.callee))) return false;
+      return node.type === "TemplateLiteral" || (node.type === "Literal" && typeof node.value === "string");
+    });
+  return {
+    needs,
+    strings: () => texts().map((node) => syntax.textOf([node]).text),
+    relativePaths: () => [
+      ...texts().flatMap((node) => {
+        const path = syntax.textOf([node]);
+        const parent = syntax.parentOf(node);
+        const hasBase = parent.type === "NewExpression" && nameOf(parent.callee) === "URL";
+        return path.text && !isAbsolute(path.text) && !hasBase ? usesOf(syntax, node, path) : [];
+      }),
+      ...syntax.nodes
+        .filter((node) => node.type === "CallExpression" && nameOf(node.callee) === "cwd")
+        .flatMap((node) => usesOf(syntax, node, { text: ".", open: false })),
+    ],
+    rewrite(location, isEntry) {
+      let [result, at] = ["", 0];
+      for (const [{ start, end }, edit] of [...edits].toSorted(([a], [b]) => a.start - b.start || b.end - a.end)) {
+        if (start < at) continue;
+        const lines = code.slice(start, end).replace(/[^\n]/g, "");
+        result += code.slice(at, start) + edit(location, isEntry).padEnd(end - start) + lines;
+        at = end;
+      }
+      return result + code.slice(at);
+    },
+  };
+}
+
+function isImported(syntax: Syntax, name: string): boolean {
+  return syntax.nodes.some((node) => node.type === "ImportSpecifier" && node.local.name === name);
+}
