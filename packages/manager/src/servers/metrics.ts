@@ -4,8 +4,7 @@ import type { Clock, Logger } from "@keelson/api";
 import { SubjectAccessReview, TokenReview } from "@keelson/api/kinds";
 import type { Client } from "@keelson/client";
 import type { Metrics } from "../runnable/runnable.ts";
-import { issueCertificate } from "../tls/certificate.ts";
-import type { KeyPair } from "../tls/certificate.ts";
+import { selfSigned } from "../tls/self-signed.ts";
 import { sendText, serve } from "./server.ts";
 import type { Listening } from "./server.ts";
 
@@ -33,7 +32,7 @@ const limits = { verdicts: 256, reviewsAtOnce: 8, allowFor: 60_000, refuseFor: 1
 /** Serves `/metrics`. */
 export async function serveMetrics(options: MetricsOptions): Promise<Listening> {
   const { address, secure, metrics, clock } = options;
-  const tls = secure ? await selfSigned(clock.now()) : undefined;
+  const tls = secure ? selfSigned(clock.now()) : undefined;
   const closed = new AbortController();
   const refusalOf = secure ? authorizer(options, closed.signal) : undefined;
   const server = await serve({ what: "metrics", flag: "--metrics-bind-address", address, tls }, (app) => {
@@ -51,13 +50,6 @@ export async function serveMetrics(options: MetricsOptions): Promise<Listening> 
       return server.close();
     },
   };
-}
-
-function selfSigned(now: number): Promise<KeyPair> {
-  const day = 86_400_000;
-  // It lives only as long as the process, and must outlast any process.
-  const validity = { notBefore: now - day, notAfter: now + 3650 * day };
-  return issueCertificate({ commonName: "localhost", hosts: ["localhost", "127.0.0.1", "::1"], ...validity });
 }
 
 /** Decides on an Authorization header. Callers without a right can neither flood the API server nor evict those with one. */

@@ -1,4 +1,4 @@
-// Issues the certificates of the metrics and webhook servers. node-forge is loaded only when the first one is needed.
+// Issues the certificates of the webhook server. node-forge is loaded only when the first one is needed.
 import { createHash, generateKeyPair, randomBytes, sign } from "node:crypto";
 import { isIP } from "node:net";
 import { promisify } from "node:util";
