@@ -38,5 +38,6 @@ export * from "./util/tenant.ts";
 export * from "./util/throttled-log.ts";
 export * from "./util/token-bucket.ts";
 export * from "./values/duration.ts";
+export * from "./values/edit-distance.ts";
 export * from "./values/json.ts";
 export * from "./values/quantity.ts";
