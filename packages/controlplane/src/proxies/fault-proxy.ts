@@ -37,6 +37,8 @@ export interface FaultProxy extends AsyncDisposable {
   readonly watches: readonly ProxiedRequest[];
   /** Makes the chosen requests meet a fault, from now on or `times` times. The oldest rule that fits is used. */
   inject(filter: RequestFilter, fault: Fault, options?: { readonly times?: number }): FaultRule;
+  /** Has each request wait for what `wait` gives, before it meets any rule. It takes the place of an earlier one. */
+  gate(wait: (request: ProxiedRequest) => Promise<void> | undefined): void;
   /** Breaks the chosen open watches, or all of them, and returns how many that was. */
   breakWatches(fault: WatchFault, filter?: RequestFilter): number;
   /** Holds back the events of the chosen watches, open or yet to come. Returns a function that delivers them. */
@@ -48,7 +50,7 @@ export interface FaultProxy extends AsyncDisposable {
    * silent, as after a failover. Returns a function that ends the silence.
    */
   stall(options?: { readonly newConnections?: boolean }): () => void;
-  /** Removes every rule, hold and stall. */
+  /** Removes every rule, gate, hold and stall. */
   heal(): void;
   /** Stops listening and resets every connection. */
   close(): Promise<void>;
@@ -74,6 +76,7 @@ export async function startFaultProxy(plane: SharedControlPlane): Promise<FaultP
   const links = new Set<Link>();
   const linksByPort = new Map<number | undefined, Link>();
   const agents = new Agents(plane);
+  let gate: Parameters<FaultProxy["gate"]>[0] | undefined;
   let closed = false;
 
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -92,6 +95,7 @@ export async function startFaultProxy(plane: SharedControlPlane): Promise<FaultP
     if (!body) return;
     record.body = body.toString();
     requests.push(record);
+    if (gate) await gate(record);
 
     const rule = [...rules].find(({ filter, hits, times }) => hits < times && filter(record));
     if (rule) rule.hits++;
@@ -160,6 +164,7 @@ export async function startFaultProxy(plane: SharedControlPlane): Promise<FaultP
       rules.add(rule);
       return rule;
     },
+    gate: (wait) => void (gate = wait),
     breakWatches(fault, filter = () => true) {
       const chosen = watching().filter((relay) => filter(relay.record));
       for (const relay of chosen) relay.break(fault);
@@ -184,6 +189,7 @@ export async function startFaultProxy(plane: SharedControlPlane): Promise<FaultP
       return resume;
     },
     heal() {
+      gate = undefined;
       rules.clear();
       holds.clear();
       for (const stall of stalls) stall.resume();
