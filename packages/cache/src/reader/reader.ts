@@ -3,7 +3,7 @@
 // - A read never starts a watch. What is not declared is an error that gives the line to add.
 // - A read never waits for an informer to sync. It goes to the server while the informer is not synced or is failing,
 //   and where memory may be older than one of this process's writes.
-import { formatKey } from "@keelson/api";
+import { developerError, formatKey } from "@keelson/api";
 import type { Kind, KubeObject, ObjectKey, ObjectOf } from "@keelson/api";
 import { byKey, checkIndex } from "../scope/query.ts";
 import { covers, describeScope, isSelective, overlaps } from "../scope/scope.ts";
@@ -41,7 +41,10 @@ export class DeclaredReader implements Reader {
     signal?.throwIfAborted();
     const declared = this.#declared(kind);
     if (kind.scope === "Namespaced" && !key.namespace) {
-      throw new TypeError(`Cannot read ${kind.kind} ${key.name}: the kind is namespaced, so give a namespace.`);
+      throw developerError(
+        new TypeError(`Cannot read ${kind.kind} ${key.name}: the kind is namespaced, so give a namespace.`),
+        `The operator looked for ${kind.kind} ${key.name} without a namespace`,
+      );
     }
     let covered = false;
     for (const reader of declared) {
@@ -68,9 +71,12 @@ export class DeclaredReader implements Reader {
         (scope.name !== undefined && (kind.scope === "Cluster" || (scope.namespace ?? namespace) !== undefined)),
     );
     if (listable.length === 0) {
-      throw new Error(
-        `Cannot list ${kind.kind}: it is declared with cache: "none", which permits only get. ` +
-          `Add .reads(${kind.kind}, { cache: "metadata" }).`,
+      throw developerError(
+        new Error(
+          `Cannot list ${kind.kind}: it is declared with cache: "none", which permits only get. ` +
+            `Add .reads(${kind.kind}, { cache: "metadata" }).`,
+        ),
+        `The operator may not list ${kind.plural}`,
       );
     }
     const whole = listable.find(
@@ -93,7 +99,10 @@ export class DeclaredReader implements Reader {
     if (this.#released) throw new Error(`Cannot read ${kind.kind}: this reader has been released.`);
     const readers = this.#readers.get(idOf(kind));
     if (readers) return readers;
-    throw new Error(`Cannot read ${kind.kind} (${kind.apiVersion}): it is not declared. Add .reads(${kind.kind}).`);
+    throw developerError(
+      new Error(`Cannot read ${kind.kind} (${kind.apiVersion}): it is not declared. Add .reads(${kind.kind}).`),
+      `The operator may not read ${kind.plural}`,
+    );
   }
 }
 
@@ -113,8 +122,11 @@ function outOfScopeError(kind: Kind, declared: readonly ScopeReader[], what: str
     kind.scope === "Namespaced" && `namespace: ${JSON.stringify(key.namespace)}`,
     byName && `names: [${JSON.stringify(key.name)}]`,
   ].filter(Boolean);
-  return new Error(
-    `Cannot read ${what}: the declarations cover only ${scopes.join("; ")}. ` +
-      `Add .reads(${kind.kind}, { ${options.join(", ")} }).`,
+  return developerError(
+    new Error(
+      `Cannot read ${what}: the declarations cover only ${scopes.join("; ")}. ` +
+        `Add .reads(${kind.kind}, { ${options.join(", ")} }).`,
+    ),
+    `The operator may not read ${what}`,
   );
 }

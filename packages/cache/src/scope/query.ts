@@ -1,4 +1,4 @@
-import { matchesSelector, parseSelector, resourceName } from "@keelson/api";
+import { developerError, matchesSelector, parseSelector, resourceName } from "@keelson/api";
 import type { Kind, KubeObject, LabelRequirement, ObjectOf } from "@keelson/api";
 import type { Index, Query } from "../types.ts";
 
@@ -64,9 +64,12 @@ export function keysOf<T extends KubeObject>(index: Index<T>, object: T): readon
 export function checkIndex(kind: Kind, { index }: Query): void {
   const other = index?.[0].kind;
   if (!other || (other.apiVersion === kind.apiVersion && other.plural === kind.plural)) return;
-  throw new TypeError(
-    `Cannot list ${resourceName(kind)} (${kind.apiVersion}) by an index of ${resourceName(other)} ` +
-      `(${other.apiVersion}). Use defineIndex(${kind.kind}, …).`,
+  throw developerError(
+    new TypeError(
+      `Cannot list ${resourceName(kind)} (${kind.apiVersion}) by an index of ${resourceName(other)} ` +
+        `(${other.apiVersion}). Use defineIndex(${kind.kind}, …).`,
+    ),
+    `The operator cannot list ${kind.plural}`,
   );
 }
 
