@@ -6,7 +6,7 @@ import type { Clock, Kind, KubeObject, Logger, ObjectOf, Placement, ReadDeclarat
 import type { Client } from "@keelson/client";
 import { toleranceOf } from "./informer/availability.ts";
 import { InformerHandle } from "./informer/handle.ts";
-import { HeapWarning } from "./informer/heap-warning.ts";
+import { estimateBytes, HeapWarning } from "./informer/heap-warning.ts";
 import { SharedInformer, type InformerOptions } from "./informer/informer.ts";
 import { FullObjectCache } from "./reader/full-objects.ts";
 import { DeclaredReader } from "./reader/reader.ts";
@@ -31,6 +31,8 @@ export interface CacheOptions {
 
 /** A cache, as its maker holds it. */
 export interface OwnedCache extends Cache {
+  /** An estimate of the bytes that each informer's objects take, by its name. It walks them all. */
+  sizes(): Map<string, number>;
   /** Stops every informer. */
   close(): void;
 }
@@ -114,6 +116,11 @@ class InformerCache implements OwnedCache {
 
   status(): InformerStatus[] {
     return this.#all().map((informer) => informer.status());
+  }
+
+  sizes(): Map<string, number> {
+    const stored = this.#all().map((informer) => informer.storedObjects());
+    return new Map(stored.map((each) => [each.name, estimateBytes(each)]));
   }
 
   async catchUp(signal: AbortSignal): Promise<void> {

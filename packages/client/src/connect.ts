@@ -7,6 +7,7 @@ import { loadConfig, type ConfigOptions } from "./config/load.ts";
 import { isLoopback, proxyFor } from "./config/proxy.ts";
 import { ApiClient, type SharedState } from "./rest/client.ts";
 import { Discovery } from "./rest/discovery.ts";
+import type { CallObserver } from "./transport/call-observer.ts";
 import { Dialer } from "./transport/dialer.ts";
 import { impersonationHeaders } from "./transport/headers.ts";
 import { Transport, type RateLimit, type ResponseInfo } from "./transport/transport.ts";
@@ -36,6 +37,8 @@ export interface ConnectOptions extends ConfigOptions {
   readonly clock?: Clock | undefined;
   /** Is called for every attempt, for metrics. */
   readonly onResponse?: ((response: ResponseInfo) => void) | undefined;
+  /** Hears of every call, for metrics and traces. */
+  readonly calls?: CallObserver | undefined;
 }
 
 /** A client that owns its sockets. */
@@ -94,6 +97,7 @@ export async function connect(options: ConnectOptions = {}): Promise<Connection>
     awaitsPlugin,
     clock,
     credentials,
+    calls: options.calls,
     onResponse: (response) => responseListeners.emit(response),
   });
   const gzip = options.compression ?? !(config.inCluster || config.disableCompression || isLoopback(server));

@@ -63,7 +63,7 @@ function heapLimit(): number {
 }
 
 /** An estimate from objects at even intervals. */
-function estimateBytes({ count, objects }: StoredObjects): number {
+export function estimateBytes({ count, objects }: StoredObjects): number {
   const step = Math.ceil(count / samples);
   let [at, bytes] = [0, 0];
   for (const { object } of objects) if (at++ % step === 0) bytes += sizeOf(object) * step;
