@@ -4,17 +4,21 @@
 // Each folder imports only from those below it.
 //
 //   explore/    `explore`: runs a scenario once for each fault, and compares how the runs end
+//   reconcile/  `callReconcile`: one real reconcile over objects in memory
 //   harness/    `startOperator`: replicas in this process, a clock that jumps, and waits that explain a timeout
 //   backup/     Backup and restore, as Velero does them
 //   install/    The operator's CRDs, RBAC and webhook configurations, for one test
 //   cluster/    Polling, a stand-in for the kubelet, and the removal of what a test created
 //   webhooks/   `callWebhook` and `callConversion`, which need no cluster
+//   util/       Applies patches
 //
 // Tests share one control plane. Each has a namespace of its own, and a suffix for its cluster-scoped names. CRDs stay
 // for the next test.
 //
 // Read harness/types.ts for what a test can do, then harness/harness.ts. For `explore`, read explore/explore.ts.
 export { callConversion, callWebhook, type WebhookCall, type WebhookResult } from "./webhooks/call.ts";
+export { callReconcile } from "./reconcile/call.ts";
+export type * from "./reconcile/types.ts";
 export type { TestClock } from "./harness/clock.ts";
 export type { Installable } from "./install/crds.ts";
 export { startOperator } from "./harness/harness.ts";

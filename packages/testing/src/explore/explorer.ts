@@ -44,8 +44,8 @@ export class Explorer {
   constructor(operator: Operator<unknown>, scenario: Scenario, options: ExploreOptions) {
     this.#operator = operator;
     this.#scenario = scenario;
-    this.#options = { ...options, namespace: options.namespace ?? `test-${this.#suffix}` };
-    this.#baseline = new Baseline(this.#options.namespace!, options.ignore);
+    this.#options = options;
+    this.#baseline = new Baseline(options.namespace ?? `test-${this.#suffix}`, options.ignore);
   }
 
   /** Makes the clean runs, and gives the faults that they have a place for. */

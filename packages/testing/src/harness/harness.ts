@@ -23,7 +23,7 @@ import { describeObjects, describeOperator } from "./diagnosis.ts";
 import { Installation } from "../install/installation.ts";
 import { runKubelet } from "../cluster/kubelet.ts";
 import { CreatedObjects } from "../cluster/created-objects.ts";
-import { loadForTest } from "./load.ts";
+import { loadForTest, readsInBothNamespaces } from "./load.ts";
 import type { LoadContext } from "./load.ts";
 import { ObjectHelpers } from "./objects.ts";
 import { openEnvironment } from "./environment.ts";
@@ -79,8 +79,9 @@ export class TestHarness extends ObjectHelpers implements Harness {
   readonly writes: Write[] = [];
   readonly logs: LogEntry[] = [];
   readonly created: CreatedObjects = new CreatedObjects();
+  operatorNamespace: string;
   readonly #environment: TestEnvironment;
-  readonly #loadContext: LoadContext;
+  #loadContext: LoadContext;
   readonly #replicas: LocalReplica[] = [];
   readonly #stopping = new AbortController();
   #installation: Installation | undefined;
@@ -95,7 +96,15 @@ export class TestHarness extends ObjectHelpers implements Harness {
     const { directory } = (this.#environment = environment);
     const { namespace, clock, logs } = this;
     this.controlPlane = environment.plane;
-    this.#loadContext = { namespace, directory, kubeconfig: join(directory, "kubeconfig"), clock, logs };
+    const operatorNamespace = (this.operatorNamespace = environment.options.operatorNamespace ?? namespace);
+    this.#loadContext = {
+      namespace,
+      operatorNamespace,
+      directory,
+      kubeconfig: join(directory, "kubeconfig"),
+      clock,
+      logs,
+    };
     this.operator = this.#newReplica();
     environment.connections[0].onWrite((report) => this.wrote(report));
   }
@@ -117,7 +126,12 @@ export class TestHarness extends ObjectHelpers implements Harness {
     const { namespace } = this;
     await writeFile(join(directory, "tls.crt"), plane.servingCertificate.cert);
     await writeFile(join(directory, "tls.key"), plane.servingCertificate.key, { mode: 0o600 });
-    const description = (await loadForTest(operator, options, this.#loadContext)).describe();
+    let description = (await loadForTest(operator, options, this.#loadContext)).describe();
+    if ((options.namespace ?? options.operatorNamespace) === undefined && readsInBothNamespaces(description)) {
+      this.#loadContext = { ...this.#loadContext, operatorNamespace: `${namespace}-system` };
+      description = (await loadForTest(operator, options, this.#loadContext)).describe();
+    }
+    this.operatorNamespace = description.operator.namespace;
     const target = {
       plane,
       client,

@@ -23,6 +23,11 @@ export interface LaunchOptions {
 export interface HarnessOptions extends LaunchOptions {
   /** The namespace of the test and the operator. A fresh one by default. */
   readonly namespace?: string;
+  /**
+   * Gives the operator a namespace of its own, as in production. By default it has one if the test's is fresh and its
+   * controllers read a kind both in `ownNamespace` and elsewhere.
+   */
+  readonly operatorNamespace?: string;
   /** Watch every namespace, as a deployed operator does. It then also sees the objects of tests that run beside it. */
   readonly clusterWide?: boolean;
   /** CRDs and objects to install first. Each takes the place of a generated one of the same kind and name. */
@@ -113,6 +118,8 @@ export interface Harness extends AsyncDisposable {
   /** An administrator's client. What it creates is removed by `stop`. */
   readonly client: Client;
   readonly namespace: string;
+  /** What `ownNamespace` stands for. */
+  readonly operatorNamespace: string;
   readonly controlPlane: SharedControlPlane;
   /** The first replica. */
   readonly operator: Replica;

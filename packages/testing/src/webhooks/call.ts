@@ -8,6 +8,7 @@ import type { Client } from "@keelson/client";
 import type { Runnable } from "@keelson/manager";
 import { admit, handlersOf } from "@keelson/webhook";
 import type { AdmissionRequest, HandlerDeps, Webhook, Operation, PatchOperation, UserInfo } from "@keelson/webhook";
+import { withJsonPatch } from "../util/patches.ts";
 
 /** One request for `callWebhook`. */
 export interface WebhookCall<K extends Kind> {
@@ -84,8 +85,7 @@ export async function callWebhook<K extends Kind>(
   const deadline = systemClock.monotonic() + webhook.config.timeoutSeconds * 1000;
   const response = await admit(webhook, { value: JSON.parse(review) }, deps, deadline);
   const patch = JSON.parse(Buffer.from(response.patch ?? "", "base64").toString() || "[]") as PatchOperation[];
-  const object = copy(request.object ?? request.oldObject) as Fields;
-  for (const operation of patch) apply(object, operation);
+  const object = withJsonPatch((request.object ?? request.oldObject) as Fields, patch);
   return {
     allowed: response.allowed,
     message: response.status?.message,
@@ -150,16 +150,6 @@ function webhookFor(webhooks: readonly Webhook[], which: string, kind: Kind, ope
   throw new Error(
     `${count} webhook matches "${which}" for a ${operation} of ${kind.kind}. Name one by its path: ${paths}`,
   );
-}
-
-function apply(root: Fields, operation: PatchOperation): void {
-  const steps = operation.path.split("/").map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
-  const last = steps.pop()!;
-  const parent = steps.slice(1).reduce((value, step) => value[step] as Fields, root);
-  const values = operation.op === "remove" ? [] : [copy(operation.value)];
-  if (Array.isArray(parent)) parent.splice(Number(last), operation.op === "add" ? 0 : 1, ...values);
-  else if (operation.op === "remove") delete parent[last];
-  else Object.defineProperty(parent, last, { value: values[0], enumerable: true, writable: true, configurable: true });
 }
 
 function silent(): Logger {

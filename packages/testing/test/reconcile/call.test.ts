@@ -1,0 +1,152 @@
+import { expect, expectTypeOf, test } from "vitest";
+import { findCondition } from "@keelson/api";
+import type { Kind } from "@keelson/api";
+import { ConfigMap, Deployment, Namespace, Secret } from "@keelson/api/kinds";
+import { controller, waiting } from "@keelson/builder";
+import { callReconcile } from "../../src/index.ts";
+import { licence, misreadsToken, Shop, shops } from "./shop.ts";
+
+const start = { kind: Shop, object: { spec: { shelves: ["a", "b"] } }, objects: [[Secret, licence]] } as const;
+const plain = controller("plain").for(ConfigMap);
+
+test("gives the outcome, status, children, events, steps and timer", async () => {
+  const run = await callReconcile(shops(), start);
+  expect(run).toMatchObject({
+    outcome: "done",
+    status: { till: "test", shelves: 2, observedGeneration: 1 },
+    events: [{ type: "Normal", reason: "Opened" }],
+    steps: [
+      { name: "find till", reads: true, result: "done" },
+      { name: "open till", reads: false, result: "done" },
+    ],
+    requeueAfter: 3_600_000,
+    deletes: [],
+  });
+  expect(findCondition(run.status?.conditions, "Ready")?.status).toBe("True");
+  expect(run.children(ConfigMap).map(({ data }) => data)).toEqual([{ text: "open" }, { text: "open" }]);
+  expectTypeOf(run.status?.shelves).toEqualTypeOf<number | undefined>();
+  expectTypeOf(run.get(ConfigMap, "a")).toEqualTypeOf<ConfigMap>();
+  expect(() => run.get(ConfigMap, "c")).toThrow("ConfigMap default/c does not exist");
+});
+
+test("goes on after an earlier call, which stays as it was", async () => {
+  const shop = shops();
+  const first = await callReconcile(shop, start);
+  expect((await callReconcile(shop, { kind: Shop, after: first })).writes).toEqual([]);
+  const second = await callReconcile(shop, { kind: Shop, after: first, object: { spec: { shelves: ["b"] } } });
+  expect(second.deletes).toEqual([{ kind: "ConfigMap", namespace: "default", name: "a" }]);
+  expect(second.status).toMatchObject({ shelves: 1, observedGeneration: 2 });
+  expect(first.children(ConfigMap)).toHaveLength(2);
+});
+
+test("calls the finalizer, and keeps the object until that succeeds", async () => {
+  const tills = new Set(["test"]);
+  const deleted = { ...start, deleting: true };
+  const stuck = await callReconcile(shops(tills), {
+    ...deleted,
+    steps: { "close till": () => Promise.reject(new Error("jammed")) },
+  });
+  expect(stuck).toMatchObject({ outcome: "failed", steps: [{ name: "close till", result: "failed" }] });
+  expect(stuck.message).toContain("jammed");
+  expect(stuck.object?.metadata.finalizers).toEqual(["operator.keelson.dev/shop"]);
+  expect(tills.size).toBe(1);
+  expect(await callReconcile(shops(tills), { kind: Shop, after: stuck })).toMatchObject({
+    outcome: "done",
+    object: undefined,
+  });
+  expect(tills.size).toBe(0);
+});
+
+test("a finalizer deletes the children that no reference can", async () => {
+  const tenants = plain.owns(Namespace).reconcile(async (_map, ctx) => {
+    await ctx.apply(Namespace, { metadata: { name: "tenant" } });
+  });
+  const after = await callReconcile(tenants, { kind: ConfigMap, object: {} });
+  const last = await callReconcile(tenants, { kind: ConfigMap, after, deleting: true });
+  expect(last).toMatchObject({ outcome: "done", object: undefined, deletes: [{ kind: "Namespace", name: "tenant" }] });
+});
+
+test("a child's status can be given, and time can pass", async () => {
+  const rollout = plain.owns(Deployment).reconcile(async (_map, ctx) => {
+    const { status } = await ctx.apply(Deployment, { metadata: { name: "web" }, spec: { selector: {}, template: {} } });
+    ctx.metrics.counter({ name: "runs_total", help: "Runs." }).inc();
+    return status?.readyReplicas ? undefined : waiting("Starting", new Date(ctx.clock.now()).toISOString());
+  });
+  const first = await callReconcile(rollout, { kind: ConfigMap, object: {}, now: new Date("2030-01-01") });
+  const after = await callReconcile(rollout, { kind: ConfigMap, after: first, advance: "1h" });
+  expect(after).toMatchObject({ outcome: "waiting", reason: "Starting", message: "2030-01-01T01:00:00.000Z" });
+  const ready = await callReconcile(rollout, {
+    kind: ConfigMap,
+    after,
+    objects: [[Deployment, { metadata: { name: "web" }, status: { readyReplicas: 1 } }]],
+  });
+  expect(ready).toMatchObject({ outcome: "done", writes: [] });
+  expect(await ready.metrics()).toContain("runs_total 3");
+});
+
+test("the declarations are enforced", async () => {
+  const scoped = plain.reads(Secret, { names: ["a"] }).writes(Secret, ["create"], { namespace: "audit" });
+  const cases: [Parameters<typeof scoped.reconcile>[0], string][] = [
+    [async (_map, ctx) => void (await ctx.get(Deployment as Kind as typeof Secret, "a")), "add .reads(Deployment)"],
+    [async (_map, ctx) => void (await ctx.get(Secret, "b")), 'names: ["b"]'],
+    [
+      async (_map, ctx) => void (await ctx.create(Secret, { metadata: { namespace: "x", name: "a" } })),
+      "did not declare",
+    ],
+  ];
+  for (const [reconcile, message] of cases) {
+    const run = await callReconcile(scoped.reconcile(reconcile), { kind: ConfigMap, object: {} });
+    expect(run).toMatchObject({ outcome: "failed", message: expect.stringContaining(message), writes: [] });
+  }
+  const unselected = controller("c")
+    .for(ConfigMap, { labelSelector: "mine" })
+    .reconcile(() => expect.unreachable());
+  expect((await callReconcile(unselected, { kind: ConfigMap, object: {} })).outcome).toBe("skipped");
+});
+
+test("the operator's namespace is not the object's", async () => {
+  const objects = [[Secret, { metadata: { namespace: "operator-system", name: "token" } }]] as const;
+  const outcomeOf = async (mood: string) =>
+    (await callReconcile(misreadsToken, { kind: Shop, object: { spec: { mood } }, objects })).outcome;
+  expect([await outcomeOf("careless"), await outcomeOf("careful")]).toEqual(["waiting", "done"]);
+});
+
+test("runs a controller for keys, and starts nothing that it keeps", async () => {
+  const census = controller("census")
+    .forKeys([{ name: "all" }])
+    .reads(Secret)
+    .owns(ConfigMap)
+    .reconcile(async ({ name }, ctx) => {
+      const count = String((await ctx.list(Secret)).length);
+      await ctx.create(ConfigMap, { metadata: { namespace: "x", generateName: `${name}-` }, data: { count } });
+      ctx.keep({ name: "poller", run: () => expect.unreachable() });
+    });
+  const run = await callReconcile(census, { objects: [[Secret, licence]] });
+  expect(run.children(ConfigMap)).toMatchObject([
+    { metadata: { name: expect.stringMatching(/^all-\w{5}$/) }, data: { count: "1" } },
+  ]);
+  expect(run.kept.map(({ name }) => name)).toEqual(["poller"]);
+});
+
+test("says what only the harness can show, even if the reconcile catches that", async () => {
+  const direct = plain.permit({ kind: Secret, verbs: ["get"] }).reconcile(async (map, ctx) => {
+    await Promise.resolve()
+      .then(() => ctx.client.get(Secret, map.metadata))
+      .catch(() => {});
+  });
+  await expect(callReconcile(direct, { kind: ConfigMap, object: {} })).rejects.toThrow(
+    /ctx.client needs .* startOperator/,
+  );
+});
+
+test("a call that does not fit is refused", async () => {
+  await expect(callReconcile({ name: "x", run: async () => {} })).rejects.toThrow("Expected a controller");
+  await expect(callReconcile(shops(), { kind: Secret, object: {} })).rejects.toThrow("is for Shop");
+  await expect(callReconcile(shops(), { kind: Shop })).rejects.toThrow("the Shop to reconcile");
+  await expect(callReconcile(shops(), { ...start, objects: [[Secret, {}]] })).rejects.toThrow("with a name");
+  // @ts-expect-error -- shelves is a list
+  const invalid = await callReconcile(shops(), { kind: Shop, object: { spec: { shelves: 1 } } });
+  expect(invalid).toMatchObject({ outcome: "stalled", reason: "InvalidObject" });
+  // @ts-expect-error -- a Secret has no spec
+  await callReconcile(shops(), { ...start, objects: [[Secret, { metadata: { name: "a" }, spec: {} }]] });
+});
