@@ -4,14 +4,16 @@
 //
 //   testing.ts    `@keelson/builder/testing`: one reconcile in memory, for `callReconcile`. An operator never loads it
 //   builder/      The chain, which only collects a spec
-//   controller/   The loop: work queue, rate limiter, workers and timeouts. start.ts puts everything together
+//   managed/      `manage`: a resource outside the cluster, made of steps and a note
+//   stateful/     `generatedSecret` and `runJob`, which are plain functions of `ctx`
+//   controller/   The loop: work queue, rate limits, workers and timeouts. start.ts puts everything together
 //   reconcile/    One reconcile from top to bottom: the finalizer, the call of the user's function, and `ctx`
 //   steps/        `ctx.step`: a call to something outside the cluster
 //   sharding/     Which keys are ours (`KeyAssignment`), and how an object passes to another process
 //   status/       The status and its conditions, written once at the end of a reconcile
 //   children/     `ctx.apply`, `create`, `prune` and `delete` of children; when an apply can be skipped
 //   ownership/    Whose child an object is; reclaiming after a restore; garbage collection without a reference
-//   objects/      All that a reconcile does to a cluster (`ObjectAccess`), and over it tracked reads and guarded writes
+//   objects/      All that a reconcile does to a cluster (`ObjectAccess`), and over it tracked reads, writes and notes
 //   runnables/    The runnables of `ctx.keep`
 //   schema/       What the installed CRDs can store
 //   triggers/     From events to keys: watches, predicates, mappers, sources, dependencies, our own writes
@@ -30,13 +32,17 @@ export type {
   WatchOptions,
 } from "./builder/builder.ts";
 export type { ControllerOptions } from "./spec/options.ts";
+export { generatedSecret } from "./stateful/generated-secret.ts";
+export type { GeneratedSecret } from "./stateful/generated-secret.ts";
+export { runJob } from "./stateful/run-job.ts";
 export { byIndex, byLabel, bySameName, toAll } from "./triggers/mappers.ts";
 export { annotationsChanged, generationChanged, labelsChanged } from "./triggers/predicates.ts";
 export { every } from "./triggers/sources.ts";
 export type { Context, Editable, ListQuery, Live, Owns, Permits, PermittedContext } from "./types/context.ts";
-export type { Reads, StatusOf, Writes, WriteVerb } from "./types/context.ts";
+export type { ApplyOptions, Reads, StatusOf, Writes, WriteVerb } from "./types/context.ts";
+export type * from "./types/managed.ts";
 export type { OwnershipKeys } from "./types/marks.ts";
-export { stalled, waiting } from "./types/outcome.ts";
+export { stalled, waiting, WaitingError } from "./types/outcome.ts";
 export type { Outcome } from "./types/outcome.ts";
 export type {
   ActiveRunReport,

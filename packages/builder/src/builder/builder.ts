@@ -14,6 +14,8 @@ import type {
 } from "@keelson/api";
 import type { OperatorInfo, Runnable } from "@keelson/manager";
 import { runController } from "../controller/start.ts";
+import type { Managed } from "../managed/manage.ts";
+import { manageSettingsOf } from "../spec/manage-options.ts";
 import { settingsOf } from "../spec/options.ts";
 import type { ControllerOptions } from "../spec/options.ts";
 import { partsKey } from "../spec/parts.ts";
@@ -22,6 +24,7 @@ import { hasFixedKeys, needsFinalizer } from "../spec/spec.ts";
 import type { ControllerSpec, Handler, WatchSpec } from "../spec/spec.ts";
 import { beyondMetadata } from "../triggers/metadata-index.ts";
 import type { Context, Owns, Permits, PermittedContext, Reads, StatusOf, Writes, WriteVerb } from "../types/context.ts";
+import type { ExternalResource, ManageOptions } from "../types/managed.ts";
 import type { Outcome } from "../types/outcome.ts";
 import type { Mapper, Predicate, Source } from "../types/triggers.ts";
 
@@ -179,6 +182,32 @@ export interface ControllerBuilder<For extends Kind | undefined, Grants extends 
    * ```
    */
   reconcile(reconcile: Reconcile<For, Grants, Status>): Runnable;
+  /**
+   * Ends the chain with the resource outside the cluster that each object stands for. keelson observes it, creates or
+   * updates it, polls it for drift, and deletes it with the object. `describe` is called for the deletion too.
+   *
+   * @example
+   * ```ts
+   * const pages = new Map<string, string>();
+   * controller("pages")
+   *   .for(Website)
+   *   .manage({ name: "page" }, ({ metadata: { name }, spec }) => ({
+   *     id: name,
+   *     observe: ({ id }) => pages.get(id),
+   *     create: () => void pages.set(name, spec.html),
+   *     upToDate: (html) => html === spec.html,
+   *     update: ({ id }) => void pages.set(id, spec.html),
+   *     delete: ({ id }) => void pages.delete(id),
+   *   }));
+   * ```
+   */
+  manage<Observed>(
+    options: ManageOptions<For extends Kind ? ObjectOf<For> : never>,
+    describe: (
+      object: For extends Kind ? ObjectOf<For> : never,
+      context: ContextFor<Grants, Status>,
+    ) => ExternalResource<Observed> | Outcome | Promise<ExternalResource<Observed> | Outcome>,
+  ): Runnable;
 }
 
 type NoStatus = "add .reports() to the controller";
@@ -316,6 +345,17 @@ class Builder {
       run: (context) => runController(spec, reconcile, context),
     } satisfies Runnable;
     return Object.assign(runnable, { [partsKey]: { spec, handler: reconcile } });
+  }
+
+  manage(options: ManageOptions, describe: Handler): Runnable {
+    this.#primary("manage");
+    const { name, finalize } = this.#spec;
+    const managed: Managed = { settings: manageSettingsOf(name, options), describe, finalize, buckets: new WeakMap() };
+    const handler =
+      (which: "reconcileManaged" | "finalizeManaged"): Handler =>
+      async (object, ctx) =>
+        (await import("../managed/manage.ts"))[which](managed, object as KubeObject, ctx as Context);
+    return this.finalize(handler("finalizeManaged")).reconcile(handler("reconcileManaged"));
   }
 
   /** A mapper or predicate may look at any object, but of other kinds only the children are sure to be of use. */

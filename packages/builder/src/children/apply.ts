@@ -1,7 +1,8 @@
 // Makes one child have the fields that a reconcile names. Every write is guarded by the version that it was judged on.
-import { controllerOf, digest } from "@keelson/api";
+import { controllerOf, developerError, digest } from "@keelson/api";
 import type { Fields, InputMeta, Kind, KubeInput, KubeObject, ObjectKey } from "@keelson/api";
 import { isApiError } from "@keelson/client";
+import type { ApiError } from "@keelson/client";
 import { maxAttempts } from "../objects/writer.ts";
 import type { Owner, OwnerDeps } from "../ownership/ownership.ts";
 import { ensureWitness } from "../ownership/propagation.ts";
@@ -10,6 +11,7 @@ import { waitForRestore } from "../ownership/restore.ts";
 import { watchesOf } from "../spec/spec.ts";
 import type { Dependencies } from "../triggers/dependencies.ts";
 import type { OwnWrites } from "../triggers/own-writes.ts";
+import type { ApplyOptions } from "../types/context.ts";
 import { describe } from "../types/keys.ts";
 import { appliedByAnnotation } from "../types/marks.ts";
 import { WaitingError } from "../types/outcome.ts";
@@ -17,6 +19,7 @@ import type { FieldPath } from "../util/field-set.ts";
 import { findExcluded, isImmutable } from "./exclusions.ts";
 import { beforeDropping, beforeRemoving, droppedFields } from "./managed-fields.ts";
 import { normalize } from "./normalize.ts";
+import { deleteToReplace, stillGoing } from "./replace.ts";
 import { isUpToDate, publicDigest, rewrittenValues } from "./up-to-date.ts";
 
 /** How often a taken name is looked at again when the cache does not show the object that holds it. */
@@ -53,7 +56,7 @@ export class Apply {
     this.#digest = publicDigest(kind, { ...this.#desired, metadata: { ...metadata, annotations } });
   }
 
-  async run(adopt: boolean): Promise<KubeObject> {
+  async run({ adopt, replace }: ApplyOptions): Promise<KubeObject> {
     const [deps, owner, kind, key] = [this.#deps, this.#owner, this.#kind, this.#key];
     const { ownership, access } = deps;
     const { readSet, callSignal } = deps.state;
@@ -69,9 +72,24 @@ export class Apply {
           if (ours) live = await reclaimByName(deps, owner, { kind, child: live });
           else await confirmOwnerIsLive(deps, owner);
         }
+        if (replace && live?.metadata.deletionTimestamp) throw stillGoing(kind, live);
         return live && (await this.#isUpToDate(live)) ? live : await this.#write(live);
       } catch (error) {
-        if (!isPreconditionFailure(error) || attempts === maxAttempts) throw withAdvice(error, kind, key);
+        if (
+          replace &&
+          live &&
+          attempts < maxAttempts &&
+          needsReplacing(error) &&
+          !owner.object?.metadata.deletionTimestamp
+        ) {
+          await deleteToReplace(deps, owner, {
+            kind,
+            live,
+            body: this.#body(undefined),
+            refusal: error,
+            dependents: replace,
+          });
+        } else if (!isPreconditionFailure(error) || attempts === maxAttempts) throw withAdvice(error, kind, key);
       }
       live = await this.#getLive();
     }
@@ -115,9 +133,7 @@ export class Apply {
     state.readSet.check(kind, this.#key, seen);
     if (!seen) await waitForRestore(this.#deps, owner, kind);
     if (owner.object && ownership.lacksOwnerReference(kind)) await ensureWitness(this.#deps, owner.object);
-    const metadata = ownership.withProvenance(owner, kind, this.#desired.metadata);
-    const annotations = { ...metadata.annotations, ...ownership.appliers.record(seen, this.#digest) };
-    const body = { ...this.#desired, metadata: { ...metadata, annotations } };
+    const body = this.#body(seen);
     if (!seen) return this.#send(body, undefined);
     await this.#revealToLists(seen);
 
@@ -129,6 +145,13 @@ export class Apply {
       if (managedFields) live = await writer.setManagedFields(kind, live, managedFields);
     }
     return this.#sendWithoutExcluded(body, live);
+  }
+
+  #body(seen: KubeObject | undefined): Desired {
+    const { ownership } = this.#deps;
+    const metadata = ownership.withProvenance(this.#owner, this.#kind, this.#desired.metadata);
+    const annotations = { ...metadata.annotations, ...ownership.appliers.record(seen, this.#digest) };
+    return { ...this.#desired, metadata: { ...metadata, annotations } };
   }
 
   /** The server may hold some complaints back until others are met, so this can take a few rounds. */
@@ -214,6 +237,10 @@ function isPreconditionFailure(error: unknown): boolean {
   return isApiError(error, "Invalid") && error.causes.some(({ field }) => field === "metadata.uid");
 }
 
+function needsReplacing(error: unknown): error is ApiError {
+  return isApiError(error, "Invalid") && !isPreconditionFailure(error) && error.causes.some(isImmutable);
+}
+
 function formatPath(path: FieldPath): string {
   return path.map((member) => (member.startsWith("f:") ? `.${member.slice(2)}` : `[${member.slice(2)}]`)).join("");
 }
@@ -222,9 +249,14 @@ function withAdvice(error: unknown, kind: Kind, key: ObjectKey): unknown {
   if (!isApiError(error)) return error;
   const repeat = /(\S+): duplicate entries for key (\S+)/.exec(error.status.message ?? "");
   const fields = new Set(error.reason === "Invalid" ? error.causes.filter(isImmutable).map(({ field }) => field) : []);
-  const advice = repeat
-    ? `${repeat[1]} has two items with the key ${repeat[2]}, which an apply cannot tell apart. Make them one`
-    : `${[...fields].join(", ")} cannot be changed once the object exists. ` +
-      "Delete the object so that it is made anew, or give the new one another name";
-  return repeat || fields.size > 0 ? new Error(`${describe(kind, key)}: ${advice}`, { cause: error }) : error;
+  if (!repeat && fields.size === 0) return error;
+  const [problem, advice] = repeat
+    ? [`${repeat[1]} has two items with the key ${repeat[2]}`, "An apply cannot tell them apart: make them one"]
+    : [
+        `${[...fields].join(", ")} cannot be changed once the object exists`,
+        'Give ctx.apply the option replace: "cascade" or "orphan", or give the new object another name',
+      ];
+  const summary = `${describe(kind, key)}: ${problem}`;
+  const forTenant = repeat ? summary : `${summary}. Undo the change, or delete that object to have it made anew`;
+  return developerError(new Error(`${summary}. ${advice}`, { cause: error }), forTenant);
 }

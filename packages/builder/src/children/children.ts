@@ -1,5 +1,6 @@
 // `ctx.children`, `apply`, `create`, `delete` and `prune`. They touch only what this owner controls, and delete only on
 // reads that the server has confirmed. An owner that was deleted with `orphan` keeps every child.
+import { developerError } from "@keelson/api";
 import type { InputMeta, Kind, KubeInput, KubeObject, ObjectKey } from "@keelson/api";
 import { isApiError } from "@keelson/client";
 import type { DeleteOptions } from "@keelson/client";
@@ -9,6 +10,7 @@ import { canReclaimByName, reclaimByName, unsettledChildren } from "../ownership
 import { waitForRestore } from "../ownership/restore.ts";
 import { isSameKind, watchesOf } from "../spec/spec.ts";
 import type { WatchSpec } from "../spec/spec.ts";
+import type { ApplyOptions } from "../types/context.ts";
 import { describe, encodeKey, objectId } from "../types/keys.ts";
 import { keyLabel } from "../types/marks.ts";
 import { Apply } from "./apply.ts";
@@ -37,11 +39,11 @@ export class Children {
     return children;
   }
 
-  apply(kind: Kind, object: KubeInput, adopt: boolean): Promise<KubeObject> {
+  apply(kind: Kind, object: KubeInput, options: ApplyOptions): Promise<KubeObject> {
     const apply = async (): Promise<KubeObject> => {
       const metadata = this.#metadata(kind, object);
       const key = this.#markApplied(kind, metadata);
-      return new Apply(this.#deps, this.#owner, kind, key, { ...object, metadata }).run(adopt);
+      return new Apply(this.#deps, this.#owner, kind, key, { ...object, metadata }).run(options);
     };
     const applying = apply();
     this.#applies.push(applying);
@@ -78,9 +80,12 @@ export class Children {
     if (await this.#isOrphaning(ownership.wasMadeFor(this.#owner, child) && !ours(child))) return;
     if (!ours(child)) {
       await state.readSet.confirm();
-      throw new Error(
-        `${describe(kind, child.metadata)} is not this owner's child. ` +
-          `To delete others' objects add .writes(${kind.kind}, ["delete"]) to controller ${spec.name}`,
+      throw developerError(
+        new Error(
+          `${describe(kind, child.metadata)} is not this owner's child. ` +
+            `To delete others' objects add .writes(${kind.kind}, ["delete"]) to controller ${spec.name}`,
+        ),
+        `The operator may not delete ${describe(kind, child.metadata)}, which is not this object's child`,
       );
     }
     await writer.deleteChild(kind, child, ours, { ...options, requeue: true });
@@ -199,7 +204,10 @@ export class Children {
     const { spec } = this.#deps;
     const watches = watchesOf(spec, kind).filter(({ role }) => role === "owns");
     if (watches.length > 0) return watches;
-    throw new Error(`Controller ${spec.name} does not own ${kind.kind}: add .owns(${kind.kind}) to it`);
+    throw developerError(
+      new Error(`Controller ${spec.name} does not own ${kind.kind}: add .owns(${kind.kind}) to it`),
+      `The operator may not make a ${kind.kind}`,
+    );
   }
 
   /** The metadata to send: what the user gave, less what the server sets, with a namespace and the owner's marks. */
@@ -210,13 +218,19 @@ export class Children {
     const given = kind.scope === "Cluster" ? undefined : object.metadata?.namespace;
     const namespace = given ?? state.defaultNamespace(kind, watches);
     if (kind.scope === "Namespaced" && namespace === undefined) {
-      throw new Error(`${kind.kind} ${name ?? generateName} needs metadata.namespace, since its owner has none`);
+      throw developerError(
+        new Error(`${kind.kind} ${name ?? generateName} needs metadata.namespace, since its owner has none`),
+        `${kind.kind} ${name ?? generateName} has no namespace`,
+      );
     }
     const noOwnerReference = ownership.lacksOwnerReference(kind);
     if (!noOwnerReference && spec.primary?.scope === "Namespaced" && namespace !== this.#owner.key.namespace) {
-      throw new Error(
-        `${kind.kind} ${namespace}/${name ?? generateName} is outside its owner's namespace. ` +
-          `Say .owns(${kind.kind}, { crossNamespace: true }), so that a finalizer cleans it up`,
+      throw developerError(
+        new Error(
+          `${kind.kind} ${namespace}/${name ?? generateName} is outside its owner's namespace. ` +
+            `Say .owns(${kind.kind}, { crossNamespace: true }), so that a finalizer cleans it up`,
+        ),
+        `The operator may not make ${kind.kind} ${namespace}/${name ?? generateName}, outside this object's namespace`,
       );
     }
     const metadata = { name, generateName, namespace, labels, annotations, finalizers, ownerReferences };
@@ -225,12 +239,17 @@ export class Children {
 
   /** Takes note that this reconcile applies a child. */
   #markApplied(kind: Kind, { namespace, name }: InputMeta): ObjectKey {
-    if (!name) throw new Error(`A ${kind.kind} to apply needs metadata.name; for a generated name use ctx.create`);
+    if (!name)
+      throw developerError(
+        new Error(`A ${kind.kind} to apply needs metadata.name; for a generated name use ctx.create`),
+        `A ${kind.kind} to be made has no name`,
+      );
     const key = { namespace, name };
     const id = objectId(kind, key);
     if (this.#applied.has(id)) {
-      throw new Error(
-        `${describe(kind, key)} is applied twice in one run, and each would undo the other: apply it once`,
+      throw developerError(
+        new Error(`${describe(kind, key)} is applied twice in one run, and each would undo the other: apply it once`),
+        `Two things that this object needs are both named ${describe(kind, key)}`,
       );
     }
     this.#applied.add(id);

@@ -16,6 +16,7 @@ import type { ReconcileResult } from "../types/report.ts";
 import type { Enqueue, ReconcileRequest } from "../types/triggers.ts";
 import { WorkQueue } from "./queue.ts";
 import { RateLimiter } from "./rate-limiter.ts";
+import { KeyThrottle } from "./throttle.ts";
 import { Workers } from "./workers.ts";
 
 const retryCause = "a retry";
@@ -30,6 +31,7 @@ export class Controller {
   readonly workers: Workers;
   /** Called when a key has left its worker, with the result. */
   onDone: ((key: string, ended: ReconcileResult | undefined) => void) | undefined;
+  readonly #throttle: KeyThrottle | undefined;
   readonly #processing = new Set<Promise<void>>();
   #scheduled = false;
 
@@ -39,6 +41,7 @@ export class Controller {
     this.deps = deps;
     this.sinks = sinks;
     this.rateLimiter = new RateLimiter(settings.retry, env.clock);
+    this.#throttle = KeyThrottle.of(settings, env.clock);
     this.workers = new Workers(env.clock, settings, access.primary, () => this.#schedule());
     this.queue = new WorkQueue(env.clock, () => {
       sinks.metrics.counts.adds++;
@@ -50,7 +53,9 @@ export class Controller {
   readonly enqueue: Enqueue = (key, trigger) => {
     const { ownWrites, dependencies } = this.deps;
     if (ownWrites.intercept(key, trigger)) return;
-    this.queue.addAfter(key, this.rateLimiter.eventDelay(key), trigger.cause, trigger.priority);
+    if (trigger.priority === "normal") this.#throttle?.changed(key);
+    const delay = Math.max(this.rateLimiter.eventDelay(key), this.#throttle?.delay(key) ?? 0);
+    this.queue.addAfter(key, delay, trigger.cause, trigger.priority);
     // It will be reconciled anyway, so further events need not be matched against its reads.
     if (trigger.priority === "normal" && this.queue.stateOf(key) === "queued") dependencies.dropReads(key);
   };
@@ -80,6 +85,13 @@ export class Controller {
   async #process(request: ReconcileRequest): Promise<void> {
     const { env, deps, sinks, queue, rateLimiter, workers, enqueue } = this;
     const { key, cause } = request;
+    // A timer may be older than the last change, or have been set for a retry.
+    const early = this.#throttle?.delay(key) ?? 0;
+    if (early > 0) {
+      queue.done(key);
+      return queue.addAfter(key, early, cause, request.priority);
+    }
+    this.#throttle?.started(key);
     const id = randomUUID();
     const log = reconcileLogger(env, deps.spec.primary, key, id);
     const observer = new ReportingObserver(request, log, env, sinks);
@@ -97,7 +109,10 @@ export class Controller {
     this.#requeue(request, ended, state.requeueAfter);
     if (state.progress.goesOn) await waitForAbandoned(deps, state);
     workers.delete(key);
-    for (const trigger of takeOthersEvents()) queue.add(key, trigger.cause, trigger.priority);
+    for (const trigger of takeOthersEvents()) {
+      this.#throttle?.changed(key);
+      queue.add(key, trigger.cause, trigger.priority);
+    }
     queue.done(key, rateLimiter.eventDelay(key));
     this.onDone?.(key, ended);
     this.#schedule();

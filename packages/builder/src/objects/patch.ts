@@ -1,5 +1,5 @@
 // From an edited object to the patch that says so.
-import { deepEqual, isFields } from "@keelson/api";
+import { deepEqual, developerError, isFields } from "@keelson/api";
 import type { Fields, Kind, KubeInput, KubeObject } from "@keelson/api";
 import type { JsonPatchOperation, Patch } from "@keelson/client";
 import type { Schemas } from "../schema/schemas.ts";
@@ -25,7 +25,10 @@ export async function patchBetween(
   const changes = mergePatch(before, edited);
   if (!changes) return undefined;
   if (!part && kind.status?.subresource && "status" in changes) {
-    throw new Error(`The server ignores a patch of the status of ${describe(kind, current.metadata)}: use patchStatus`);
+    throw developerError(
+      new Error(`The server ignores a patch of the status of ${describe(kind, current.metadata)}: use patchStatus`),
+      `The operator cannot set the status of ${describe(kind, current.metadata)}`,
+    );
   }
   const schema = (isBeyondMerge(changes, edited) ? await schemas.get(kind) : schemas.known(kind))?.schema;
   const stored = { ...(asStored(schema, edited, before) as Fields) };

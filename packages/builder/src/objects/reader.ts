@@ -1,6 +1,6 @@
 // Tracked reads. Each is recorded twice: as a dependency, so that a change enqueues the key, and in the read set, so
 // that no delete or overwrite rests on it unchecked. The dependency comes first, so that no change falls between.
-import { deepFreeze, formatSelector } from "@keelson/api";
+import { deepFreeze, developerError, formatSelector } from "@keelson/api";
 import type { Kind, KubeObject, ObjectKey } from "@keelson/api";
 import { matchesQuery } from "@keelson/cache";
 import { watchesOf } from "../spec/spec.ts";
@@ -81,7 +81,10 @@ export async function listTracked(deps: ReadDeps, kind: Kind, given: ListQuery =
 function readerFor({ state, spec, access }: ReadDeps, kind: Kind, watches: readonly WatchSpec[]): ReconcileReader {
   if (watches.length > 0) return access.reader;
   if (spec.permits.length === 0 || !("dynamic" in kind)) {
-    throw new Error(`Controller ${spec.name} may not read ${kind.kind}: add .reads(${kind.kind}) to it`);
+    throw developerError(
+      new Error(`Controller ${spec.name} may not read ${kind.kind}: add .reads(${kind.kind}) to it`),
+      `The operator may not read ${kind.plural}`,
+    );
   }
   const { reader, unsubscribe } = access.dynamic.acquire(kind, state.enqueuer(`the watch of ${kind.plural} began`));
   state.subscriptions.push(unsubscribe);

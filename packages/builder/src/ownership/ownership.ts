@@ -11,7 +11,7 @@ import type { ControllerSpec } from "../spec/spec.ts";
 import type { ReconcileState } from "../state/state.ts";
 import type { OwnerLookup } from "../triggers/watches.ts";
 import { decodeKey, encodeKey } from "../types/keys.ts";
-import { appliedByAnnotation, isApplierAnnotation, keyLabel, madeAsAnnotation } from "../types/marks.ts";
+import { appliedByAnnotation, isApplierAnnotation, keyLabel, madeAsAnnotation, notePrefix } from "../types/marks.ts";
 import type { OwnershipKeys } from "../types/marks.ts";
 import { lruMap } from "../util/lru.ts";
 import { Appliers } from "./appliers.ts";
@@ -88,8 +88,10 @@ export class Ownership implements OwnerLookup {
       const value = owner.object?.metadata.labels?.[label];
       if (value !== undefined) labels[label] = value;
     }
-    // A reconcile may pass on the annotations of an object that is itself a child.
-    const given = Object.entries(metadata.annotations ?? {}).filter(([key]) => !this.isMark(key));
+    // A reconcile may pass on the annotations of an object that is itself a child, or has notes.
+    const given = Object.entries(metadata.annotations ?? {}).filter(
+      ([key]) => !this.isMark(key) && !key.startsWith(notePrefix),
+    );
     const annotations = Object.fromEntries(given);
     if (noOwnerReference || !owner.object)
       return { ...metadata, labels, annotations: { ...annotations, ...this.#ownerAnnotations(owner) } };

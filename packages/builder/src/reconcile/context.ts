@@ -2,7 +2,7 @@
 //
 // It only checks what the chain declared and passes each call on, to objects/, children/ or status/. Every call is
 // tracked, so that the reconcile ends after all that it began, and none is accepted once the reconcile has ended.
-import { copy, deepEqual, formatKey, parseDuration } from "@keelson/api";
+import { copy, deepEqual, developerError, formatKey, parseDuration } from "@keelson/api";
 import type {
   Clock,
   Condition,
@@ -18,6 +18,7 @@ import type { Client, DeleteOptions } from "@keelson/client";
 import type { EventRecorder, Gate, Metrics, OperatorInfo, Runnable } from "@keelson/manager";
 import type { ChildDeps } from "../children/apply.ts";
 import { Children } from "../children/children.ts";
+import { Notes } from "../objects/notes.ts";
 import { getTracked, listTracked } from "../objects/reader.ts";
 import { inputOf } from "../runnables/dynamic-runnable.ts";
 import type { DynamicRunnables } from "../runnables/registry.ts";
@@ -30,8 +31,9 @@ import { statusOf } from "../status/draft.ts";
 import type { StatusDraft } from "../status/draft.ts";
 import { runStep } from "../steps/step.ts";
 import type { KindQuery } from "../triggers/dynamic-watches.ts";
-import type { ListQuery, Live, PermittedContext, WriteVerb } from "../types/context.ts";
+import type { ApplyOptions, ListQuery, Live, PermittedContext, WriteVerb } from "../types/context.ts";
 import { decodeKey, describe } from "../types/keys.ts";
+import { operatorFault } from "../types/outcome.ts";
 import type { StepFunction, StepOptions } from "../types/step.ts";
 import type { Target } from "../types/triggers.ts";
 import { PendingCalls } from "./pending-calls.ts";
@@ -54,6 +56,7 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
   readonly #kept: string[] = [];
   #snapshots: Map<Live<unknown>, unknown> | undefined;
   #client: Client | undefined;
+  #notes: Notes | undefined;
 
   constructor(deps: ContextDeps, object: KubeObject | undefined, status: StatusDraft | undefined) {
     const { state, ownership } = deps;
@@ -68,6 +71,15 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
   /** Closes a context, and waits for the calls that were not awaited. Gives their failures, and what it kept. */
   static async end(context: ReconcileContext): Promise<{ failures: unknown[]; kept: string[] }> {
     return { failures: await context.#calls.end(), kept: context.#kept };
+  }
+
+  /** A text without the values of the Secrets that the reconcile has handled. */
+  static redact(context: object, text: string): string {
+    return (context as ReconcileContext).#state.redactor.redact(text);
+  }
+
+  get owner(): KubeObject | undefined {
+    return this.#object;
   }
 
   get id(): string {
@@ -125,10 +137,8 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
     return this.#trackObjects("ctx.children", [kind], () => this.#children.list(kind));
   }
 
-  apply(kind: Kind, object: KubeInput, options?: { readonly adopt?: boolean }): Promise<KubeObject> {
-    return this.#trackObjects("ctx.apply", [kind, object], () =>
-      this.#children.apply(kind, object, options?.adopt === true),
-    );
+  apply(kind: Kind, object: KubeInput, options: ApplyOptions = {}): Promise<KubeObject> {
+    return this.#trackObjects("ctx.apply", [kind, object], () => this.#children.apply(kind, object, options));
   }
 
   prune(kind: Kind): Promise<void> {
@@ -192,6 +202,21 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
   step<T>(name: string, ...rest: [StepFunction<T>] | [StepOptions, StepFunction<T>]): Promise<T> {
     const [options, work] = rest.length === 2 ? rest : [{}, rest[0]];
     return this.#track("ctx.step", [name], () => runStep(this.#state, name, options, work));
+  }
+
+  recall(name: string): Promise<unknown> {
+    return this.#track("ctx.recall", [name], async () => this.#notesOfObject().recall(name));
+  }
+
+  remember(name: string, value: unknown): Promise<void> {
+    return this.#track("ctx.remember", [name], async () => {
+      const { primary, options } = this.#deps.spec;
+      if (primary && options.finalizer === false && this.#declaredWrites(primary, "patch").length === 0)
+        this.#refuse(
+          `may not put a note on its object: remove \`finalizer: false\`, which gives up the right to patch it`,
+        );
+      return this.#notesOfObject().remember(name, value);
+    });
   }
 
   setCondition(condition: Condition): void {
@@ -264,6 +289,11 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
     return this.#status ?? this.#refuse("has no status to write: add .reports() to it");
   }
 
+  #notesOfObject(): Notes {
+    if (!this.#object) this.#refuse("has no object to keep a note on: start the chain with .for(Kind)");
+    return (this.#notes ??= new Notes(this.#deps, this.#object));
+  }
+
   #owns(kind: Kind): boolean {
     return watchesOf(this.#deps.spec, kind).some(({ role }) => role === "owns");
   }
@@ -290,12 +320,13 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
   }
 
   #refuse(what: string): never {
-    throw new Error(`Controller ${this.#deps.spec.name} ${what}`);
+    throw developerError(new Error(`Controller ${this.#deps.spec.name} ${what}`), operatorFault);
   }
 }
 
 function edited(edit: (draft: Fields) => unknown, original: object): Fields {
   const draft = copy(original) as Fields;
-  if (edit(draft) instanceof Promise) throw new Error("An edit cannot be async: await what it needs before the patch");
+  if (edit(draft) instanceof Promise)
+    throw developerError(new Error("An edit cannot be async: await what it needs before the patch"), operatorFault);
   return draft;
 }

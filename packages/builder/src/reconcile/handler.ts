@@ -1,12 +1,12 @@
 // Calls the user's function under the controller's timeout.
-import { isFields } from "@keelson/api";
+import { developerError, isFields } from "@keelson/api";
 import type { KubeObject } from "@keelson/api";
 import { defaultTimeout } from "../spec/options.ts";
 import type { Handler } from "../spec/spec.ts";
 import { ReadSet } from "../state/read-set.ts";
 import type { ReconcileState } from "../state/state.ts";
 import type { StatusDraft } from "../status/draft.ts";
-import { WaitingError } from "../types/outcome.ts";
+import { isOutcome, operatorFault, WaitingError } from "../types/outcome.ts";
 import type { Outcome } from "../types/outcome.ts";
 import { ReconcileContext } from "./context.ts";
 import type { ContextDeps } from "./context.ts";
@@ -68,10 +68,13 @@ async function invoke(deps: ContextDeps, ctx: ReconcileContext, call: () => unkn
     await progress.track("the stop of a kept runnable", [], runnables.retain(queueKey, ended.kept));
   runnables.throwIfFailed(queueKey);
 
-  const value = result.value as Partial<Outcome> | undefined;
-  if (value?.result === "waiting" || value?.result === "stalled") return value as Outcome;
+  const { value } = result;
+  if (isOutcome(value)) return value;
   if (isFields(value) && ("requeue" in value || "requeueAfter" in value)) {
-    throw new TypeError("A reconcile returns nothing, waiting(…) or stalled(…). To run again use ctx.requeueAfter");
+    throw developerError(
+      new TypeError("A reconcile returns nothing, waiting(…) or stalled(…). To run again use ctx.requeueAfter"),
+      operatorFault,
+    );
   }
   // A function that is typed as giving nothing may still give something.
   return undefined;
@@ -80,8 +83,11 @@ async function invoke(deps: ContextDeps, ctx: ReconcileContext, call: () => unkn
 /** The error of a reconcile whose function has been abandoned. */
 export function overrunError({ signal, progress }: ReconcileState): Error {
   const what = progress.abandoned ? (signal.reason as Error).message : "A step took longer than its timeout";
-  return new Error(
-    `${what}, and has not stopped. It waits in ${progress.waitsIn}. ` +
-      "The next run cannot begin until it returns: pass ctx.signal to whatever it waits for",
+  return developerError(
+    new Error(
+      `${what}, and has not stopped. It waits in ${progress.waitsIn}. ` +
+        "The next run cannot begin until it returns: pass ctx.signal to whatever it waits for",
+    ),
+    `${what}, and has not stopped. Nothing more is done for this object until it has`,
   );
 }

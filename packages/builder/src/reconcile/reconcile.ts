@@ -5,6 +5,7 @@
 //                    ├─ terminating ──── claim → the user's finalize → delete children → status → remove the finalizer
 //                    └─ absent ───────── release what was held for the key, and report orphans
 //
+// A paused object, live or terminating, only says that it is.
 // It never throws: an error becomes the result. It reaches the cluster only through `ObjectAccess`, and knows nothing
 // of the queue. If one of its reads proves stale it writes no more, and starts again once, reading from the server.
 import type { Kind, KubeObject } from "@keelson/api";
@@ -19,11 +20,13 @@ import { reportFailure, resultOf } from "../state/result.ts";
 import type { ReconcileState } from "../state/state.ts";
 import { StatusWriter } from "../status/writer.ts";
 import type { StatusDeps } from "../status/writer.ts";
+import { isPaused } from "../types/marks.ts";
 import { stalled, waiting } from "../types/outcome.ts";
 import type { ReconcileResult } from "../types/report.ts";
 import type { ContextDeps } from "./context.ts";
 import { removeFinalizer, writeClaimAndFinalizer } from "./finalizer.ts";
 import { callHandler } from "./handler.ts";
+import { reportPaused } from "./paused.ts";
 
 /** What a controller gives each of its reconciles. Only `access`, `assignment` and `runnables` do I/O. */
 export interface ReconcileDeps extends Omit<ContextDeps & StatusDeps, "state" | "writer"> {
@@ -71,8 +74,10 @@ async function reconcileObject(deps: Reconciliation, kind: Kind, cached: KubeObj
     await runnables.stopAllFor(state.queueKey);
     return undefined;
   }
+  if (isPaused(cached)) return reportPaused(deps, kind, cached);
   const object = await writeClaimAndFinalizer(deps, cached, await assignment.acquire(deps, cached));
   if (!object || object.metadata.deletionTimestamp) return undefined;
+  if (isPaused(object)) return reportPaused(deps, kind, object);
   await assignment.onAcquired(deps, object);
 
   return new StatusWriter(deps, kind, object).writeAfter(async (subject, status) => {
@@ -90,6 +95,7 @@ async function finalizeObject(deps: Reconciliation, kind: Kind, cached: KubeObje
   const { state, spec, access, writer, assignment, runnables } = deps;
   const names = finalizerNames(spec, state.env.operator);
   if (!cached.metadata.finalizers?.some((name) => names.includes(name))) return releaseKey(deps);
+  if (isPaused(cached)) return reportPaused(deps, kind, cached);
   const object = await writeClaimAndFinalizer(deps, cached, await assignment.acquire(deps, cached));
   if (!object) return releaseKey(deps);
   if (state.env.operator.dryRun) {

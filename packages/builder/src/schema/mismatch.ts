@@ -17,9 +17,9 @@ export class SchemaMismatchError extends Error {}
 export function subresourceMismatch(kind: Kind): string {
   const crd = `The installed CRD ${resourceName(kind)}`;
   return kind.status?.subresource
-    ? `${crd} has no status subresource in ${kind.version}. Apply the CRD that has it, or say in the kind that it has none`
+    ? `${crd} has no status subresource in ${kind.version}. Apply the CRD that has it`
     : `${crd} has the status subresource in ${kind.version}, and the operator's kind does not, so the server ignores ` +
-        "the status. Apply the CRD without it, or say in the kind that it has one";
+        "the status. Apply the CRD without it";
 }
 
 /** In words, why the installed CRD could not store the status that a controller reports, if it could not. */

@@ -1,5 +1,6 @@
 import { parseDuration } from "@keelson/api";
 import type { Backoff, Duration } from "@keelson/api";
+import type { RateLimit } from "../types/managed.ts";
 import type { OwnershipKeys } from "../types/marks.ts";
 
 /** How a controller runs. */
@@ -20,6 +21,10 @@ export interface ControllerOptions {
     readonly qps?: number;
     readonly burst?: number;
   };
+  /** After a change a key waits until it has had none for this long, or for ten times as long at most. */
+  readonly debounce?: Duration;
+  /** Each key runs at most `qps` times a second, after a `burst` (1), whatever the cause. `1 / 60` is once a minute. */
+  readonly rateLimit?: RateLimit;
   /**
    * The finalizer's name, by default `OPERATOR.keelson.dev/CONTROLLER`. A controller that does not need it removes it;
    * `false` says that there never was one, which spares the right to patch the kind.
@@ -44,19 +49,30 @@ export interface Settings {
   readonly timeout: number;
   readonly resync: number;
   readonly retry: RetryPolicy;
+  readonly debounce: number;
+  readonly rateLimit: Required<RateLimit> | undefined;
   readonly ownership: OwnershipKeys;
 }
 
 /** In milliseconds. */
 export const defaultTimeout = 600_000;
 
-export function settingsOf(name: string, options: ControllerOptions): Settings {
-  const positive = (option: string, value: number): number => {
-    if (value > 0) return value;
-    throw new Error(`Controller ${name}: ${option} must be above zero, not ${value}`);
+export function aboveZero(controller: string, option: string, value: number): number {
+  if (value > 0) return value;
+  throw new Error(`Controller ${controller}: ${option} must be above zero, not ${value}`);
+}
+
+export function rateLimitOf(controller: string, { qps, burst = 1 }: RateLimit): Required<RateLimit> {
+  return {
+    qps: aboveZero(controller, "rateLimit.qps", qps),
+    burst: aboveZero(controller, "rateLimit.burst", Math.floor(burst)),
   };
+}
+
+export function settingsOf(name: string, options: ControllerOptions): Settings {
+  const positive = (option: string, value: number): number => aboveZero(name, option, value);
   const duration = (option: string, value: Duration): number => positive(option, parseDuration(value));
-  const { workers = 4, timeout = defaultTimeout, resync = "10h", retry = {} } = options;
+  const { workers = 4, timeout = defaultTimeout, resync = "10h", retry = {}, debounce = 0, rateLimit } = options;
   return {
     workers: positive("workers", Math.floor(workers)),
     spareWorkers: options.workers === undefined ? 64 : 0,
@@ -68,6 +84,8 @@ export function settingsOf(name: string, options: ControllerOptions): Settings {
       qps: positive("retry.qps", retry.qps ?? 50),
       burst: positive("retry.burst", retry.burst ?? 500),
     },
+    debounce: parseDuration(debounce) === 0 ? 0 : duration("debounce", debounce),
+    rateLimit: rateLimit && rateLimitOf(name, rateLimit),
     ownership: {
       uidLabel: options.ownership?.uidLabel ?? "keelson.dev/owner-uid",
       keyAnnotation: options.ownership?.keyAnnotation ?? "keelson.dev/owner",

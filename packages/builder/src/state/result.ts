@@ -1,8 +1,9 @@
 // How a reconcile ended, by returning or by throwing, becomes its result: done, waiting, a quiet retry or a failure.
+import { summaryForTenant } from "@keelson/api";
 import type { KubeObject } from "@keelson/api";
 import { isApiError } from "@keelson/client";
 import { messageOf } from "@keelson/manager";
-import { StaleReadError, WaitingError } from "../types/outcome.ts";
+import { operatorFault, StaleReadError, WaitingError } from "../types/outcome.ts";
 import type { Outcome } from "../types/outcome.ts";
 import type { ReconcileResult } from "../types/report.ts";
 import type { ReconcileState } from "./state.ts";
@@ -32,6 +33,26 @@ export function reportFailure(state: ReconcileState, object: KubeObject | undefi
   }
   if (error instanceof TypeError || error instanceof ReferenceError) state.observer.count("panics");
   log.error({ err: error, step }, "The reconcile failed");
-  if (object) env.events.warning(object, "ReconcileError", message);
+  summarize(state, error);
+  if (object) env.events.warning(object, "ReconcileError", state.forTenant(message));
   return { result: "failed", reason: "ReconcileError", message };
+}
+
+/** Finds the messages that are for the developer, in an error and in those that it holds. */
+function summarize(state: ReconcileState, thrown: unknown): void {
+  const errors = new Set([thrown]);
+  for (const error of errors) {
+    if (!(error instanceof Error) || errors.size > 100) continue;
+    const summary =
+      summaryForTenant(error) ?? (isSlip(error) && `${operatorFault}. The operator's log has the details`);
+    if (summary) state.summarize(messageOf(error), summary);
+    else for (const held of [error.cause, ...(error instanceof AggregateError ? error.errors : [])]) errors.add(held);
+  }
+}
+
+/** Whether the language itself threw. Libraries throw a TypeError for bad input too, which a tenant should see. */
+function isSlip(error: Error): boolean {
+  const wording =
+    /^Cannot (?:(?:read|set) properties|assign to|destructure|add property)|is not (?:a function|iterable)/;
+  return error instanceof ReferenceError || (error instanceof TypeError && wording.test(error.message));
 }

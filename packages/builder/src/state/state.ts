@@ -43,6 +43,7 @@ export class ReconcileState {
   callSignal: AbortSignal | undefined;
   /** The name of the step that threw each error. */
   failedSteps: Map<unknown, string> | undefined;
+  #summaries: Map<string, string> | undefined;
   readonly #enqueue: Enqueue;
   #abort: AbortController | undefined;
 
@@ -65,6 +66,18 @@ export class ReconcileState {
 
   abort(reason: unknown): void {
     (this.#abort ??= new AbortController()).abort(reason);
+  }
+
+  /** Has conditions and Events say `summary` in place of a message that is for the developer. */
+  summarize(message: string, summary: string): void {
+    (this.#summaries ??= new Map()).set(this.redactor.redact(message.trim()), this.redactor.redact(summary));
+  }
+
+  /** A redacted text as a tenant is to read it. The log and `keelson explain` keep the whole. */
+  forTenant(text: string): string {
+    let told = text;
+    for (const [message, summary] of this.#summaries ?? []) told = told.replaceAll(message, () => summary);
+    return told;
   }
 
   /** Asks for another reconcile after `ms`, unless an earlier one has been asked for. */

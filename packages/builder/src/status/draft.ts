@@ -9,6 +9,9 @@ import { fitCondition, redactConditions } from "./conditions.ts";
 /** What is written to a condition of a kind whose schema is not known. Many schemas lack `observedGeneration`. */
 const commonFields = ["type", "status", "reason", "message", "lastTransitionTime"];
 
+/** The condition of a paused object. Its reason tells it from an operator's own condition of that type. */
+export const pausedCondition = { type: "Paused", status: "True", reason: "PausedByAnnotation" } as const;
+
 export function statusOf(object: KubeObject): Fields {
   const status = field(object, "status");
   return isFields(status) ? status : {};
@@ -127,6 +130,9 @@ export class StatusDraft {
       if (condition.type === type || !findCondition(conditionsOf(this.fields), condition.type)) {
         this.setCondition(condition, now);
       }
+    }
+    if (findCondition(conditionsOf(this.fields), pausedCondition.type)?.reason === pausedCondition.reason) {
+      this.fields.conditions = withCondition(conditionsOf(this.fields), pausedCondition.type, undefined);
     }
     if (result !== "done") this.setCondition({ type, status: "False", reason, message }, now);
     else if (!set) this.setCondition({ type, status: "True", reason, message }, now);

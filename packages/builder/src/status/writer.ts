@@ -1,7 +1,7 @@
 // Writes a status once, when the user's function has ended, however it ended. The changes are merged onto the newest
 // status, so other writers' fields stay. If the server refuses it, less is written, down to the condition alone: an
 // old `True` never stands for a reconcile that failed.
-import { deepFreeze, findCondition } from "@keelson/api";
+import { deepFreeze, developerError, findCondition } from "@keelson/api";
 import type { Kind, KubeObject } from "@keelson/api";
 import { isApiError } from "@keelson/client";
 import type { ServedSchema } from "@keelson/client";
@@ -18,7 +18,7 @@ import type { ReconcileState } from "../state/state.ts";
 import { stalled } from "../types/outcome.ts";
 import type { Outcome } from "../types/outcome.ts";
 import type { ReconcileResult } from "../types/report.ts";
-import { conditionsOf, StatusDraft, statusOf } from "./draft.ts";
+import { conditionsOf, pausedCondition, StatusDraft, statusOf } from "./draft.ts";
 import { missingFrom, withoutPlaceholders, withPlaceholders } from "./placeholders.ts";
 
 /** When a reconcile is tried again if a write showed a mismatch that the published schema does not, or cannot, show. */
@@ -105,18 +105,34 @@ export class StatusWriter {
     }
   }
 
-  async #write(draft: StatusDraft, ended: ReconcileResult): Promise<void> {
+  /** Adds the condition `Paused`, and leaves the rest as the last reconcile did. Says false if it said so already. */
+  async writePaused(message: string): Promise<boolean> {
+    const { state, spec, schemas } = this.#deps;
+    if (spec.reports?.type === undefined) return true;
+    const before = findCondition(conditionsOf(statusOf(this.#object)), pausedCondition.type);
+    // Without its reason it could not be told from an operator's own, nor so removed.
+    const hasReason = this.#kind.status?.conditionFields?.includes("reason") !== false;
+    if (!hasReason || (before && before.reason !== pausedCondition.reason)) return true;
+    await schemas.get(this.#kind);
+    const draft = this.#draftOf(withRealStatus(this.#object));
+    draft.setCondition({ ...pausedCondition, message }, state.env.clock.now());
+    // Where the CRD allows no such condition, the Event has to do.
+    await isAccepted(this.#write(draft));
+    return before?.message !== message;
+  }
+
+  async #write(draft: StatusDraft, ended?: ReconcileResult): Promise<void> {
     const { state, spec } = this.#deps;
     const now = state.env.clock.now();
     // An object that has been cleaned up is about to go, and is not "ready".
-    const finalized = ended.result === "done" && this.#object.metadata.deletionTimestamp !== undefined;
+    const finalized = ended?.result === "done" && this.#object.metadata.deletionTimestamp !== undefined;
     const { type, set } = spec.reports ?? {};
     const final = draft.fork();
-    if (type !== undefined && ended.result !== "retry" && !finalized) {
+    if (type !== undefined && ended && ended.result !== "retry" && !finalized) {
       final.report(type, ended, now, set);
       if (type === "Ready") checkComplete(this.#kind, final);
     }
-    final.finish((text) => state.redactor.redact(text), now);
+    final.finish((text) => state.forTenant(state.redactor.redact(text)), now);
     const requeue = state.enqueuer("another writer changed the same list in the status");
     await this.#patch((current) => {
       const stored = statusOf(current);
@@ -166,7 +182,7 @@ export class StatusWriter {
     const [{ state, schemas }, kind] = [this.#deps, this.#kind];
     const message = state.redactor.redact(why);
     state.subscriptions.push(schemas.onChange(kind, served, state.enqueuer(`the CRD of ${kind.kind} changed`)));
-    state.log.error(message);
+    state.log.error(`${message}. If the CRD is right, correct the operator's kind`);
     state.env.events.warning(this.#object, "SchemaMismatch", message);
     return stalled("SchemaMismatch", message);
   }
@@ -194,8 +210,9 @@ function checkComplete(kind: Kind, { fields, schema }: StatusDraft): void {
   const unset = [...requiredBy(kind).filter((name) => fields[name] === undefined), ...missingFrom(fields, schema)];
   if (unset.length === 0) return;
   const names = [...new Set(unset)].map((name) => `status.${name}`).join(", ");
-  throw new IncompleteStatusError(
-    `The run did not set ${names}, which the schema requires. Set it, or make it optional`,
+  throw developerError(
+    new IncompleteStatusError(`The run did not set ${names}, which the schema requires. Set it, or make it optional`),
+    `The operator did not set ${names}`,
   );
 }
 

@@ -3,9 +3,9 @@
 //   confirm the reads (of a change) → check the fence → hold back (a change, in a dry run) → call, under a deadline
 //
 // The step ends at its deadline whatever its function does. A change that goes on keeps the key until it has returned.
-import { formatDuration, parseDuration, unlessAborted } from "@keelson/api";
+import { developerError, formatDuration, parseDuration, unlessAborted } from "@keelson/api";
 import type { ReconcileState } from "../state/state.ts";
-import { WaitingError } from "../types/outcome.ts";
+import { operatorFault, WaitingError } from "../types/outcome.ts";
 import { StepTimeoutError } from "../types/step.ts";
 import type { StepFunction, StepOptions } from "../types/step.ts";
 
@@ -21,10 +21,17 @@ export async function runStep<T>(
 ): Promise<T> {
   const { env, readSet, observer } = state;
   if (typeof name !== "string" || name === "" || name.length > longestName || typeof work !== "function") {
-    throw new TypeError(`ctx.step takes a name of 1 to ${longestName} characters, perhaps options, and a function`);
+    throw developerError(
+      new TypeError(`ctx.step takes a name of 1 to ${longestName} characters, perhaps options, and a function`),
+      operatorFault,
+    );
   }
   const ms = parseDuration(timeout);
-  if (ms <= 0) throw new TypeError(`The timeout of the step "${name}" must be above zero, not ${timeout}`);
+  if (ms <= 0)
+    throw developerError(
+      new TypeError(`The timeout of the step "${name}" must be above zero, not ${timeout}`),
+      operatorFault,
+    );
   // Nothing outside can refuse a write that rests on an old version, as the API server does.
   if (!reads) await readSet.confirm();
   state.signal.throwIfAborted();

@@ -8,6 +8,7 @@ import type { RunContext } from "@keelson/manager";
 import { isSameKind } from "../spec/spec.ts";
 import type { ControllerSpec, WatchSpec } from "../spec/spec.ts";
 import { decodeKey, describe, encodeKey } from "../types/keys.ts";
+import { steeringOf } from "../types/marks.ts";
 import type { Enqueue, Lookup, Target, Trigger } from "../types/triggers.ts";
 import { lruMap } from "../util/lru.ts";
 import type { Dependencies } from "./dependencies.ts";
@@ -269,6 +270,7 @@ export class Watches implements Lookup {
     if ((compareVersions(object.metadata.resourceVersion, old.metadata.resourceVersion) ?? 1) < 0) return true;
     // The framework's own records are never the predicate's to hide.
     if (role === "for" && !deepEqual(old.metadata.finalizers, object.metadata.finalizers)) return true;
+    if (role === "for" && !deepEqual(steeringOf(old), steeringOf(object))) return true;
     if (role === "for" && this.#passesFilter(old) !== this.#passesFilter(object)) return true;
     if (role === "owns" && controllerOf(old)?.uid !== controllerOf(object)?.uid) return true;
     try {

@@ -106,6 +106,17 @@ export interface ListQuery<T extends KubeObject = KubeObject> extends Query<T> {
   readonly allNamespaces?: boolean;
 }
 
+/** What `ctx.apply` may do beyond setting a child's fields. */
+export interface ApplyOptions {
+  /** Takes over an object of that name which nothing controls. */
+  readonly adopt?: boolean;
+  /**
+   * When an immutable field must change, deletes the child and makes it anew. With `cascade` its Pods go first, and
+   * with `orphan` they run on, for the new child to take over.
+   */
+  readonly replace?: "cascade" | "orphan";
+}
+
 /**
  * What one run works with. It takes only what the controller declared, and throws once the run has ended.
  * A helper can ask for just what it needs, as in `Context<Reads<typeof Secret>>`.
@@ -123,6 +134,8 @@ export interface Context<in Grants extends string = never, out Status = unknown>
   readonly "~grants"?: (grant: Grants) => void;
   /** Names this run: it is the `reconcileID` of its log lines. */
   readonly id: string;
+  /** The object that is being reconciled, for helpers. There is none under `forKeys`. */
+  readonly owner: KubeObject | undefined;
   /** Aborted at the controller's timeout, after the drain timeout, or when the lease is lost. */
   readonly signal: AbortSignal;
   readonly log: Logger;
@@ -179,7 +192,7 @@ export interface Context<in Grants extends string = never, out Status = unknown>
     this: Self,
     kind: Owned<Self, K>,
     object: NoInfer<InputOf<K>>,
-    options?: { readonly adopt?: boolean },
+    options?: ApplyOptions,
   ): Promise<ObjectOf<K>>;
   /**
    * Deletes the children of a kind that this controller applied for this owner before, but not in this run.
@@ -266,6 +279,25 @@ export interface Context<in Grants extends string = never, out Status = unknown>
    */
   step<T>(name: string, work: StepFunction<T>): Promise<T>;
   step<T>(name: string, options: StepOptions, work: StepFunction<T>): Promise<T>;
+  /**
+   * Stores a JSON value in an annotation of the reconciled object, at once, or with `undefined` removes it. Unlike the
+   * status it outlasts a crash later in the run, and a restore. Whoever may edit the object can read and change it.
+   *
+   * @example
+   * ```ts
+   * await ctx.remember("announced", site.spec.html.length);
+   * ```
+   */
+  remember(name: string, value: unknown): Promise<void>;
+  /**
+   * What `remember` last stored under a name for this object. A copy of the object starts with nothing.
+   *
+   * @example
+   * ```ts
+   * if ((await ctx.recall("announced")) === undefined) ctx.log.info("A new site");
+   * ```
+   */
+  recall(name: string): Promise<unknown>;
 
   /**
    * Sets a condition in `status`, with the generation and the time of its last transition.

@@ -1,4 +1,6 @@
-// The labels and annotations that keelson stores on children. They outlive a release, so none may change.
+// The labels and annotations on children and their owners. They outlive a release, so none may change.
+import { digest, isLabelKey } from "@keelson/api";
+import type { KubeObject } from "@keelson/api";
 
 /** The label and annotations that record a child's owner. */
 export interface OwnershipKeys {
@@ -27,4 +29,28 @@ export const alsoPrefix = "keelson.dev/also-applied-";
 
 export function isApplierAnnotation(key: string): boolean {
   return key === appliedByAnnotation || key === digestAnnotation || key.startsWith(alsoPrefix);
+}
+
+/** Begins the name of each annotation that holds a note of `ctx.remember`. */
+export const notePrefix = "notes.keelson.dev/";
+
+/** People set this to "true" on an object that is to be left alone. */
+export const pausedAnnotation = "keelson.dev/paused";
+
+/** The annotations by which people steer keelson itself: the pause, and the notes, which they may remove. */
+export function steeringOf({ metadata }: KubeObject): [string, string][] {
+  return Object.entries(metadata.annotations ?? {}).filter(
+    ([key]) => key === pausedAnnotation || key.startsWith(notePrefix),
+  );
+}
+
+export function isPaused({ metadata }: KubeObject): boolean {
+  return metadata.annotations?.[pausedAnnotation] === "true";
+}
+
+/** The annotation that holds a note. */
+export function noteAnnotation(name: string): string {
+  if (isLabelKey(notePrefix + name)) return notePrefix + name;
+  const readable = name.replaceAll(/[^\w.-]/g, "-").replace(/^[_.-]+/, "");
+  return notePrefix + readable.slice(0, 50) + digest(name).slice(0, 12);
 }

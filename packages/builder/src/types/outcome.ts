@@ -1,3 +1,5 @@
+import { developerError } from "@keelson/api";
+
 /**
  * A reconcile that is not done. Make one with `waiting` or `stalled`.
  *
@@ -38,14 +40,24 @@ export function stalled(reason: string, message: string): Outcome {
   return { result: "stalled", reason: checkReason(reason), message };
 }
 
+/** Whether a value is what `waiting` or `stalled` gives. */
+export function isOutcome(value: unknown): value is Outcome {
+  const { result } = (value ?? {}) as Partial<Outcome>;
+  return result === "waiting" || result === "stalled";
+}
+
 function checkReason(reason: string): string {
   if (reason.length <= 1024 && /^[A-Za-z](?:[\w,:]*\w)?$/.test(reason)) return reason;
-  throw new Error(
-    `${JSON.stringify(reason)} is not a condition's reason: use one CamelCase word, such as "PagesMissing"`,
+  throw developerError(
+    new Error(`${JSON.stringify(reason)} is not a condition's reason: use one CamelCase word, such as "PagesMissing"`),
+    operatorFault,
   );
 }
 
-/** Ends a reconcile as `waiting` from inside a call on its context. */
+/** What a tenant is told of a mistake that has nothing to do with their object. */
+export const operatorFault = "The operator has a fault in its own code";
+
+/** Ends a run as `waiting` from inside a helper, however deep. */
 export class WaitingError extends Error {
   readonly outcome: Outcome;
 

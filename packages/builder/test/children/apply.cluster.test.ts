@@ -257,7 +257,8 @@ test("a change to an immutable field, or a child outside the namespace, gives an
   );
   await t.edit(Widget, "w", { spec: { names: ["default"] } });
   await t.settled();
-  expect((await t.condition("w"))!.message).toContain(".owns(Secret, { crossNamespace: true })");
+  expect((await t.condition("w"))!.message).toContain("may not make Secret default/s");
+  expect(t.logs.join()).toContain(".owns(Secret, { crossNamespace: true })");
 });
 
 test("two writers who undo each other are reported, with the field", async () => {

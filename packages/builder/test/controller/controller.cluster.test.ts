@@ -193,5 +193,6 @@ test("a stray return value counts as done, but one in controller-runtime's style
       .reconcile(returning),
   );
   expect(await t.condition("stray")).toMatchObject({ status: "True" });
-  expect((await t.condition("go"))!.message).toContain("ctx.requeueAfter");
+  expect((await t.condition("go"))!.message).toContain("a fault in its own code");
+  expect(t.logs.join()).toContain("ctx.requeueAfter");
 });

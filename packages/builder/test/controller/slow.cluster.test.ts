@@ -96,8 +96,9 @@ test.each(["reconcile", "finalize"])(
     await t.settled();
     const reported = {
       status: "False",
-      message: expect.stringMatching(`timeout of 10m0s, and has not stopped.*${step}`),
+      message: expect.stringMatching(/timeout of 10m0s, and has not stopped\. Nothing more is done/),
     };
+    expect(t.logs.join()).toMatch(new RegExp(`has not stopped. It waits in the ${step} function.*pass ctx.signal`));
     expect(await t.condition("w")).toMatchObject(reported);
     expect([await t.metric("keelson_stuck_reconciles"), await t.healthy()]).toEqual([1, true]);
 

@@ -143,7 +143,8 @@ test("a call that nobody awaits fails the run, however early it fails, and one t
         }
       }),
   );
-  expect(await t.condition("forgot")).toMatchObject({ message: expect.stringContaining("needs metadata.name") });
+  expect(await t.condition("forgot")).toMatchObject({ message: expect.stringContaining("has no name") });
+  expect(t.logs.join()).toContain("needs metadata.name");
   expect(await t.condition("caught")).toMatchObject({ status: "True" });
 });
 

@@ -1,0 +1,76 @@
+// What the user writes for `manage`. managed/ supplies the order.
+import type { Duration, KubeObject } from "@keelson/api";
+import type { Outcome } from "./outcome.ts";
+
+type Later<T> = T | PromiseLike<T>;
+
+/** So many a second, after a burst that is 1 by default. */
+export interface RateLimit {
+  readonly qps: number;
+  readonly burst?: number;
+}
+
+/** How a controller treats the resources that its objects stand for. */
+export interface ManageOptions<T extends KubeObject = KubeObject> {
+  /** What people call one, such as `bucket`. It names the steps and the note on each object, so it must never change. */
+  readonly name: string;
+  /** Whether the resource stays when this object is deleted. */
+  retain?(this: void, object: T): boolean;
+  /** Whether the resource is only looked at, and never created, updated or deleted. */
+  observeOnly?(this: void, object: T): boolean;
+  /** How often each resource is observed, give or take a tenth. The default is one minute. */
+  readonly poll?: Duration;
+  /** The deadline of each call. The default is one minute. */
+  readonly timeout?: Duration;
+  /** How long after a `create` has ended its resource may still read as absent. The default is 30 s. */
+  readonly lag?: Duration;
+  /** A limit on the calls to the provider, for all of the controller's objects in one process. */
+  readonly rateLimit?: RateLimit;
+}
+
+/** What every call to the provider gets. */
+export interface ExternalCall {
+  /** 32 hex digits that stand for this object alone, also after a restore. Put them on the resource, for `find`. */
+  readonly tag: string;
+  /** Aborted at the call's deadline. */
+  readonly signal: AbortSignal;
+}
+
+/** A call about one resource. */
+export interface ExternalTarget extends ExternalCall {
+  readonly id: string;
+}
+
+/** A call to create the resource. */
+export interface ExternalCreation extends ExternalCall {
+  /** A UUID for the provider's idempotency key. It changes only once a resource that was made has been lost. */
+  readonly key: string;
+}
+
+/** One object's resource outside the cluster. `Observed` is whatever `observe` gives for one that exists. */
+export interface ExternalResource<Observed> {
+  /** Its id, if you choose that, as you do a name. Leave it out if the provider does. */
+  readonly id?: string;
+  /** The id of a resource that exists already, and that this object may take over. */
+  readonly adopt?: string;
+  /** Says that `create` passes `key` on, and that the provider makes one resource for each key. */
+  readonly idempotent?: boolean;
+  /** The ids of the resources that have `tag`. */
+  find?(this: void, call: ExternalCall): Later<string | readonly string[] | undefined>;
+  /** Gives `undefined` only if the provider says that it does not exist. Any other trouble must throw. */
+  observe(this: void, target: ExternalTarget): Later<Observed | undefined>;
+  /**
+   * Whether the resource itself shows that it is this object's. Without it the note on the object is trusted, which
+   * whoever may edit the object can write. `creating` says that a `create` has begun, and may be half done.
+   */
+  isOurs?(this: void, observed: Observed, about: { readonly tag: string; readonly creating: boolean }): boolean;
+  /** Gives the id, if the provider chooses it. `waiting` or `stalled` says that it refused, and made nothing. */
+  create(this: void, creation: ExternalCreation): Later<string | Outcome | void>;
+  /** Whether it is as the object wants it. While it is not, `update` is called. */
+  upToDate?(this: void, observed: Observed): boolean;
+  update?(this: void, target: ExternalTarget, observed: Observed): Later<Outcome | void>;
+  /** Is called until `observe` finds nothing. */
+  delete(this: void, target: ExternalTarget, observed: Observed): Later<Outcome | void>;
+  /** The rest of the reconcile, once the resource exists and is up to date: the status, children and the outcome. */
+  ready?(this: void, observed: Observed, id: string): Later<Outcome | void>;
+}
