@@ -51,7 +51,7 @@ export interface VersionDefinition {
     readonly statusReplicasPath: string;
     readonly labelSelectorPath?: string;
   };
-  /** By default Ready, Reason and Age where `conditions` is added, and otherwise Age. */
+  /** Printed beside Age, and Ready and Reason where `conditions` is added. One with such a name replaces that. */
   readonly columns?: readonly PrinterColumn[];
   /** Paths such as `.spec.node` that field selectors may use. Needs Kubernetes 1.31. */
   readonly selectableFields?: readonly string[];

@@ -62,8 +62,9 @@ const observedGeneration: JSONSchemaProps = {
 const readyColumns: readonly PrinterColumn[] = [
   { name: "Ready", type: "string", jsonPath: '.status.conditions[?(@.type=="Ready")].status' },
   { name: "Reason", type: "string", jsonPath: '.status.conditions[?(@.type=="Ready")].reason' },
-  { name: "Age", type: "date", jsonPath: ".metadata.creationTimestamp" },
 ];
+
+const ageColumn: PrinterColumn = { name: "Age", type: "date", jsonPath: ".metadata.creationTimestamp" };
 
 /**
  * The CRD of a defined kind, with all its versions and no conversion stanza; or an imported kind's, unchanged. Throws,
@@ -107,6 +108,15 @@ export function crdOf(kind: Kind, options: CrdOptions = {}): Crd {
   } as const) as Crd;
 }
 
+/** Ready and Reason, the kind's own columns, then Age. One of its own stands in for the usual one of that name. */
+function columnsOf(own: readonly PrinterColumn[], ready: boolean): PrinterColumn[] {
+  const lacking = (usual: readonly PrinterColumn[]): PrinterColumn[] =>
+    usual.filter(({ name }) => !own.some((each) => each.name.toLowerCase() === name.toLowerCase()));
+  const columns = [...(ready ? lacking(readyColumns) : []), ...own];
+  // The server prints Age by itself only where there is no other column.
+  return columns.length > 0 ? [...columns, ...lacking([ageColumn])] : [];
+}
+
 function versionOf(
   definition: KindDefinition,
   name: string,
@@ -125,7 +135,7 @@ function versionOf(
   ];
   for (const path of paths) if (path !== undefined) checkPath(root, path, location);
   const subresources = { ...(root.properties?.status && statusSubresource && { status: {} }), ...(scale && { scale }) };
-  const columns = version.columns ?? (kstatus && !version.status?.shape.conditions ? readyColumns : []);
+  const columns = columnsOf(version.columns ?? [], kstatus && !version.status?.shape.conditions);
   return {
     name,
     served: version.served ?? true,
