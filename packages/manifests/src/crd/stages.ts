@@ -1,0 +1,55 @@
+// A version is served, then stored; and later no longer stored, then no longer served, then gone. While a release rolls
+// out, its CRD meets the Pods of the one before, so each release may take a version only one stage further, or back.
+import type { Crd } from "./crd.ts";
+
+/** A change between two releases' CRDs that needs a release in between. */
+export interface SkippedStage {
+  readonly version: string;
+  readonly rule: "stored-too-early" | "removed-while-stored" | "removed-while-served" | "conversion-removed";
+  readonly problem: string;
+  readonly remedy: string;
+}
+
+/** The stages that are skipped where `next` is applied over `old`. */
+export function skippedStages(old: Pick<Crd, "spec">, next: Pick<Crd, "spec">): SkippedStage[] {
+  const found: SkippedStage[] = [];
+  const [before, after] = [old.spec.versions, next.spec.versions];
+  const [stored, storing] = [before, after].map((list) => list.find(({ storage }) => storage)?.name ?? "") as [
+    string,
+    string,
+  ];
+  if (storing !== stored && !before.some(({ name, served }) => name === storing && served)) {
+    found.push({
+      version: storing,
+      rule: "stored-too-early",
+      problem: `${storing} becomes the storage version before any release has served it, so the Pods that are running may not know it, and the release cannot be rolled back`,
+      remedy: `Serve ${storing} with storageVersion: "${stored}" in this release, and store it in the next`,
+    });
+  }
+  for (const { name, served, storage } of before) {
+    if (after.some((each) => each.name === name) || !(served || storage)) continue;
+    found.push({
+      version: name,
+      rule: storage ? "removed-while-stored" : "removed-while-served",
+      problem: storage
+        ? `${name} is removed while objects are stored in it, so they could not be read`
+        : `${name} is removed while it is served, so managedFields and owner references may name it, which stops server-side apply and garbage collection`,
+      remedy: storage
+        ? `Keep ${name} and store another version in this release, give ${name} served: false in the next, and remove it in a third`
+        : `Give ${name} served: false in this release, and remove it in the next`,
+    });
+  }
+  if (old.spec.conversion?.strategy === "Webhook" && next.spec.conversion?.strategy !== "Webhook") {
+    for (const { name, served } of after) {
+      const was = before.find((each) => each.name === name);
+      if (name === storing || !was || !(served || was.served || was.storage)) continue;
+      found.push({
+        version: name,
+        rule: "conversion-removed",
+        problem: `${name} loses its conversion while it is in use, so fields that differ from those of ${storing} would be dropped`,
+        remedy: `Keep the conversion until a release has given ${name} served: false`,
+      });
+    }
+  }
+  return found;
+}
