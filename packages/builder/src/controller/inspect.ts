@@ -8,6 +8,8 @@ import { decodeKey, encodeKey } from "../types/keys.ts";
 import type { ControllerReport, ObjectReport } from "../types/report.ts";
 import type { Controller } from "./controller.ts";
 
+const mostActive = 50;
+
 export function loadOf({ queue, workers, deps }: Controller): Load {
   return { ...queue.counts, ...workers.counts, workers: deps.settings.workers, ages: workers.ages };
 }
@@ -28,11 +30,13 @@ export function whyStuck({ workers, deps: { spec } }: Controller): string | unde
 
 export function controllerReport({ queue, workers, deps, sinks }: Controller): ControllerReport {
   const { running, delayed } = queue.counts;
+  const active = workers.reports;
   const counts = { workers: deps.settings.workers, running, queued: queue.ready, delayed };
   return {
     type: "controller",
     ...counts,
-    slow: workers.reports.filter(({ state }) => state !== "running"),
+    active: active.slice(0, mostActive),
+    slow: active.filter(({ state }) => state !== "running"),
     fights: sinks.hotLoops.reports,
     orphans: sinks.orphans.reports,
     runs: [...sinks.history.latest],
@@ -41,7 +45,7 @@ export function controllerReport({ queue, workers, deps, sinks }: Controller): C
 
 /** What the controller knows of the object that `keelson explain` asks about, if anything. */
 export function objectReport(controller: Controller, watches: Watches, subject: Subject): ObjectReport | undefined {
-  const { env, queue, workers, rateLimiter } = controller;
+  const { workers } = controller;
   const { history, orphans } = controller.sinks;
   const { primary, name: ownName } = controller.deps.spec;
   const [name, ...group] = subject.kind.toLowerCase().split(".");
@@ -54,7 +58,12 @@ export function objectReport(controller: Controller, watches: Watches, subject: 
     history.of(key).length + orphans.of(key).length > 0 ||
     watches.primary?.get(decodeKey(key));
   const id = [watches.keyOf(subject), encodeKey({ name: subject.name })].find(isKnown);
-  if (id === undefined) return undefined;
+  return id === undefined ? undefined : keyReport(controller, id);
+}
+
+/** What the controller knows of one of its keys. */
+export function keyReport({ env, queue, workers, rateLimiter, sinks }: Controller, id: string): ObjectReport {
+  const { history, orphans } = sinks;
   const state = queue.stateOf(id) ?? "on a change";
   return {
     type: "object",

@@ -1,9 +1,9 @@
 import { digest } from "@keelson/api";
 import type { Clock, KubeObject } from "@keelson/api";
-import { digestAnnotation } from "../types/marks.ts";
 import type { FightReport } from "../types/report.ts";
 import { differences } from "../util/diff.ts";
 import { lruMap } from "../util/lru.ts";
+import { content } from "./changed-fields.ts";
 
 const windowMs = 60_000;
 /** Writes of a value that the field has been given before: someone keeps undoing them. */
@@ -69,13 +69,4 @@ export class HotLoopDetector {
     this.#reports.set(object, report);
     return report;
   }
-}
-
-/** The object, less what changes with every write. */
-function content(object: KubeObject): object {
-  const { labels, annotations, finalizers, ownerReferences } = object.metadata;
-  return {
-    ...object,
-    metadata: { labels, annotations: { ...annotations, [digestAnnotation]: undefined }, finalizers, ownerReferences },
-  };
 }

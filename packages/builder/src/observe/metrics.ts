@@ -1,5 +1,7 @@
 import type { Metrics } from "@keelson/manager";
+import type { RunResult, StepReport } from "../types/report.ts";
 import type { Priority } from "../types/triggers.ts";
+import { BoundedLabels } from "./bounded-labels.ts";
 
 const counters = {
   errors: ["controller_runtime_reconcile_errors_total", "Reconciles that failed or stalled"],
@@ -18,6 +20,8 @@ const counters = {
 } as const;
 
 const results = ["success", "error", "requeue", "requeue_after"] as const;
+const endings = ["done", "waiting", "stalled", "failed", "retry"] as const satisfies RunResult[];
+const mostSteps = 50;
 
 /** What a controller's queue and workers hold at a scrape. */
 export interface Load extends Readonly<Record<Priority | "workers" | "slow" | "stuck", number>> {
@@ -27,8 +31,9 @@ export interface Load extends Readonly<Record<Priority | "workers" | "slow" | "s
 
 /** One controller's series, under controller-runtime's names. Counts are plain numbers until they are scraped. */
 export interface ControllerMetrics {
-  readonly counts: Record<keyof typeof counters | (typeof results)[number], number>;
+  readonly counts: Record<keyof typeof counters | (typeof results)[number] | RunResult, number>;
   observe(queuedSeconds: number, ranSeconds: number): void;
+  observeStep(step: StepReport): void;
   /** Adds a series that is read at each scrape, with the controller's labels and `extra`. */
   gauge(name: string, help: string, value: () => number, extra?: Record<string, string>): void;
   /** Removes every series. */
@@ -74,6 +79,8 @@ export function controllerMetrics(metrics: Metrics, controller: string, load: ()
   for (const [count, [metric, help]] of Object.entries(counters)) counter(count as keyof typeof counters, metric, help);
   for (const result of results)
     counter(result, "controller_runtime_reconcile_total", "Reconciles, by result", { result });
+  for (const result of endings)
+    counter(result, "keelson_reconciles_total", "Reconciles, by how they ended", { result });
 
   gauge("controller_runtime_max_concurrent_reconciles", "Workers", () => load().workers);
   gauge("controller_runtime_active_workers", "Workers that are busy", () => load().ages.length);
@@ -93,9 +100,24 @@ export function controllerMetrics(metrics: Metrics, controller: string, load: ()
   const queueTime = histogram("workqueue_queue_duration_seconds", "Time that a key was ready before it ran", powers);
   const workTime = histogram("workqueue_work_duration_seconds", "Time that a key held a worker", powers);
 
+  const stepNames = new BoundedLabels(mostSteps);
+  const stepSeries = new Set<string>();
+
   return {
     counts,
     gauge,
+    observeStep({ name, result, seconds }) {
+      const series = metrics.histogram({
+        name: "keelson_step_duration_seconds",
+        help: "Length of a step, by its name and result",
+        labelNames: ["controller", "step", "result"],
+        buckets: [0.01, 0.05, 0.25, 1, 2.5, 5, 15, 30, 60, 300],
+      });
+      const labels = { controller, step: stepNames.admits(name) ? name : "other", result };
+      if (!stepSeries.has(`${result} ${labels.step}`)) removers.push(() => series.remove(labels));
+      stepSeries.add(`${result} ${labels.step}`);
+      series.observe(labels, seconds);
+    },
     observe(queuedSeconds, ranSeconds) {
       queueTime(queuedSeconds);
       reconcileTime(ranSeconds);

@@ -23,6 +23,6 @@ export interface ReconcileObserver {
   /** A child that may have been reported as an orphan of `ownerKey` is none any more. */
   reclaimed(ownerKey: string, object: string): void;
   count(incident: "panics" | "slow" | "timeouts"): void;
-  /** Is not called if there turned out to be nothing to reconcile. */
-  finished(result: ReconcileResult, requeueAfter: number | undefined): void;
+  /** `result` is absent if there turned out to be nothing to reconcile. */
+  finished(result: ReconcileResult | undefined, requeueAfter: number | undefined): void;
 }

@@ -1,3 +1,6 @@
+import type { Condition } from "@keelson/api";
+import type { ObjectSummary } from "@keelson/manager";
+
 /** How a run ended. `retry` is a conflict with a newer state, which is tried again without being reported. */
 export type RunResult = "done" | "waiting" | "stalled" | "failed" | "retry";
 
@@ -16,7 +19,8 @@ export interface StepReport {
   /** When it began, in seconds since the run did. */
   readonly at: number;
   readonly seconds: number;
-  readonly result: "running" | "done" | "failed";
+  /** A dry run skips a step that changes something. */
+  readonly result: "running" | "done" | "failed" | "timeout" | "skipped";
 }
 
 /** One run of a controller for one key. It names objects and never holds their contents. */
@@ -28,6 +32,10 @@ export interface RunReport {
   readonly seconds: number;
   readonly reads: readonly string[];
   readonly writes: readonly string[];
+  /** When each of `writes` was accepted, in seconds since the run began. */
+  readonly writtenAt?: readonly number[];
+  /** By their index in `writes`, the fields that updates changed. In a flood of writes, only some are compared. */
+  readonly changed?: Readonly<Record<number, readonly string[]>>;
   /** The latest 50, oldest first. Absent if it had none. */
   readonly steps?: readonly StepReport[];
   readonly result: RunResult;
@@ -76,6 +84,8 @@ export interface ControllerReport {
   readonly running: number;
   readonly queued: number;
   readonly delayed: number;
+  /** The 50 oldest runs under way. */
+  readonly active?: readonly ActiveRunReport[];
   /** The slow and the stuck runs, oldest first. */
   readonly slow: readonly ActiveRunReport[];
   readonly fights: readonly FightReport[];
@@ -83,4 +93,23 @@ export interface ControllerReport {
   readonly orphans: readonly OrphanReport[];
   /** Oldest first. */
   readonly runs: readonly RunReport[];
+}
+
+/** A child of an object. */
+export interface ChildReport {
+  readonly kind: string;
+  readonly key: string;
+  /** Absent if it has neither a `Ready` nor an `Available` condition. */
+  readonly ready?: boolean;
+}
+
+/** What the live page shows of one object. Its `runs` are all that are in memory. */
+export interface ObjectDetail extends ObjectReport {
+  readonly kind?: string;
+  /** Absent if the object is gone, or the controller leaves it alone. */
+  readonly summary?: ObjectSummary;
+  readonly conditions: readonly Condition[];
+  /** Up to 50 of them. */
+  readonly children: readonly ChildReport[];
+  readonly childCount: number;
 }
