@@ -12,6 +12,7 @@ const checks: [name: string, ...command: string[]][] = [
   ["format", "oxfmt", "--check"],
   ["lint", "oxlint"],
   ["types", "tsc"],
+  ["types of the live page", "tsc", "-p", "packages/cli/src/explain/page"],
   ["imports", "node", "hack/check-imports.ts"],
   ["docs", "node", "hack/check-docs.ts"],
   ["public API", "node", "hack/api-report.ts", "--check"],

@@ -111,20 +111,31 @@ export function formatObject(answer: Inspection): string | undefined {
   return parts.length > 0 ? parts.join("\n\n") : undefined;
 }
 
-function stepsOf({ cause, reads, writes }: RunReport | ActiveRunReport): string[][] {
+function rowsOf({ cause, reads, writes, changed, steps = [] }: RunReport | ActiveRunReport): string[][] {
   const list = (label: string, items: readonly string[]): string[][] =>
-    (items.length > 0 ? items : ["nothing"]).map((item, at) => [at === 0 ? label : "", item]);
-  return [["because", cause], ...list("read", reads), ...list("wrote", writes)];
+    items.map((item, at) => [at === 0 ? label : "", item]);
+  const orNothing = (items: readonly string[]): readonly string[] => (items.length > 0 ? items : ["nothing"]);
+  const written = writes.flatMap((write, at) => [
+    write,
+    ...(changed?.[at]?.length ? [`  ${changed[at].join(", ")}`] : []),
+  ]);
+  const stepped = steps.map(({ name, result, seconds }) => `${name}: ${result}, ${Math.round(seconds * 1000)} ms`);
+  return [
+    ["because", cause],
+    ...list("read", orNothing(reads)),
+    ...list("steps", stepped),
+    ...list("wrote", orNothing(written)),
+  ];
 }
 
 function formatRun(run: RunReport): string {
-  const rows = [...stepsOf(run), ["ended", endingOf(run)]];
+  const rows = [...rowsOf(run), ["ended", endingOf(run)]];
   return `Ran at ${run.startedAt}, for ${Math.round(run.seconds * 1000)} ms\n${columns(rows)}`;
 }
 
 function formatActive(run: ActiveRunReport): string {
   const verdict = { running: "", slow: ", which is slow", stuck: ", which is past its timeout" }[run.state];
-  const rows = [...stepsOf(run), ["waits in", run.waitsIn]];
+  const rows = [...rowsOf(run), ["waits in", run.waitsIn]];
   return `Running since ${run.startedAt}, for ${Math.floor(run.seconds)} s${verdict}\n${columns(rows)}`;
 }
 

@@ -1,13 +1,14 @@
+// Finds an operator's Pods, and reaches their explain ports through port-forwards, which are kept open between questions.
+import { Agent } from "node:http";
 import { duplexPair, PassThrough } from "node:stream";
 import type { Duplex } from "node:stream";
-import type { KubeConfig } from "@kubernetes/client-node";
-import { formatKey } from "@keelson/api";
+import { formatKey, systemClock } from "@keelson/api";
 import { Pod } from "@keelson/api/kinds";
 import type { Connection } from "@keelson/client";
-import type { Inspection, Subject } from "@keelson/manager";
 import { explainAnnotation } from "@keelson/manifests";
 import { suggestion } from "../command.ts";
 import { ask } from "./ask.ts";
+import type { Replica, Target } from "./ask.ts";
 
 /** Which of a cluster's operators to ask. */
 export interface Search {
@@ -16,32 +17,45 @@ export interface Search {
   readonly pod?: string;
 }
 
-/** One replica's answer. */
-export interface Answer extends Inspection {
-  /** `namespace/name`, for an operator in a cluster. */
-  readonly pod?: string;
-}
+/** How long a list of Pods is good for. */
+const relistAfterMs = 5000;
 
 const nameOf = (pod: Pod): string => pod.metadata.labels?.["app.kubernetes.io/name"] ?? "";
 const portOf = (pod: Pod): number => Number(pod.metadata.annotations?.[explainAnnotation]);
 
-/** Asks an operator's Pods through port-forwards, and gives the answers of the leaders: one for each shard. */
-export async function askInCluster(
-  client: Connection,
-  search: Search,
-  subject: Subject | undefined,
-): Promise<Answer[]> {
-  const pods = await findPods(client, search);
-  const config = await client.kubeConfig();
-  const results = await Promise.allSettled(pods.map((pod) => askPod(config, pod, subject)));
-  const answers = results.flatMap((result) => (result.status === "fulfilled" ? [result.value] : []));
-  const failures = results.flatMap((result) =>
-    result.status === "rejected" ? [(result.reason as Error).message] : [],
-  );
-  if (answers.length === 0) throw new Error(failures.join("\n"));
-  for (const failure of failures) console.error(failure);
-  // Without a leader, the standbys can at least say what they wait for.
-  return answers.some(({ leading }) => leading) ? answers.filter(({ leading }) => leading) : answers;
+/** The operator that a search finds. It follows that operator's Pods as they come and go, and closes `client`. */
+export function targetInCluster(client: Connection, search: Search): Target {
+  /** By the Pod's uid. */
+  const agents = new Map<string, Agent>();
+  let listed: { readonly at: number; readonly replicas: Promise<Replica[]> } | undefined;
+
+  async function list(): Promise<Replica[]> {
+    const pods = await findPods(client, search);
+    search = { ...search, operator: nameOf(pods[0]!), namespace: pods[0]!.metadata.namespace };
+    for (const [uid, agent] of agents) {
+      if (pods.some(({ metadata }) => metadata.uid === uid)) continue;
+      agent.destroy();
+      agents.delete(uid);
+    }
+    return pods.map((pod) => {
+      const agent = agents.get(pod.metadata.uid) ?? forwardingAgent(client, pod);
+      agents.set(pod.metadata.uid, agent);
+      return replicaOf(pod, agent);
+    });
+  }
+
+  return {
+    namespace: client.namespace,
+    replicas() {
+      const at = systemClock.monotonic();
+      if (!listed || at - listed.at > relistAfterMs) listed = { at, replicas: list() };
+      return listed.replicas;
+    },
+    close() {
+      for (const agent of agents.values()) agent.destroy();
+      return client.close();
+    },
+  };
 }
 
 async function findPods(client: Connection, { operator, namespace, pod: podName }: Search): Promise<Pod[]> {
@@ -71,37 +85,46 @@ async function findPods(client: Connection, { operator, namespace, pod: podName 
   return running;
 }
 
-async function askPod(config: KubeConfig, pod: Pod, subject: Subject | undefined): Promise<Answer> {
-  const { PortForward } = await import("@kubernetes/client-node");
+function replicaOf(pod: Pod, agent: Agent): Replica {
+  const name = formatKey(pod.metadata);
+  return {
+    pod: name,
+    ask: (question) =>
+      ask(new URL(`http://localhost:${portOf(pod)}`), question, agent).catch((cause: Error) => {
+        const forbidden = /response: 403/.test(cause.message);
+        const advice = forbidden ? " You need the rights to get and create pods/portforward." : "";
+        throw new Error(`Pod ${name}: ${cause.message}${advice}`, { cause });
+      }),
+  };
+}
+
+/** An agent whose connections are port-forwards to a Pod. */
+function forwardingAgent(client: Connection, pod: Pod): Agent {
+  const agent = new Agent({ keepAlive: true });
+  agent.createConnection = (_options, done) => {
+    forward(client, pod).then(
+      (stream) => done!(null, stream),
+      (event: { message: string }) => done!(new Error(event.message), undefined as never),
+    );
+    return undefined;
+  };
+  return agent;
+}
+
+async function forward(client: Connection, pod: Pod): Promise<Duplex> {
+  const [{ PortForward }, config] = await Promise.all([import("@kubernetes/client-node"), client.kubeConfig()]);
   const { namespace, name } = pod.metadata;
   const [near, far] = duplexPair();
   const errors = new PassThrough().on(
     "data",
     (message: Buffer) => message.length > 0 && near.destroy(new Error(String(message))),
   );
-  let tunnel: { terminate(): void } | undefined;
-  try {
-    // The request is sent only once the tunnel is open; until then its time limit covers the opening.
-    const open = async (): Promise<Duplex> => {
-      const socket = await new PortForward(config, false).portForward(namespace, name, [portOf(pod)], far, errors, far);
-      tunnel = (typeof socket === "function" ? socket() : socket)?.once("close", () => far.end());
-      return near;
-    };
-    const answer = await ask(new URL(`http://localhost:${portOf(pod)}`), subject, {
-      createConnection(_options, done) {
-        open().then(
-          (stream) => done(null, stream),
-          (event: { message: string }) => done(new Error(event.message), near),
-        );
-        return undefined;
-      },
-    });
-    return { pod: formatKey(pod.metadata), ...answer };
-  } catch (cause) {
-    const { message } = cause as Error;
-    const advice = /response: 403/.test(message) ? " You need the rights to get and create pods/portforward." : "";
-    throw new Error(`Pod ${formatKey(pod.metadata)}: ${message}${advice}`, { cause });
-  } finally {
-    tunnel?.terminate();
-  }
+  // A request that uses the stream has a listener of its own.
+  near.on("error", () => {});
+  const socket = await new PortForward(config, false).portForward(namespace, name, [portOf(pod)], far, errors, far);
+  const tunnel = (typeof socket === "function" ? socket() : socket)?.once("close", () => far.end());
+  near.once("end", () => near.destroy()).once("close", () => tunnel?.terminate());
+  // An agent calls these on a socket that it keeps.
+  const nothing = (): Duplex => near;
+  return Object.assign(near, { setKeepAlive: nothing, setTimeout: nothing, ref: nothing, unref: nothing });
 }
