@@ -21,6 +21,8 @@ export type { KindDefinition, PrinterColumn, Scope, VersionDefinition } from "./
 export * from "./kind/dynamic.ts";
 export type * from "./kind/infer.ts";
 export * from "./kind/kind.ts";
+export * from "./kind/versions.ts";
+export * from "./meta/managed-fields.ts";
 export { isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue } from "./meta/names.ts";
 export * from "./meta/object.ts";
 export * from "./meta/owners.ts";
@@ -40,4 +42,5 @@ export * from "./util/token-bucket.ts";
 export * from "./values/duration.ts";
 export * from "./values/edit-distance.ts";
 export * from "./values/json.ts";
+export * from "./values/pattern-example.ts";
 export * from "./values/quantity.ts";

@@ -8,7 +8,7 @@
 //
 //   operator/        An operator as a value, and as a process: arguments, signals and exit codes
 //   manager.ts       The public class. It builds the parts below and owns their order
-//   builtin/         Ready-made runnables: periodic, crdsServed, remoteCluster and configMapStore
+//   builtin/         Ready-made runnables: periodic, crdsServed, remoteCluster, configMapStore and storage migration
 //   servers/         The manager's own endpoints: /healthz, /readyz, /metrics and /explain
 //   supervisor/      Starts and stops runnables as their gates change, and makes their contexts
 //   election/        Leader election: the Lease lock, the loop, and the fence that guards writes
@@ -36,6 +36,7 @@ export type { ConfigMapStore, ConfigMapStoreOptions } from "./builtin/config-map
 export * from "./manager.ts";
 export { childManager } from "./runnable/child-manager.ts";
 export { crdsServed, type CrdsServed } from "./builtin/crds-served.ts";
+export { migrationPending } from "./builtin/migration/progress.ts";
 export type { Description } from "./rbac/describe.ts";
 export type { GateReport, Inspection, RunnableReport, WatchReport } from "./observability/inspection.ts";
 export type { LeaseOptions, ManagerOptions, ResolvedOptions } from "./config/options.ts";

@@ -3,7 +3,7 @@
 //
 //   operator/   From an operator's description to its RBAC, Deployments, Services and webhook configurations
 //   import/     From a CRD to a TypeScript module, for `keelson import`
-//   crd/        From a kind's zod schema to its CRD
+//   crd/        From a kind's zod schema to its CRD, and from one release's CRD to the next
 //   output/     Objects to YAML, or into a cluster
 //
 // operator/ and import/ use crd/, and no folder uses any other.
@@ -14,6 +14,7 @@
 // Read operator/manifests.ts first: it lists every generated object, and each has a file beside it. For schemas, read
 // crd/crd.ts.
 export { crdOf, type Crd, type CrdOptions } from "./crd/crd.ts";
+export { skippedStages, type SkippedStage } from "./crd/stages.ts";
 export { install, type InstallOptions } from "./output/install.ts";
 export { explainAnnotation, shardLabel } from "./operator/labels.ts";
 export { manifestsOf, type Shard } from "./operator/manifests.ts";

@@ -1,6 +1,7 @@
 // What a runnable needs from the cluster, as plain data that is known before anything connects. The generated RBAC, the
 // caches of a standby and the checks on a runnable's client all follow from it, so they cannot disagree.
 import type { Kind } from "../kind/kind.ts";
+import type { FieldSet } from "../meta/managed-fields.ts";
 import type { KubeObject, ObjectMeta } from "../meta/object.ts";
 import type { LabelSelector, Selector } from "../meta/selector.ts";
 
@@ -116,6 +117,16 @@ export interface WebhookDeclaration {
 export interface ConversionDeclaration {
   readonly kind: Kind;
   readonly path: string;
+  /**
+   * What a manager's fields in the version `from` are called in the version that `object` has, and whether each of
+   * them has a counterpart there. `undefined` if that version has no conversion.
+   */
+  convertFields?(
+    this: void,
+    object: KubeObject,
+    fields: FieldSet,
+    from: string,
+  ): Promise<{ readonly fields: FieldSet; readonly complete: boolean } | undefined>;
 }
 
 /** A port that the operator listens on. Webhooks are served on the one named `webhook`. */
