@@ -2,6 +2,7 @@
 // config/ folder. It also goes the other way, from a CRD to a typed kind. A running operator never loads it.
 //
 //   operator/   From an operator's description to its RBAC, Deployments, Services and webhook configurations
+//   monitoring/ The alerts and the Grafana dashboard, which operator/ wraps in objects
 //   import/     From a CRD to a TypeScript module, for `keelson import`
 //   crd/        From a kind's zod schema to its CRD, and from one release's CRD to the next
 //   output/     Objects to YAML, or into a cluster
