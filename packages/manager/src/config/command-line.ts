@@ -6,6 +6,7 @@ import { readConfigFile } from "./document.ts";
 import { ConfigError, nearest } from "./errors.ts";
 import { formatHelp, parseFlags, unknownFlag } from "./flag-parser.ts";
 import type { Flag, ParsedFlags } from "./flag-parser.ts";
+import { kubebuilderFlags, zapLogLevel } from "./kubebuilder-flags.ts";
 import { resolveConfig } from "./resolve.ts";
 import { fieldsOf, formatPath, shapeOf } from "./schema.ts";
 import type { Field } from "./schema.ts";
@@ -53,9 +54,11 @@ export class CommandLine<Config> {
       ...this.#fileFlags,
       ...standardFlags,
       ...this.#fields.filter((field) => field.flag).map(flagOf),
+      ...kubebuilderFlags,
     ];
     this.#parsed = parseFlags(args, this.#flags);
-    this.options = optionsFromFlags(this.#parsed);
+    const logLevel = zapLogLevel(this.#parsed);
+    this.options = { ...(logLevel && { logLevel }), ...optionsFromFlags(this.#parsed) };
   }
 
   get wantsHelp(): boolean {
@@ -111,6 +114,7 @@ export class CommandLine<Config> {
       ],
       "Flags of its runnables": asFlags(own),
       "Standard flags": [...standard, help],
+      "Flags of kubebuilder's Deployments": kubebuilderFlags,
     });
   }
 

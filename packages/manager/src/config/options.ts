@@ -12,7 +12,7 @@ import { leaseSuffix } from "./shards.ts";
 
 /** The Lease that replicas compete for. The timings mean what they do in client-go. */
 export interface LeaseOptions {
-  /** The operator's name by default. A shard adds a digest of its selector. */
+  /** The install's name by default. A shard adds a digest of its selector. */
   readonly name?: string;
   /** The operator's namespace by default. */
   readonly namespace?: string;
@@ -28,6 +28,11 @@ export interface LeaseOptions {
 export interface ManagerOptions {
   /** A DNS label. It names the Lease, the field managers and the generated objects. */
   readonly name: string;
+  /**
+   * For one of several installs in a cluster: names its Lease, Secret, Service and webhook configurations. Finalizers
+   * and field managers keep `name`, so that objects can move from one install to another.
+   */
+  readonly installName?: string;
   /** The kinds whose CRDs the operator's manifests install. */
   readonly installs?: readonly Kind[];
   readonly kubeconfig?: string;
@@ -43,12 +48,22 @@ export interface ManagerOptions {
   readonly metricsBindAddress?: string;
   /** Serve metrics over TLS, to callers whom the API server allows. True by default. */
   readonly metricsSecure?: boolean;
+  /** A folder with the certificate for metrics, in place of one that each replica signs itself. */
+  readonly metricsCertPath?: string;
+  /** The certificate's file there. `tls.crt` by default. */
+  readonly metricsCertName?: string;
+  /** The key's file there. `tls.key` by default. */
+  readonly metricsCertKey?: string;
   /** The loopback port for `keelson explain`. 8082 by default; 0 is off. */
   readonly explainPort?: number;
   /** 9443 by default. */
   readonly webhookPort?: number;
   /** A folder with `tls.crt` and `tls.key`, in place of the operator's own certificates. */
   readonly webhookCertPath?: string;
+  /** The certificate's file there. `tls.crt` by default. */
+  readonly webhookCertName?: string;
+  /** The key's file there. `tls.key` by default. */
+  readonly webhookCertKey?: string;
   /** Every namespace by default. */
   readonly watchNamespaces?: readonly string[];
   /** Makes this operator one shard, with a Lease of its own. */
@@ -86,7 +101,15 @@ export interface ResolvedLease {
   readonly retryPeriod: number;
 }
 
-type StillOptional = "kubeconfig" | "context" | "namespace" | "webhookCertPath" | "watchLabelSelector" | "rateLimit";
+type CertFileOption = `metricsCert${"Path" | "Name" | "Key"}` | `webhookCert${"Path" | "Name" | "Key"}`;
+type StillOptional =
+  | "installName"
+  | "kubeconfig"
+  | "context"
+  | "namespace"
+  | CertFileOption
+  | "watchLabelSelector"
+  | "rateLimit";
 type NotData = "logDestination" | "flags" | "env" | "clock" | "connectionClock";
 
 /** A manager's settings with the defaults filled in, and durations in milliseconds. */
@@ -105,6 +128,9 @@ interface OptionRow<Given, Resolved> extends types.OptionType<Given, Resolved>, 
   readonly defaultHelp?: string;
 }
 
+const certFile = { ...types.text("FILE"), description: "The certificate in that folder.", defaultHelp: "tls.crt" };
+const keyFile = { ...types.text("FILE"), description: "The key in that folder.", defaultHelp: "tls.key" };
+
 const optionTable: { readonly [Key in FlagOption]: OptionRow<ManagerOptions[Key], ResolvedOptions[Key]> } = {
   kubeconfig: {
     ...types.text("FILE"),
@@ -118,6 +144,12 @@ const optionTable: { readonly [Key in FlagOption]: OptionRow<ManagerOptions[Key]
     name: "namespace",
     description: "The operator's own namespace, for its Lease and Secret.",
     defaultHelp: "$POD_NAMESPACE, else the service account's, else the context's",
+  },
+  installName: {
+    ...types.text("NAME"),
+    resolve: (given) => (given ? types.dnsLabel(given) : undefined),
+    name: "install-name",
+    description: "Which of several installs this is, as keelson manifests --name gave it.",
   },
   leaderElect: {
     ...types.boolean,
@@ -143,6 +175,13 @@ const optionTable: { readonly [Key in FlagOption]: OptionRow<ManagerOptions[Key]
     description: "Serve metrics over TLS, and only to callers whom the API server allows.",
     default: true,
   },
+  metricsCertPath: {
+    ...types.text("FOLDER"),
+    name: "metrics-cert-path",
+    description: "Serve metrics with the certificate from here, instead of a self-signed one.",
+  },
+  metricsCertName: { ...certFile, name: "metrics-cert-name" },
+  metricsCertKey: { ...keyFile, name: "metrics-cert-key" },
   explainPort: {
     ...types.port,
     name: "explain-port",
@@ -155,6 +194,8 @@ const optionTable: { readonly [Key in FlagOption]: OptionRow<ManagerOptions[Key]
     name: "webhook-cert-path",
     description: "Serve webhooks with tls.crt and tls.key from here, instead of the operator's own certificates.",
   },
+  webhookCertName: { ...certFile, name: "webhook-cert-name" },
+  webhookCertKey: { ...keyFile, name: "webhook-cert-key" },
   watchNamespaces: { ...types.namespaces, name: "watch-namespace", description: "Watch only these namespaces." },
   watchLabelSelector: {
     ...types.selector,
@@ -227,7 +268,7 @@ export function resolveOptions(options: ManagerOptions): ResolvedOptions {
   if (rateLimit && !(rateLimit.qps > 0 && rateLimit.burst >= 1)) {
     throw invalidOption("rateLimit", "qps must be above 0 and burst at least 1");
   }
-  const resolvedLease = resolveLease(lease ?? {}, name, resolved.watchLabelSelector);
+  const resolvedLease = resolveLease(lease ?? {}, resolved.installName ?? name, resolved.watchLabelSelector);
   return { name, installs: installs ?? [], ...resolved, lease: resolvedLease, rateLimit };
 }
 
