@@ -19,6 +19,7 @@ const commands: Record<string, { summary: string; load(): Promise<{ command: Com
   build: { summary: "Bundle the operator, to run without node_modules", load: () => import("./commands/build.ts") },
   import: { summary: "Turn CRDs into typed kinds", load: () => import("./commands/import.ts") },
   explain: { summary: "Ask a running operator what it did, and why", load: () => import("./commands/explain.ts") },
+  profile: { summary: "Take a CPU or allocation profile of it", load: () => import("./commands/profile.ts") },
 };
 
 function overview(): string {
