@@ -12,3 +12,12 @@ export function podLabels(operator: string): Record<string, string> {
 
 /** The annotation by which `keelson explain` knows an operator's Pod, and the port to ask there. */
 export const explainAnnotation = "keelson.dev/explain-port";
+
+/** The annotations by which an operator's Pods say which objects they serve, so that two installs can be compared. */
+export const scopeAnnotations = {
+  operator: "keelson.dev/operator",
+  namespaces: "keelson.dev/watch-namespaces",
+  selector: "keelson.dev/watch-label-selector",
+  controllers: "keelson.dev/controllers",
+  lease: "keelson.dev/lease",
+} as const;
