@@ -1,12 +1,12 @@
 import { mkdtempSync, rmSync } from "node:fs";
-import { mkdir, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { connect, type Connection } from "../../../packages/client/src/index.ts";
 import type { ControlPlaneOptions, SharedControlPlane } from "../../../packages/controlplane/src/index.ts";
 import { nodeFlags } from "../../../packages/manifests/src/operator/node-flags.ts";
-import { buildGo, stageProject } from "./builds.ts";
-import { Program } from "./program.ts";
+import { buildGo, bundle, compile } from "./builds.ts";
+import { cpuSecondsOf, pidOf, Program } from "./program.ts";
 import type { Metrics } from "./results.ts";
 
 /** The default export of a module in scenarios/. */
@@ -16,9 +16,12 @@ export interface Scenario {
   readonly controlPlane?: ControlPlaneOptions;
   /** Default: 3. */
   readonly rounds?: number;
-  /** Loads what all systems share, and gives for each system a function that measures one round. */
-  prepare(bench: Bench): Promise<Readonly<Record<string, () => Promise<Metrics>>>>;
+  /** Loads what all systems share. */
+  prepare(bench: Bench): Promise<Systems>;
 }
+
+/** For each system, a function that measures one round. */
+export type Systems = Readonly<Record<string, () => Promise<Metrics>>>;
 
 /** How to start a program. */
 export interface Launch {
@@ -40,15 +43,32 @@ export class Bench {
   readonly plane: SharedControlPlane;
   /** What `--size` gave. */
   readonly size: number | undefined;
+  /** The Node that programs run on. */
+  readonly nodePath: string;
   readonly #directory = mkdtempSync(join(tmpdir(), "keelson-bench-"));
   readonly #programs = new Set<Program>();
-  #staged: Promise<void> | undefined;
+  #apiServer: number | undefined;
   #signedUp: Promise<void> | undefined;
   #client: Promise<Connection> | undefined;
 
-  constructor(plane: SharedControlPlane, size: number | undefined) {
+  constructor(plane: SharedControlPlane, size: number | undefined, nodePath: string) {
     this.plane = plane;
     this.size = size;
+    this.nodePath = nodePath;
+  }
+
+  /** The CPU that the API server has used so far. */
+  apiServerCpuSeconds(): number {
+    return cpuSecondsOf((this.#apiServer ??= pidOf("kube-apiserver", `--secure-port=${new URL(this.plane.url).port}`)));
+  }
+
+  /** A new folder that holds `tls.crt` and `tls.key` for loopback, their `ca.crt`, and these files. */
+  async certificateFolder(more: Readonly<Record<string, string>> = {}): Promise<string> {
+    const { ca, servingCertificate } = this.plane;
+    const folder = await mkdtemp(join(this.#directory, "tls-"));
+    const files = { "ca.crt": ca, "tls.crt": servingCertificate.cert, "tls.key": servingCertificate.key, ...more };
+    for (const [name, text] of Object.entries(files)) await writeFile(join(folder, name), text);
+    return folder;
   }
 
   /** The administrator's client, for loading and watching data. */
@@ -57,14 +77,14 @@ export class Bench {
   }
 
   /**
-   * A keelson program, such as `programs/cache.ts` or `examples/site/src/main.ts`, run as a pod runs it: compiled, on the
-   * compiled package, with a service account's files and the generated Deployment's Node flags.
+   * A keelson program, such as `programs/cache.ts` or `examples/site/src/main.ts`, run as a pod runs it: from its
+   * bundle, with a service account's files and the generated Deployment's Node flags.
    */
   async keelson(path: string, memoryLimit?: string): Promise<Launcher> {
-    await Promise.all([this.#stage(), this.#signUp()]);
+    const [main] = await Promise.all([bundle(path, this.nodePath), this.#signUp()]);
     return async ({ args = [], env, url = this.plane.url } = {}) => {
       const { hostname, port } = new URL(url);
-      return this.start(process.execPath, [...nodeFlags(memoryLimit), this.#compiled(path), ...args], {
+      return this.start(this.nodePath, [...nodeFlags(memoryLimit), main, ...args], {
         KUBERNETES_SERVICE_HOST: hostname,
         KUBERNETES_SERVICE_PORT: port,
         KEELSON_SERVICE_ACCOUNT_DIR: join(this.#directory, "account"),
@@ -75,8 +95,8 @@ export class Bench {
 
   /** A peer in programs/, on Node as it comes. */
   async node(path: string): Promise<Launcher> {
-    await Promise.all([this.#stage(), this.#signUp()]);
-    return this.#peer(process.execPath, [this.#compiled(path)]);
+    const [main] = await Promise.all([compile(path), this.#signUp()]);
+    return this.#peer(this.nodePath, [main]);
   }
 
   /** The peer in go/NAME. */
@@ -113,17 +133,18 @@ export class Bench {
     };
   }
 
-  #compiled(path: string): string {
-    return join(this.#directory, path.replace(/\.ts$/, ".js"));
-  }
-
-  #stage(): Promise<void> {
-    return (this.#staged ??= stageProject(this.#directory));
-  }
-
   #signUp(): Promise<void> {
     return (this.#signedUp ??= signUp(this.plane, join(this.#directory, "account")));
   }
+}
+
+/**
+ * A Go peer with this flag and a tuned collector, as keelson has its Node flags: it may use more memory for less CPU,
+ * up to nine tenths of a limit.
+ */
+export function tuned(go: Launcher, flag: string, limitMiB = 256): Launcher {
+  const collector = { GOGC: "400", GOMEMLIMIT: `${Math.floor(limitMiB * 0.9)}MiB` };
+  return ({ args = [], env, url } = {}) => go({ args: [flag, ...args], env: { ...collector, ...env }, url });
 }
 
 /** Calls `work` for each number below `count`, 16 at a time. */

@@ -1,12 +1,14 @@
 import { execFile } from "node:child_process";
-import { cp, mkdir, readdir, readFile, symlink, writeFile } from "node:fs/promises";
-import { homedir } from "node:os";
+import { rmSync } from "node:fs";
+import { cp, mkdir, mkdtemp, readdir, readFile, stat, symlink, writeFile } from "node:fs/promises";
+import { homedir, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 
 const root = fileURLToPath(new URL("../../..", import.meta.url));
 const run = promisify(execFile);
+let staged: Promise<string> | undefined;
 
 /** Builds the command in go/NAME, outside the repository, and gives its path. */
 export async function buildGo(name: string): Promise<string> {
@@ -20,12 +22,29 @@ export async function buildGo(name: string): Promise<string> {
   return binary;
 }
 
+/** The `main.js` of a program, such as `programs/cache.ts`, for this Node. */
+export function bundle(path: string, _node: string): Promise<string> {
+  return compile(path);
+}
+
+/** The bytes of a bundle, without its source maps and its compile cache. */
+export async function sizeOfBundle(main: string): Promise<number> {
+  return (await stat(main)).size;
+}
+
+/** The path of a program as JavaScript, beside its dependencies. */
+export async function compile(path: string): Promise<string> {
+  return join(await (staged ??= stageProject()), path.replace(/\.ts$/, ".js"));
+}
+
 /**
- * Lays out a user's project in `directory`: the compiled package in node_modules, beside programs/ and examples/.
+ * Lays out a user's project in a folder that lasts as long as this process: the compiled package in node_modules, beside programs/ and examples/.
  * Programs import the package's sources, so that they are type-checked; here they import the package instead.
  * programs/readme.ts is the operator that the README shows.
  */
-export async function stageProject(directory: string): Promise<void> {
+async function stageProject(): Promise<string> {
+  const directory = await mkdtemp(join(tmpdir(), "keelson-bench-"));
+  process.once("exit", () => rmSync(directory, { recursive: true, force: true }));
   const installed = join(directory, "node_modules/keelson");
   await mkdir(installed, { recursive: true });
   await run(process.execPath, ["hack/lib/build.js", "--out", join(installed, "dist")], { cwd: root });
@@ -59,4 +78,5 @@ export async function stageProject(directory: string): Promise<void> {
   const project = { compilerOptions: { ...emit, verbatimModuleSyntax: true }, include: ["programs", "examples/*/src"] };
   await writeFile(join(directory, "tsconfig.json"), JSON.stringify(project));
   await run(process.execPath, ["node_modules/typescript/bin/tsc", "-p", directory], { cwd: root });
+  return directory;
 }

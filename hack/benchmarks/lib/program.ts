@@ -1,10 +1,32 @@
 import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
 import { EventEmitter, once } from "node:events";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
+import { basename } from "node:path";
 import { createInterface } from "node:readline";
 
 /** Linux reports CPU time in these, on every architecture that Node runs on. */
 const ticksPerSecond = 100;
+
+/** The CPU that a process has used so far, in all of its threads. */
+export function cpuSecondsOf(pid: number): number {
+  const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1)!.split(" ").slice(11, 13);
+  return (Number(user) + Number(system)) / ticksPerSecond;
+}
+
+/** The process that runs this program with this argument. */
+export function pidOf(program: string, argument: string): number {
+  const matches = (pid: string): boolean => {
+    try {
+      const [command, ...args] = readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0");
+      return basename(command!) === program && args.includes(argument);
+    } catch {
+      return false; // It has exited, or is no process.
+    }
+  };
+  const pid = readdirSync("/proc").find(matches);
+  if (!pid) throw new Error(`no ${program} runs with ${argument}.`);
+  return Number(pid);
+}
 
 /** A line of JSON that a program printed, with a `report` field that names it. */
 export type Report = Readonly<Record<string, number>>;
@@ -50,12 +72,9 @@ export class Program {
   /** What it has used so far, in all of its threads. */
   usage(): { cpuSeconds: number; peakRssBytes: number; rssBytes: number } {
     if (this.#ended) throw this.#failure("has exited");
-    const read = (file: string): string => readFileSync(`/proc/${this.#child.pid}/${file}`, "utf8");
-    const [user, system] = read("stat").split(") ").at(-1)!.split(" ").slice(11, 13);
-    const status = read("status");
+    const status = readFileSync(`/proc/${this.#child.pid}/status`, "utf8");
     const bytes = (field: string): number => Number(new RegExp(`${field}:\\s*(\\d+)`).exec(status)![1]) * 1024;
-    const cpuSeconds = (Number(user) + Number(system)) / ticksPerSecond;
-    return { cpuSeconds, peakRssBytes: bytes("VmHWM"), rssBytes: bytes("VmRSS") };
+    return { cpuSeconds: cpuSecondsOf(this.#child.pid!), peakRssBytes: bytes("VmHWM"), rssBytes: bytes("VmRSS") };
   }
 
   /** Waits for its next report of this name. */

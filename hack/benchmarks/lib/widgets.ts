@@ -1,13 +1,16 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { controllerOf, findCondition, type Kind, type ObjectOf } from "../../../packages/api/src/index.ts";
-import { ConfigMap, Namespace } from "../../../packages/api/src/kinds.ts";
+import { ConfigMap, Deployment, Namespace } from "../../../packages/api/src/kinds.ts";
 import type { Client, WatchEvent } from "../../../packages/client/src/index.ts";
 import { crdOf, install } from "../../../packages/manifests/src/index.ts";
 import { Widget } from "../programs/widget.ts";
-import { inParallel, type Bench, type Launcher } from "./bench.ts";
+import { inParallel, tuned, type Bench, type Launcher } from "./bench.ts";
 import type { Program } from "./program.ts";
 import { until } from "./waiting.ts";
+
+/** What a Widget can own. An operator is told which by `CHILD` in its environment. */
+export type ChildKind = typeof ConfigMap | typeof Deployment;
 
 /** Installs the Widget kind, and builds the operators that reconcile it. They take the same flags. */
 export async function widgetOperators(
@@ -17,7 +20,7 @@ export async function widgetOperators(
   return {
     keelson,
     "controller-runtime": go,
-    "controller-runtime-tuned": (launch) => go({ ...launch, args: ["--tuned", ...(launch?.args ?? [])] }),
+    "controller-runtime-tuned": tuned(go, "--tuned"),
   };
 }
 
@@ -109,18 +112,18 @@ export class Widgets {
     return this.follow(Widget, (widget) => isReady(widget) && ready.add(widget.metadata.name).size === this.count);
   }
 
-  /** Throws unless every Widget is Ready and controls a ConfigMap with its message. */
-  async check(): Promise<void> {
+  /** Throws unless every Widget is Ready and controls a child with its message. */
+  async check(kind: ChildKind = ConfigMap): Promise<void> {
     const { namespace, count } = this;
     const { items: widgets } = await this.#client.list(Widget, { namespace });
-    const { items } = await this.#client.list(ConfigMap, { namespace });
+    const { items } = await this.#client.list(kind, { namespace });
     const children = new Map(items.map((child) => [controllerOf(child)?.uid, child]));
     const right = widgets.filter((widget) => {
       const child = children.get(widget.metadata.uid);
-      return isReady(widget) && child?.data?.message === widget.spec.message;
+      return isReady(widget) && child !== undefined && messageOf(child) === widget.spec.message;
     });
     if (right.length !== count || items.length !== count) {
-      throw new Error(`${right.length} of ${count} Widgets have converged, with ${items.length} ConfigMaps.`);
+      throw new Error(`${right.length} of ${count} Widgets have converged, with ${items.length} ${kind.kind}s.`);
     }
   }
 }
@@ -151,6 +154,10 @@ export async function whileRunning<T>(program: Program, outcome: Promise<T>): Pr
   const settled = outcome.then(() => true);
   while (!(await Promise.race([settled, sleep(500)]))) program.usage();
   return outcome;
+}
+
+function messageOf(child: ConfigMap | Deployment): string | undefined {
+  return ("spec" in child ? child.spec?.template.metadata?.annotations : (child as ConfigMap).data)?.message;
 }
 
 function nameOf(index: number): string {

@@ -1,25 +1,28 @@
-// Gives each Widget a ConfigMap and a status, as go/widgets does with controller-runtime.
+// Gives each Widget a child and a status, as go/widgets does with controller-runtime.
 import { setTimeout as sleep } from "node:timers/promises";
 import { controller, defineOperator, run } from "../../../packages/keelson/src/index.ts";
 import type { RunContext } from "../../../packages/keelson/src/index.ts";
-import { ConfigMap } from "../../../packages/keelson/src/kinds.ts";
+import { ConfigMap, Deployment } from "../../../packages/keelson/src/kinds.ts";
+import { deploymentOf } from "./deployment.ts";
 import { serveReports } from "./report.ts";
 import { Widget } from "./widget.ts";
 
-// The release goes into every ConfigMap, so a new one has all of them to rewrite.
-const { RELEASE: release = "", WAIT_MS: wait, SHORT_LEASE: shortLease } = process.env;
+// The release goes into every child, so a new one has all of them to rewrite.
+const { RELEASE: release = "", WAIT_MS: wait, SHORT_LEASE: shortLease, CHILD } = process.env;
 let [begun, ended] = [0, 0];
 let leader: RunContext | undefined;
 
+const child = CHILD === "Deployment" ? Deployment : ConfigMap;
 const widgets = controller("widget", { workers: 16 })
   .for(Widget)
-  .owns(ConfigMap)
+  .owns(child)
   .reports("Ready")
   .reconcile(async ({ metadata: { name }, spec: { message } }, ctx) => {
     begun++;
     try {
       if (wait) await sleep(Number(wait));
-      await ctx.apply(ConfigMap, { metadata: { name }, data: { message, release } });
+      const data = { message, release };
+      await ctx.apply(child, child === Deployment ? deploymentOf(name, data) : { metadata: { name }, data });
       ctx.status.configMap = name;
     } finally {
       ended++;

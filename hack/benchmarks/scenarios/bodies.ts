@@ -1,8 +1,5 @@
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { request } from "node:https";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { freePort } from "../../../packages/controlplane/src/index.ts";
@@ -22,11 +19,8 @@ export default {
   description: "Large admission and conversion reviews, many at once, to a process with the flags for 256Mi",
   async prepare(bench) {
     const keelson = await bench.keelson("programs/bodies.ts", "256Mi");
-    const { ca, servingCertificate } = bench.plane;
-    const folder = mkdtempSync(join(tmpdir(), "keelson-bench-"));
-    process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
-    writeFileSync(join(folder, "tls.crt"), servingCertificate.cert);
-    writeFileSync(join(folder, "tls.key"), servingCertificate.key);
+    const { ca } = bench.plane;
+    const folder = await bench.certificateFolder();
 
     const send = async (port: number, { path, body }: Burst): Promise<boolean> => {
       const headers = { "content-type": "application/json", "content-length": body.length, connection: "keep-alive" };

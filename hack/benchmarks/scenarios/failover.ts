@@ -15,9 +15,9 @@ export default {
     const widgets = await Widgets.converged(bench, count, operators.keelson);
     const args = [widgets.flag, "--leader-elect"];
 
-    const measure = async (launch: Launcher): Promise<Metrics> => {
+    const measure = async (launch: Launcher, launchLeader = launch): Promise<Metrics> => {
       await client.delete(Lease, { namespace: "default", name: "widgets" });
-      const leader = await launch({ args });
+      const leader = await launchLeader({ args });
       await leads(leader);
       // As in an upgrade, the successor is a new release, so it has something to write as soon as it may.
       const release = randomUUID();
@@ -31,7 +31,13 @@ export default {
       void leader.stop("SIGTERM");
       return { seconds: ((await whileRunning(standby, done)) - began) / 1000 };
     };
-    return Object.fromEntries(Object.entries(operators).map(([system, launch]) => [system, () => measure(launch)]));
+    const { keelson, "controller-runtime": plain, "controller-runtime-tuned": tuned } = operators;
+    return {
+      keelson: () => measure(keelson),
+      // Both Go leaders stop in the same way, and the tuned one comes to rest without writing every status again.
+      "controller-runtime": () => measure(plain, tuned),
+      "controller-runtime-tuned": () => measure(tuned),
+    };
   },
 } satisfies Scenario;
 

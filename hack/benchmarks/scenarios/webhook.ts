@@ -1,11 +1,7 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { copy } from "../../../packages/api/src/index.ts";
-import { Pod } from "../../../packages/api/src/kinds.ts";
 import { freePort } from "../../../packages/controlplane/src/index.ts";
-import type { Launcher, Scenario } from "../lib/bench.ts";
-import { loadPods } from "../lib/pods.ts";
+import { tuned, type Launcher, type Scenario } from "../lib/bench.ts";
+import { podUnderAdmission, type PodTemplate } from "../lib/pods.ts";
 import type { Metrics } from "../lib/results.ts";
 
 export default {
@@ -16,29 +12,19 @@ export default {
     const bare = await bench.node("programs/webhook-fastify.ts");
     const go = await bench.go("webhook");
     const load = await bench.go("webhook-load");
-    const client = await bench.client();
-    await loadPods(client, 1);
-    const [stored] = (await client.list(Pod)).items;
-    // A Pod that is being created has no status yet.
-    const object = { ...stored!, status: {} };
+    const object = await podUnderAdmission(await bench.client());
     const review = JSON.stringify(reviewOf(object));
     console.error(`webhook: a review of ${review.length} bytes`);
 
-    const folder = mkdtempSync(join(tmpdir(), "keelson-bench-"));
-    process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
-    const files = {
-      "ca.crt": bench.plane.ca,
-      "tls.crt": bench.plane.servingCertificate.cert,
-      "tls.key": bench.plane.servingCertificate.key,
+    const folder = await bench.certificateFolder({
       "review.json": review,
       "object.json": JSON.stringify(object),
       "expected.json": JSON.stringify(injected(object)),
-    };
-    for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
+    });
 
-    const measure = async (launch: Launcher, args: string[] = [], loadArgs: string[] = []): Promise<Metrics> => {
+    const measure = async (launch: Launcher, loadArgs: string[] = []): Promise<Metrics> => {
       const port = await freePort();
-      const server = await launch({ args: [`--webhook-port=${port}`, `--webhook-cert-path=${folder}`, ...args] });
+      const server = await launch({ args: [`--webhook-port=${port}`, `--webhook-cert-path=${folder}`] });
       const url = `https://127.0.0.1:${port}/mutate--v1-pod?timeout=10s`;
       const caller = await load({
         args: [`--url=${url}`, `--folder=${folder}`, `--requests=${requests}`, ...loadArgs],
@@ -57,14 +43,14 @@ export default {
     return {
       keelson: () => measure(keelson),
       "controller-runtime": () => measure(go),
-      "controller-runtime-http2": () => measure(go, [], ["--http2"]),
-      "controller-runtime-tuned": () => measure(go, ["--tuned"]),
+      "controller-runtime-http2": () => measure(go, ["--http2"]),
+      "controller-runtime-tuned": () => measure(tuned(go, "--tuned")),
       fastify: () => measure(bare),
     };
   },
 } satisfies Scenario;
 
-function reviewOf(object: Pod): object {
+function reviewOf(object: PodTemplate): object {
   const kind = { group: "", version: "v1", kind: "Pod" };
   const resource = { group: "", version: "v1", resource: "pods" };
   const request = {
@@ -73,7 +59,6 @@ function reviewOf(object: Pod): object {
     resource,
     requestKind: kind,
     requestResource: resource,
-    name: object.metadata.name,
     namespace: object.metadata.namespace,
     operation: "CREATE",
     userInfo: {
@@ -89,7 +74,7 @@ function reviewOf(object: Pod): object {
 }
 
 /** What every system's patch must make of the Pod. */
-function injected(pod: Pod): object {
+function injected(pod: PodTemplate): object {
   const result = copy(pod);
   (result.metadata.labels ??= {})["example.com/injected"] = "true";
   result.spec.containers.push({

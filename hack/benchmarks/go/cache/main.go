@@ -1,14 +1,16 @@
-// Caches every Pod with controller-runtime.
+// Caches every Pod, or every Workload, with controller-runtime.
 package main
 
 import (
 	"context"
 	"flag"
 	"log"
+	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
 
 	"keelson.dev/benchmarks/report"
@@ -16,7 +18,9 @@ import (
 
 func main() {
 	strip := flag.Bool("strip-managed-fields", false, "drop managedFields before caching")
-	json := flag.Bool("json", false, "ask for JSON, as keelson does, in place of protobuf")
+	json := flag.Bool("json", false, "ask for JSON in place of protobuf")
+	custom := flag.Bool("custom", false, "cache Workloads in place of Pods")
+	counts := flag.Bool("count-events", false, "answer with the number of updates, in place of the heap")
 	flag.Parse()
 
 	options := cache.Options{}
@@ -31,7 +35,11 @@ func main() {
 	report.Must(err)
 
 	ctx := context.Background()
-	informer, err := pods.GetInformer(ctx, &corev1.Pod{})
+	var kind client.Object = &corev1.Pod{}
+	if *custom {
+		kind = registerWorkload()
+	}
+	informer, err := pods.GetInformer(ctx, kind)
 	report.Must(err)
 	go func() { report.Must(pods.Start(ctx)) }()
 	if !pods.WaitForCacheSync(ctx) {
@@ -40,5 +48,12 @@ func main() {
 	// A List would copy every Pod.
 	keys := informer.(toolscache.SharedIndexInformer).GetStore().ListKeys()
 	report.Send("synced", map[string]any{"objects": len(keys)})
-	report.Serve()
+	if !*counts {
+		report.Serve()
+		return
+	}
+	var events atomic.Int64
+	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{UpdateFunc: func(_, _ any) { events.Add(1) }})
+	report.Must(err)
+	report.Answer(func() map[string]any { return map[string]any{"events": events.Load()} })
 }

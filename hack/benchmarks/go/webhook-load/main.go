@@ -27,7 +27,7 @@ const callers = 16
 func main() {
 	url := flag.String("url", "", "the webhook")
 	folder := flag.String("folder", "", "holds ca.crt, review.json, object.json and expected.json")
-	count := flag.Int("requests", 0, "how many to measure, after as many to warm up")
+	count := flag.Int("requests", 0, "how many to measure, after three seconds of warming up")
 	http2 := flag.Bool("http2", false, "offer HTTP/2")
 	flag.Parse()
 	read := func(name string) []byte {
@@ -102,7 +102,9 @@ func main() {
 			log.Fatal(err)
 		}
 	}
-	run(*count)
+	for start := time.Now(); time.Since(start) < 3*time.Second; {
+		run(500)
+	}
 	report.Send("warm", nil)
 	start := time.Now()
 	latencies := run(*count)

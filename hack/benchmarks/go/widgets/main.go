@@ -1,4 +1,4 @@
-// Gives each Widget a ConfigMap and a status with controller-runtime, as programs/widgets.ts does with keelson.
+// Gives each Widget a child and a status with controller-runtime, as programs/widgets.ts does with keelson.
 package main
 
 import (
@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes/scheme"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -16,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
@@ -25,11 +25,11 @@ import (
 	"keelson.dev/benchmarks/report"
 )
 
-// release goes into every ConfigMap, so a new one has all of them to rewrite.
+// release goes into every child, so a new one has all of them to rewrite.
 var release = os.Getenv("RELEASE")
 
 func main() {
-	isTuned := flag.Bool("tuned", false, "apply, generation predicate, status patch, no managedFields, warm standby")
+	isTuned := flag.Bool("tuned", false, "no needless write or reconcile, no managedFields, warm standby")
 	namespace := flag.String("watch-namespace", "", "")
 	elect := flag.Bool("leader-elect", false, "")
 	probes := flag.String("health-probe-bind-address", "0", "")
@@ -52,11 +52,16 @@ func main() {
 		options.RenewDeadline = new(3 * time.Second)
 		options.RetryPeriod = new(500 * time.Millisecond)
 	}
-	work := idiomatic
-	var filters []predicate.Predicate
+	work, newChild := idiomatic, configMapOf
+	if os.Getenv("CHILD") == "Deployment" {
+		newChild = deploymentOf
+	}
+	var filters, childFilters []predicate.Predicate
 	if *isTuned {
 		work = tuned
 		filters = append(filters, predicate.GenerationChangedPredicate{})
+		// A child appears because its owner's reconcile has just made it, or at start-up, when every owner is queued.
+		childFilters = append(childFilters, predicate.Funcs{CreateFunc: func(event.CreateEvent) bool { return false }})
 		options.Cache.DefaultTransform = cache.TransformStripManagedFields()
 	}
 	// The configuration has no rate limit, and the priority queue is on, by default.
@@ -69,7 +74,7 @@ func main() {
 	c := manager.GetClient()
 	report.Must(ctrl.NewControllerManagedBy(manager).
 		For(&Widget{}, builder.WithPredicates(filters...)).
-		Owns(&corev1.ConfigMap{}).
+		Owns(newChild(&Widget{}).object, builder.WithPredicates(childFilters...)).
 		WithOptions(controller.Options{MaxConcurrentReconciles: 16, EnableWarmup: isTuned}).
 		Complete(reconcile.Func(func(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 			begun.Add(1)
@@ -78,7 +83,7 @@ func main() {
 			if err := c.Get(ctx, request.NamespacedName, widget); err != nil {
 				return ctrl.Result{}, client.IgnoreNotFound(err)
 			}
-			return ctrl.Result{}, work(ctx, c, widget)
+			return ctrl.Result{}, work(ctx, c, widget, newChild(widget))
 		})))
 
 	go func() {

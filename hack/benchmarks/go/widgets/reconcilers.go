@@ -3,22 +3,18 @@ package main
 import (
 	"context"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
-	metav1ac "k8s.io/client-go/applyconfigurations/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 )
 
 // idiomatic follows the Kubebuilder book: CreateOrUpdate, then an update of the status.
-func idiomatic(ctx context.Context, c client.Client, widget *Widget) error {
-	child := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: widget.Namespace, Name: widget.Name}}
-	if _, err := controllerutil.CreateOrUpdate(ctx, c, child, func() error {
-		child.Data = dataOf(widget)
-		return ctrl.SetControllerReference(widget, child, c.Scheme())
+func idiomatic(ctx context.Context, c client.Client, widget *Widget, child child) error {
+	if _, err := controllerutil.CreateOrUpdate(ctx, c, child.object, func() error {
+		child.fill()
+		return ctrl.SetControllerReference(widget, child.object, c.Scheme())
 	}); err != nil {
 		return err
 	}
@@ -26,13 +22,14 @@ func idiomatic(ctx context.Context, c client.Client, widget *Widget) error {
 	return c.Status().Update(ctx, widget)
 }
 
-// tuned cannot conflict: it applies the child, and patches the status only if that differs.
-func tuned(ctx context.Context, c client.Client, widget *Widget) error {
-	owner := metav1ac.OwnerReference().
-		WithAPIVersion(groupVersion.String()).WithKind("Widget").WithName(widget.Name).WithUID(widget.UID).
-		WithController(true).WithBlockOwnerDeletion(true)
-	child := corev1ac.ConfigMap(widget.Name, widget.Namespace).WithOwnerReferences(owner).WithData(dataOf(widget))
-	if err := c.Apply(ctx, child, client.FieldOwner("widgets"), client.ForceOwnership); err != nil {
+// tuned writes the child and the status only if they differ, and the status by a patch, which cannot conflict.
+func tuned(ctx context.Context, c client.Client, widget *Widget, child child) error {
+	if _, err := controllerutil.CreateOrUpdate(ctx, c, child.object, func() error {
+		if !child.isFilled() {
+			child.fill()
+		}
+		return ctrl.SetControllerReference(widget, child.object, c.Scheme())
+	}); err != nil {
 		return err
 	}
 	before := widget.DeepCopy()
@@ -40,10 +37,6 @@ func tuned(ctx context.Context, c client.Client, widget *Widget) error {
 		return nil
 	}
 	return c.Status().Patch(ctx, widget, client.MergeFrom(before))
-}
-
-func dataOf(widget *Widget) map[string]string {
-	return map[string]string{"message": widget.Spec.Message, "release": release}
 }
 
 func markReady(widget *Widget) (changed bool) {
