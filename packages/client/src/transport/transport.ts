@@ -12,6 +12,7 @@ import { ConnectionError, describeRequest, type ApiError } from "../errors/error
 import { errorOfReply, isWrite } from "../errors/status.ts";
 import type { ApiRequest, CallOptions } from "../types.ts";
 import { Attempt, type ResponseStream } from "./attempt.ts";
+import type { CallObserver } from "./call-observer.ts";
 import { retryAfter } from "./headers.ts";
 import { Pool, type PoolKind, type PoolSettings } from "./pool.ts";
 import { RequestLifetime, ActiveRequests, Cancellation } from "./request-lifetime.ts";
@@ -54,6 +55,7 @@ export interface TransportSettings extends PoolSettings {
   readonly limiter: TokenBucket | undefined;
   readonly warnings: Warnings | undefined;
   readonly onResponse: (response: ResponseInfo) => void;
+  readonly calls?: CallObserver | undefined;
 }
 
 /** What one client adds to all of its calls. */
@@ -109,6 +111,11 @@ export class Transport {
     const scope = new RequestLifetime(this.#active, signals, timeout);
     if (this.#closed) scope.cancel("closed");
     const pool = this.#pools[http.stream ? "watch" : client.urgent ? "urgent" : "call"];
+    const calls = http.stream ? undefined : this.settings.calls;
+    const began = calls ? this.settings.clock.monotonic() : 0;
+    const span = calls?.start?.(http);
+    let lastCode = 0;
+    let failed = false;
     let streaming = false;
     let reconnects = 0;
     let renewed = false;
@@ -126,11 +133,12 @@ export class Transport {
         }
         scope.throwIfCancelled();
 
-        const attempt = this.#startAttempt(connection, scope, http, client, credential);
+        const attempt = this.#startAttempt(connection, scope, http, client, credential, span?.headers);
         await attempt.settled;
         if (attempt.refusal) throw attempt.refusal.thrown;
         this.#observe(attempt, http);
         const { code, error } = attempt;
+        lastCode = code;
         if (!error && code < 300 && (!http.stream || code === 200)) {
           streaming = http.stream !== undefined;
           return attempt;
@@ -161,9 +169,12 @@ export class Transport {
         if (delay > 0) await scope.sleep(delay);
       }
     } catch (error) {
+      failed = true;
       throw error instanceof Cancellation ? this.errorOfCancellation(error, http, timeout) : error;
     } finally {
       if (!streaming) scope.end();
+      span?.end(lastCode, failed);
+      calls?.ended(http.method, this.settings.host, (this.settings.clock.monotonic() - began) / 1000);
     }
   }
 
@@ -216,6 +227,7 @@ export class Transport {
     http: HttpRequest,
     client: ClientSettings,
     { authorization }: Credential,
+    traceHeaders: readonly string[] | undefined,
   ): Attempt {
     const { request, method, content, stream } = http;
     const headers = ["accept", http.accept, "user-agent", this.settings.userAgent];
@@ -224,6 +236,7 @@ export class Transport {
     if (http.gzip) headers.push("accept-encoding", "gzip");
     if (http.etag) headers.push("if-none-match", http.etag);
     headers.push(...client.impersonation);
+    if (traceHeaders) headers.push(...traceHeaders);
     const path = this.settings.prefix + (stream ? stream.prepare(scope, connection, http.path) : http.path);
     const beforeSend = (): void => {
       if (request) for (const hook of client.beforeSendHooks) hook(request);
