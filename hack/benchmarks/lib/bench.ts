@@ -80,17 +80,19 @@ export class Bench {
    * A keelson program, such as `programs/cache.ts` or `examples/site/src/main.ts`, run as a pod runs it: from its
    * bundle, with a service account's files and the generated Deployment's Node flags.
    */
-  async keelson(path: string, memoryLimit?: string): Promise<Launcher> {
-    const [main] = await Promise.all([bundle(path, this.nodePath), this.#signUp()]);
-    return async ({ args = [], env, url = this.plane.url } = {}) => {
+  async keelson(path: string, memoryLimit?: string): Promise<Launcher & { readonly bundleBytes: number }> {
+    const [built] = await Promise.all([bundle(path, this.nodePath), this.#signUp()]);
+    const launch: Launcher = async ({ args = [], env, url = this.plane.url } = {}) => {
       const { hostname, port } = new URL(url);
-      return this.start(this.nodePath, [...nodeFlags(memoryLimit), main, ...args], {
+      return this.start(this.nodePath, [...nodeFlags(memoryLimit), built.main, ...args], {
+        ...built.env,
         KUBERNETES_SERVICE_HOST: hostname,
         KUBERNETES_SERVICE_PORT: port,
         KEELSON_SERVICE_ACCOUNT_DIR: join(this.#directory, "account"),
         ...env,
       });
     };
+    return Object.assign(launch, { bundleBytes: built.bytes });
   }
 
   /** A peer in programs/, on Node as it comes. */

@@ -5,6 +5,7 @@ import { homedir, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
+import { build } from "esbuild";
 
 const root = fileURLToPath(new URL("../../..", import.meta.url));
 const run = promisify(execFile);
@@ -22,19 +23,36 @@ export async function buildGo(name: string): Promise<string> {
   return binary;
 }
 
-/** The `main.js` of a program, such as `programs/cache.ts`, for this Node. */
-export function bundle(path: string, _node: string): Promise<string> {
-  return compile(path);
+/** A program that `keelson build` has bundled. */
+export interface Bundle {
+  readonly main: string;
+  /** Names its compile cache, which has been filled as the scaffold's Dockerfile does it. */
+  readonly env: Readonly<Record<string, string>>;
+  /** Without source maps. */
+  readonly bytes: number;
 }
 
-/** The bytes of a bundle, without its source maps and its compile cache. */
-export async function sizeOfBundle(main: string): Promise<number> {
-  return (await stat(main)).size;
+/** Bundles a program, such as `programs/cache.ts` or `examples/site/src/main.ts`, to run on this Node. */
+export async function bundle(path: string, node: string): Promise<Bundle> {
+  const cwd = await (staged ??= stageProject());
+  const folder = await mkdtemp(join(cwd, "bundle-"));
+  const out = join(folder, "out");
+  await run(process.execPath, ["node_modules/keelson/bin/keelson.js", "build", path, "--out", out], { cwd });
+  let bytes = 0;
+  for (const entry of await readdir(out, { recursive: true, withFileTypes: true })) {
+    if (entry.isFile() && !entry.name.endsWith(".map")) bytes += (await stat(join(entry.parentPath, entry.name))).size;
+  }
+  const env = { NODE_COMPILE_CACHE: join(folder, "compile-cache") };
+  await run(node, [join(out, "compile.js")], { env });
+  return { main: join(out, "main.js"), env, bytes };
 }
 
-/** The path of a program as JavaScript, beside its dependencies. */
+/** Compiles a peer in programs/ to JavaScript beside its dependencies, since Node's type stripper takes memory and time. */
 export async function compile(path: string): Promise<string> {
-  return join(await (staged ??= stageProject()), path.replace(/\.ts$/, ".js"));
+  const source = join(await (staged ??= stageProject()), path);
+  const outfile = source.replace(/\.ts$/, ".js");
+  await build({ entryPoints: [source], outfile, bundle: true, packages: "external", platform: "node", format: "esm" });
+  return outfile;
 }
 
 /**
@@ -72,11 +90,5 @@ async function stageProject(): Promise<string> {
   }
   const [, operator] = /^```ts\n(.*?)^```/ms.exec(await readFile(join(root, "README.md"), "utf8"))!;
   await writeFile(join(directory, "programs/readme.ts"), operator!);
-
-  // As the scaffold's image does, since Node's type stripper takes memory and time.
-  const emit = { target: "es2024", module: "nodenext", noCheck: true, rewriteRelativeImportExtensions: true };
-  const project = { compilerOptions: { ...emit, verbatimModuleSyntax: true }, include: ["programs", "examples/*/src"] };
-  await writeFile(join(directory, "tsconfig.json"), JSON.stringify(project));
-  await run(process.execPath, ["node_modules/typescript/bin/tsc", "-p", directory], { cwd: root });
   return directory;
 }

@@ -61,6 +61,7 @@ export function formatTable(rows: readonly Row[]): string {
 }
 
 function format(metric: string, value: number): string {
+  if (metric === "bundleBytes") return `${(value / 1e6).toFixed(2)} MB`;
   if (metric.endsWith("Bytes")) return `${(value / 2 ** 20).toFixed(1)} MiB`;
   return Math.abs(value) >= 100 ? value.toFixed(0) : value.toPrecision(3);
 }

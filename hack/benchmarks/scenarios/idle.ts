@@ -8,21 +8,18 @@ import { freePort } from "../../../packages/controlplane/src/index.ts";
 import { install } from "../../../packages/manifests/src/index.ts";
 import { defaultMemory } from "../../../packages/manifests/src/operator/node-flags.ts";
 import type { Launcher, Scenario } from "../lib/bench.ts";
-import { bundle, sizeOfBundle } from "../lib/builds.ts";
 import type { Program } from "../lib/program.ts";
 import type { Metrics } from "../lib/results.ts";
 import { isReady, until } from "../lib/waiting.ts";
 
-const main = "examples/site/src/main.ts";
 const lease = { namespace: "default", name: "site-operator" };
 
 export default {
   description: "start-up time and resting memory of the site operator, beside an empty Node process and its like in Go",
   async prepare(bench) {
-    const site = await bench.keelson(main, defaultMemory);
+    const site = await bench.keelson("examples/site/src/main.ts", defaultMemory);
     const go = await bench.go("site");
     const goFlags = [`--api-version=${Site.apiVersion}`, `--webhook-cert-path=${await bench.certificateFolder()}`];
-    const bundleBytes = await sizeOfBundle(await bundle(main, bench.nodePath));
     const client = await bench.client();
     const example = fileURLToPath(new URL("../../../examples/site", import.meta.url));
     const { stdout } = await command("manifests", example, "--namespace=default");
@@ -49,7 +46,7 @@ export default {
     };
     const keelson = async (): Promise<Metrics> => ({
       ...(await measure(site, [`--explain-port=${await freePort()}`])),
-      bundleBytes,
+      bundleBytes: site.bundleBytes,
     });
     // The first start of all also issues the certificates.
     const firstStart = await keelson();
