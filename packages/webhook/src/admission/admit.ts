@@ -6,14 +6,15 @@
 // - An error's text is redacted before it goes to the caller.
 import { deepEqual, isFields } from "@keelson/api";
 import type { Fields } from "@keelson/api";
-import { BadRequest, type ExactNumbers, type ParsedBody } from "../json/parse.ts";
-import { diff } from "../json/patch.ts";
+import type { ParsedReview } from "../json/managed-fields.ts";
+import { BadRequest, type ExactNumbers } from "../json/parse.ts";
+import type { PatchOperation } from "../json/patch.ts";
 import { hasWrongType } from "../json/shape.ts";
-import { Snapshot } from "../json/snapshot.ts";
 import { assertWritable, stringify } from "../json/stringify.ts";
 import { describeError, requestOf } from "../review/envelope.ts";
 import { RequestContext } from "./context.ts";
 import { Denial } from "./deny.ts";
+import { Draft } from "./draft.ts";
 import { withinImmutable } from "./immutable.ts";
 import type { AdmissionRequest } from "./types.ts";
 import type { HandlerDeps, Webhook } from "./webhook.ts";
@@ -46,7 +47,7 @@ const ignoredMetadata = new Set(["finalizers", "ownerReferences", "managedFields
 /** Answers one AdmissionReview by `deadline`, in monotonic time. It throws only `BadRequest`, and never rejects. */
 export function admit(
   webhook: Webhook,
-  body: ParsedBody,
+  body: ParsedReview,
   deps: HandlerDeps,
   deadline: number,
 ): AdmissionResponse | Promise<AdmissionResponse> {
@@ -57,11 +58,12 @@ export function admit(
     return { uid, allowed: true };
   }
 
-  const draft: Fields | undefined = mutating ? (object ?? undefined) : undefined;
-  const snapshot = draft && new Snapshot(draft);
-  const context = new RequestContext(request, webhook, deps, snapshot);
-  const lacksMetadata = draft !== undefined && webhook.kind !== undefined && draft.metadata == null;
-  if (lacksMetadata) draft.metadata = {};
+  const edited: Fields | undefined = mutating ? (object ?? undefined) : undefined;
+  const draft = edited && new Draft(edited, body.managedFields);
+  const context = new RequestContext(request, webhook, deps, draft);
+  const sentMetadata = edited?.metadata;
+  const lacksMetadata = edited !== undefined && webhook.kind !== undefined && sentMetadata == null;
+  if (lacksMetadata) edited.metadata = {};
 
   const fail = (error: unknown): AdmissionResponse =>
     error instanceof Denial ? withWarnings(denied(request, error), context) : failed(webhook, context, deps, error);
@@ -73,14 +75,13 @@ export function admit(
       );
     }
     try {
-      const original = snapshot?.original();
-      if (lacksMetadata && deepEqual(draft.metadata, {})) draft.metadata = original!.metadata;
-      if (!draft || original === draft) return withWarnings({ uid, allowed: true }, context);
-      const permitted = withinImmutable(request, webhook.kind, original!, draft);
-      if (permitted) {
+      if (!draft) return withWarnings({ uid, allowed: true }, context);
+      if (lacksMetadata && deepEqual(edited.metadata, {})) edited.metadata = sentMetadata;
+      const { patch, confined } = draft.edits((sent, next) => withinImmutable(request, webhook.kind, sent, next));
+      if (confined) {
         context.warn(`webhook ${webhook.config.name} was not applied in full: it would change an immutable field`);
       }
-      return withWarnings(patched(uid, original, permitted ?? draft, body.exact), context);
+      return withWarnings(patched(uid, patch, body.exact), context);
     } catch (error) {
       return fail(error);
     }
@@ -149,17 +150,16 @@ function admissionRequestOf(review: unknown, webhook: Webhook): AdmissionRequest
 }
 
 function changesOnlyIgnoredMetadata(before: Fields, after: Fields): boolean {
-  const withoutIgnoredMetadata = ({ metadata, ...rest }: Fields): unknown[] => [
-    isFields(metadata)
-      ? Object.fromEntries(Object.entries(metadata).filter(([key]) => !ignoredMetadata.has(key)))
-      : metadata,
-    rest,
-  ];
+  const withoutIgnoredMetadata = ({ metadata, ...rest }: Fields): unknown[] => {
+    if (!isFields(metadata)) return [metadata, rest];
+    // To read `managedFields` would be to parse them.
+    const keys = Object.keys(metadata).filter((key) => !ignoredMetadata.has(key));
+    return [Object.fromEntries(keys.map((key) => [key, metadata[key]])), rest];
+  };
   return deepEqual(withoutIgnoredMetadata(before), withoutIgnoredMetadata(after));
 }
 
-function patched(uid: string, object: unknown, draft: Fields, exact: ExactNumbers | undefined): AdmissionResponse {
-  const patch = diff(object, draft);
+function patched(uid: string, patch: readonly PatchOperation[], exact: ExactNumbers | undefined): AdmissionResponse {
   if (patch.length === 0) return { uid, allowed: true };
   for (const operation of patch) if (operation.op !== "remove") assertWritable(operation.value, operation.path, exact);
   return { uid, allowed: true, patchType: "JSONPatch", patch: Buffer.from(stringify(patch, exact)).toString("base64") };

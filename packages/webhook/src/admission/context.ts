@@ -3,7 +3,7 @@ import type { Fields, Kind, Logger, ObjectKey } from "@keelson/api";
 import type { Query } from "@keelson/cache";
 import type { Client } from "@keelson/client";
 import { Redactor } from "@keelson/manager";
-import type { Snapshot } from "../json/snapshot.ts";
+import type { Draft } from "./draft.ts";
 import type { AdmissionContext, AdmissionRequest, DryRuns, Operation, Tried, TryVerb, UserInfo } from "./types.ts";
 import type { HandlerDeps, Webhook } from "./webhook.ts";
 
@@ -13,7 +13,7 @@ type AnyContext = AdmissionContext<Kind, Tried>;
 export class RequestContext implements AnyContext {
   #request: AdmissionRequest;
   /** Set while the request's object is the handler's draft. */
-  #snapshot: Snapshot<Fields> | undefined;
+  #draft: Draft | undefined;
   readonly #webhook: Webhook;
   readonly #deps: HandlerDeps;
   #warnings: string[] | undefined;
@@ -21,13 +21,13 @@ export class RequestContext implements AnyContext {
   #log: Logger | undefined;
   #redactor: Redactor | undefined;
 
-  constructor(request: AdmissionRequest, webhook: Webhook, deps: HandlerDeps, snapshot?: Snapshot<Fields>) {
+  constructor(request: AdmissionRequest, webhook: Webhook, deps: HandlerDeps, draft?: Draft) {
     this.#request = request;
-    this.#snapshot = snapshot;
+    this.#draft = draft;
     this.#webhook = webhook;
     this.#deps = deps;
     if (request.kind.kind === "Secret" && !request.kind.group) {
-      const secrets = [snapshot?.original(), request.object, request.oldObject];
+      const secrets = [draft?.original(), request.object, request.oldObject];
       RequestContext.redactorOf(this).note({ apiVersion: "v1", kind: "Secret" }, secrets);
     }
   }
@@ -48,8 +48,8 @@ export class RequestContext implements AnyContext {
   }
 
   get request(): AdmissionRequest {
-    if (this.#snapshot) this.#request = { ...this.#request, object: copy<Fields>(this.#snapshot.original()) };
-    this.#snapshot = undefined;
+    if (this.#draft) this.#request = { ...this.#request, object: copy<Fields>(this.#draft.original()) };
+    this.#draft = undefined;
     return this.#request;
   }
 

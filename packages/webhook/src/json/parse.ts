@@ -32,24 +32,34 @@ export interface Scan {
   readonly literals: ReadonlySet<string> | undefined;
   /** About how much of the heap its text and its values take. */
   readonly heapBytes: number;
+  /** Each array named `managedFields` that lies as deep as those of an AdmissionReview's objects do. */
+  readonly managedFields: readonly { readonly start: number; readonly end: number }[];
 }
+
+/** How many objects are open around `request.object.metadata.managedFields`. */
+const metadataDepth = 4;
+const managedFieldsKey = '"managedFields":';
 
 /** Heap bytes, beside the text, for each array or object, each key or member, and each number beyond 2^53. */
 const weights = { container: 64, member: 24, literal: 400 };
 
 /** Parses a body. */
 export function parseBody(bytes: Buffer, { literals }: Scan = scan(bytes)): ParsedBody {
+  const text = bytes.toString();
+  if (!literals) return { value: parseText(text) };
+  const placeholders = placeholdersFor(literals);
+  const revive = (_key: string, value: unknown, context?: { source: string }): unknown =>
+    typeof value === "number" ? (placeholders.get(context!.source) ?? value) : value;
+  const exact = new Map(Array.from(placeholders, ([literal, number]) => [number, literal]));
+  return { value: parseText(text, revive), exact };
+}
+
+/** `JSON.parse`, whose own error would quote the text, which may be a Secret. */
+export function parseText(text: string, revive?: (key: string, value: unknown) => unknown): unknown {
   try {
-    const text = bytes.toString();
-    if (!literals) return { value: JSON.parse(text) };
-    const placeholders = placeholdersFor(literals);
-    const revive = (_key: string, value: unknown, context?: { source: string }): unknown =>
-      typeof value === "number" ? (placeholders.get(context!.source) ?? value) : value;
-    const exact = new Map(Array.from(placeholders, ([literal, number]) => [number, literal]));
-    return { value: JSON.parse(text, revive), exact };
-  } catch (error) {
-    // The parser's own message quotes the body, which may be a Secret.
-    throw error instanceof BadRequest ? error : new BadRequest("the body is not valid JSON");
+    return JSON.parse(text, revive);
+  } catch {
+    throw new BadRequest("the body is not valid JSON");
   }
 }
 
@@ -58,6 +68,8 @@ export function scan(bytes: Buffer, maxHeapBytes = Infinity): Scan {
   let literals: Set<string> | undefined;
   let depth = 0;
   let structure = 0;
+  const managedFields: { start: number; end: number }[] = [];
+  let managedFieldsAt = -1;
   // The text is on the heap, and so are the strings that are read from it.
   let characters = 2 * bytes.length;
   for (let at = 0, end = bytes.length; at < end && structure <= maxHeapBytes; at++) {
@@ -69,12 +81,16 @@ export function scan(bytes: Buffer, maxHeapBytes = Infinity): Scan {
         if (inner === 0x5c && bytes[++at] === 0x75) characters -= 5;
       }
     } else if (byte === 0x7b || byte === 0x5b) {
+      if (depth === metadataDepth && byte === 0x5b && followsManagedFieldsKey(bytes, at)) managedFieldsAt = at;
       if (++depth > maxDepth) throw new BadRequest(`the body nests deeper than ${maxDepth} levels`);
       structure += weights.container;
     } else if (byte === 0x2c || byte === 0x3a) {
       structure += weights.member;
     } else if (byte === 0x7d || byte === 0x5d) {
-      depth--;
+      if (--depth !== metadataDepth || managedFieldsAt < 0) continue;
+      // A review has two at most, and a third shows that well enough.
+      if (managedFields.length < 3) managedFields.push({ start: managedFieldsAt, end: at + 1 });
+      managedFieldsAt = -1;
     } else if (isDigit(byte) || byte === 0x2d) {
       const start = at;
       let exponent = false;
@@ -91,7 +107,7 @@ export function scan(bytes: Buffer, maxHeapBytes = Infinity): Scan {
     }
   }
   const heapBytes = Math.max(characters, bytes.length) * (isAscii(bytes) ? 1 : 2) + structure;
-  if (heapBytes <= maxHeapBytes) return { literals, heapBytes };
+  if (heapBytes <= maxHeapBytes) return { literals, heapBytes, managedFields };
   const problem = `the review needs more than the ${maxHeapBytes / 2 ** 20} MiB of heap that reviews may take`;
   throw new BadRequest(`${problem}: give the operator more memory`, 413);
 }
@@ -100,6 +116,14 @@ export function scan(bytes: Buffer, maxHeapBytes = Infinity): Scan {
 export function endOfString(bytes: Buffer, at: number): number {
   for (at++; at < bytes.length && bytes[at] !== 0x22; at++) if (bytes[at] === 0x5c) at++;
   return at;
+}
+
+function followsManagedFieldsKey(bytes: Buffer, at: number): boolean {
+  const from = at - managedFieldsKey.length;
+  for (let index = 0; index < managedFieldsKey.length; index++) {
+    if (bytes[from + index] !== managedFieldsKey.charCodeAt(index)) return false;
+  }
+  return true;
 }
 
 function isDigit(byte: number): boolean {

@@ -57,28 +57,40 @@ export class Snapshot<T extends object> {
 
   #restoreFields(fields: Fields, count: number): Fields {
     const trace = this.#trace;
-    let entries: [string, unknown][] | undefined;
-    let same = 0;
+    let restored: Fields | undefined;
+    let done = 0;
     for (const key in fields) {
-      if (same === count || key !== trace[this.#at]) {
-        entries = firstEntries(fields, same);
+      if (done === count || key !== trace[this.#at]) {
+        restored = firstFields(fields, done);
         break;
       }
       this.#at++;
       const field = this.#restore();
       if (field !== fields[key]) {
-        entries = [...firstEntries(fields, same), [key, field]];
+        restored = firstFields(fields, done++);
+        define(restored, key, field);
         break;
       }
-      same++;
+      done++;
     }
-    if (!entries && same === count) return fields;
-    entries ??= firstEntries(fields, same);
-    while (entries.length < count) entries.push([trace[this.#at++] as string, this.#restore()]);
-    return Object.fromEntries(entries);
+    if (!restored && done === count) return fields;
+    restored ??= firstFields(fields, done);
+    for (; done < count; done++) define(restored, trace[this.#at++] as string, this.#restore());
+    return restored;
   }
 }
 
-function firstEntries(fields: Fields, count: number): [string, unknown][] {
-  return Object.entries(fields).slice(0, count);
+function firstFields(fields: Fields, count: number): Fields {
+  const first = {};
+  for (const key in fields) {
+    if (count-- === 0) break;
+    define(first, key, fields[key]);
+  }
+  return first;
+}
+
+/** An assignment to `__proto__` would set the prototype. */
+function define(fields: Fields, key: string, value: unknown): void {
+  if (key !== "__proto__") fields[key] = value;
+  else Object.defineProperty(fields, key, { value, enumerable: true, writable: true, configurable: true });
 }

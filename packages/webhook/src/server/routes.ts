@@ -4,7 +4,8 @@ import { admit, type AdmissionResponse } from "../admission/admit.ts";
 import type { DeclaredAccess, HandlerDeps, Webhook } from "../admission/webhook.ts";
 import { reviewConversion } from "../conversion/review.ts";
 import type { Converter } from "../conversion/converter.ts";
-import { parseBody, scan } from "../json/parse.ts";
+import { parseReview } from "../json/managed-fields.ts";
+import { scan } from "../json/parse.ts";
 import type { Route } from "./listener.ts";
 import type { ReviewMemory } from "../review/memory.ts";
 
@@ -89,7 +90,7 @@ export function routesOf(
       const answer = (): string | Promise<string> => {
         let response: ReturnType<typeof admit> | undefined;
         try {
-          response = admit(webhook, parseBody(bytes, scanned), deps, deadline);
+          response = admit(webhook, parseReview(bytes, scanned), deps, deadline);
           return response instanceof Promise
             ? response.finally(release).then(admissionReview)
             : admissionReview(response);
