@@ -21,7 +21,11 @@ export interface Route {
   /** How long the caller waits, in milliseconds, unless the request names a shorter time. */
   readonly timeout: number;
   /** The JSON to send back by `deadline`, in monotonic time: whole, or in pieces. `body` lasts until it has been sent. */
-  answer(body: Buffer, deadline: number): string | Promise<string> | AsyncGenerator<string, string>;
+  answer(
+    body: Buffer,
+    deadline: number,
+    request: Pick<IncomingMessage, "headers">,
+  ): string | Promise<string> | AsyncGenerator<string, string>;
   onStart(): void;
   /** `code` is 0 if the caller left first. */
   onEnd(code: number, seconds: number): void;
@@ -215,7 +219,7 @@ export class Listener {
 
   #answer(call: InFlightCall, body: Buffer): void {
     try {
-      const answer = call.route.answer(body, call.deadline);
+      const answer = call.route.answer(body, call.deadline, call.request);
       if (typeof answer === "string") return this.#end(call, 200, answer);
       const sent =
         answer instanceof Promise ? answer.then((text) => this.#end(call, 200, text)) : this.#stream(call, answer);

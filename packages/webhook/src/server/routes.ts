@@ -7,6 +7,7 @@ import type { Converter } from "../conversion/converter.ts";
 import { parseReview } from "../json/managed-fields.ts";
 import { scan } from "../json/parse.ts";
 import type { Route } from "./listener.ts";
+import { admitTraced, convertTraced } from "./tracing.ts";
 import type { ReviewMemory } from "../review/memory.ts";
 
 /** Where every kind is converted. */
@@ -33,7 +34,7 @@ export function routesOf(
   context: RunContext,
   { bodies, heap }: ReviewMemory,
 ): Map<string, Route> {
-  const { metrics, log } = context;
+  const { metrics, log, tracer } = context;
   const requests = metrics.counter({
     name: "controller_runtime_webhook_requests_total",
     help: "Webhook requests, by path and HTTP status.",
@@ -84,13 +85,16 @@ export function routesOf(
   const clock = systemClock;
   const deps: HandlerDeps = { access, namespace: operator.namespace, reader, client, log, clock, onFailure };
   for (const webhook of webhooks) {
-    add(webhook.config.path, maxAdmissionBytes, webhook.config.timeoutSeconds * 1000, (bytes, deadline) => {
+    add(webhook.config.path, maxAdmissionBytes, webhook.config.timeoutSeconds * 1000, (bytes, deadline, request) => {
       const scanned = scan(bytes, heap.size);
       const release = (): void => heap.release(scanned.heapBytes);
       const answer = (): string | Promise<string> => {
         let response: ReturnType<typeof admit> | undefined;
         try {
-          response = admit(webhook, parseReview(bytes, scanned), deps, deadline);
+          const body = parseReview(bytes, scanned);
+          response = tracer
+            ? admitTraced(tracer, request.headers, webhook, body, deps, deadline)
+            : admit(webhook, body, deps, deadline);
           return response instanceof Promise
             ? response.finally(release).then(admissionReview)
             : admissionReview(response);
@@ -106,9 +110,11 @@ export function routesOf(
       conversionPanics.inc();
       log.error({ err: error }, "Conversion failed");
     };
-    add(conversionPath, maxConversionBytes, 30_000, (bytes, deadline) =>
-      reviewConversion(converter, bytes, { heap, deadline, onFailure }),
-    );
+    add(conversionPath, maxConversionBytes, 30_000, (bytes, deadline, request) => {
+      const convert = (failed: typeof onFailure): ReturnType<typeof reviewConversion> =>
+        reviewConversion(converter, bytes, { heap, deadline, onFailure: failed });
+      return tracer ? convertTraced(tracer, request.headers, convert, onFailure) : convert(onFailure);
+    });
   }
   return routes;
 }
