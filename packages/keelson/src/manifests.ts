@@ -1,5 +1,14 @@
 // What the package exports only for those above it is left out.
-export { crdOf, importCrd, install, manifestsOf, nodeFlags, operatorManifests, toYaml } from "@keelson/manifests";
+export {
+  capabilitiesOf,
+  crdOf,
+  importCrd,
+  install,
+  manifestsOf,
+  nodeFlags,
+  operatorManifests,
+  toYaml,
+} from "@keelson/manifests";
 export type {
   Crd,
   CrdOptions,

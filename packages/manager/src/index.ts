@@ -49,3 +49,5 @@ export { shardLabel } from "./config/shards.ts";
 export { AccessGuard } from "./rbac/guard.ts";
 export { createLogger } from "./observability/log.ts";
 export { createMetrics } from "./observability/metrics/registry.ts";
+export { convertedByAnnotation, issuedCertificatePath } from "./config/install.ts";
+export { fieldsOf, type Field } from "./config/schema.ts";

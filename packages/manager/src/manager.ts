@@ -104,7 +104,7 @@ export class Manager implements ManagerHandle {
 
   /** Until it runs, a namespace that only the credentials can tell is given as `NAME-system`. */
   get operator(): OperatorInfo {
-    const { name, namespace = `${name}-system` } = this.#options;
+    const { name, installName = name, namespace = `${installName}-system` } = this.#options;
     return this.#runtime?.description.operator ?? this.#operatorIn(namespace);
   }
 
@@ -395,8 +395,10 @@ export class Manager implements ManagerHandle {
       this.#closers.push(server.close);
       ports[name] = server.port;
     };
-    if (parseAddress(metricsBindAddress))
-      opened("metricsPort", await serveMetrics({ address: metricsBindAddress, secure, metrics, client, clock, log }));
+    if (parseAddress(metricsBindAddress)) {
+      const served = { address: metricsBindAddress, secure, operator: this.#given };
+      opened("metricsPort", await serveMetrics({ ...served, metrics, client, clock, log }));
+    }
     const inspect = (subject?: Subject): Inspection => publishable(this.inspect(subject));
     const details = { views: () => objectViews(supervisor), sizes: () => cluster.cache.sizes() };
     if (explainPort) opened("explainPort", await serveExplain({ port: explainPort, inspect, ...details, log }));
@@ -438,8 +440,10 @@ export class Manager implements ManagerHandle {
   }
 
   #operatorIn(namespace: string): OperatorInfo {
-    const { name, watchNamespaces, watchLabelSelector, dryRun, installs, webhookPort, webhookCertPath } = this.#options;
-    return { name, namespace, watchNamespaces, watchLabelSelector, dryRun, installs, webhookPort, webhookCertPath };
+    const { name, installName, watchNamespaces, watchLabelSelector, dryRun, installs } = this.#options;
+    const { webhookPort, webhookCertPath, webhookCertName, webhookCertKey } = this.#options;
+    const webhooks = { webhookPort, webhookCertPath, webhookCertName, webhookCertKey };
+    return { name, installName, namespace, watchNamespaces, watchLabelSelector, dryRun, installs, ...webhooks };
   }
 
   #flagValues(): RunContext["flags"] {

@@ -17,7 +17,8 @@
 export { crdOf, type Crd, type CrdOptions } from "./crd/crd.ts";
 export { skippedStages, type SkippedStage } from "./crd/stages.ts";
 export { install, type InstallOptions } from "./output/install.ts";
-export { explainAnnotation, shardLabel } from "./operator/labels.ts";
+export { capabilitiesOf } from "./output/capabilities.ts";
+export { explainAnnotation, scopeAnnotations, shardLabel } from "./operator/labels.ts";
 export { manifestsOf, type Shard } from "./operator/manifests.ts";
 export { nodeFlags } from "./operator/node-flags.ts";
 export type { Manifest, ManifestOptions } from "./operator/options.ts";

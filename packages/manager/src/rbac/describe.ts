@@ -37,6 +37,8 @@ export interface Description {
   /** Every right that it uses, those for its Lease, Events and metrics included. */
   readonly rules: readonly RulePermission[];
   readonly reads: readonly ReadDeclaration[];
+  /** False if it can work with only the rules that have a namespace. */
+  readonly needsClusterRights: boolean;
   readonly webhooks: readonly WebhookDeclaration[];
   readonly conversions: readonly ConversionDeclaration[];
   /** The runnables' ports, and `health` and `metrics` where they are on. */
@@ -53,6 +55,10 @@ export function describe(registrations: Registrations, options: ResolvedOptions,
   const declared = declarationsOf(withEnabledDescendants(specs, options.controllers), operator);
   const permissions = [...declared.permissions, ...registrations.permissions, ...ownPermissions(options, declared)];
   const rules = rulesOf({ reads: declared.reads, permissions }, operator);
+  const needed = rulesOf(
+    { ...declared, permissions: [...declared.permissions, ...registrations.permissions] },
+    operator,
+  );
   const ownPorts = Object.entries({ health: options.healthProbeBindAddress, metrics: options.metricsBindAddress })
     .map(([name, address]) => ({ name, port: parseAddress(address)?.port }))
     .filter((each): each is PortDeclaration => each.port !== undefined);
@@ -62,6 +68,7 @@ export function describe(registrations: Registrations, options: ResolvedOptions,
     installs: options.installs,
     rules: [...new Map(rules.map((rule) => [JSON.stringify(rule), rule])).values()],
     reads: declared.reads,
+    needsClusterRights: options.watchNamespaces.length === 0 || needed.some((rule) => !rule.namespace),
     webhooks: declared.webhooks,
     conversions: declared.conversions,
     ports: [...ownPorts, ...declared.ports],

@@ -23,6 +23,8 @@ export class AccessGuard {
     const named = verb === "create" && !subresource ? undefined : name;
     const access = { verb, group: kind.group, resource, namespace: namespace || undefined, name: named };
     if (allows(this.#rulesFor(kind, access), access)) return;
+    // Every user may ask who it is.
+    if (resourceName(kind) === "selfsubjectreviews.authentication.k8s.io") return;
 
     const { watchNamespaces } = this.#placement;
     const outside = kind.scope === "Namespaced" && watchNamespaces.length > 0 && !watchNamespaces.includes(namespace!);

@@ -19,6 +19,8 @@ import type { StepInterceptor } from "./step.ts";
 /** What a runnable may know of its operator, with or without a cluster. */
 export interface OperatorInfo extends Placement {
   readonly name: string;
+  /** Which of several installs it is. It then names the objects that are its own, in place of `name`. */
+  readonly installName?: string;
   readonly dryRun: boolean;
   /** The kinds whose CRDs its manifests install. */
   readonly installs?: readonly Kind[];
@@ -26,6 +28,8 @@ export interface OperatorInfo extends Placement {
   readonly watchLabelSelector?: string;
   readonly webhookPort: number;
   readonly webhookCertPath?: string;
+  readonly webhookCertName?: string;
+  readonly webhookCertKey?: string;
 }
 
 /** A health check. It fails by throwing, or by not settling in time. */
