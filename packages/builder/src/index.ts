@@ -18,7 +18,7 @@
 //   schema/       What the installed CRDs can store
 //   triggers/     From events to keys: watches, predicates, mappers, sources, dependencies, our own writes
 //   state/        What one reconcile has read, asked for and is waiting in; its result
-//   observe/      Metrics, history, hot loops and orphans (`ReconcileObserver`). It listens, and decides nothing
+//   observe/      Metrics, traces, history, hot loops and orphans (`ReconcileObserver`). It listens, and decides nothing
 //   spec/         What a chain has said, its options, and the RBAC that follows from it
 //   types/        The public types, keys, and the marks that are stored on children
 //   util/         Diffs, field sets and an LRU map
@@ -46,12 +46,15 @@ export { stalled, waiting, WaitingError } from "./types/outcome.ts";
 export type { Outcome } from "./types/outcome.ts";
 export type {
   ActiveRunReport,
+  ChildReport,
   ControllerReport,
   FightReport,
+  ObjectDetail,
   ObjectReport,
   OrphanReport,
   RunReport,
   RunResult,
+  StepReport,
 } from "./types/report.ts";
 export type { StepFunction, StepOptions } from "./types/step.ts";
 export type { Lookup, Mapper, Predicate, Source, Target } from "./types/triggers.ts";

@@ -52,6 +52,7 @@ export class Controller {
   /** Step 1: something asks for a key to be reconciled. */
   readonly enqueue: Enqueue = (key, trigger) => {
     const { ownWrites, dependencies } = this.deps;
+    this.sinks.traces?.enqueued(key, trigger);
     if (ownWrites.intercept(key, trigger)) return;
     if (trigger.priority === "normal") this.#throttle?.changed(key);
     const delay = Math.max(this.rateLimiter.eventDelay(key), this.#throttle?.delay(key) ?? 0);
@@ -93,19 +94,21 @@ export class Controller {
     }
     this.#throttle?.started(key);
     const id = randomUUID();
-    const log = reconcileLogger(env, deps.spec.primary, key, id);
-    const observer = new ReportingObserver(request, log, env, sinks);
+    const span = sinks.traces?.start(request, id);
+    let log = reconcileLogger(env, deps.spec.primary, key, id);
+    if (span) log = log.child(span.ids);
+    const observer = new ReportingObserver(request, log, env, sinks, span);
     const state = new ReconcileState(request, { id, failures: rateLimiter.failures(key), env, log, observer, enqueue });
     // Until the replies are in, nobody can tell the events of its own writes from others', so all wait.
     const takeOthersEvents = deps.ownWrites.defer(key);
     workers.add(state, observer);
     if (cause !== retryCause) rateLimiter.recordEarlyRetry(key);
 
-    const ended = await reconcileKey(deps, state);
+    const ended = await (span ? span.within(() => reconcileKey(deps, state)) : reconcileKey(deps, state));
 
     // What it read now enqueues it, in place of what the last reconcile read.
     deps.dependencies.replace(key, state.subscriptions);
-    if (ended) observer.finished(ended, state.requeueAfter);
+    observer.finished(ended, state.requeueAfter);
     this.#requeue(request, ended, state.requeueAfter);
     if (state.progress.goesOn) await waitForAbandoned(deps, state);
     workers.delete(key);

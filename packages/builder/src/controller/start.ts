@@ -2,10 +2,12 @@
 import { jittered, sleep } from "@keelson/api";
 import type { RunContext } from "@keelson/manager";
 import { clusterAccess } from "../objects/cluster-access.ts";
+import { ChangedFields } from "../observe/changed-fields.ts";
 import { ReconcileHistory } from "../observe/history.ts";
 import { HotLoopDetector } from "../observe/hot-loop.ts";
 import { controllerMetrics } from "../observe/metrics.ts";
 import { Orphans } from "../observe/orphans.ts";
+import { ReconcileTraces } from "../observe/traces.ts";
 import { Ownership } from "../ownership/ownership.ts";
 import { DynamicRunnables } from "../runnables/registry.ts";
 import { Schemas } from "../schema/schemas.ts";
@@ -23,6 +25,7 @@ import type { Enqueue } from "../types/triggers.ts";
 import { Controller } from "./controller.ts";
 import { controllerReport, isBusy, loadOf, objectReport, whyStuck } from "./inspect.ts";
 import { KeyCollector } from "./key-collector.ts";
+import { viewObjects } from "./object-view.ts";
 
 /** Runs the controller that a spec describes, until it is told to stop and its reconciles have ended. */
 export async function runController(spec: ControllerSpec, handler: Handler, context: RunContext): Promise<void> {
@@ -41,7 +44,15 @@ export async function runController(spec: ControllerSpec, handler: Handler, cont
   const claims = Claims.of(spec, context, metrics);
   const assignment = assignBySelector(claims);
   const orphans = new Orphans(log, metrics);
-  const sinks = { metrics, orphans, history: new ReconcileHistory(), hotLoops: new HotLoopDetector(clock) };
+  const sinks = {
+    metrics,
+    orphans,
+    history: new ReconcileHistory(),
+    hotLoops: new HotLoopDetector(clock),
+    changedFields: new ChangedFields(clock),
+    traces: context.tracer && new ReconcileTraces(context.tracer, context.name),
+    reportsCondition: spec.reports?.type !== undefined,
+  };
   const deps = { spec, settings, handler, access, assignment, ownership, dependencies, ownWrites, schemas, runnables };
   const controller: Controller = new Controller(context, deps, sinks);
 
@@ -52,7 +63,9 @@ export async function runController(spec: ControllerSpec, handler: Handler, cont
   let started = false;
   const force = (): void => controller.workers.abort(forceSignal.reason);
   forceSignal.addEventListener("abort", force);
+  const objects = viewObjects(controller, watches, context);
   context.expose({
+    objects,
     busy: () => !started || watches.busy || isBusy(controller),
     stuck: () => whyStuck(controller),
     inspect: (subject) => (subject ? objectReport(controller, watches, subject) : controllerReport(controller)),
@@ -81,6 +94,7 @@ export async function runController(spec: ControllerSpec, handler: Handler, cont
     await controller.drain();
     forceSignal.removeEventListener("abort", force);
     dependencies.clear();
+    objects.close();
     metrics.close();
     await runnables.close();
   }
