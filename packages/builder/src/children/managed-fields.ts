@@ -1,8 +1,9 @@
 // What becomes of the fields that an apply no longer names. The server removes those that no other manager has, which
 // is too few where an earlier incarnation of this controller wrote them too, and too many for a workload's scale.
-import { controllerOf, deepEqual } from "@keelson/api";
+import { controllerOf, deepEqual, joinEntries } from "@keelson/api";
 import type { Fields, Kind, KubeObject, ManagedFieldsEntry } from "@keelson/api";
 import { appliedFields } from "@keelson/cache";
+import { isApiError } from "@keelson/client";
 import type { Ownership } from "../ownership/ownership.ts";
 import { isApplierAnnotation } from "../types/marks.ts";
 import { membersOf, setOf, startsWith, subsetAt, union, unnamed, valueAt, withoutPath } from "../util/field-set.ts";
@@ -71,6 +72,18 @@ export function beforeRemoving(
     return left ? [{ ...entry, fieldsV1: left }] : [];
   });
   return withFields(entries, kind, ownership.fieldManager, "Apply", union(...paths.map(setOf)));
+}
+
+/** The version that the server refused an apply over, because `managedFields` names it and the CRD no longer has it. */
+export function removedVersionIn(error: unknown): string | undefined {
+  const message = isApiError(error) ? (error.status.message ?? "") : "";
+  return /convert CR to an invalid group\/version: (\S+)/.exec(message)?.[1];
+}
+
+/** `managedFields` without that version. Nothing can convert it any more, so its fields keep their paths. */
+export function withoutVersion({ apiVersion }: Kind, live: KubeObject, removed: string): ManagedFieldsEntry[] {
+  const entries = live.metadata.managedFields ?? [];
+  return joinEntries(entries.map((entry) => (entry.apiVersion === removed ? { ...entry, apiVersion } : entry)));
 }
 
 export function fieldsOf({ fieldsV1 }: ManagedFieldsEntry): FieldSet | undefined {
