@@ -72,6 +72,10 @@ export class Programs {
     });
   }
 
+  async put(key: string, value: Buffer): Promise<void> {
+    await this.#etcd("put", { key: Buffer.from(key).toString("base64"), value: value.toString("base64") });
+  }
+
   async snapshot(): Promise<() => Promise<void>> {
     const data = etcdDirectory(this.#layout);
     const copy = await mkdtemp(`${data}-snapshot-`);

@@ -33,6 +33,8 @@ export interface ControlPlane extends SharedControlPlane, AsyncDisposable {
   restartApiServer(signal?: "SIGKILL" | "SIGTERM"): Promise<void>;
   /** Makes etcd forget all history. The API server's watch cache keeps its own, until it restarts. */
   compact(): Promise<void>;
+  /** Stores a value under a key such as `/registry/pods/shop/web`, past validation and admission. */
+  putInEtcd(key: string, value: Buffer): Promise<void>;
   /** Copies etcd's data. Gives a function that restores the copy, revision included, and restarts the API server. */
   snapshot(): Promise<() => Promise<void>>;
   /** Ends every program and removes the directory. Safe to call twice. */
@@ -102,6 +104,7 @@ export async function startIn(directory: string, options: ControlPlaneOptions): 
       startApiServer,
       restartApiServer: (signal) => started.stop("kube-apiserver", signal).then(startApiServer),
       compact: () => started.compact(),
+      putInEtcd: (key, value) => started.put(key, value),
       snapshot: () => started.snapshot(),
       stop,
       [Symbol.asyncDispose]: stop,
