@@ -1,7 +1,7 @@
 import type { KubeConfig } from "@kubernetes/client-node";
 import { Listeners, parseDuration, systemClock, TokenBucket } from "@keelson/api";
 import type { Clock, Duration, Logger } from "@keelson/api";
-import type { Credential } from "./config/config.ts";
+import type { Credential, RestConfig } from "./config/config.ts";
 import { Credentials, headerValue } from "./config/credentials.ts";
 import { loadConfig, type ConfigOptions } from "./config/load.ts";
 import { isLoopback, proxyFor } from "./config/proxy.ts";
@@ -17,6 +17,8 @@ import type { Client } from "./types.ts";
 
 /** Options of `connect`. */
 export interface ConnectOptions extends ConfigOptions {
+  /** A bearer token to sign in with, in place of the credentials that come with the cluster. */
+  readonly token?: string | undefined;
   /** Default: `keelson`. */
   readonly userAgent?: string | undefined;
   /** Default: the user agent, up to its first `/`. */
@@ -70,7 +72,8 @@ export async function connect(options: ConnectOptions = {}): Promise<Connection>
   const { env = process.env, clock = systemClock, userAgent = "keelson", log, rateLimit } = options;
   const timeout = positive(options.timeout ?? 60_000, "timeout");
   const silence = positive(options.silenceTimeout ?? 35_000, "silenceTimeout");
-  const config = await loadConfig(options);
+  const found = await loadConfig(options);
+  const config = options.token === undefined ? found : withToken(found, options.token);
   const { server } = config;
   const proxy = proxyFor(config, env);
   const closing = new AbortController();
@@ -132,6 +135,13 @@ export async function connect(options: ConnectOptions = {}): Promise<Connection>
     [Symbol.asyncDispose]: close,
   });
   return Object.defineProperty(connection, "lastResponseAt", { get: () => transport.lastResponseAt });
+}
+
+function withToken(
+  { basic, cert, key, exec, authProvider, impersonate, ...cluster }: RestConfig,
+  text: string,
+): RestConfig {
+  return { ...cluster, token: { text } };
 }
 
 function positive(duration: Duration, name: string): number {
