@@ -15,6 +15,7 @@
 // Read operator/manifests.ts first: it lists every generated object, and each has a file beside it. For schemas, read
 // crd/crd.ts.
 export { crdOf, type Crd, type CrdOptions } from "./crd/crd.ts";
+export { prepareCrd, type PrepareOptions } from "./crd/prepare.ts";
 export { skippedStages, type SkippedStage } from "./crd/stages.ts";
 export { install, type InstallOptions } from "./output/install.ts";
 export { capabilitiesOf } from "./output/capabilities.ts";
