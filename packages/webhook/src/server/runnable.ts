@@ -69,9 +69,13 @@ export class WebhookRunnable implements Runnable {
   declare(operator: OperatorInfo): Declarations {
     const { webhooks, converter, access } = this.handlers;
     converter.assertComplete();
-    const { configuration = {}, service = `${operator.name}-webhook` } = this.#options;
-    const nameFor = ({ config }: Webhook): string =>
-      typeof configuration === "string" ? configuration : (configuration[config.type] ?? operator.name);
+    const { name, installName } = operator;
+    const { configuration = {}, service = `${installName ?? name}-webhook` } = this.#options;
+    const nameFor = ({ config }: Webhook): string => {
+      const given = typeof configuration === "string" ? configuration : configuration[config.type];
+      // A configuration has no namespace, so no two installs may share a name.
+      return [installName, given].filter(Boolean).join(".") || name;
+    };
     const tried = access.tries.map(([kind, verb]): Permission => {
       return { kind, verbs: verb === "apply" ? ["create", "patch"] : [verb] };
     });
