@@ -16,6 +16,7 @@ test("a gateway with a path prefix that compresses and ignores the limit still g
   const items = Array.from({ length: 5 }, (_, index) => ({ metadata: { name: `${index}` } }));
   const seen: unknown[] = [];
   const gateway: RequestListener = ({ url, headers }, response) => {
+    if (url === "/k8s/c1/version") return void response.writeHead(404).end();
     seen.push(url, headers["accept-encoding"], headers.authorization);
     const body = JSON.stringify({ items, metadata: { resourceVersion: "7" } });
     response.setHeader("content-encoding", "gzip").end(gzipSync(body));
