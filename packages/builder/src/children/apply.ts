@@ -17,7 +17,7 @@ import { appliedByAnnotation } from "../types/marks.ts";
 import { WaitingError } from "../types/outcome.ts";
 import type { FieldPath } from "../util/field-set.ts";
 import { findExcluded, isImmutable } from "./exclusions.ts";
-import { beforeDropping, beforeRemoving, droppedFields } from "./managed-fields.ts";
+import { beforeDropping, beforeRemoving, droppedFields, removedVersionIn, withoutVersion } from "./managed-fields.ts";
 import { normalize } from "./normalize.ts";
 import { deleteToReplace, stillGoing } from "./replace.ts";
 import { isUpToDate, publicDigest, rewrittenValues } from "./up-to-date.ts";
@@ -161,6 +161,14 @@ export class Apply {
       try {
         return await this.#send(body, live);
       } catch (error) {
+        const removed = round < mostRounds ? removedVersionIn(error) : undefined;
+        if (removed) {
+          // A dry run cannot store the remedy.
+          if (state.env.operator.dryRun) return live;
+          live = await this.#withManagedFields(live);
+          live = await writer.setManagedFields(kind, live, withoutVersion(kind, live, removed));
+          continue;
+        }
         if (!isApiError(error, "Invalid") || isPreconditionFailure(error) || round === mostRounds) throw error;
         live = await this.#withManagedFields(live);
         const dropped = droppedFields(ownership, live, body);

@@ -1,6 +1,5 @@
-import { isFields } from "@keelson/api";
+import { exampleOf, isFields } from "@keelson/api";
 import type { JSONSchemaProps } from "@keelson/api/kinds";
-import { exampleOf } from "./pattern-example.ts";
 import { schemaOf } from "./structural.ts";
 import type { Schema } from "./structural.ts";
 

@@ -1,13 +1,9 @@
-// Sets of fields as `managedFields` holds them (FieldsV1): a tree whose members are `f:NAME` for a field, `k:{…}` for
-// the item of a keyed list, `v:VALUE` for the item of a set, and `.` for the parent itself.
-import { deepEqual, isFields } from "@keelson/api";
-import type { Fields } from "@keelson/api";
+// Reading and editing the sets of fields that `managedFields` holds.
+import { identifies, unionOfFields as union } from "@keelson/api";
+import type { Fields, FieldSet } from "@keelson/api";
 import { field } from "./diff.ts";
 
-/** A set of fields. */
-export interface FieldSet {
-  readonly [member: string]: FieldSet | undefined;
-}
+export { identifies, union, type FieldSet };
 
 /** The members that lead from an object to one of its parts. */
 export type FieldPath = readonly string[];
@@ -22,16 +18,6 @@ export function subsetAt(set: FieldSet | undefined, path: FieldPath): FieldSet |
 
 export function startsWith(path: FieldPath, prefix: FieldPath): boolean {
   return prefix.every((member, at) => path[at] === member);
-}
-
-/**
- * Whether a member stands for this item of a list. Unless `exactly`, a key that the item leaves out may have any value.
- */
-export function identifies(member: string, item: unknown, exactly = true): boolean {
-  if (member.startsWith("f:")) return false;
-  const identity: unknown = JSON.parse(member.slice(2));
-  if (member.startsWith("v:") || !isFields(identity)) return deepEqual(identity, item);
-  return Object.entries(identity).every(([key, value]) => (field(item, key) ?? (exactly ? null : value)) === value);
 }
 
 /**
@@ -81,11 +67,6 @@ export function* unnamed(set: FieldSet | undefined, object: unknown, path: Field
 export function leavesOf(set: FieldSet | undefined, path: FieldPath): FieldPath[] {
   const members = path.at(-1)?.startsWith("f:") ? membersOf(set) : [];
   return members.length > 0 ? members.flatMap((member) => leavesOf(set![member], [...path, member])) : [path];
-}
-
-export function union(...sets: readonly (FieldSet | undefined)[]): FieldSet {
-  const members = new Set(sets.flatMap((set) => Object.keys(set ?? {})));
-  return Object.fromEntries([...members].map((member) => [member, union(...sets.map((set) => set?.[member]))]));
 }
 
 /** The set of one path. */

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { exampleOf } from "../../src/schema/pattern-example.ts";
+import { exampleOf } from "@keelson/api";
 import { placeholderOf } from "../../src/schema/placeholder-value.ts";
 
 test.each<[RegExp, number]>([
