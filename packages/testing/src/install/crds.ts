@@ -1,12 +1,13 @@
 import { fileURLToPath } from "node:url";
-import { digest, findCondition } from "@keelson/api";
-import type { Kind, UntypedInput } from "@keelson/api";
+import { digest, dynamicKind, findCondition } from "@keelson/api";
+import type { Kind, Scope, UntypedInput } from "@keelson/api";
 import { CustomResourceDefinition } from "@keelson/api/kinds";
 import { readManifests } from "@keelson/client";
 import type { Client } from "@keelson/client";
 import type { SharedControlPlane } from "@keelson/controlplane";
 import { crdOf, install } from "@keelson/manifests";
 import type { Manifest } from "@keelson/manifests";
+import { removeObject } from "../cluster/created-objects.ts";
 import { ignoring, poll } from "../cluster/poll.ts";
 
 /** Something to install: a kind, for its CRD; the path of a manifest file or a folder of them; or an object. */
@@ -75,6 +76,21 @@ export async function ensureCollected(
 export async function dropConversion(client: Client, name: string): Promise<void> {
   const merge = { spec: { conversion: { strategy: "None", webhook: null } } };
   await ignoring(["NotFound"], client.patch(CustomResourceDefinition, { name }, { merge }));
+}
+
+/** Deletes a CRD with its objects, finalizers or not. */
+export async function removeCrd(client: Client, name: string): Promise<void> {
+  const crd = await client.get(CustomResourceDefinition, { name });
+  if (!crd) return;
+  const { group, names, scope, versions } = crd.spec;
+  const version = versions.find(({ served, storage }) => served && storage) ?? versions.find(({ served }) => served);
+  if (version) {
+    const kind = dynamicKind({ ...names, apiVersion: `${group}/${version.name}`, scope: scope as Scope });
+    const { items } = await client.list(kind, { metadataOnly: true });
+    await Promise.all(items.map(({ metadata }) => removeObject(client, kind, metadata)));
+  }
+  await client.delete(CustomResourceDefinition, { name });
+  await poll(`the CRD ${name} is gone`, async () => !(await client.get(CustomResourceDefinition, { name })));
 }
 
 async function annotate(client: Client, name: string, key: string, value: string): Promise<void> {
