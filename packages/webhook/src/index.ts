@@ -7,8 +7,8 @@
 //   builder/      The chain of `webhookServer`, which only checks and collects data
 //   server/       The runnable: its declarations, TLS, request limits and metrics
 //   certs/        The serving certificate: rotated through a Secret, or read from files
+//   conversion/   From a ConversionReview to its response; no sockets. `@keelson/webhook/conversion` is its convert.ts
 //   admission/    From an AdmissionReview to its response; no sockets
-//   conversion/   From a ConversionReview to its response; no sockets
 //   review/       What both sorts of review share: the envelope and the memory budgets
 //   json/         Exact numbers, JSON Patch and the shape of a kind
 //

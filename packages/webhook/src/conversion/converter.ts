@@ -1,10 +1,8 @@
-import { copy, isFields, resourceName } from "@keelson/api";
-import type { Fields, Kind } from "@keelson/api";
-import type { ExactNumbers } from "../json/parse.ts";
-import { keepUnknownFields } from "../json/shape.ts";
-import { assertWritable } from "../json/stringify.ts";
+import { resourceName, versionsOf } from "@keelson/api";
+import type { ConversionDeclaration, Fields, Kind } from "@keelson/api";
 
-type ConvertFunc = (object: Fields) => unknown;
+/** One direction of a conversion, as its author wrote it. */
+export type ConvertFunc = (object: Fields) => unknown;
 
 /** A version other than the hub. */
 export interface Spoke {
@@ -13,7 +11,15 @@ export interface Spoke {
   readonly fromHub: ConvertFunc;
 }
 
-/** The kinds that one server converts. */
+/** A conversion between the hub and one other version, in one direction. */
+export interface Step {
+  readonly from: Kind;
+  readonly to: Kind;
+  readonly forth: ConvertFunc;
+  readonly back: ConvertFunc;
+}
+
+/** The kinds that one server converts. convert.ts does the work, and is loaded only when there is some. */
 export class Converter {
   readonly #kinds = new Map<string, { readonly hub: Kind; readonly spokes: Map<string, Spoke> }>();
 
@@ -40,57 +46,53 @@ export class Converter {
   /** Throws if the API server could ask for a version that has no conversion. */
   assertComplete(): void {
     for (const { hub, spokes } of this.#kinds.values()) {
-      const missing = versionsInUse(hub).find((name) => name !== hub.version && !spokes.has(`${hub.group}/${name}`));
+      const missing = versionsOf(hub).find(
+        ({ name, served, storage }) =>
+          (served || storage) && name !== hub.version && !spokes.has(`${hub.group}/${name}`),
+      )?.name;
       if (missing === undefined) continue;
       throw new Error(`Cannot convert ${resourceName(hub)}: ${missing} has no conversion. Call .convert for it too.`);
     }
   }
 
-  /** One object in another version. */
-  convert(object: Fields, apiVersion: string, exact?: ExactNumbers): Fields {
-    const from = object.apiVersion as string;
-    if (from === apiVersion) return object;
-    const known = this.#kinds.get(`${from.split("/")[0]}/${object.kind as string}`);
+  /** What the manifests and storage migration need to know. */
+  declare(path: string): ConversionDeclaration[] {
+    return this.hubs.map((kind) => ({
+      kind,
+      path,
+      convertFields: async (object, fields, from) => {
+        const known = this.versionsOf(kind).map(({ apiVersion }) => apiVersion);
+        if (!known.includes(from) || !known.includes(object.apiVersion)) return undefined;
+        const { convertFields } = await import("./field-sets.ts");
+        return convertFields(this, object as unknown as Fields, fields, from);
+      },
+    }));
+  }
+
+  /** The versions of a kind that can be converted, the hub first. */
+  versionsOf({ group, kind }: Kind): Kind[] {
+    const known = this.#kinds.get(`${group}/${kind}`);
+    return known ? [known.hub, ...Array.from(known.spokes.values(), (spoke) => spoke.kind)] : [];
+  }
+
+  /** The way from one version of a kind to another, which leads through the hub. */
+  steps(kind: string, from: string, to: string): Step[] {
+    if (from === to) return [];
+    const known = this.#kinds.get(`${from.split("/")[0]}/${kind}`);
     if (!known) throw new Error("no conversion is declared for this kind");
     const { hub, spokes } = known;
-    const spoke = (version: string): Spoke => {
-      const found = spokes.get(version);
-      if (!found) throw new Error(`no conversion is declared between ${version} and ${hub.apiVersion}`);
-      return found;
-    };
-    let result = object;
-    if (from !== hub.apiVersion) result = step(result, spoke(from).kind, hub, spoke(from).toHub);
-    if (apiVersion !== hub.apiVersion) result = step(result, hub, spoke(apiVersion).kind, spoke(apiVersion).fromHub);
-    assertWritable(result, "", exact);
-    return result;
+    return [from, to].flatMap((version) => {
+      if (version === hub.apiVersion) return [];
+      const spoke = spokes.get(version);
+      if (!spoke) throw new Error(`no conversion is declared between ${version} and ${hub.apiVersion}`);
+      return version === from
+        ? { from: spoke.kind, to: hub, forth: spoke.toHub, back: spoke.fromHub }
+        : { from: hub, to: spoke.kind, forth: spoke.fromHub, back: spoke.toHub };
+    });
   }
 }
 
-/** The versions that a kind is served or stored in, where its definition is known. */
-function versionsInUse(kind: Kind): string[] {
-  const definition = kind.definition?.();
-  if (definition === undefined) return [];
-  if (typeof definition === "string") {
-    const crd = JSON.parse(definition) as { spec: { versions: { name: string; served: boolean; storage: boolean }[] } };
-    return crd.spec.versions.filter(({ served, storage }) => served || storage).map(({ name }) => name);
-  }
-  const { version, versions, storageVersion = version } = definition;
-  return Object.entries({ [version]: definition, ...versions }).flatMap(([name, { served = true }]) =>
-    served || name === storageVersion ? [name] : [],
-  );
-}
-
-function step(object: Fields, from: Kind, to: Kind, convert: ConvertFunc): Fields {
-  const returned = convert(copy(object));
-  if (!isFields(returned) || returned instanceof Promise) {
-    throw new Error("a conversion must return the converted object, and cannot be async");
-  }
-  const metadata = { ...(object.metadata as Fields) };
-  if (isFields(returned.metadata)) {
-    for (const field of ["labels", "annotations"]) {
-      if (Object.hasOwn(returned.metadata, field)) metadata[field] = returned.metadata[field];
-    }
-  }
-  const result = { status: object.status, ...returned, apiVersion: to.apiVersion, kind: to.kind, metadata };
-  return keepUnknownFields(from, object, result);
+/** The same step, the other way. */
+export function reversed({ from, to, forth, back }: Step): Step {
+  return { from: to, to: from, forth: back, back: forth };
 }

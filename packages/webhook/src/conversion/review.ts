@@ -1,4 +1,4 @@
-// One ConversionReview, from its bytes to its response. converter.ts converts each object, through the kind's hub.
+// One ConversionReview, from its bytes to its response. convert.ts converts each object, through the kind's hub.
 //
 // - Objects are answered in the order in which they came.
 // - One object that cannot be converted fails the whole review, even after part of the response has been sent.
@@ -14,7 +14,7 @@ import type { Converter } from "./converter.ts";
 const pieceLength = 256 * 1024;
 /** All that a review holds beside its objects is a uid and a version. */
 const maxEnvelopeBytes = 2 ** 20;
-const notObjects = "request.objects must be a list of objects, each with apiVersion, kind and metadata";
+const notObjects = "request.objects must be a list of objects, each with apiVersion and kind";
 
 /**
  * Answers a ConversionReview, as the pieces that it yields and the one that it returns. A review can hold a whole list,
@@ -36,6 +36,7 @@ export async function* reviewConversion(
   }
   const { uid, desiredAPIVersion } = envelopeOf(bytes.subarray(0, start), bytes.subarray(end));
 
+  const { convert } = await import("./convert.ts");
   const head = '{"apiVersion":"apiextensions.k8s.io/v1","kind":"ConversionReview","response":';
   let piece = `${head}{"uid":${JSON.stringify(uid)},"convertedObjects":[`;
   let begun = false;
@@ -50,10 +51,12 @@ export async function* reviewConversion(
       const scanned = scan(text, heap.size);
       await heap.acquire(scanned.heapBytes, deadline);
       acquired = scanned.heapBytes;
-      const { value, exact } = parseBody(text, scanned);
+      const { value, exact: received } = parseBody(text, scanned);
       if (!isObject(value)) throw new BadRequest(notObjects);
-      subject = `${value.apiVersion} ${value.kind} ${formatKey(value.metadata)}`;
-      piece += (item.start === start ? "" : ",") + stringify(converter.convert(value, desiredAPIVersion, exact), exact);
+      subject = `${value.apiVersion} ${value.kind} ${formatKey({ name: "", ...value.metadata })}`;
+      const exact = new Map(received);
+      const converted = convert(converter, value, desiredAPIVersion, exact);
+      piece += (item.start === start ? "" : ",") + stringify(converted, exact.size > 0 ? exact : undefined);
     } catch (cause) {
       if (cause instanceof BadRequest && !begun) throw cause;
       const message = `cannot convert ${subject} to ${desiredAPIVersion}: ${describeError(cause)}`;
@@ -117,9 +120,12 @@ function* itemsAt(bytes: Buffer, start: number): Generator<{ start: number; end:
   if (start < bytes.length) throw new BadRequest("the body is not valid JSON");
 }
 
-function isObject(value: unknown): value is Fields & { apiVersion: string; kind: string; metadata: ObjectKey } {
+function isObject(
+  value: unknown,
+): value is Fields & { apiVersion: string; kind: string; metadata?: Partial<ObjectKey> } {
   if (!isFields(value) || typeof value.apiVersion !== "string" || typeof value.kind !== "string") return false;
-  const { metadata } = value;
+  // What a server-side apply prunes may be left with no metadata.
+  const metadata = value.metadata ?? {};
   return (
     isFields(metadata) && typeof (metadata.name ?? "") === "string" && typeof (metadata.namespace ?? "") === "string"
   );

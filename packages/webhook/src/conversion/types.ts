@@ -5,7 +5,10 @@ export type Converted<K extends Kind> = Omit<InputOf<K>, "apiVersion" | "kind" |
   readonly metadata?: Pick<ObjectMeta, "labels" | "annotations">;
 };
 
-/** How one version of a kind becomes the hub version, and back. Both get a copy that they may keep parts of. */
+/**
+ * How one version of a kind becomes the hub version, and back. Both get a copy that they may keep parts of, with every
+ * required field and default. What the other version cannot hold is saved in an annotation, and restored on the way back.
+ */
 export interface Conversion<Hub extends Kind, Spoke extends Kind> {
   toHub(this: void, object: ObjectOf<Spoke>): Converted<Hub>;
   fromHub(this: void, object: ObjectOf<Hub>): Converted<Spoke>;
