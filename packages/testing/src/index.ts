@@ -10,6 +10,7 @@
 //   install/    The operator's CRDs, RBAC and webhook configurations, for one test
 //   cluster/    Polling, a stand-in for the kubelet, and the removal of what a test created
 //   webhooks/   `callWebhook` and `callConversion`, which need no cluster
+//   versions/   `checkRoundTrips`, over objects generated from a kind's schemas
 //   util/       Applies patches
 //
 // Tests share one control plane. Each has a namespace of its own, and a suffix for its cluster-scoped names. CRDs stay
@@ -19,6 +20,7 @@
 export { callConversion, callWebhook, type WebhookCall, type WebhookResult } from "./webhooks/call.ts";
 export { callReconcile } from "./reconcile/call.ts";
 export type * from "./reconcile/types.ts";
+export { checkRoundTrips, type RoundTripOptions } from "./versions/round-trips.ts";
 export type { TestClock } from "./harness/clock.ts";
 export type { Installable } from "./install/crds.ts";
 export { startOperator } from "./harness/harness.ts";

@@ -31,7 +31,17 @@ import type { TestEnvironment } from "./environment.ts";
 import { defaultTimeout } from "../cluster/poll.ts";
 import type { WaitOptions } from "../cluster/poll.ts";
 import { LocalReplica } from "./replica.ts";
-import type { Harness, HarnessOptions, LaunchOptions, LogEntry, Replica, RestoreOptions, Write } from "./types.ts";
+import type {
+  Harness,
+  HarnessOptions,
+  LaunchOptions,
+  LogEntry,
+  Replica,
+  RestoreOptions,
+  UpgradeOptions,
+  Write,
+} from "./types.ts";
+import { upgrade } from "./upgrade.ts";
 
 /** `settled` waits for timers this near, which are retries after a conflict, but only so many times. */
 const imminent = { ms: 50, times: 8 };
@@ -80,7 +90,7 @@ export class TestHarness extends ObjectHelpers implements Harness {
   readonly logs: LogEntry[] = [];
   readonly created: CreatedObjects = new CreatedObjects();
   operatorNamespace: string;
-  readonly #environment: TestEnvironment;
+  #environment: TestEnvironment;
   #loadContext: LoadContext;
   readonly #replicas: LocalReplica[] = [];
   readonly #stopping = new AbortController();
@@ -260,6 +270,22 @@ export class TestHarness extends ObjectHelpers implements Harness {
     return replica;
   }
 
+  async upgrade<Config>(operator: Operator<Config>, given: UpgradeOptions = {}): Promise<void> {
+    const running = this.#replicas.filter(({ state }) => state === "running");
+    const options = { ...this.#environment.options, ...running[0]?.launchedWith };
+    const parts = {
+      installation: this.#installation!,
+      running,
+      next: (await loadForTest(operator, options, this.#loadContext)).describe(),
+      switchOver: () => void (this.#environment = { ...this.#environment, operator }),
+      newReplica: () => this.#newReplica(),
+      settled: () => this.settled(given),
+    };
+    await upgrade(parts, { ...given, timeout: this.#timeout(given) }).catch((error: unknown) => {
+      throw this.explain(messageOf(error), error);
+    });
+  }
+
   stop(): Promise<void> {
     return (this.#stopped ??= this.#close());
   }
@@ -297,11 +323,11 @@ export class TestHarness extends ObjectHelpers implements Harness {
   }
 
   #newReplica(): LocalReplica {
-    const { operator, options } = this.#environment;
+    const { options } = this.#environment;
     const replica = new LocalReplica({
       load: async (launch) => {
         if (this.#stopped) throw new Error("The harness has stopped");
-        const manager = await loadForTest(operator, { ...options, ...launch }, this.#loadContext);
+        const manager = await loadForTest(this.#environment.operator, { ...options, ...launch }, this.#loadContext);
         await this.#installation!.syncWith(manager.describe());
         manager.onWrite((report) => this.#record(manager, report));
         return manager;
@@ -342,6 +368,7 @@ export class TestHarness extends ObjectHelpers implements Harness {
     await attempt(this.#installation?.disconnect());
     await attempt(this.#kubelet, ...this.#replicas.map((replica) => replica.stop()));
     await attempt(this.created.recover(connections[1], operator.name));
+    await attempt(this.#installation?.removeUpgraded());
     await attempt(this.created.remove(connections[1]), this.#installation?.service?.close(), proxy?.close());
     await attempt(rm(directory, { recursive: true, force: true }), ...connections.map((each) => each.close()));
     if (failures.length > 0) throw failures[0];

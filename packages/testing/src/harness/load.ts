@@ -47,7 +47,9 @@ export async function loadForTest(
     options(settings) {
       const own = operator.options?.(settings) ?? {};
       const confined = !clusterWide && !own.watchNamespaces?.length;
-      return { ...own, ...chosen, ...(confined && { watchNamespaces: [namespace] }) };
+      // The control plane has one API server, which learns of a new storage version at once.
+      const flags = { ...own.flags, "migration-delay": "1s" };
+      return { ...own, ...chosen, flags, ...(confined && { watchNamespaces: [namespace] }) };
     },
   };
   return loadOperator(placed, { args: [...(configFile ? [`--config=${configFile}`] : []), ...args], env, options });

@@ -2,7 +2,7 @@ import type { Duration, InputOf, Kind, KubeObject, MergePatch, ObjectKey, Object
 import type { Event } from "@keelson/api/kinds";
 import type { Client, ListOptions, WriteOptions } from "@keelson/client";
 import type { FaultProxy, SharedControlPlane } from "@keelson/controlplane";
-import type { Manager, ManagerOptions } from "@keelson/manager";
+import type { Manager, ManagerOptions, Operator } from "@keelson/manager";
 import type { TestClock } from "./clock.ts";
 import type { Installable } from "../install/crds.ts";
 import type { WaitOptions } from "../cluster/poll.ts";
@@ -57,6 +57,12 @@ export interface HarnessOptions extends LaunchOptions {
 export interface RestoreOptions {
   /** These kinds go first, in this order. The rest follow as by default: Namespaces first, custom objects last. */
   readonly order?: readonly Kind[];
+}
+
+/** Options of `upgrade`. */
+export interface UpgradeOptions extends WaitOptions {
+  /** Called again and again, one call at a time, until the upgrade has ended. If it throws, the upgrade fails. */
+  traffic?(this: void): unknown;
 }
 
 /** One write by the operator that changed something, or may have. */
@@ -254,6 +260,17 @@ export interface Harness extends AsyncDisposable {
    * ```
    */
   addReplica(options?: LaunchOptions): Promise<Replica>;
+  /**
+   * Hands over to another definition of the operator as `keelson deploy` would, replica by replica, and resolves once
+   * storage is migrated. A rollback is an upgrade to the earlier definition. Start the test with
+   * `args: ["--leader-elect"]`, and with `clusterWide` if a kind's versions change. CRDs that it changes go at `stop`.
+   *
+   * @example
+   * ```ts
+   * await t.upgrade(operator, { traffic: () => t.patch(Site, "blog", { spec: { image: "nginx:1.28" } }) });
+   * ```
+   */
+  upgrade<Config>(operator: Operator<Config>, options?: UpgradeOptions): Promise<void>;
   /** Stops every replica, and removes what the test and the operator created, but for the CRDs. */
   stop(): Promise<void>;
 }

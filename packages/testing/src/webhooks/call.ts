@@ -9,6 +9,7 @@ import type { Runnable } from "@keelson/manager";
 import { admit, handlersOf } from "@keelson/webhook";
 import type { AdmissionRequest, HandlerDeps, Webhook, Operation, PatchOperation, UserInfo } from "@keelson/webhook";
 import { withJsonPatch } from "../util/patches.ts";
+import { convert, withDefaults } from "@keelson/webhook/conversion";
 
 /** One request for `callWebhook`. */
 export interface WebhookCall<K extends Kind> {
@@ -110,7 +111,7 @@ export function callConversion<From extends Kind, To extends Kind>(
   to: To,
   object: Frozen<Draft<ObjectOf<From>>>,
 ): ObjectOf<To> {
-  const converted = handlersOf(server).converter.convert(whole(from, object)!, to.apiVersion);
+  const converted = convert(handlersOf(server).converter, withDefaults(from, whole(from, object)!), to.apiVersion);
   return JSON.parse(JSON.stringify(converted)) as ObjectOf<To>;
 }
 
