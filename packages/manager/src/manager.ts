@@ -8,6 +8,7 @@ import { Listeners, sleep, systemClock, unlessAborted } from "@keelson/api";
 import type { Logger, Permission } from "@keelson/api";
 import { Lease } from "@keelson/api/kinds";
 import type { WriteReport } from "@keelson/client";
+import { storageMigration } from "./builtin/migration/runnable.ts";
 import { ConnectedCluster } from "./cluster/cluster.ts";
 import { parseAddress } from "./config/address.ts";
 import { resolveOptions } from "./config/options.ts";
@@ -100,6 +101,8 @@ export class Manager implements ManagerHandle {
     this.started = this.#start.promise;
     // `run` reports the same error.
     this.started.catch(() => {});
+    const migration = storageMigration(this.#options, this.#registrations);
+    if (migration) this.add(migration);
   }
 
   /** Until it runs, a namespace that only the credentials can tell is given as `NAME-system`. */
