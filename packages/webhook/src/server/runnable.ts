@@ -3,7 +3,7 @@
 // - It runs on every replica, while its certificate is valid, and keeps serving while endpoints drain.
 // - It is ready only while it listens. Readiness never waits for the cache, which may need this server's conversions.
 // - A new certificate serves new connections, with no restart.
-import { aborted, isDnsLabel, isDnsSubdomain } from "@keelson/api";
+import { aborted, isDnsLabel, isDnsSubdomain, versionsOf } from "@keelson/api";
 import type { Declarations, LabelRequirement, Permission, WebhookDeclaration } from "@keelson/api";
 import type { Check, Gate, OperatorInfo, RunContext, Runnable } from "@keelson/manager";
 import type { Webhook } from "../admission/webhook.ts";
@@ -83,7 +83,7 @@ export class WebhookRunnable implements Runnable {
       reads: access.reads,
       permissions: [...tried, ...access.permissions],
       webhooks: webhooks.map((webhook) => declarationOf(webhook, nameFor(webhook), operator.namespace)),
-      conversions: converter.hubs.map((kind) => ({ kind, path: conversionPath })),
+      conversions: converter.declare(conversionPath),
       ports: [{ name: "webhook", port: operator.webhookPort, service }],
     };
   }
@@ -93,7 +93,12 @@ export class WebhookRunnable implements Runnable {
     // Loaded late, so that importing this package does not load fastify.
     const { Listener } = await import("./listener.ts");
     const memory = reviewMemory();
-    const routes = routesOf(this.handlers, context, memory);
+    const webhooks = [...this.handlers.webhooks];
+    if (webhooks.some(({ kind }) => kind && versionsOf(kind).length > 1)) {
+      const { forOtherVersions } = await import("../conversion/other-versions.ts");
+      webhooks.push(...forOtherVersions(webhooks, this.handlers.converter));
+    }
+    const routes = routesOf({ ...this.handlers, webhooks }, context, memory);
     const listener = new Listener(routes, this.#certificate.current(), {
       log,
       bodies: memory.bodies,
