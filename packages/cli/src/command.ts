@@ -1,4 +1,5 @@
 import { parseArgs } from "node:util";
+import { editDistance } from "@keelson/api";
 
 /** A command line that cannot be followed. */
 export class UsageError extends Error {}
@@ -107,25 +108,10 @@ export function suggestion(typed: string, known: readonly string[]): string {
   const word = typed.toLowerCase().replace(/^-+/, "").slice(0, 100);
   const scored = known.map((name) => {
     const other = name.toLowerCase().replace(/^-+/, "");
-    return { name, cost: word.length > 2 && other.startsWith(word) ? 1 : distance(word, other) };
+    return { name, cost: word.length > 2 && other.startsWith(word) ? 1 : editDistance(word, other) };
   });
   const [best] = scored.toSorted((a, b) => a.cost - b.cost);
   return best && best.cost <= Math.max(1, Math.floor(word.length / 3)) ? ` Did you mean ${best.name}?` : "";
-}
-
-/** The fewest insertions, deletions, replacements and swaps that turn `a` into `b`. */
-function distance(a: string, b: string): number {
-  const rows = [Array.from({ length: b.length + 1 }, (_, j) => j)];
-  for (let i = 1; i <= a.length; i++) {
-    const [row, above] = [[i], rows[i - 1]!];
-    for (let j = 1; j <= b.length; j++) {
-      const swap =
-        i > 1 && j > 1 && a[i - 1] === b[j - 2] && a[i - 2] === b[j - 1] ? rows[i - 2]![j - 2]! + 1 : Infinity;
-      row.push(Math.min(above[j]! + 1, row[j - 1]! + 1, above[j - 1]! + Number(a[i - 1] !== b[j - 1]), swap));
-    }
-    rows.push(row);
-  }
-  return rows[a.length]![b.length]!;
 }
 
 /** The value of a flag that takes a whole number. */
