@@ -7,7 +7,8 @@ import { localCluster, namedCluster } from "../dev/cluster.ts";
 import { commandsToTry } from "../dev/hints.ts";
 import { say } from "../dev/progress.ts";
 import { Session } from "../dev/session.ts";
-import { defaultExplainPort } from "../explain/ask.ts";
+import { defaultExplainPort, targetAt } from "../explain/ask.ts";
+import { serveLivePage } from "../explain/web/server.ts";
 import { operatorFile } from "../project/project.ts";
 
 /** `keelson dev`. */
@@ -81,7 +82,10 @@ export const command = defineCommand({
         say(`the operator is not ready yet; keelson explain --port ${explainPort} may say why`);
         for (const line of exports) console.log(line);
       }, 15_000);
+      const explained = Number(explainPort) > 0 ? URL.parse(`http://127.0.0.1:${Number(explainPort)}`) : null;
+      const page = explained && (await serveLivePage(targetAt(explained)));
       try {
+        if (page) say(`the live page is at ${page.url}`);
         const settings = {
           directory,
           args,
@@ -104,6 +108,7 @@ export const command = defineCommand({
         await new Session(cluster, settings, signal).run();
       } finally {
         clearTimeout(late);
+        await page?.close();
         await cluster.close();
       }
     });
