@@ -4,10 +4,12 @@
 //   operator/   From an operator's description to its RBAC, Deployments, Services and webhook configurations
 //   monitoring/ The alerts and the Grafana dashboard, which operator/ wraps in objects
 //   import/     From a CRD to a TypeScript module, for `keelson import`
+//   compat/     What would break if new CRDs replaced old ones, for `keelson compat`
+//   reference/  From CRDs to a Markdown reference, for `keelson docs`
 //   crd/        From a kind's zod schema to its CRD, and from one release's CRD to the next
 //   output/     Objects to YAML, or into a cluster
 //
-// operator/ and import/ use crd/, and no folder uses any other.
+// operator/, import/, compat/ and reference/ use crd/, and no folder uses any other.
 //
 // Manifests are plain JSON, and the same input gives the same objects in the same order. Only `install` talks to a
 // cluster.
@@ -17,6 +19,10 @@
 export { crdOf, type Crd, type CrdOptions } from "./crd/crd.ts";
 export { prepareCrd, type PrepareOptions } from "./crd/prepare.ts";
 export { skippedStages, type SkippedStage } from "./crd/stages.ts";
+export type { BreakingChange } from "./compat/change.ts";
+export { breakingChanges } from "./compat/compat.ts";
+export { readCrd } from "./compat/read.ts";
+export { referenceOf } from "./reference/reference.ts";
 export { install, type InstallOptions } from "./output/install.ts";
 export { capabilitiesOf } from "./output/capabilities.ts";
 export { explainAnnotation, scopeAnnotations, shardLabel } from "./operator/labels.ts";
