@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Deployment } from "@keelson/api/kinds";
 import { readManifests } from "@keelson/client";
-import { nodeFlags } from "@keelson/manifests";
+import { capabilitiesOf, nodeFlags } from "@keelson/manifests";
 import type { Manifest } from "@keelson/manifests";
 import { UsageError } from "../command.ts";
 import { loadManifests } from "../project/project.ts";
@@ -76,7 +76,7 @@ export class Session {
     if (this.#running) say("reloading");
     const manifests = await loadManifests(
       directory,
-      { args, webhookUrl, workload: false, env: { ...process.env } },
+      { args, webhookUrl, workload: false, env: { ...process.env }, ...(await capabilitiesOf(this.#cluster.client)) },
       this.#signal,
     );
     const { name, namespace = "" } = manifests.find(({ kind }) => kind === "ServiceAccount")!.metadata;

@@ -3,10 +3,9 @@ import { createRequire, enableCompileCache } from "node:module";
 import { dirname, relative } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import type { Operator } from "@keelson/manager";
-import type { Manifest, operatorManifests } from "@keelson/manifests";
 import type { LoadReply, LoadRequest } from "./project.ts";
 
-async function load({ file, options }: LoadRequest): Promise<Manifest[]> {
+async function load({ file, generator, options }: LoadRequest): Promise<unknown> {
   let library: string;
   try {
     library = createRequire(file).resolve("keelson/manifests");
@@ -18,8 +17,11 @@ async function load({ file, options }: LoadRequest): Promise<Manifest[]> {
   if (typeof operator?.setup !== "function") {
     throw new Error(`${shown(file)} must end in export default defineOperator({ name, setup }).`);
   }
-  const manifests = (await import(pathToFileURL(library).href)) as { operatorManifests: typeof operatorManifests };
-  return manifests.operatorManifests(operator, options);
+  const manifests = (await import(pathToFileURL(library).href)) as Record<
+    string,
+    (operator: Operator, options: object) => unknown
+  >;
+  return manifests[generator]!(operator, options);
 }
 
 function shown(path: string): string {
@@ -50,5 +52,5 @@ process.once("message", (request: LoadRequest) => {
   process.on("uncaughtException", fail);
   // From here on only the project's own work keeps this process alive, so an await that can never end is noticed.
   process.channel?.unref();
-  load(request).then((manifests) => reply({ manifests }), fail);
+  load(request).then((generated) => reply({ generated }), fail);
 });

@@ -8,11 +8,13 @@ import { UsageError } from "../command.ts";
 /** What the loader is asked for. */
 export interface LoadRequest {
   readonly file: string;
+  /** The function of `keelson/manifests` to call with the operator and `options`. */
+  readonly generator: "operatorManifests" | "helmChart" | "olmBundle";
   readonly options: DeploymentOptions;
 }
 
 /** What the loader answers. `usage` marks a mistake in how it was called, rather than in the code. */
-export type LoadReply = { readonly manifests: Manifest[] } | { readonly error: string; readonly usage: boolean };
+export type LoadReply = { readonly generated: unknown } | { readonly error: string; readonly usage: boolean };
 
 /** The path of a project's `src/operator.ts`, which must exist. */
 export function operatorFile(directory: string): string {
@@ -30,7 +32,17 @@ export function loadManifests(
   options: DeploymentOptions,
   signal?: AbortSignal,
 ): Promise<Manifest[]> {
-  const request: LoadRequest = { file: resolve(operatorFile(directory)), options };
+  return generate(directory, "operatorManifests", options, signal);
+}
+
+/** As `loadManifests`, for any format. */
+export function generate<T>(
+  directory: string,
+  generator: LoadRequest["generator"],
+  options: DeploymentOptions,
+  signal?: AbortSignal,
+): Promise<T> {
+  const request: LoadRequest = { file: resolve(operatorFile(directory)), generator, options };
   const loader = new URL(`loader${extname(import.meta.url)}`, import.meta.url);
   return new Promise((resolve, reject) => {
     const child = fork(loader, { stdio: ["ignore", 2, 2, "ipc"], execArgv: [], signal, killSignal: "SIGKILL" });
@@ -41,7 +53,7 @@ export function loadManifests(
     child.once("message", (reply: LoadReply) => {
       child.kill("SIGKILL");
       if ("error" in reply) reject(reply.usage ? new UsageError(reply.error) : new Error(reply.error));
-      else resolve(reply.manifests);
+      else resolve(reply.generated as T);
     });
     child.send(request);
   });

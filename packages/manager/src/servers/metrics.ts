@@ -1,10 +1,16 @@
 import { createHash } from "node:crypto";
+import type { Server } from "node:https";
+import { join } from "node:path";
 import { LRUCache } from "lru-cache";
 import type { Clock, Logger } from "@keelson/api";
-import { SubjectAccessReview, TokenReview } from "@keelson/api/kinds";
+import { SelfSubjectAccessReview, SubjectAccessReview, TokenReview } from "@keelson/api/kinds";
+import { connect, isApiError } from "@keelson/client";
 import type { Client } from "@keelson/client";
+import type { ManagerOptions } from "../config/options.ts";
 import type { Metrics } from "../runnable/runnable.ts";
 import { selfSigned } from "../tls/self-signed.ts";
+import type { KeyPair } from "../tls/certificate.ts";
+import { followKeyPair, readKeyPair } from "../tls/mounted.ts";
 import { sendText, serve } from "./server.ts";
 import type { Listening } from "./server.ts";
 
@@ -17,6 +23,8 @@ export interface MetricsOptions {
   readonly client: Client;
   readonly clock: Clock;
   readonly log: Logger;
+  /** Where a mounted certificate is, and where the cluster is. */
+  readonly operator?: Omit<ManagerOptions, "name">;
 }
 
 interface Refusal {
@@ -31,11 +39,15 @@ const limits = { verdicts: 256, reviewsAtOnce: 8, allowFor: 60_000, refuseFor: 1
 
 /** Serves `/metrics`. */
 export async function serveMetrics(options: MetricsOptions): Promise<Listening> {
-  const { address, secure, metrics, clock } = options;
-  const tls = secure ? selfSigned(clock.now()) : undefined;
+  const { address, secure, metrics, clock, log } = options;
+  const { metricsCertPath: folder, metricsCertName = "tls.crt", metricsCertKey = "tls.key" } = options.operator ?? {};
+  const files = secure && folder && { cert: join(folder, metricsCertName), key: join(folder, metricsCertKey) };
+  const tls = files ? await readKeyPair(files) : secure ? selfSigned(clock.now()) : undefined;
+  let use: (pair: KeyPair) => void;
   const closed = new AbortController();
   const refusalOf = secure ? authorizer(options, closed.signal) : undefined;
   const server = await serve({ what: "metrics", flag: "--metrics-bind-address", address, tls }, (app) => {
+    use = (pair) => (app.server as Server).setSecureContext(pair);
     app.get("/metrics", async (request, reply) => {
       const refusal = await refusalOf?.(request.headers.authorization);
       if (refusal) return sendText(reply, refusal.code, `${refusal.text}\n`);
@@ -43,6 +55,7 @@ export async function serveMetrics(options: MetricsOptions): Promise<Listening> 
       return reply.type(metrics.registry.contentType).send(text);
     });
   });
+  if (files) void followKeyPair(files, use!, { clock, log, signal: closed.signal });
   return {
     port: server.port,
     close() {
@@ -54,7 +67,7 @@ export async function serveMetrics(options: MetricsOptions): Promise<Listening> 
 
 /** Decides on an Authorization header. Callers without a right can neither flood the API server nor evict those with one. */
 function authorizer(
-  { client, clock, log }: MetricsOptions,
+  { client, clock, log, operator }: MetricsOptions,
   signal: AbortSignal,
 ): (header: string | undefined) => Promise<Refusal | undefined> {
   const allowed = new LRUCache<string, CachedAuthResult>({ max: limits.verdicts });
@@ -71,9 +84,28 @@ function authorizer(
     return access.status?.allowed ? undefined : { code: 403, text: `Authorization denied for user ${user}` };
   }
 
+  /** An install without cluster rights may review nobody, but whoever holds a token may ask what that allows. */
+  async function reviewAsCaller(token: string): Promise<Refusal | undefined> {
+    const { kubeconfig, context, env } = operator!;
+    const caller = await connect({ kubeconfig, context, env, token });
+    try {
+      const spec = { nonResourceAttributes: { path: "/metrics", verb: "get" } };
+      const access = await caller.create(SelfSubjectAccessReview, { spec }, { signal, timeout: 10_000 });
+      return access.status?.allowed ? undefined : { code: 403, text: "Authorization denied" };
+    } catch (error) {
+      if (isApiError(error, "Unauthorized")) return unauthorized;
+      throw error;
+    } finally {
+      await caller.close();
+    }
+  }
+
   async function decide(key: string, token: string): Promise<Refusal | undefined> {
     try {
-      const refusal = await review(token);
+      const refusal = await review(token).catch((error: unknown) => {
+        if (operator?.watchNamespaces?.length && isApiError(error, "Forbidden")) return reviewAsCaller(token);
+        throw error;
+      });
       allowed.delete(key);
       refused.delete(key);
       const verdicts = refusal ? refused : allowed;
