@@ -12,7 +12,7 @@ import { isSameKind, watchesOf } from "../spec/spec.ts";
 import type { WatchSpec } from "../spec/spec.ts";
 import type { ApplyOptions } from "../types/context.ts";
 import { describe, encodeKey, objectId } from "../types/keys.ts";
-import { keyLabel } from "../types/marks.ts";
+import { keyLabel, notedAsAnnotation } from "../types/marks.ts";
 import { Apply } from "./apply.ts";
 import type { ChildDeps } from "./apply.ts";
 
@@ -20,11 +20,13 @@ import type { ChildDeps } from "./apply.ts";
 export class Children {
   readonly #deps: ChildDeps;
   readonly #owner: Owner;
+  readonly #forget: (note: string) => Promise<void>;
   readonly #applies: Promise<KubeObject>[] = [];
   /** The children for which `apply` has been called. */
   readonly #applied = new Set<string>();
 
-  constructor(deps: ChildDeps, owner: Owner) {
+  constructor(deps: ChildDeps, owner: Owner, forget: (note: string) => Promise<void>) {
+    this.#forget = forget;
     this.#deps = deps;
     this.#owner = owner;
   }
@@ -88,6 +90,7 @@ export class Children {
         `The operator may not delete ${describe(kind, child.metadata)}, which is not this object's child`,
       );
     }
+    await this.#forgetNoteOf(child);
     await writer.deleteChild(kind, child, ours, { ...options, requeue: true });
   }
 
@@ -105,6 +108,7 @@ export class Children {
     const candidates = children.filter(unwanted);
     if (candidates.length === 0 || (await this.#isOrphaning())) return;
     for (const child of candidates) {
+      await this.#forgetNoteOf(child);
       if (shouldDelete(child)) await writer.deleteChild(kind, child, shouldDelete);
       else await this.#withdraw(kind, child);
     }
@@ -130,6 +134,14 @@ export class Children {
       if (current !== left) state.readSet.refute(`${describe(kind, child.metadata)} has changed`);
       return { metadata: { annotations: Object.fromEntries(appliers.recordKeys(current).map((key) => [key, null])) } };
     });
+  }
+
+  /** A child that the reconcile itself gives up is not lost. Should the delete fail, its next apply notes it again. */
+  async #forgetNoteOf({ metadata }: KubeObject): Promise<void> {
+    const note = metadata.annotations?.[notedAsAnnotation];
+    if (note === undefined || !this.#owner.object || this.#owner.object.metadata.deletionTimestamp) return;
+    await this.#deps.state.readSet.confirm();
+    await this.#forget(note);
   }
 
   /** Whether a finalizer must leave a child alone, since the owner was deleted with `orphan`. */

@@ -11,6 +11,7 @@ import { developerError, jittered } from "@keelson/api";
 import type { KubeObject } from "@keelson/api";
 import { messageOf } from "@keelson/manager";
 import { ReconcileContext } from "../reconcile/context.ts";
+import type { ExternalClaim } from "../types/managed.ts";
 import { noteAnnotation } from "../types/marks.ts";
 import { isOutcome, operatorFault, stalled, waiting } from "../types/outcome.ts";
 import type { Outcome } from "../types/outcome.ts";
@@ -206,18 +207,19 @@ export class Lifecycle {
     const others: Found[] = [];
     for (const id of await this.#provider.find()) {
       const found = id === except ? undefined : await this.#provider.observe(id);
-      if (found && this.#deps.resource.isOurs?.(found.observed, this.#about) !== false) others.push(found);
+      if (found && this.#deps.resource.isOurs?.(found.observed, this.#claimTo(id)) !== false) others.push(found);
     }
     return others;
   }
 
   #isOurs({ id, observed }: Found): boolean {
     const { adopt, isOurs } = this.#deps.resource;
-    return id === adopt || (isOurs ? isOurs(observed, this.#about) : id === this.#record?.id);
+    return id === adopt || (isOurs ? isOurs(observed, this.#claimTo(id)) : id === this.#record?.id);
   }
 
-  get #about(): { tag: string; creating: boolean } {
-    return { tag: this.#tag, creating: this.#record?.creating === true };
+  #claimTo(id: string): ExternalClaim {
+    const noted = this.#record?.id === id ? "ours" : undefined;
+    return { tag: this.#tag, noted: this.#record?.creating ? "creating" : noted };
   }
 
   get #mayBeHidden(): boolean {

@@ -62,7 +62,9 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
     const { state, ownership } = deps;
     this.#deps = deps;
     this.#state = state;
-    this.#children = new Children(deps, ownership.owner(state.key, object));
+    this.#children = new Children(deps, ownership.owner(state.key, object), (note) =>
+      this.#notesOfObject().remember(note, undefined),
+    );
     this.#status = status;
     this.#object = object;
     if (object) state.redactor.note(object, object);

@@ -3,7 +3,7 @@ import { developerError, isFields } from "@keelson/api";
 import type { InputMeta } from "@keelson/api";
 import { Secret } from "@keelson/api/kinds";
 import type { Context, Owns } from "../types/context.ts";
-import { noteAnnotation } from "../types/marks.ts";
+import { noteAnnotation, notedAsAnnotation } from "../types/marks.ts";
 import { operatorFault, WaitingError } from "../types/outcome.ts";
 
 /** On the Secret, since that changes together with the values. */
@@ -74,7 +74,11 @@ export async function generatedSecret<Key extends string>(
   // The Secret is about to go too, and its namespace may accept nothing new.
   if (terminating) return values;
 
-  const annotations = { ...metadata.annotations, ...(rotation !== undefined && { [rotationAnnotation]: rotation }) };
+  const annotations = {
+    ...metadata.annotations,
+    [notedAsAnnotation]: note,
+    ...(rotation !== undefined && { [rotationAnnotation]: rotation }),
+  };
   const stringData = secret.stringData?.(values);
   await ctx.apply(Secret, { metadata: { ...metadata, annotations }, type, data, stringData });
   // After the Secret, so that no note tells of values that were never stored, and before anyone can use them.

@@ -47,6 +47,13 @@ export interface ExternalCreation extends ExternalCall {
   readonly key: string;
 }
 
+/** What an object has to show for a resource. */
+export interface ExternalClaim {
+  readonly tag: string;
+  /** What its note says: that this is its resource, or that a `create` has begun and may be half done. */
+  readonly noted: "ours" | "creating" | undefined;
+}
+
 /** One object's resource outside the cluster. `Observed` is whatever `observe` gives for one that exists. */
 export interface ExternalResource<Observed> {
   /** Its id, if you choose that, as you do a name. Leave it out if the provider does. */
@@ -61,9 +68,9 @@ export interface ExternalResource<Observed> {
   observe(this: void, target: ExternalTarget): Later<Observed | undefined>;
   /**
    * Whether the resource itself shows that it is this object's. Without it the note on the object is trusted, which
-   * whoever may edit the object can write. `creating` says that a `create` has begun, and may be half done.
+   * whoever may edit the object can write.
    */
-  isOurs?(this: void, observed: Observed, about: { readonly tag: string; readonly creating: boolean }): boolean;
+  isOurs?(this: void, observed: Observed, claim: ExternalClaim): boolean;
   /** Gives the id, if the provider chooses it. `waiting` or `stalled` says that it refused, and made nothing. */
   create(this: void, creation: ExternalCreation): Later<string | Outcome | void>;
   /** Whether it is as the object wants it. While it is not, `update` is called. */

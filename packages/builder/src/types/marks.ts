@@ -34,6 +34,9 @@ export function isApplierAnnotation(key: string): boolean {
 /** Begins the name of each annotation that holds a note of `ctx.remember`. */
 export const notePrefix = "notes.keelson.dev/";
 
+/** On a child, the name of its owner's note that is to be forgotten when a reconcile deletes the child. */
+export const notedAsAnnotation = "keelson.dev/noted-as";
+
 /** People set this to "true" on an object that is to be left alone. */
 export const pausedAnnotation = "keelson.dev/paused";
 

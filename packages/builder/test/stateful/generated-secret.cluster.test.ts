@@ -12,6 +12,7 @@ async function logins(regenerate: boolean) {
     .owns(Secret)
     .reports("Ready")
     .reconcile(async ({ spec }, ctx) => {
+      if (spec.value === "off") return ctx.prune(Secret);
       const values = await generatedSecret(ctx, {
         metadata: { name: "login" },
         keys: ["password", ...(spec.names ?? [])],
@@ -70,3 +71,11 @@ test.each([false, true])(
     expect([(await t.condition("w"))!.status, t.given.size]).toEqual(["True", 2]);
   },
 );
+
+test("a Secret that the reconcile has pruned is not missed when it is wanted again", async () => {
+  const t = await logins(false);
+  await t.change({ spec: { value: "off" } });
+  expect(await t.get(Secret, "login")).toBeUndefined();
+  await t.change({ spec: { value: null } });
+  expect([(await t.condition("w"))!.status, t.given.size]).toEqual(["True", 2]);
+});
