@@ -33,7 +33,7 @@ export class Progress {
   /** Resolves once nothing goes on. */
   async quiet(): Promise<void> {
     await this.abandoned;
-    await Promise.all(this.#outlasting ?? []);
+    for (const returned of this.#outlasting ?? []) await returned;
   }
 
   /** Lists a call in `waitsIn` until it has settled. Of its arguments only a kind and a name are ever told. */

@@ -67,9 +67,7 @@ export async function runJob(
     return undefined;
   }
   const annotations = { ...job.metadata.annotations, [seriesAnnotation]: series };
-  current ??= await ctx.create(Job, { ...job, metadata: { ...job.metadata, name, annotations }, spec } as InputOf<
-    typeof Job
-  >);
+  current ??= await ctx.create(Job, { ...job, metadata: { ...job.metadata, name, annotations }, spec });
   const failure = endOf(current);
   if (!failure) return waiting("JobRunning", `The Job ${name} has yet to end`);
   const why = failure.message || failure.reason;
@@ -77,7 +75,7 @@ export async function runJob(
 }
 
 function endOf({ status }: Job): Condition | undefined {
-  const conditions = status?.conditions as readonly Condition[] | undefined;
+  const conditions = status?.conditions;
   return ["Complete", "Failed"].map((type) => findCondition(conditions, type)).find((each) => each?.status === "True");
 }
 

@@ -36,7 +36,9 @@ test("conditions and Events are for the tenant, and advice for the developer is 
       .owns(ConfigMap)
       .permit({ kind: Pod, verbs: ["get"] })
       .reports("Ready")
-      .reconcile(async (widget, ctx) => void (await mistakes[widget.metadata.name]![0](ctx, widget))),
+      .reconcile(async (widget, ctx) => {
+        await mistakes[widget.metadata.name]![0](ctx, widget);
+      }),
   );
   for (const [name, [, told, advice]] of Object.entries(mistakes)) {
     const { message } = (await t.condition(name))!;
