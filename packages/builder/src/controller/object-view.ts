@@ -26,7 +26,14 @@ export function viewObjects(
   const { spec, ownership } = controller.deps;
   const { history } = controller.sinks;
   const finalizers = finalizerNames(spec, context.operator);
-  const rules: CensusRules = { condition: spec.reports?.type, finalizers, where: spec.where, history };
+  const { reports } = spec;
+  const rules: CensusRules = {
+    condition: reports && (reports.type ?? "Ready"),
+    optional: !reports?.type,
+    finalizers,
+    where: spec.where,
+    history,
+  };
 
   function* counted(withConditions: boolean): Generator<Counted> {
     if (watches.primary) {

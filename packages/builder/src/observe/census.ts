@@ -3,16 +3,18 @@ import { findCondition, formatKey, isFields } from "@keelson/api";
 import type { Condition, KubeObject, ObjectKey } from "@keelson/api";
 import type { ObjectSummary } from "@keelson/manager";
 import { encodeKey } from "../types/keys.ts";
+import { isPaused } from "../types/marks.ts";
 import { field } from "../util/diff.ts";
 import type { ReconcileHistory } from "./history.ts";
 
-const pausedAnnotation = "keelson.dev/paused";
 const stateOfResult = { waiting: "waiting", stalled: "stalled", failed: "failing", retry: "failing" } as const;
 
 /** What the standing of one controller's objects is judged by. */
 export interface CensusRules {
-  /** The type of the condition that it reports, if it does. */
+  /** The type of the condition that says whether an object is ready. Absent if the status is not the controller's. */
   readonly condition: string | undefined;
+  /** The controller's function sets conditions itself, and may never set that one. */
+  readonly optional?: boolean;
   readonly finalizers: readonly string[];
   readonly where: ((object: KubeObject) => boolean) | undefined;
   readonly history: ReconcileHistory;
@@ -44,8 +46,8 @@ export function summarize(rules: CensusRules, object: KubeObject): ObjectSummary
     return { key, state: "deleting", since: timeOf(metadata.deletionTimestamp), reason, message };
   }
   if (!isServed(rules, object)) return undefined;
-  if (metadata.annotations?.[pausedAnnotation] === "true") return { key, state: "paused" };
-  if (rules.condition === undefined || condition?.status === "True") return last;
+  if (isPaused(object)) return { key, state: "paused" };
+  if (rules.condition === undefined || condition?.status === "True" || (rules.optional && !told)) return last;
 
   const since = timeOf(told?.lastTransitionTime) ?? timeOf(metadata.creationTimestamp);
   if (last.state !== "ready") return { ...last, since };

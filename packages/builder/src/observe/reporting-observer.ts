@@ -19,6 +19,7 @@ import type { ReconcileTraces } from "./traces.ts";
 
 const mostNotes = 50;
 const longestMessage = 1024;
+const created = ["(a new object)"];
 
 /** Where the observations of one controller's reconciles end up. */
 export interface Sinks {
@@ -46,7 +47,7 @@ export class ReportingObserver implements ReconcileObserver {
   readonly #reads: string[] = [];
   readonly #writes: string[] = [];
   #writtenAt: number[] | undefined;
-  #changed: Record<number, string[]> | undefined;
+  #changed: Record<number, readonly string[]> | undefined;
   #steps: { -readonly [Field in keyof StepReport]: StepReport[Field] }[] | undefined;
 
   constructor(request: ReconcileRequest, log: Logger, env: ReconcileEnv, sinks: Sinks, span?: Span) {
@@ -90,7 +91,8 @@ export class ReportingObserver implements ReconcileObserver {
     const { name, operator, events } = this.#env;
     const object = describe(kind, after.metadata);
     const at = this.#noteWrite(`${verb} ${object}`);
-    if (before && at < mostNotes) {
+    if (!before && at < mostNotes) (this.#changed ??= {})[at] = created;
+    else if (before && at < mostNotes) {
       const fields = this.#sinks.changedFields?.of(this.#request.key, before, after, verb.includes("status"));
       if (fields) (this.#changed ??= {})[at] = fields.map((path) => rewritten(this.#log, path));
     }

@@ -34,7 +34,7 @@ export interface RunReport {
   readonly writes: readonly string[];
   /** When each of `writes` was accepted, in seconds since the run began. */
   readonly writtenAt?: readonly number[];
-  /** By their index in `writes`, the fields that updates changed. In a flood of writes, only some are compared. */
+  /** By their index in `writes`, the fields that they changed. In a flood of writes, only some are compared. */
   readonly changed?: Readonly<Record<number, readonly string[]>>;
   /** The latest 50, oldest first. Absent if it had none. */
   readonly steps?: readonly StepReport[];

@@ -57,6 +57,12 @@ function App(): VNode {
             {new Date(live.at).toLocaleTimeString()}; the page keeps trying.
           </p>
         )}
+        {!live.error && live.data?.unreachable.length ? (
+          <p class="callout wait" role="alert">
+            <strong>Incomplete.</strong> {live.data.unreachable.map(({ pod }) => pod).join(", ")} cannot be reached, so
+            its objects and runs are missing here.
+          </p>
+        ) : null}
         {live.data ? (
           <View url={url} answer={live.data} />
         ) : (

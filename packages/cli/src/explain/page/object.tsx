@@ -3,7 +3,7 @@ import type { ObjectDetail } from "@keelson/builder";
 import type { ObjectAnswer } from "../web/api.ts";
 import { Graph } from "./graph.tsx";
 import { pathTo, useLive } from "./live.tsx";
-import { Absent, Badge, Card, Empty, Key, Since, Stat, Table, toneOf, Why } from "./parts.tsx";
+import { Absent, Badge, Card, Empty, Key, Outdated, Since, Stat, Table, toneOf, Why } from "./parts.tsx";
 import { Notes } from "./queues.tsx";
 import { Timeline } from "./timeline.tsx";
 import { shortName, span } from "./units.tsx";
@@ -23,6 +23,7 @@ export function ObjectView({ query }: { query: URLSearchParams }): VNode {
         <Key text={key} />
         {detail && <Badge word={detail.summary?.state ?? "not served"} />}
       </h1>
+      <Outdated live={live} />
       {detail ? (
         <Detail detail={detail} pod={live.data?.pod} />
       ) : (

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { ObjectPage } from "@keelson/manager";
 import type { ReplicasAnswer } from "../web/api.ts";
 import { navigate, pathTo, queuesOf, useLive } from "./live.tsx";
-import { Absent, Empty, ObjectTable, states, toneOf } from "./parts.tsx";
+import { Absent, Empty, NoObjects, ObjectTable, Outdated, states, toneOf } from "./parts.tsx";
 import { count } from "./units.tsx";
 
 /** Every object, a page at a time. The operator searches and sorts, so the browser never holds more than a page. */
@@ -20,6 +20,7 @@ export function Objects({ answer, query }: { answer: ReplicasAnswer; query: URLS
   return (
     <>
       <h1>Objects</h1>
+      <Outdated live={live} />
       <div class="toolbar">
         <label class="search">
           <input
@@ -77,9 +78,7 @@ export function Objects({ answer, query }: { answer: ReplicasAnswer; query: URLS
             <a href="/objects">Show all objects</a>
           </Empty>
         ) : (
-          <Empty title="No objects yet">
-            Create one of a kind that a running controller serves, and it appears here.
-          </Empty>
+          <NoObjects controllers={controllers.size} />
         )}
       </section>
     </>

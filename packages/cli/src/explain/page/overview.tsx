@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { ObjectPage } from "@keelson/manager";
 import type { ReplicasAnswer } from "../web/api.ts";
 import { pathTo, queuesOf, useLive } from "./live.tsx";
-import { Absent, Badge, Card, Empty, ObjectTable, states, toneOf } from "./parts.tsx";
+import { Absent, Badge, Card, NoObjects, ObjectTable, Outdated, states, toneOf } from "./parts.tsx";
 import { RunningNow } from "./queues.tsx";
 import { bytes, count, plural, shortName, span } from "./units.tsx";
 
@@ -14,7 +14,12 @@ export function Overview({ answer }: { answer: ReplicasAnswer }): VNode {
   const unready = objects.data?.rows.filter(({ since }) => since !== undefined).slice(0, mostRows) ?? [];
   return (
     <>
-      {objects.data ? <Summary counts={objects.data.counts} /> : <Absent live={objects} />}
+      <Outdated live={objects} />
+      {objects.data ? (
+        <Summary counts={objects.data.counts} controllers={queuesOf(answer).length} />
+      ) : (
+        <Absent live={objects} />
+      )}
       <Problems answer={answer} />
       {unready.length > 0 && (
         <Card title="Longest unready" aside={<a href="/objects">All objects →</a>}>
@@ -29,16 +34,14 @@ export function Overview({ answer }: { answer: ReplicasAnswer }): VNode {
   );
 }
 
-function Summary({ counts }: Pick<ObjectPage, "counts">): VNode {
+function Summary({ counts, controllers }: Pick<ObjectPage, "counts"> & { controllers: number }): VNode {
   const total = states.reduce((sum, state) => sum + (counts[state] ?? 0), 0);
   const unready = total - (counts.ready ?? 0) - (counts.paused ?? 0);
   if (total === 0) {
     return (
       <section class="card">
         <h1 class="hidden">Overview</h1>
-        <Empty title="No objects yet">
-          Create one of a kind that a running controller serves, and it appears here.
-        </Empty>
+        <NoObjects controllers={controllers} />
       </section>
     );
   }

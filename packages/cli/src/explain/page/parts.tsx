@@ -69,6 +69,27 @@ export function Absent({ live }: { live: Live<unknown> }): VNode {
   );
 }
 
+/** Says that an answer is no longer kept fresh. When the operator has gone altogether, style.css hides it. */
+export function Outdated({ live: { error, at } }: { live: Live<unknown> }): VNode | null {
+  if (!error || at === undefined) return null;
+  return (
+    <p class="callout wait outdated">
+      <strong>Last updated at {new Date(at).toLocaleTimeString()}.</strong> {error}
+    </p>
+  );
+}
+
+/** Only running controllers have objects to show. */
+export function NoObjects({ controllers }: { controllers: number }): VNode {
+  return controllers > 0 ? (
+    <Empty title="No objects yet">Create one of a kind that a controller serves, and it appears here.</Empty>
+  ) : (
+    <Empty title="No controller is running">
+      <a href="/runtime">See what the runnables wait for</a>
+    </Empty>
+  );
+}
+
 /** A heading that begins with `>` is that of a column of numbers. */
 export function Table(props: { name: string; heads: readonly string[]; children: ComponentChildren }): VNode {
   return (

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { ReplicasAnswer } from "../web/api.ts";
 import { pathTo, queuesOf } from "./live.tsx";
 import type { Queue } from "./live.tsx";
-import { Badge, Card, Empty, Meter, RowLink, Since, Stat, Table, Why } from "./parts.tsx";
+import { Badge, Card, Empty, Meter, NoObjects, RowLink, Since, Stat, Table, Why } from "./parts.tsx";
 import { count, shortName, took } from "./units.tsx";
 
 const latestRuns = 20;
@@ -15,9 +15,7 @@ export function Queues({ answer }: { answer: ReplicasAnswer }): VNode {
       <>
         <h1>Queues</h1>
         <section class="card">
-          <Empty title="No controller is running">
-            <a href="/runtime">See what the runnables wait for</a>
-          </Empty>
+          <NoObjects controllers={0} />
         </section>
       </>
     );

@@ -86,14 +86,15 @@ function RunItem({ run, open }: { run: Run; open: boolean }): VNode {
 }
 
 function MomentRow({ moment, total }: { moment: Moment; total: number }): VNode {
-  const { type, text, at, seconds, result, fields = [] } = moment;
+  const { type, text, at, seconds, result, fields } = moment;
   const percent = (time: number): string => `${total > 0 ? Math.min(100, (100 * time) / total) : 0}%`;
   return (
     <p class="moment">
       <span class="label">{type === "step" ? "step" : "wrote"}</span>
       <span class="wraps">
         {text} {result && result !== "done" && <Badge word={result} />}
-        {fields.length > 0 && (
+        {type === "write" && !fields && !text.startsWith("delete ") && <span class="dim">(fields not recorded)</span>}
+        {fields && fields.length > 0 && (
           <span class="fields">
             {fields.map((path) => (
               <code key={path}>{path}</code>
