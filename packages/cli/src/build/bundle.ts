@@ -122,7 +122,8 @@ function adapter(plan: Plan, modules: Modules, root?: string): Plugin {
       });
       build.onLoad({ filter: /\.node$/ }, () => ({ contents: "" }));
       build.onLoad({ filter: codeFile, namespace: "file" }, async ({ path }) => {
-        if (dirname(path) === dirname(runtimeFile(""))) return undefined;
+        // Dependencies are inspected after a pass, when those that are carried whole can be skipped.
+        if (dirname(path) === dirname(runtimeFile("")) || (!root && originOf(path) === "dependency")) return undefined;
         // esbuild reports a syntax error better.
         const module = await modules.get(path).catch(() => undefined);
         const location = `keelson$locate(${JSON.stringify(asUrlPath(inFiles(path)))})`;

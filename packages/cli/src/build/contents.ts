@@ -4,6 +4,7 @@
 //   compile.js   Fills the compile cache, and runs nothing
 //   lib/         The bundled code and its source maps
 //   files/       What the code reads, and the packages that are carried whole, laid out as they were on disk
+//   node_modules/  Only where packages are loaded by name: links to them
 import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { asUrlPath, runtimeFile } from "./bundle.ts";
@@ -44,6 +45,11 @@ export function contentsOf(plan: Plan, { chunks, entries, root }: Bundle, out: s
   for (const path of [...plan.files, ...plan.packages.folders.keys()]) copy(path);
   for (const [path, target] of plan.packages.links)
     contents.set(inFiles(path), { link: relative(dirname(path), target) });
+
+  for (const [name, folder] of plan.plugins) {
+    const path = join("node_modules", name);
+    contents.set(path, { link: relative(dirname(path), inFiles(folder)) });
+  }
 
   for (const file of plan.workers) {
     const { chunk, exports, isEsm } = entries.get(file)!;

@@ -109,9 +109,10 @@ export function inspect(code: string, file: string): Inspection {
   /** Whether code in a string, for `eval` or a worker, loads more than Node's own modules. */
   function evaluatesImports(call: AnyNode): boolean {
     if (call.type !== "CallExpression" && call.type !== "NewExpression") return false;
+    if (!/^(eval|Worker)$/.test(nameOf(call.callee))) return false;
     const written = code.slice(call.start, call.end);
     if (nameOf(call.callee) === "eval") return written.includes("quire");
-    if (nameOf(call.callee) !== "Worker" || !/\beval\b/.test(written)) return false;
+    if (!/\beval\b/.test(written)) return false;
     const script = written + syntax.textOf(call.arguments.slice(0, 1)).text;
     return [...script.matchAll(/\b(?:require|import|from)\s*\(?\s*\\?["']([^"'\\]+)/g)].some(
       ([, id]) => !isBuiltin(id!),
@@ -171,5 +172,5 @@ export function inspect(code: string, file: string): Inspection {
 }
 
 function isImported(syntax: Syntax, name: string): boolean {
-  return syntax.nodes.some((node) => node.type === "ImportSpecifier" && node.local.name === name);
+  return syntax.named(name).some((node) => syntax.parentOf(node).type === "ImportSpecifier");
 }

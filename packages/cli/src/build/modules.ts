@@ -2,7 +2,8 @@
 import { readFile } from "node:fs/promises";
 import { SourceMap } from "node:module";
 import type { SourceMapPayload } from "node:module";
-import { join } from "node:path";
+import { basename, join } from "node:path";
+import { getLineInfo } from "acorn";
 import type { AnyNode } from "acorn";
 import { transform } from "esbuild";
 import { inspect, mayHaveNeeds } from "./inspect.ts";
@@ -42,13 +43,19 @@ export class Modules {
 async function load(file: string): Promise<Module | undefined> {
   const source = await readFile(file, "utf8");
   if (originOf(file) !== "project" && !mayHaveNeeds.test(source)) return undefined;
-  if (!file.endsWith("ts")) return { ...inspect(source, file), lineOf: (node) => node.loc!.start.line };
-  const options = { loader: "ts", target: "node22", sourcemap: "both", sourcefile: file, tsconfigRaw } as const;
+  if (!file.endsWith("ts")) return { ...inspect(source, file), lineOf: ({ start }) => getLineInfo(source, start).line };
+  const options = {
+    loader: "ts",
+    target: "node22",
+    sourcemap: "both",
+    sourcefile: basename(file),
+    tsconfigRaw,
+  } as const;
   const { code, map } = await transform(source, options);
   return {
     ...inspect(code, file),
-    lineOf({ loc }) {
-      const { line, column } = loc!.start;
+    lineOf({ start }) {
+      const { line, column } = getLineInfo(code, start);
       const entry = new SourceMap(JSON.parse(map) as SourceMapPayload).findEntry(line - 1, column);
       return "originalLine" in entry ? entry.originalLine + 1 : line;
     },

@@ -63,16 +63,16 @@ export class WholePackages {
     for (const name of Object.keys(needed)) if (!name.startsWith("@types/")) this.addByName(name, folder);
   }
 
-  /** Takes the package that code in the folder `from` finds by this name, and says whether there is one. */
-  addByName(name: string, from: string, reason?: string): boolean {
+  /** Takes the package that code in the folder `from` finds by this name, and gives its folder if there is one. */
+  addByName(name: string, from: string, reason?: string): string | undefined {
     const path = upFrom(from)
       .map((each) => join(each, "node_modules", name))
       .find((each) => existsSync(each));
-    if (path === undefined) return false;
+    if (path === undefined) return undefined;
     const folder = realpathSync(path);
     if (folder !== path) this.links.set(path, folder);
     this.add(folder, reason);
-    return true;
+    return folder;
   }
 
   /** Whether a file is in one of them. */

@@ -30,6 +30,8 @@ export class Plan {
   /** The modules that are run by their path. */
   readonly workers = new Set<string>();
   readonly packages = new WholePackages();
+  /** The folders of those among them that may be asked for by name, on behalf of bundled code. */
+  readonly plugins = new Map<string, string>();
   readonly problems = new Set<string>();
   readonly warnings = new Set<string>();
   /** The user has named the files that the code reads. */
@@ -65,7 +67,7 @@ export class Plan {
     }
 
     for (const [file, imports] of graph) {
-      if (!existsSync(file)) continue;
+      if (!existsSync(file) || this.packages.holds(file)) continue;
       const isNative = file.endsWith(".node") || imports.some(({ original }) => original === "bindings");
       const module = codeFile.test(file) ? await modules.get(file).catch(() => "unreadable" as const) : undefined;
       if (originOf(file) === "dependency") {
@@ -100,7 +102,8 @@ export class Plan {
     for (const name of Object.keys({ ...needed, ...devDependencies })) {
       if (name === "keelson" || name.startsWith("@types/")) continue;
       if (!strings.has(name) && (!(name in needed) || this.#imported.has(name))) continue;
-      this.packages.addByName(name, this.project, "it may be loaded by name");
+      const folder = this.packages.addByName(name, this.project, "it may be loaded by name");
+      if (folder) this.plugins.set(name, folder);
     }
   }
 

@@ -1,5 +1,5 @@
 import { parse } from "acorn";
-import type { AnyNode, Identifier } from "acorn";
+import type { AnyNode, Identifier, VariableDeclarator } from "acorn";
 
 /** The beginning of a string that is known without running the code. `open` says that more follows. */
 export interface Text {
@@ -12,22 +12,25 @@ export class Syntax {
   /** Every node, parents first. */
   readonly nodes: AnyNode[] = [];
   readonly #parents = new Map<AnyNode, AnyNode>();
+  readonly #identifiers: ReadonlyMap<string, readonly Identifier[]>;
 
   constructor(code: string) {
-    const read = (sourceType: "module" | "commonjs"): AnyNode =>
-      parse(code, { ecmaVersion: "latest", sourceType, locations: true });
+    const read = (sourceType: "module" | "commonjs"): AnyNode => parse(code, { ecmaVersion: "latest", sourceType });
     try {
       this.nodes.push(read("module"));
     } catch {
       this.nodes.push(read("commonjs"));
     }
-    for (const node of this.nodes) {
-      for (const child of Object.values(node).flat() as (AnyNode | null)[]) {
-        if (typeof child?.type !== "string" || this.#parents.has(child)) continue;
-        this.#parents.set(child, node);
-        this.nodes.push(child);
+    const visit = (child: unknown, parent: AnyNode): void => {
+      if (Array.isArray(child)) for (const each of child) visit(each, parent);
+      else if (typeof (child as AnyNode | null)?.type === "string" && !this.#parents.has(child as AnyNode)) {
+        this.#parents.set(child as AnyNode, parent);
+        this.nodes.push(child as AnyNode);
       }
-    }
+    };
+    for (const node of this.nodes) visit(Object.values(node), node);
+    const identifiers = this.nodes.filter((node) => node.type === "Identifier");
+    this.#identifiers = Map.groupBy(identifiers, ({ name }) => name);
   }
 
   /** The root is its own parent. */
@@ -48,24 +51,23 @@ export class Syntax {
   /** The uses of the variable that `declared` declares. A variable of the same name within its scope counts too. */
   referencesTo(declared: Identifier): Identifier[] {
     const { start, end } = this.#scopeOf(declared);
-    return this.nodes.filter(
-      (node): node is Identifier =>
-        node.type === "Identifier" &&
-        node.name === declared.name &&
-        node.start >= start &&
-        node.end <= end &&
-        this.isReference(node),
-    );
+    return this.named(declared.name).filter((node) => node.start >= start && node.end <= end && this.isReference(node));
   }
 
   /** What the innermost `const`, `let` or `var` of this name declares. */
-  declarationOf(use: Identifier): Extract<AnyNode, { type: "VariableDeclarator" }> | undefined {
-    return this.nodes.findLast((node): node is Extract<AnyNode, { type: "VariableDeclarator" }> => {
-      if (node.type !== "VariableDeclarator" || node.id.type !== "Identifier" || node.id.name !== use.name)
-        return false;
-      const { start, end } = this.#scopeOf(node.id);
+  declarationOf(use: Identifier): VariableDeclarator | undefined {
+    const declared = this.named(use.name).findLast((node) => {
+      const parent = this.parentOf(node);
+      if (parent.type !== "VariableDeclarator" || parent.id !== node) return false;
+      const { start, end } = this.#scopeOf(node);
       return start <= use.start && use.end <= end;
     });
+    return declared && (this.parentOf(declared) as VariableDeclarator);
+  }
+
+  /** The identifiers with this name, outermost first. */
+  named(name: string): readonly Identifier[] {
+    return this.#identifiers.get(name) ?? [];
   }
 
   /** As much as is known of the string that the expressions give when they are put together. */
