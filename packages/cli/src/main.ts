@@ -7,7 +7,10 @@ import type { Command } from "./command.ts";
 
 const commands: Record<string, { summary: string; load(): Promise<{ command: Command }> }> = {
   init: { summary: "Make a new operator project", load: () => import("./commands/init.ts") },
-  add: { summary: "Add a kind, controller, webhook or runnable to it", load: () => import("./commands/add.ts") },
+  add: {
+    summary: "Add a kind, version, controller, webhook or runnable to it",
+    load: () => import("./commands/add.ts"),
+  },
   dev: {
     summary: "Run the operator on a local control plane, reloading on each save",
     load: () => import("./commands/dev.ts"),
@@ -17,6 +20,11 @@ const commands: Record<string, { summary: string; load(): Promise<{ command: Com
     load: () => import("./commands/manifests.ts"),
   },
   build: { summary: "Bundle the operator, to run without node_modules", load: () => import("./commands/build.ts") },
+  compat: {
+    summary: "Check that the CRDs can replace those of the last release",
+    load: () => import("./commands/compat.ts"),
+  },
+  docs: { summary: "Print a Markdown reference of the operator's kinds", load: () => import("./commands/docs.ts") },
   import: { summary: "Turn CRDs into typed kinds", load: () => import("./commands/import.ts") },
   explain: { summary: "Ask a running operator what it did, and why", load: () => import("./commands/explain.ts") },
   profile: { summary: "Take a CPU or allocation profile of it", load: () => import("./commands/profile.ts") },
