@@ -16,8 +16,8 @@ const longestName = 48;
 export const command = defineCommand({
   usage: "DIR [FLAG…]",
   description:
-    "Makes an operator project: one kind, its controller, a sample, a test and a Dockerfile. It never replaces a file.\n" +
-    "On a terminal it asks for the kind and the group, unless they are given.",
+    "Makes an operator project: one kind, its controller, a sample, tests, a Dockerfile and a CI workflow.\n" +
+    "It never replaces a file. On a terminal it asks for the kind and the group, unless they are given.",
   maxOperands: 1,
   flags: {
     name: { value: "NAME", help: "The operator's name (default: the directory's)" },

@@ -19,6 +19,10 @@ export interface Addition {
   readonly wiring: Wiring;
   /** The wiring is right only once the user has found the place for it. */
   readonly byHand?: boolean;
+  /** The new text of files that exist. */
+  readonly edited?: Readonly<Record<string, string>>;
+  /** What the user does next. */
+  readonly notes?: readonly string[];
 }
 
 /** What a test's template needs to import a kind and find its sample. */
@@ -77,7 +81,7 @@ export function newController(sources: Sources, Kind: string, name = kebab(Kind)
   const reports = kind.hasConditions ? `\n  .reports("${condition}")` : "";
   const test =
     kind.hasConditions && kind.hasSample
-      ? render("controller.test.ts", { ...testValues(kind), name, condition })
+      ? render("controller.test.ts", { ...testValues(kind), name, condition, identifier })
       : render("running.test.ts", {
           name,
           title: `the controller ${name}`,
@@ -118,12 +122,21 @@ export function newWebhook(sources: Sources, Kind: string, operator: string): Ad
       ? render("webhook.test.ts", testValues(kind))
       : render("running.test.ts", { name: "webhooks", title: `the webhook for ${Kind}`, expectation }),
   };
-  const own = { name: identifier, from: `./webhooks/${file}.ts` };
+  return { ...onWebhookServer(sources, operator, identifier, `./webhooks/${file}.ts`), files };
+}
 
+/** The wiring that calls `identifier` with the operator's webhook server, and makes one if there is none. */
+export function onWebhookServer(
+  sources: Sources,
+  operator: string,
+  identifier: string,
+  from: string,
+): Omit<Addition, "files"> {
+  const own = { name: identifier, from };
   const server = constantHolding(operator, "webhookServer");
   if (server !== undefined || sources.find(/\bwebhookServer\(/)) {
     const statements = (): string[] => [`${identifier}(${server ?? "yourWebhookServer"});`];
-    return { identifier, files, wiring: { imports: [own], statements }, byHand: server === undefined };
+    return { identifier, wiring: { imports: [own], statements }, byHand: server === undefined };
   }
   const free = (name: string): string => (usesName(operator, name) ? free(`own${pascal(name)}`) : name);
   const [certs, webhooks] = [free("certs"), free("webhooks")];
@@ -134,7 +147,7 @@ export function newWebhook(sources: Sources, Kind: string, operator: string): Ad
     `${identifier}(${webhooks});`,
   ];
   const imports = [{ name: "certificates", from: "keelson" }, { name: "webhookServer", from: "keelson" }, own];
-  return { identifier, files, wiring: { imports, statements }, byHand: usesName(operator, "certificates") };
+  return { identifier, wiring: { imports, statements }, byHand: usesName(operator, "certificates") };
 }
 
 /** A periodic runnable and its test. */

@@ -35,7 +35,11 @@ export function projectFiles(project: ProjectSpec): NewFiles {
   };
   // pnpm builds a git dependency only at a commit that it is told to trust.
   const specifier = (manager === "pnpm" && dependency.pinned) || dependency.specifier;
-  const allowBuilds = manager === "pnpm" && dependency.isGit && { [`keelson@${specifier}`]: true };
+  // esbuild finds its program without its install script.
+  const allowBuilds = manager === "pnpm" && {
+    esbuild: false,
+    ...(dependency.isGit && { [`keelson@${specifier}`]: true }),
+  };
   return {
     "package.json": packageJson(project, specifier),
     ...(allowBuilds && { "pnpm-workspace.yaml": toYaml([{ allowBuilds }]) }),
@@ -43,6 +47,7 @@ export function projectFiles(project: ProjectSpec): NewFiles {
     ".gitignore": render("gitignore"),
     ".dockerignore": render("dockerignore"),
     Dockerfile: dockerfile(project),
+    ".github/workflows/ci.yaml": render("workflow.yaml", commandsOf(project)),
     "README.md": render("README.md", values),
     "src/main.ts": render("main.ts"),
     "src/operator.ts": render("operator.ts", values),
@@ -66,6 +71,7 @@ function packageJson({ name, keelson }: ProjectSpec, specifier: string): string 
       dev: "keelson dev",
       // In one process, so that the test files share a control plane.
       test: 'node --test --experimental-test-isolation=none "test/**/*.test.ts"',
+      build: "keelson build --out dist",
       check: "tsc && oxlint --deny-warnings src test",
     },
     dependencies: { keelson: specifier },
@@ -75,19 +81,27 @@ function packageJson({ name, keelson }: ProjectSpec, specifier: string): string 
   return `${JSON.stringify(content, null, 2)}\n`;
 }
 
-function dockerfile({ manager, pnpmVersion, dependency }: ProjectSpec): string {
+/** How to use the package manager on a machine that has only Node. */
+function commandsOf({ manager, pnpmVersion }: ProjectSpec): Record<"manager" | "install" | "lockfile", string> {
+  if (manager === "npm") return { manager, install: "npm ci", lockfile: "package-lock.json" };
   const pnpm = `npx --yes pnpm@${pnpmVersion}`;
+  return { manager: pnpm, install: `${pnpm} install --frozen-lockfile`, lockfile: "pnpm-lock.yaml" };
+}
+
+function dockerfile(project: ProjectSpec): string {
+  const { manager, dependency } = project;
+  const commands = commandsOf(project);
   const steps = [
     manager === "npm" ? "COPY package.json package-lock.json ./" : "COPY package.json pnpm-*.yaml ./",
     ...(dependency.vendored ? ["COPY vendor vendor"] : []),
-    manager === "npm" ? "RUN npm ci" : `RUN ${pnpm} install --frozen-lockfile`,
+    `RUN ${commands.install}`,
   ];
   const flags = nodeFlags().join(" ");
   return render("Dockerfile", {
     // The slim image has no git.
     builder: dependency.isGit ? "node:24" : "node:24-slim",
     installSteps: steps.join("\n"),
-    prune: manager === "npm" ? "npm prune --omit=dev" : `CI=true ${pnpm} prune --prod`,
+    manager: commands.manager,
     nodeOptions: flags && ` NODE_OPTIONS="${flags}"`,
   });
 }

@@ -30,6 +30,11 @@ export class Sources {
     this.#files = new Map(paths.toSorted().map((path) => [relative(directory, path), readFileSync(path, "utf8")]));
   }
 
+  /** The text of a file, by its path in the project. */
+  textOf(path: string): string {
+    return this.#files.get(path) ?? "";
+  }
+
   /** The first file that has `pattern`, and the pattern's first group there. */
   find(pattern: RegExp): { path: string; text: string; value?: string } | undefined {
     for (const [path, text] of this.#files) {

@@ -10,7 +10,8 @@ export interface Wiring {
   readonly statements?: (manager: string) => readonly string[];
 }
 
-interface Edit {
+/** Text to insert. */
+export interface Edit {
   readonly at: number;
   readonly text: string;
 }
@@ -111,7 +112,8 @@ function setupOf(tokens: readonly Token[], definition: Token): { manager: string
   return first?.type === "word" && body?.text === "{" ? { manager: first.text, body } : undefined;
 }
 
-function indentAt(source: string, at: number): string {
+/** The indentation of the line that holds `at`. */
+export function indentAt(source: string, at: number): string {
   return /^[ \t]*/.exec(source.slice(source.lastIndexOf("\n", at - 1) + 1))![0];
 }
 
@@ -120,7 +122,7 @@ function sameLine(source: string, from: number, to: number): boolean {
 }
 
 /** Adds an item to the end of a bracketed list, in the list's own style. */
-function append(source: string, list: Token, item: string): Edit {
+export function append(source: string, list: Token, item: string): Edit {
   const last = list.children.at(-1);
   if (!last) return { at: list.start + 1, text: item };
   if (last.text !== ",") return { at: last.end, text: `, ${item}` };
