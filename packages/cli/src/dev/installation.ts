@@ -1,10 +1,12 @@
 import { formatKey } from "@keelson/api";
 import type { DynamicKind, UntypedInput, WebhookDeclaration } from "@keelson/api";
+import { CustomResourceDefinition } from "@keelson/api/kinds";
 import { isApiError } from "@keelson/client";
 import type { Client } from "@keelson/client";
-import { install } from "@keelson/manifests";
-import type { Manifest } from "@keelson/manifests";
+import { install, prepareCrd } from "@keelson/manifests";
+import type { Crd, Manifest } from "@keelson/manifests";
 import type { Cluster } from "./cluster.ts";
+import { say } from "./progress.ts";
 
 function idOf({ apiVersion = "", kind, metadata }: UntypedInput): string {
   return `${apiVersion.replace(/\/?v[^/]*$/, "")} ${kind} ${formatKey({ name: "", ...metadata })}`;
@@ -13,6 +15,10 @@ function idOf({ apiVersion = "", kind, metadata }: UntypedInput): string {
 /** Deleting one of these would delete the user's objects with it. */
 function holdsData({ kind }: UntypedInput): boolean {
   return kind === "CustomResourceDefinition" || kind === "Namespace";
+}
+
+function isCrd({ kind }: { readonly kind?: string }): boolean {
+  return kind === CustomResourceDefinition.kind;
 }
 
 function isWebhookConfiguration({ kind }: Manifest): boolean {
@@ -55,6 +61,12 @@ export class Installation {
   /** Installs the operator's manifests and the user's objects. Gives those of the latter that need its webhooks. */
   async update(manifests: readonly Manifest[], extras: readonly UntypedInput[]): Promise<UntypedInput[]> {
     const { client } = this.#cluster;
+    for (const crd of manifests.filter(isCrd)) {
+      const before = this.#applied.get(idOf(crd));
+      // Only an operator that is running can migrate.
+      if (before === undefined) await this.#clearConversion(crd);
+      else if (before !== JSON.stringify(crd)) await prepareCrd(client, crd, { signal: this.#signal, onWait: say });
+    }
     await this.removeAllBut(manifests);
     for (const object of manifests) {
       if (holdsData(object) || this.#applied.has(idOf(object))) continue;
@@ -96,6 +108,34 @@ export class Installation {
       this.#uids.set(idOf(object), made?.metadata.uid);
     }
     if (newCrd) this.#cluster.crdsAdded();
+  }
+
+  /**
+   * Makes the kinds that the operator converts work without it, which must still be running. Only their storage versions
+   * stay served, since any other would now lose fields.
+   */
+  async endConversions(): Promise<void> {
+    for (const json of this.#applied.values()) {
+      const crd = JSON.parse(json) as Crd;
+      if (!isCrd(crd) || crd.spec.conversion?.strategy !== "Webhook") continue;
+      const { name } = crd.metadata;
+      const versions = crd.spec.versions.map((each) => ({ ...each, served: each.storage }));
+      const alone = { ...crd, spec: { ...crd.spec, versions, conversion: undefined } };
+      await prepareCrd(this.#cluster.client, alone, { timeout: "1m", onWait: say }).then(
+        () =>
+          say(`${name} is served only as ${versions.find(({ storage }) => storage)!.name} until the operator is back`),
+        (error: Error) => say(`${name} still needs this machine to convert it. ${error.message}`),
+      );
+    }
+  }
+
+  /** The server refuses an apply that leaves a `caBundle` behind where a conversion was. */
+  async #clearConversion({ metadata: { name }, spec }: Manifest): Promise<void> {
+    const { client } = this.#cluster;
+    if ((spec as Crd["spec"]).conversion?.strategy === "Webhook") return;
+    const live = await client.get(CustomResourceDefinition, { name });
+    if (live?.spec.conversion?.strategy !== "Webhook" || (live.status?.storedVersions?.length ?? 0) > 1) return;
+    await client.patch(CustomResourceDefinition, { name }, { merge: { spec: { conversion: null } } });
   }
 
   /** Deletes the roles, webhook configurations and the like that were made for the operator, but for `kept`. */
