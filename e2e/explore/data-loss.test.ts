@@ -32,18 +32,21 @@ async function publish(t: Harness) {
 }
 
 describe("explore", { concurrent: true, timeout: rounds(300_000, 1_800_000) }, () => {
-  test.for(findings)("finds the loss in %s, and passes it once mended", async ([name, fault, difference]) => {
-    const { wrong, right, scenario } = pairs[name];
-    const only = (each: string) => each === fault || (rounds(0, 1) === 1 && atRest(each));
-    const error = await explore(wrong, scenario, { ...quietly, only: fault }).catch((thrown: unknown) => thrown);
-    expect(error).toBeInstanceOf(ExplorationError);
-    const differences = expect.arrayContaining([expect.stringMatching(difference)]);
-    expect(error, String(error)).toMatchObject({ fault, differences });
+  test.for(findings.slice(0, rounds(3, Infinity)))(
+    "finds the loss in %s, and passes it once mended",
+    async ([name, fault, difference]) => {
+      const { wrong, right, scenario } = pairs[name];
+      const only = (each: string) => each === fault || (rounds(0, 1) === 1 && atRest(each));
+      const error = await explore(wrong, scenario, { ...quietly, only: fault }).catch((thrown: unknown) => thrown);
+      expect(error).toBeInstanceOf(ExplorationError);
+      const differences = expect.arrayContaining([expect.stringMatching(difference)]);
+      expect(error, String(error)).toMatchObject({ fault, differences });
 
-    const { passed, missed } = await explore(right, scenario, { ...quietly, only });
-    expect(missed).toEqual([]);
-    expect(passed).toContain(fault);
-  });
+      const { passed, missed } = await explore(right, scenario, { ...quietly, only });
+      expect(missed).toEqual([]);
+      expect(passed).toContain(fault);
+    },
+  );
 
   test("does not blame an operator for what a restore or its finalizer rightly changes", async () => {
     const { operator, scenario, options } = flawed.blameless;

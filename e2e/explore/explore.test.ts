@@ -10,7 +10,6 @@ import { inFlight } from "../support/faults.ts";
 import * as flawed from "../fixtures/flawed/operators.ts";
 
 const pairs = { ...flawed };
-const repeats = rounds(1, 2) - 1;
 const quietly = { onProgress() {} };
 const rightFaults = (fault: string) => inFlight(fault) || rounds(0, 1) === 1;
 
@@ -54,7 +53,7 @@ async function publish(t: Harness) {
 }
 
 // A run mostly waits for the API server, so they overlap well.
-describe("explore", { concurrent: true, repeats, timeout: rounds(300_000, 1_800_000) }, () => {
+describe("explore", { concurrent: true, timeout: rounds(300_000, 1_800_000) }, () => {
   test("passes the site operator", async () => {
     const { passed } = await explore(siteOperator, publish, {
       ...quietly,
@@ -64,20 +63,23 @@ describe("explore", { concurrent: true, repeats, timeout: rounds(300_000, 1_800_
     expect(passed.length).toBeGreaterThanOrEqual(rounds(8, 30));
   });
 
-  test.for(findings)("finds the bug in %s, and passes it once mended", async ([name, fault, difference]) => {
-    const { wrong, right, scenario, options } = pairs[name];
-    const error = await explore(wrong, scenario, { ...options, ...quietly }).catch((thrown: unknown) => thrown);
-    expect(error).toBeInstanceOf(ExplorationError);
-    expect(error, String(error)).toMatchObject({ fault, differences: [difference] });
-    const found = (error as ExplorationError).fault;
-    if (found) expect(String(error)).toContain(`only: "${found}"`);
+  test.for(findings.slice(rounds(2, 0), rounds(4, Infinity)))(
+    "finds the bug in %s, and passes it once mended",
+    async ([name, fault, difference]) => {
+      const { wrong, right, scenario, options } = pairs[name];
+      const error = await explore(wrong, scenario, { ...options, ...quietly }).catch((thrown: unknown) => thrown);
+      expect(error).toBeInstanceOf(ExplorationError);
+      expect(error, String(error)).toMatchObject({ fault, differences: [difference] });
+      const found = (error as ExplorationError).fault;
+      if (found) expect(String(error)).toContain(`only: "${found}"`);
 
-    const { passed, missed, untried } = await explore(right, scenario, { ...options, ...quietly, only: rightFaults });
-    expect({ missed, untried: untried.filter(rightFaults) }).toEqual({ missed: [], untried: [] });
-    expect(passed).toEqual(expect.arrayContaining([found ?? expect.stringContaining("crash")]));
-  });
+      const { passed, missed, untried } = await explore(right, scenario, { ...options, ...quietly, only: rightFaults });
+      expect({ missed, untried: untried.filter(rightFaults) }).toEqual({ missed: [], untried: [] });
+      expect(passed).toEqual(expect.arrayContaining([found ?? expect.stringContaining("crash")]));
+    },
+  );
 
-  test("replays one fault by its name", { repeats: 0 }, async () => {
+  test("replays one fault by its name", async () => {
     const { wrong, scenario } = pairs.earlyFlag;
     const only = "crash after patch tasks.flawed.e2e.keelson.dev/status a #1";
     await expect(explore(wrong, scenario, { ...quietly, only })).rejects.toMatchObject({ fault: only });

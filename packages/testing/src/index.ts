@@ -4,6 +4,7 @@
 // Each folder imports only from those below it.
 //
 //   explore/    `explore`: runs a scenario once for each fault, and compares how the runs end
+//   memory/     Makes an operator in this process forget its variables, as a crash would
 //   reconcile/  `callReconcile`: one real reconcile over objects in memory
 //   harness/    `startOperator`: replicas in this process, a clock that jumps, and waits that explain a timeout
 //   backup/     Backup and restore, as Velero does them
@@ -28,4 +29,5 @@ export { markJobComplete, markJobFailed, markPodReady, markRolledOut, runKubelet
 export type { WaitOptions } from "./cluster/poll.ts";
 export type * from "./harness/types.ts";
 export { explore } from "./explore/explore.ts";
-export { ExplorationError, type Exploration, type ExploreOptions, type Scenario } from "./explore/types.ts";
+export { ExplorationError } from "./explore/types.ts";
+export type { Check, Exploration, ExploreOptions, Observer, Scenario } from "./explore/types.ts";

@@ -1,33 +1,9 @@
 import { createHmac, randomBytes } from "node:crypto";
 import type { KubeObject } from "@keelson/api";
+import { RandomValues } from "./random-values.ts";
+import { leaves, times, uids } from "./state.ts";
+import type { Difference, EndState } from "./state.ts";
 import type { ExploreOptions } from "./types.ts";
-
-/** How a run ended. */
-export interface EndState {
-  readonly objects: readonly KubeObject[];
-  /** What the option `state` gave. */
-  readonly outside: unknown;
-  /** The names that the run wrote, by kind, those of objects that have gone included. */
-  readonly names: ReadonlyMap<string, ReadonlySet<string>>;
-  /** The prefix of each such name that the server generated. */
-  readonly generated: ReadonlyMap<string, string>;
-}
-
-/** One way in which two end states differ. */
-export interface Difference {
-  /** Such as `Site blog: status.readyReplicas`, or just the object if their number differs. */
-  readonly place: string;
-  readonly text: string;
-  /** Whether it is in the number of objects. */
-  readonly inNumber: boolean;
-  /** Set if only one of the states has this place. */
-  readonly only?: "expected" | "actual";
-  /** What the expected state has there, as JSON. */
-  readonly was?: string;
-}
-
-/** Says how a state differs from what it should be. */
-export type Differ = (state: EndState) => Difference[];
 
 /** Objects whose names are the same but for what is random, with the sorted values that they have at each path. */
 interface Group {
@@ -37,11 +13,10 @@ interface Group {
 
 type Groups = Map<string, Group>;
 
-export const times = /\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)?/g;
-export const uids = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/g;
 const tokenVolumes = /\bkube-api-access-\w{5}\b/g;
-/** What the server keeps for itself. */
-const bookkeeping = /^(?:apiVersion$|kind$|metadata\.(?:name$|namespace$|managedFields|resourceVersion|generation))/;
+/** What the server keeps for itself, and the notes of `ctx.remember`. */
+const bookkeeping =
+  /^(?:apiVersion$|kind$|metadata\.(?:name$|namespace$|managedFields|resourceVersion|generation|annotations\["notes\.keelson\.dev\/))/;
 /** What tells of an object's history or was allotted to it, and so may differ between any two runs. */
 const incidental = /(?:[rR]esourceVersion|\["keelson\.dev\/applied-digest"\])$|^metadata\.(?:uid|creationTimestamp)$/;
 const incidentalOf: Readonly<Record<string, RegExp>> = {
@@ -51,6 +26,8 @@ const incidentalOf: Readonly<Record<string, RegExp>> = {
 
 /** Compares end states with those of clean runs, leaving out whatever differs among these. */
 export class Baseline {
+  /** Whether values that are not random must be those of the clean runs. */
+  readonly exact: boolean;
   readonly #clean: EndState[] = [];
   readonly #namespace: string;
   readonly #ignore: NonNullable<ExploreOptions["ignore"]>;
@@ -62,8 +39,12 @@ export class Baseline {
   #noise = new Set<string>();
   /** The maps and lists whose keys are random. */
   #randomlyKeyed: string[] = [];
+  /** If the outside state has random keys, such as a provider's ids, those that are not. */
+  #fixedKeys: ReadonlySet<string> | undefined;
+  #randomValues = new RandomValues([], this);
 
-  constructor(namespace: string, ignore: ExploreOptions["ignore"] = []) {
+  constructor(namespace: string, ignore: ExploreOptions["ignore"] = [], exact = true) {
+    this.exact = exact;
     this.#namespace = namespace;
     this.#ignore = ignore;
   }
@@ -77,12 +58,16 @@ export class Baseline {
   learn(state: EndState): Difference[] {
     this.#clean.push(state);
     this.#fixedNames = fixedNames(this.#clean);
+    const keys = this.#clean.map((each) => this.#outsideKeys(each));
+    const common = keys.reduce((all, each) => all.intersection(each));
+    this.#fixedKeys = keys.some(({ size }) => size > common.size) ? common : undefined;
     const [first, ...rest] = this.#clean.map((each) => this.#groups(each, true));
     const differences = rest.flatMap((each) => this.#compare(first!, each, "in another"));
     this.#expected = first!;
     this.#noise = new Set(differences.map(({ place }) => place));
     this.#randomlyKeyed = randomlyKeyed(differences);
-    return differences.filter(({ inNumber }) => inNumber);
+    this.#randomValues = new RandomValues(this.#clean, this);
+    return differences.filter(({ inNumber }) => inNumber && this.exact);
   }
 
   /** How a state differs from the clean ones. */
@@ -90,7 +75,14 @@ export class Baseline {
     const all = this.#compare(this.#expected, this.#groups(state, true), "without the fault");
     const newKey = ({ place, only }: Difference): boolean =>
       only === "actual" && this.#randomlyKeyed.some((parent) => parentsOf(place).includes(parent));
-    return all.filter((each) => !this.#noise.has(each.place) && !newKey(each));
+    const plain = all.filter((each) => this.exact && !this.#noise.has(each.place) && !newKey(each));
+    // An object that is missing or extra explains what its values show.
+    return plain.some(({ inNumber }) => inNumber) ? plain : [...plain, ...this.#randomValues.differences(state)];
+  }
+
+  /** The random values that agreed at one moment of a run, as in the clean runs, and no longer do at another. */
+  brokenLinks(before: EndState, after: EndState): Difference[] {
+    return this.#randomValues.brokenLinks(after, before);
   }
 
   /** Every change from one moment of a run to another, times included. */
@@ -105,7 +97,9 @@ export class Baseline {
 
   /** Whether the clean runs differ at this place of a state. */
   isRandom(place: string, state: EndState): boolean {
-    return this.#noise.has(this.#scrubber(state)(place));
+    const keys =
+      this.#fixedKeys && place.startsWith("state") ? this.#outsideKeys(state).difference(this.#fixedKeys) : [];
+    return this.#noise.has(this.#scrubber(state)(place)) || [...keys].some((key) => place.includes(key));
   }
 
   /** Whether the option `ignore` covers a place. */
@@ -116,6 +110,20 @@ export class Baseline {
   /** How a failure names an object. */
   nameOf({ kind, metadata: { namespace = this.#namespace, name } }: KubeObject): string {
     return `${kind} ${namespace === this.#namespace ? name : `${namespace}/${name}`}`;
+  }
+
+  /** Replaces random names wherever they stand in a text. */
+  withoutNames(state: EndState): (text: string) => string {
+    const random = new Map([...generatedNames(state)].map(([name, prefix]) => [name, `${prefix}*`]));
+    for (const [kind, names] of chosenNames(state)) {
+      const fixed = this.#fixedNames.get(kind);
+      for (const name of names) if (fixed && !fixed.has(name)) random.set(name, "*");
+    }
+    const longestFirst = [...random.keys()].toSorted((a, b) => b.length - a.length);
+    const escaped = longestFirst.map((name) => name.replace(/[^\w-]/g, "\\$&"));
+    const names = random.size > 0 && new RegExp(`(?<![a-z\\d])(?:${escaped.join("|")})(?![a-z\\d])`, "g");
+    return (text) =>
+      (names ? text.replace(names, (name) => random.get(name)!) : text).replace(tokenVolumes, "kube-api-access-*");
   }
 
   #compare(expected: Groups, actual: Groups, when: string): Difference[] {
@@ -137,13 +145,16 @@ export class Baseline {
   }
 
   /** With `across`, for comparing across runs, whatever is bound to differ between them is made the same. */
-  #groups(state: EndState, across: boolean, plain = across ? this.#scrubber(state) : (text: string) => text): Groups {
+  #groups(state: EndState, across: boolean, given?: (text: string) => string): Groups {
+    const plain = given ?? (across ? this.#scrubber(state) : (text: string) => text);
+    const fixedKeys = across && !given ? this.#fixedKeys : undefined;
+    const outsideKey = (key: string): string => (fixedKeys?.has(plain(key)) === false ? "*" : plain(key));
     const groups: Groups = new Map();
     const add = (name: string, value: unknown, object?: KubeObject): void => {
       const group = groups.get(name) ?? { count: 0, values: new Map<string, string[]>() };
       groups.set(name, group);
       group.count++;
-      for (const [path, leaf] of leaves(value, "", plain)) {
+      for (const [path, leaf] of leaves(value, "", object ? plain : outsideKey, plain)) {
         const text = object ? this.#valueOf(object, path, leaf, across) : JSON.stringify(leaf);
         if (text === undefined) continue;
         if (group.values.has(path)) group.values.get(path)!.push(text);
@@ -154,6 +165,16 @@ export class Baseline {
     add("state", state.outside);
     for (const { values } of groups.values()) for (const each of values.values()) each.sort();
     return groups;
+  }
+
+  #outsideKeys(state: EndState): Set<string> {
+    const [keys, plain] = [new Set<string>(), this.#scrubber(state)];
+    const note = (key: string): string => {
+      keys.add(plain(key));
+      return key;
+    };
+    Array.from(leaves(state.outside, "", note, plain));
+    return keys;
   }
 
   #valueOf({ kind, metadata }: KubeObject, path: string, leaf: unknown, across: boolean): string | undefined {
@@ -169,19 +190,8 @@ export class Baseline {
 
   /** Replaces times, uids and random names wherever they stand in a text. */
   #scrubber(state: EndState): (text: string) => string {
-    const random = new Map([...generatedNames(state)].map(([name, prefix]) => [name, `${prefix}*`]));
-    for (const [kind, names] of chosenNames(state)) {
-      const fixed = this.#fixedNames.get(kind);
-      for (const name of names) if (fixed && !fixed.has(name)) random.set(name, "*");
-    }
-    const longestFirst = [...random.keys()].toSorted((a, b) => b.length - a.length);
-    const escaped = longestFirst.map((name) => name.replace(/[^\w-]/g, "\\$&"));
-    const names = random.size > 0 && new RegExp(`(?<![a-z\\d])(?:${escaped.join("|")})(?![a-z\\d])`, "g");
-    return (text) =>
-      (names ? text.replace(names, (name) => random.get(name)!) : text)
-        .replace(times, "(time)")
-        .replace(uids, "(uid)")
-        .replace(tokenVolumes, "kube-api-access-*");
+    const withoutNames = this.withoutNames(state);
+    return (text) => withoutNames(text).replace(times, "(time)").replace(uids, "(uid)");
   }
 }
 
@@ -229,23 +239,6 @@ function fixedNames(states: readonly EndState[]): Map<string, Set<string>> {
     if (runs.filter((run) => (run.get(kind)?.size ?? 0) > common.size).length > 1) fixed.set(kind, common);
   }
   return fixed;
-}
-
-/** Every plain value and its path. The order of a list is left out; its items go by their type or name, if any. */
-function* leaves(value: unknown, path: string, plain: (text: string) => string): Generator<[string, unknown]> {
-  if (Array.isArray(value)) {
-    for (const item of value as unknown[]) {
-      const { type, name } = (item ?? {}) as Record<string, unknown>;
-      const label = [name, type].find((each) => typeof each === "string");
-      yield* leaves(item, `${path}[${label === undefined ? "" : plain(label)}]`, plain);
-    }
-  } else if (typeof value === "object" && value !== null) {
-    for (const [key, field] of Object.entries(value)) {
-      const step =
-        /^[a-z_]\w*$/i.test(key) && plain(key) === key ? `${path && "."}${key}` : `[${JSON.stringify(plain(key))}]`;
-      if (key !== "managedFields") yield* leaves(field, path + step, plain);
-    }
-  } else yield [path, typeof value === "string" ? plain(value) : value];
 }
 
 function union(a: ReadonlyMap<string, unknown>, b: ReadonlyMap<string, unknown>): string[] {

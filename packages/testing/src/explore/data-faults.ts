@@ -6,7 +6,8 @@ import { withDependents } from "../backup/backups.ts";
 import type { BackupItem } from "../backup/backups.ts";
 import { managedPart } from "../backup/managed-fields.ts";
 import { ignoring, poll } from "../cluster/poll.ts";
-import type { Baseline, Differ, EndState } from "./compare.ts";
+import type { Baseline } from "./compare.ts";
+import type { Differ, EndState } from "./state.ts";
 import type { OwnerGraph } from "./owner-graph.ts";
 import { isPartOfDeployment } from "./written-objects.ts";
 import { deletions, losses } from "./losses.ts";
@@ -35,6 +36,7 @@ export async function injectDataFault(
   if (!graph.canBackUp) return undefined;
   // As a kubelet would, should it exit over what it finds.
   context.run.operator.restartsLeft = 3;
+  await context.run.invariants.pause();
   if (sort === "orphaning delete of") return orphan(context, graph, chosen(graph.owners));
   if (sort === "stripped labels on") return stripLabels(context, chosen(graph.children));
   return restore(context, graph, { live: sort !== "restore", stale: resource });
@@ -68,6 +70,7 @@ async function restore(
     restored,
     pause: live ? () => run.settled() : undefined,
   });
+  await run.invariants.resume();
   if (stale) await waitWhileStale(run, graph);
   run.injector.release();
   if (!live) await run.operator.start(run.operator.launchedWith);
@@ -112,6 +115,7 @@ async function orphan(
   if (!gone) return (state) => deletions(kept, state, baseline);
 
   await run.backups.restore(owners, { restored: (item, made) => putBackStatus(run, item, made) });
+  await run.invariants.resume();
   await recover(run);
   // What is not a child is for a finalizer to remove, outside the cluster too.
   const present = new Set(
@@ -144,9 +148,12 @@ async function stripLabels(
   };
   await run.suspend();
   await strip();
+  await run.invariants.resume();
   await run.operator.start(run.operator.launchedWith);
   await recover(run);
+  await run.invariants.pause();
   await strip();
+  await run.invariants.resume();
   await recover(run);
   // Nobody puts back the labels of a child that is made once.
   const isLabel = (place: string): boolean =>

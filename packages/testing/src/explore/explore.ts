@@ -1,8 +1,11 @@
 // Fault exploration. In this folder a run is one play of the whole scenario, and a step is one of its writes.
+// The operator's steps are always spelt `ctx.step`.
 //
-// 1. explorer.ts makes clean runs (run.ts), from which compare.ts learns what differs by chance.
+// 1. explorer.ts makes clean runs (run.ts), from which compare.ts learns what differs by chance, and
+//    random-values.ts what holds of that.
 // 2. faults.ts derives the faults' names from the writes of those runs. A name is enough to replay a fault.
 // 3. Each fault gets a run: fault-injector.ts injects it through the proxy, or data-faults.ts into the stored objects.
+//    Meanwhile invariants.ts checks the user's invariants, and each start of the operator has a fresh memory.
 // 4. What the run wrote (written-objects.ts) is compared with the clean runs, or with the data before (losses.ts).
 //
 // A fault that did not happen is reported as missed, never as passed.
@@ -16,8 +19,8 @@ const progressEvery = 5000;
 
 /**
  * Runs a scenario cleanly, then once for each fault that it has a place for: a crash before and after each of the
- * operator's writes, a lost reply, a stale cache, a missed state, downtime, a restore, an orphaning delete, a child
- * that the cache misses. Rejects with an `ExplorationError` at the first run that loses data or ends in another state
+ * operator's writes and steps, a lost reply, a step that fails or times out, a stale cache, a missed state, downtime, a restore, an orphaning delete, a child
+ * that the cache misses. Rejects with an `ExplorationError` at the first run that breaks an invariant, loses data or ends in another state
  * than the clean ones, or if the operator does not come to rest.
  *
  * @example
@@ -34,15 +37,38 @@ export async function explore<Config>(
   scenario: Scenario,
   options: ExploreOptions = {},
 ): Promise<Exploration> {
-  const { only, sample = Infinity, seed = Number(process.env.KEELSON_SEED || 0) } = options;
+  const { only, sample = Infinity, seed = Number(process.env.KEELSON_SEED || 0), invariants = {}, atEnd } = options;
   if (typeof scenario !== "function")
     throw new TypeError("explore needs a scenario: a function that takes the harness");
   if (!(sample >= 0)) throw new RangeError(`The sample must be a number of faults, not ${sample}`);
   if (!Number.isFinite(seed)) throw new RangeError("The seed, or KEELSON_SEED, must be a number");
   if (typeof only === "string") parseFault(only);
+  const checks = [...Object.values(invariants), ...(atEnd === undefined ? [] : [atEnd])];
+  if (typeof invariants !== "object" || checks.some((check) => typeof check !== "function"))
+    throw new TypeError(
+      '`invariants` are functions by name, as in { "no port is shared": (t) => … }, and `atEnd` is one',
+    );
+  if (options.compare === false && checks.length === 0)
+    throw new TypeError(
+      "With `compare: false` say what must hold in place of the end state: give `atEnd` or `invariants`",
+    );
   const deadline = performance.now() + (options.budget === undefined ? Infinity : parseDuration(options.budget));
 
   const explorer = new Explorer(operator, scenario, options);
+  try {
+    return await tryFaults(explorer, operator.name, { ...options, sample, seed }, deadline);
+  } finally {
+    explorer.close();
+  }
+}
+
+async function tryFaults(
+  explorer: Explorer,
+  operator: string,
+  options: ExploreOptions & { readonly sample: number; readonly seed: number },
+  deadline: number,
+): Promise<Exploration> {
+  const { only, sample, seed } = options;
   const faults = await explorer.discoverFaults();
   if (faults.length === 0)
     throw new Error("Neither the scenario nor the operator wrote anything, so there is nothing to explore");
@@ -57,7 +83,7 @@ export async function explore<Config>(
     missed: [...missed],
     untried: faults.filter((fault) => !passed.includes(fault) && !missed.includes(fault)),
   });
-  const show = options.onProgress ?? printer(operator.name, chosen.length);
+  const show = options.onProgress ?? printer(operator, chosen.length);
   show(summary());
   for (const fault of chosen) {
     if (performance.now() > deadline) break;
@@ -68,7 +94,7 @@ export async function explore<Config>(
     throw new Error(`The fault "${only}" did not happen. This scenario has a place for:\n  ${faults.join("\n  ")}`);
   }
   if (!options.onProgress && passed.length + missed.length < chosen.length) {
-    process.stderr.write(`${line(operator.name, chosen.length, summary())}; the budget is spent\n`);
+    process.stderr.write(`${line(operator, chosen.length, summary())}; the budget is spent\n`);
   }
   return summary();
 }

@@ -4,10 +4,11 @@ import type { Operator } from "@keelson/manager";
 import { section } from "../harness/diagnosis.ts";
 import { messageOf } from "../harness/harness.ts";
 import { openEnvironment, uniqueSuffix } from "../harness/environment.ts";
+import { OperatorMemory } from "../memory/memory.ts";
 import { poll } from "../cluster/poll.ts";
 import { Baseline } from "./compare.ts";
-import type { Differ, Difference, EndState } from "./compare.ts";
-import type { WrittenObjects } from "./written-objects.ts";
+import type { Violation } from "./invariants.ts";
+import type { Differ, Difference, EndState } from "./state.ts";
 import { injectDataFault } from "./data-faults.ts";
 import { faultsOf, isDataFault, Naming, parseFault } from "./faults.ts";
 import type { Trace } from "./faults.ts";
@@ -25,8 +26,12 @@ const jumps = [1000, 4000, 10_000, 45_000, 240_000, 300_000];
 /** The Deployment controller may be this far behind. */
 const maxLag = 15_000;
 const maxLines = 20;
+const mayBeRight = "\nIf that end is right too, give `compare: false`, and say with `atEnd` what must hold.";
 
 type Fail = (what: string, details: { differences?: string[]; cause?: unknown }, more?: string) => Error;
+
+/** A state, with the user's checks that it does not meet. */
+type Judged = EndState & { readonly unmet: readonly Difference[] };
 
 /** Runs a scenario with and without faults, and checks how each run ends. */
 export class Explorer {
@@ -36,16 +41,24 @@ export class Explorer {
   /** Every run has the same names, so that they compare equal. */
   readonly #suffix = uniqueSuffix();
   readonly #baseline: Baseline;
+  readonly #memory: OperatorMemory;
   /** The most keys that were still failing at the end of a clean run. */
   #failing = 0;
-  #writtenByCleanRun: WrittenObjects | undefined;
+  #clean: ScenarioRun["clean"];
   #naming = new Naming([]);
 
   constructor(operator: Operator<unknown>, scenario: Scenario, options: ExploreOptions) {
     this.#operator = operator;
     this.#scenario = scenario;
     this.#options = options;
-    this.#baseline = new Baseline(options.namespace ?? `test-${this.#suffix}`, options.ignore);
+    this.#baseline = new Baseline(options.namespace ?? `test-${this.#suffix}`, options.ignore, options.compare);
+    const { before, state, invariants, atEnd, outside, after, only, onProgress } = options;
+    const observers = [scenario, state, invariants, atEnd, outside, after, only, onProgress];
+    this.#memory = new OperatorMemory(operator, { observers, reset: before });
+  }
+
+  close(): void {
+    this.#memory.close();
   }
 
   /** Makes the clean runs, and gives the faults that they have a place for. */
@@ -63,19 +76,19 @@ export class Explorer {
       return new ExplorationError(`With the fault "${fault}", ${what}\n\n${replay}${more}`, { fault, ...details });
     };
     const plan = { fault: parseFault(fault), naming: this.#naming };
-    if (isDataFault(plan.fault)) return this.#with(plan, (run) => this.#tryDataFault(run, plan, fail));
+    if (isDataFault(plan.fault)) return this.#with(plan, fail, (run) => this.#tryDataFault(run, plan, fail));
     const differ: Differ = (state) => this.#baseline.differences(state);
-    const ending = await this.#with(plan, async (run) => {
+    const ending = await this.#with(plan, fail, async (run) => {
       try {
         await run.play(this.#scenario, this.#options.start !== false);
       } catch (cause) {
         if (run.inconclusive) return undefined;
         if (!run.injector.fired) throw withoutFault(cause);
-        throw fail(`the scenario failed: ${messageOf(cause)}`, { cause });
+        throw fail(`the scenario failed: ${messageOf(cause)}`, { cause }, forgottenIn(run));
       }
       if (run.inconclusive || !run.injector.fired) return undefined;
-      const diagnosis = run.explain("").message;
-      const states = await this.#awaitConvergence(run, differ);
+      const diagnosis = diagnosisOf(run);
+      const states = await this.#awaitConvergence(run, differ, true);
       if (states.length === 0 && run.failing.size > this.#failing) throw fail(stillFailing(run), {}, diagnosis);
       return { states, diagnosis };
     });
@@ -87,7 +100,9 @@ export class Explorer {
       found = lasting(ending.states, differ);
     }
     if (found.length === 0) return true;
-    throw fail(`the operator ends differently.${listOf(found)}`, { differences: textsOf(found) }, ending.diagnosis);
+    const advice = this.#baseline.exact && ending.states[0]!.unmet.length === 0 ? mayBeRight : "";
+    const details = { differences: textsOf(found) };
+    throw fail(`the operator ends differently.${listOf(found)}`, details, advice + ending.diagnosis);
   }
 
   /** Plays the scenario up to the data fault, and compares the data after it with that before. */
@@ -95,16 +110,18 @@ export class Explorer {
     await run.play(this.#scenario, this.#options.start !== false).catch((cause: unknown) => {
       throw withoutFault(cause);
     });
-    if (!run.arrived || run.operator.state !== "running") return false;
+    if (!run.arrived || run.invariants.violation || run.operator.state !== "running") return false;
     const before = await this.#stableState(run);
     const failing = run.failing.size;
+    // The scenario may not have got as far as what holds at its end.
+    const atEnd = fault.target === undefined || (await this.#unmet(run, true)).length === 0;
     const context = { run, before, baseline: this.#baseline, read: () => this.#read(run) };
     const differ = await injectDataFault(fault, context).catch((cause: unknown) => {
-      throw fail(`the operator does not recover: ${messageOf(cause)}`, { cause });
+      throw fail(`the operator does not recover: ${messageOf(cause)}`, { cause }, forgottenIn(run));
     });
     if (!differ) return false;
-    const diagnosis = run.explain("").message;
-    const found = lasting(await this.#awaitConvergence(run, differ), differ);
+    const diagnosis = diagnosisOf(run);
+    const found = lasting(await this.#awaitConvergence(run, differ, atEnd), differ);
     if (found.length > 0) {
       throw fail(`the operator does not keep its data.${listOf(found)}`, { differences: textsOf(found) }, diagnosis);
     }
@@ -112,32 +129,48 @@ export class Explorer {
     return true;
   }
 
-  async #with<T>(plan: FaultPlan | undefined, work: (run: ScenarioRun) => Promise<T>): Promise<T> {
+  /** Gives `work` a run, and cleans up after it. A broken invariant comes before whatever else it led to. */
+  async #with<T>(plan: FaultPlan | undefined, fail: Fail, work: (run: ScenarioRun) => Promise<T>): Promise<T> {
     const options = { ...this.#options.options, leaderElect: false, drainTimeout: 0 };
     const run = new ScenarioRun(
       await openEnvironment(this.#operator, { ...this.#options, options, proxy: true }, this.#suffix),
       plan,
     );
-    let result: T;
-    try {
+    run.clean = this.#clean;
+    const perform = async (): Promise<T> => {
       await run.prepare();
-      result = await work(run);
-    } catch (error) {
-      await run.stop().catch(() => {});
-      throw error;
-    }
-    await run.stop();
-    return result;
+      run.forget = this.#memory.remember();
+      return work(run);
+    };
+    const [outcome] = await Promise.allSettled([perform()]);
+    await run.invariants.pause();
+    const { violation } = run.invariants;
+    const broken = violation && brokenInvariant(violation, fail, diagnosisOf(run));
+    const [stopped] = await Promise.allSettled([run.stop()]);
+    run.forget();
+    const [after] = await Promise.allSettled([(async () => this.#options.after?.(run))()]);
+    if (broken) throw broken;
+    if (outcome.status === "rejected") throw outcome.reason;
+    for (const each of [stopped, after]) if (each.status === "rejected") throw each.reason;
+    return outcome.value;
   }
 
   #runClean(): Promise<Trace> {
-    return this.#with(undefined, async (run) => {
+    const fail: Fail = (what, details, more = "") => new ExplorationError(`With no fault, ${what}${more}`, details);
+    return this.#with(undefined, fail, async (run) => {
       await run.play(this.#scenario, this.#options.start !== false).catch((cause: unknown) => {
         throw withoutFault(cause);
       });
       const trace = { ...run.injector.trace, writes: [...run.injector.trace.writes] };
       const state = await this.#stableState(run);
-      this.#writtenByCleanRun ??= run.writtenObjects;
+      const unmet = await this.#unmet(run, true);
+      if (unmet.length > 0)
+        throw fail(
+          `the operator does not end as it must.${listOf(unmet)}`,
+          { differences: textsOf(unmet) },
+          diagnosisOf(run),
+        );
+      this.#clean ??= { writtenObjects: run.writtenObjects, waits: run.waits };
       this.#failing = Math.max(this.#failing, run.failing.size);
       const unsteady = this.#baseline.learn(state);
       if (unsteady.length > 0) {
@@ -167,15 +200,32 @@ export class Explorer {
       state = after;
     }
     const what = "The operator does not come to rest: each restart changes something, with no fault and no new input.";
-    throw new ExplorationError(run.explain(what + listOf(changes)).message, { differences: textsOf(changes) });
+    throw new ExplorationError(what + listOf(changes) + diagnosisOf(run), { differences: textsOf(changes) });
   }
 
   async #read(run: ScenarioRun): Promise<EndState> {
     const { writtenObjects, created, admin } = run;
     await created.recover(admin, this.#operator.name);
-    const objects = await writtenObjects.read(admin, created, this.#writtenByCleanRun);
+    const objects = await writtenObjects.read(admin, created, this.#clean?.writtenObjects);
     const outside = snapshotOf(await this.#options.state?.(run));
-    return { objects, outside, names: new Map(writtenObjects.names), generated: new Map(writtenObjects.generated) };
+    const [names, generated] = [new Map(writtenObjects.names), new Map(writtenObjects.generated)];
+    return { objects, history: run.history, outside, names, generated };
+  }
+
+  /** The invariants that do not hold now, and perhaps the check `atEnd`. */
+  async #unmet(run: ScenarioRun, withEnd: boolean): Promise<Difference[]> {
+    const { atEnd } = this.#options;
+    const failure = withEnd && atEnd && (await run.failureOf(atEnd));
+    const unmet = (place: string, cause: unknown): Difference => ({
+      place,
+      text: `${place} does not hold${because(cause)}`,
+      inNumber: true,
+    });
+    const broken = await run.invariants.broken();
+    return [
+      ...broken.map(({ name, cause }) => unmet(`The invariant "${name}"`, cause)),
+      ...(failure ? [unmet("atEnd", failure.cause)] : []),
+    ];
   }
 
   /** The state, once neither the operator nor Kubernetes' own controllers change it any more. */
@@ -200,14 +250,14 @@ export class Explorer {
   }
 
   /** Nothing if the run ends as it should, given time. Else its state before and after that time. */
-  async #awaitConvergence(run: ScenarioRun, differ: Differ): Promise<EndState[]> {
+  async #awaitConvergence(run: ScenarioRun, differ: Differ, atEnd: boolean): Promise<Judged[]> {
     const deadline = performance.now() + maxLag;
     const pending = [...jumps];
-    let first: EndState | undefined;
+    let first: Judged | undefined;
     for (;;) {
-      const state = await this.#read(run);
-      const differences = differ(state);
-      if (differences.length === 0) return [];
+      const state = { ...(await this.#read(run)), unmet: await this.#unmet(run, atEnd) };
+      const differences = [...state.unmet, ...differ(state)];
+      if (differences.length === 0 || run.invariants.violation) return [];
       const behind = lagging(state) || differences.some(({ place }) => /^Deployment .*: status/.test(place));
       if (behind && performance.now() < deadline) await sleep(100);
       else {
@@ -222,10 +272,31 @@ export class Explorer {
 }
 
 /** The differences that were there from first to last, or failing those, at first. */
-function lasting(states: readonly EndState[], differ: Differ): Difference[] {
-  const [first = [], last = []] = states.map((state) => differ(state));
+function lasting(states: readonly Judged[], differ: Differ): Difference[] {
+  const [first = [], last = []] = states.map((state) => [...state.unmet, ...differ(state)]);
   const both = first.filter(({ place }) => last.some((each) => each.place === place));
   return both.length > 0 || last.length === 0 ? both : first;
+}
+
+function brokenInvariant({ name, when, cause }: Violation, fail: Fail, diagnosis: string): Error {
+  const text = `"${name}" does not hold ${when}${because(cause)}`;
+  return fail(`the invariant ${text}`, { differences: [`The invariant ${text}`], cause }, diagnosis);
+}
+
+function because(cause: unknown): string {
+  return cause === undefined ? "" : `: ${messageOf(cause)}`;
+}
+
+function diagnosisOf(run: ScenarioRun): string {
+  return run.explain(forgottenIn(run)).message;
+}
+
+function forgottenIn({ forgotten }: ScenarioRun): string {
+  if (forgotten.size === 0) return "";
+  return (
+    `\n\nAs it started again, the operator lost what it had in: ${[...forgotten].join(", ")}. ` +
+    "If one of these stands for the outside world, name it in the option `outside`."
+  );
 }
 
 function stillFailing({ failing }: ScenarioRun): string {

@@ -1,15 +1,17 @@
 import { digest } from "@keelson/api";
 
-/** One write, by the operator or the scenario. */
+/** One write by the operator or the scenario, or one `ctx.step`, whose verb is `step`. */
 export interface Action {
   readonly verb: string;
-  /** `plural.group`. */
+  /** `plural.group`, or the name of a `ctx.step` in quotes. */
   readonly resource: string;
   readonly subresource?: string | undefined;
   /** Empty for the test's own namespace, and for none. */
   readonly namespace: string;
   /** Empty for a generated name, and for a whole collection. */
   readonly name: string;
+  /** Of a `ctx.step`: it changes nothing. */
+  readonly reads?: boolean;
   /** Whether it is known to have been refused. */
   refused(): boolean;
 }
@@ -34,6 +36,7 @@ export interface IdlePoint {
 
 /** What happened in one run. */
 export interface Trace {
+  /** The operator's writes, and its calls of `ctx.step`. */
   readonly writes: Action[];
   readonly steps: Step[];
   readonly watched: Set<string>;
@@ -49,16 +52,14 @@ const dataFaults = [
   "stripped labels on",
 ] as const;
 
-/** The sorts of fault. The first five name a write or a step after these words. */
-export const sorts = [
-  "crash before",
-  "crash after",
-  "lost reply to",
-  "down during",
-  "unseen state after",
-  "stale",
-  ...dataFaults,
-] as const;
+/** The sorts of fault that strike a write of the operator, and those that strike a `ctx.step`. */
+const writeFaults = ["crash before", "crash after", "lost reply to"] as const;
+const callFaults = [...writeFaults, "failure of", "timeout of"] as const;
+
+/** The sorts of fault that name an action after these words. */
+const aimedFaults = [...callFaults, "down during", "unseen state after"] as const;
+
+const sorts = [...aimedFaults, "stale", ...dataFaults] as const;
 
 /** A fault's name, taken apart. */
 export interface Fault {
@@ -74,8 +75,16 @@ export function isDataFault({ sort }: Fault): boolean {
   return dataFaults.some((each) => each === sort);
 }
 
+/** Whether a fault strikes one of the operator's own actions. */
+export function aimsAtOperator({ sort }: Fault): boolean {
+  return callFaults.some((each) => each === sort);
+}
+
 /** Reads a fault's name. */
 export function parseFault(name: string): Fault {
+  // First, since the name of a `ctx.step` may hold any words.
+  const sort = aimedFaults.find((each) => name.startsWith(`${each} `));
+  if (sort && / #\d+$/.test(name)) return { sort, target: name.slice(sort.length + 1) };
   const stale = /^stale (\S+) (?:throughout|from (.+ #\d+))$/.exec(name);
   if (stale) return { sort: "stale", resource: stale[1], target: stale[2] };
   const [, what = "", target] = /^(.+?) (?:at the end|after (.+ #\d+))$/.exec(name) ?? [];
@@ -83,8 +92,6 @@ export function parseFault(name: string): Fault {
   const [, words, resource] = /^(.+) (\S+)$/.exec(what) ?? [];
   const dataFault = dataFaults.slice(2).find((each) => each === words);
   if (dataFault) return { sort: dataFault, resource, target };
-  const sort = sorts.slice(0, 5).find((each) => name.startsWith(`${each} `));
-  if (sort && / #\d+$/.test(name)) return { sort, target: name.slice(sort.length + 1) };
   throw new RangeError(`${JSON.stringify(name)} names no fault. Copy the name from a failure of explore.`);
 }
 
@@ -132,7 +139,7 @@ export function faultsOf(traces: readonly Trace[], naming: Naming): string[] {
   const [first = [], ...rest] = traces.map(({ writes, steps, watched, idlePoints }) => {
     const last = steps.findLast((step) => !step.refused());
     return new Set([
-      ...[...naming.all(writes).keys()].flatMap((write) => sorts.slice(0, 3).map((sort) => `${sort} ${write}`)),
+      ...[...naming.all(writes)].flatMap(([name, action]) => faultsFor(action).map((sort) => `${sort} ${name}`)),
       ...[...naming.all(steps)].flatMap(([name, step]) => [
         `down during ${name}`,
         ...(step.observed || step === last ? [] : [`unseen state after ${name}`]),
@@ -147,6 +154,11 @@ export function faultsOf(traces: readonly Trace[], naming: Naming): string[] {
   return [...first]
     .filter((name) => rest.every((each) => each.has(name)))
     .toSorted((a, b) => rank(a) - rank(b) || compare(a, b));
+}
+
+/** A lost reply to a `ctx.step` that only reads is a failure of it. */
+function faultsFor({ verb, reads }: Action): readonly string[] {
+  return verb === "step" ? callFaults.filter((sort) => !reads || sort !== "lost reply to") : writeFaults;
 }
 
 /** Each idle point has its restores and orphaning deletes. Children are missed only at the last that has their kind. */

@@ -1,8 +1,8 @@
 import { controllerOf } from "@keelson/api";
 import type { KubeObject } from "@keelson/api";
-import type { Secret } from "@keelson/api/kinds";
-import { times, uids } from "./compare.ts";
-import type { Baseline, Difference, EndState } from "./compare.ts";
+import type { Baseline } from "./compare.ts";
+import { readable, times, uids } from "./state.ts";
+import type { Difference, EndState } from "./state.ts";
 
 /** What must hold after a data fault. */
 export interface Expectation {
@@ -18,6 +18,7 @@ export interface Expectation {
 /** What records an object's history, or keelson's hold on it. */
 const history = /: metadata\.(?:generateName|ownerReferences|\w+\["keelson\.dev\/)|generation"?\]?$/i;
 const inStatus = /^[^:]* \S+: status\b/;
+const shortestGenerated = 10;
 const ofDeployment = /^Deployment \S+: status/;
 
 /** Which of these very objects a state lacks. */
@@ -48,6 +49,8 @@ export function losses(expectation: Expectation, state: EndState, baseline: Base
   const counts = (difference: Difference): boolean => {
     const { place, only, was } = difference;
     if (history.test(place) || (expectation.renewed && generated(difference))) return false;
+    // Without an exact comparison a short value, such as a port, may be allotted anew.
+    if (!baseline.exact && !(generated(difference) && (was ?? "").length >= shortestGenerated)) return false;
     if (!inStatus.test(place)) return true;
     if (/: status\.conditions\[[^\]]*\]\.status$/.test(place)) return only === undefined;
     return !place.includes("conditions[") && was?.startsWith('"') === true && generated(difference);
@@ -56,6 +59,7 @@ export function losses(expectation: Expectation, state: EndState, baseline: Base
   const drift = baseline.drift(before, after, plain);
   const changed = drift.filter((each) => counts(each) && !deleted.some(({ place }) => plain(place) === each.place));
   const found = [...deleted, ...changed, ...abandoned(before, after, baseline)];
+  if (found.length === 0) found.push(...baseline.brokenLinks(expectation.before, state));
   // A Deployment that has yet to roll out again may explain the rest.
   return found.length === 0 ? [] : [...found, ...drift.filter(({ place }) => ofDeployment.test(place))];
 }
@@ -82,13 +86,6 @@ function scrubber(objects: readonly KubeObject[], baseline: Baseline): (text: st
     if (versions.has(text)) return "(version)";
     return text.replace(times, "(time)").replace(uids, (uid) => (names.has(uid) ? `(uid of ${names.get(uid)})` : uid));
   };
-}
-
-/** With a Secret's values decoded, for the scrubber. They are still not shown. */
-function readable(object: KubeObject): KubeObject {
-  if (object.apiVersion !== "v1" || object.kind !== "Secret") return object;
-  const entries = Object.entries((object as Secret).data ?? {}).map(([key, value]) => [key, atob(value)]);
-  return { ...object, data: Object.fromEntries(entries) } as Secret;
 }
 
 function isSame({ metadata }: KubeObject, uid: string): boolean {

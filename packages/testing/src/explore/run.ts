@@ -1,13 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { resourceName } from "@keelson/api";
+import { parseDuration, resourceName } from "@keelson/api";
 import type { Kind, KubeObject } from "@keelson/api";
 import type { Client, WriteReport } from "@keelson/client";
+import type { Manager, Operator } from "@keelson/manager";
 import { controllersOf } from "../harness/diagnosis.ts";
 import { messageOf, TestHarness } from "../harness/harness.ts";
 import type { TestEnvironment } from "../harness/environment.ts";
-import { ignoring } from "../cluster/poll.ts";
+import { ObjectHelpers } from "../harness/objects.ts";
+import type { Forget } from "../memory/memory.ts";
+import { defaultTimeout, ignoring } from "../cluster/poll.ts";
 import type { WaitOptions } from "../cluster/poll.ts";
-import type { Replica, RestoreOptions, Write } from "../harness/types.ts";
+import type { HarnessOptions, Replica, RestoreOptions, Write } from "../harness/types.ts";
 import { OwnerGraph } from "./owner-graph.ts";
 import { WrittenObjects } from "./written-objects.ts";
 import { isDataFault } from "./faults.ts";
@@ -16,11 +19,15 @@ import { FaultInjector } from "./fault-injector.ts";
 import type { FaultPlan } from "./fault-injector.ts";
 import { interceptedClient } from "./intercepted-client.ts";
 import type { Interceptor, WriteCall } from "./intercepted-client.ts";
+import { failureOf, Invariants } from "./invariants.ts";
+import type { Check, ExploreOptions, Observer } from "./types.ts";
 
 /** An operator that has sent nothing for `ms` has done what it will with stale data. One that goes on is cut short. */
 const quiet = { ms: 40, atMost: 2000 };
 /** The longest backoff that is jumped over, and how many times. */
 const retries = { ms: 60_000, times: 5 };
+/** Jumps of the clock, for an operator that waits to learn what became of a `ctx.step`. */
+const doubts = [1000, 10_000, 30_000, 60_000, 120_000];
 
 /**
  * One run of a scenario: a harness with a fault injector.
@@ -35,7 +42,20 @@ export class ScenarioRun extends TestHarness {
   readonly admin: Client;
   /** Whether the scenario took the operator for settled, in a way that could not be made good. */
   inconclusive = false;
+  readonly invariants: Invariants;
+  /** Makes the operator's variables those of a new process. */
+  forget: Forget = () => [];
+  /** The variables that a start of the operator has cleared. */
+  readonly forgotten: Set<string> = new Set();
+  /** What has been waited for while the operator was at rest. */
+  readonly waits: Set<string> = new Set();
+  /** The first clean run, unless this is it. */
+  clean: Pick<ScenarioRun, "writtenObjects" | "waits"> | undefined;
   readonly #plan: FaultPlan | undefined;
+  readonly #observer: Observer;
+  readonly #checkTimeout: number;
+  /** The objects as they were after a write whose reply was lost. */
+  #unanswered: readonly KubeObject[] = [];
   /** The uids of the objects that the scenario wrote before the operator did, oldest first. */
   readonly #byScenario = new Set<string>();
   #playing = false;
@@ -67,7 +87,13 @@ export class ScenarioRun extends TestHarness {
       const { uid } = report.object.metadata;
       if (!this.writes.some(({ object }) => object?.metadata.uid === uid)) this.#byScenario.add(uid);
     });
-    this.injector = new FaultInjector(this.proxy, this.operator, this.namespace, plan);
+    const { invariants = {}, timeout = defaultTimeout } = environment.options as ExploreOptions;
+    this.#observer = Object.defineProperty(new ObjectHelpers(this.admin, this.namespace), "operatorNamespace", {
+      get: () => this.operatorNamespace,
+    }) as ObjectHelpers & Observer;
+    this.#checkTimeout = parseDuration(timeout);
+    this.invariants = new Invariants(invariants, this.#observer, this.#checkTimeout);
+    this.injector = new FaultInjector(this, plan);
     const advance = this.clock.advance.bind(this.clock);
     this.clock.advance = (by) => {
       this.inconclusive ||= this.#settleDeferred;
@@ -84,6 +110,7 @@ export class ScenarioRun extends TestHarness {
   /** Starts the operator, plays the scenario or its part before a data fault, and lets the operator finish. */
   async play(scenario: (run: ScenarioRun) => unknown, start: boolean): Promise<void> {
     this.writtenObjects.clear();
+    this.invariants.start();
     if (start) await this.operator.start();
     this.#playing = true;
     try {
@@ -99,7 +126,25 @@ export class ScenarioRun extends TestHarness {
     await this.settled();
     this.injector.disarm();
     await this.retry();
+    await this.injector.finished();
     if (!this.#plan) await this.#recordIdlePoint(undefined);
+  }
+
+  /** Every version of an object that the operator is known to have written. */
+  get history(): KubeObject[] {
+    return [...this.writes.flatMap(({ object }) => object ?? []), ...this.#unanswered];
+  }
+
+  async noteUnanswered(): Promise<void> {
+    // The run may be ending.
+    this.#unanswered = await this.writtenObjects
+      .read(this.admin, this.created, this.clean?.writtenObjects)
+      .catch(() => []);
+  }
+
+  /** How a check of the user's fails now, if it does. */
+  failureOf(check: Check): ReturnType<typeof failureOf> {
+    return failureOf(check, this.#observer, this.#checkTimeout);
   }
 
   /** Who made these objects, and which owns which. */
@@ -131,6 +176,7 @@ export class ScenarioRun extends TestHarness {
       return this.quiet();
     }
     await super.settled(options);
+    for (const each of this.#plan ? [] : this.#waits) this.waits.add(each);
     this.#waited = true;
     this.#settleDeferred = false;
     if (!this.injector.fired || this.#retried) return;
@@ -140,7 +186,13 @@ export class ScenarioRun extends TestHarness {
 
   override async eventually<T>(check: () => T | Promise<T>, options?: WaitOptions): Promise<Exclude<T, false>> {
     await this.#observe();
-    const result = await super.eventually(async () => (this.#interruption ? (true as T) : check()), options);
+    const result = await super.eventually(async () => {
+      if (this.invariants.violation) this.#interruption ??= new Error("An invariant is broken");
+      if (this.#interruption) return true as T;
+      // Rather than wait for a timer in real time.
+      if (this.injector.fired && !this.#retried && this.#callsOutside) await this.settled();
+      return check();
+    }, options);
     if (this.#interruption) throw this.#interruption;
     this.#waited = true;
     return result;
@@ -158,8 +210,21 @@ export class ScenarioRun extends TestHarness {
     return Promise.reject(new Error("explore runs one replica. Test a second one with startOperator."));
   }
 
+  override upgrade(): Promise<void> {
+    return Promise.reject(
+      new Error("explore runs one definition of the operator. Test an upgrade with startOperator."),
+    );
+  }
+
   override restore(_backup: readonly KubeObject[], _options?: RestoreOptions): Promise<void> {
     return Promise.reject(new Error("explore makes its own restores. Test another with startOperator."));
+  }
+
+  protected override async load(operator: Operator<unknown>, options: HarnessOptions): Promise<Manager> {
+    for (const variable of this.forget()) this.forgotten.add(variable);
+    const manager = await super.load(operator, options);
+    manager.interceptSteps((step, perform) => this.injector.intercept(step, perform));
+    return manager;
   }
 
   protected override wrote(report: WriteReport): void {
@@ -181,9 +246,10 @@ export class ScenarioRun extends TestHarness {
       if (!this.injector.fired) await super.settled();
       this.injector.hold();
     }
+    const name = this.invariants.active ? `the scenario's ${this.injector.nameOfLast(this.injector.trace.steps)}` : "";
     for (let tries = 1; ; tries++) {
       try {
-        const reply = await send();
+        const reply = await this.#inTurn(name, send);
         this.#lastKind = kind;
         this.injector.afterStep();
         return reply;
@@ -195,6 +261,19 @@ export class ScenarioRun extends TestHarness {
         await this.#observe();
         if (refused) throw error;
       }
+    }
+  }
+
+  async #inTurn(name: string, send: () => Promise<unknown>): Promise<unknown> {
+    const endTurn = await this.invariants.turn();
+    let written: string | undefined;
+    try {
+      const reply = await send();
+      written = name;
+      return reply;
+    } finally {
+      // The scenario goes on at once, so that faults that follow this write come when they would without invariants.
+      void endTurn(written);
     }
   }
 
@@ -263,13 +342,32 @@ export class ScenarioRun extends TestHarness {
     }
   }
 
-  /** Jumps over the backoff of runs that the fault made fail. */
+  /** Jumps over the backoff of runs that the fault made fail, and over their waits for what is outside the cluster. */
   async retry(): Promise<void> {
     for (let times = 0; times < retries.times && this.failing.size > 0; times++) {
       const { untilNext } = this.clock;
-      if (untilNext > retries.ms) return;
+      if (untilNext > retries.ms) break;
       this.clock.advance(Math.max(0, untilNext));
       await super.settled();
     }
+    for (const jump of this.#plan && this.#callsOutside ? doubts : []) {
+      if (this.#waits.every((each) => this.clean?.waits.has(each))) return;
+      this.clock.advance(jump);
+      await super.settled();
+    }
+  }
+
+  get #callsOutside(): boolean {
+    return this.injector.trace.writes.some(({ verb }) => verb === "step");
+  }
+
+  /** The controller and reason of each key that is `waiting`, perhaps for a timer. */
+  get #waits(): string[] {
+    const reports = this.operator.state === "running" ? controllersOf(this.operator.manager.inspect()) : [];
+    return reports.flatMap(([controller, { runs, delayed }]) =>
+      [...new Map(runs.map((run) => [run.key, run])).values()].flatMap(({ result, reason }) =>
+        result === "waiting" && (delayed > 0 || !this.#plan) ? `${controller} ${reason}` : [],
+      ),
+    );
   }
 }

@@ -4,6 +4,12 @@ import type { Harness, HarnessOptions } from "../harness/types.ts";
 /** What a user does to an operator, from an empty namespace to the state that is compared. It is run many times. */
 export type Scenario = (harness: Harness) => unknown;
 
+/** How a check reads the cluster. Unlike a scenario's reads, these do not let the operator catch up. */
+export type Observer = Pick<Harness, "client" | "namespace" | "operatorNamespace" | "key" | "get" | "exists" | "list">;
+
+/** Something that must be so. It fails by throwing, or by giving `false`. */
+export type Check = (observer: Observer) => unknown;
+
 /** Options of `explore`. Those of the harness apply to every run, so `before` can reset state outside Kubernetes. */
 export interface ExploreOptions extends Omit<HarnessOptions, "proxy"> {
   /** Tries only this many faults, spread over the sorts of fault. All by default. */
@@ -16,6 +22,16 @@ export interface ExploreOptions extends Omit<HarnessOptions, "proxy"> {
   readonly only?: string | ((fault: string) => boolean);
   /** State outside Kubernetes, as JSON, to compare as well. */
   state?(this: void, harness: Harness): unknown;
+  /** By name, what must hold after every write and `ctx.step`, and at the end. No other begins during a check. */
+  readonly invariants?: Readonly<Record<string, Check>>;
+  /** What must hold once a run has come to rest. */
+  readonly atEnd?: Check;
+  /** False lets a run end in another state than the clean ones, if `atEnd` and the invariants hold. */
+  readonly compare?: boolean;
+  /** Names the variables that stand for the outside world, and that nothing else in the test uses: `() => [cloud]`. */
+  outside?(this: void): unknown;
+  /** Runs once a run's operator has stopped, however the run ended. */
+  after?(this: void, harness: Pick<Harness, "namespace">): unknown;
   /** Differences that do not count, by where a failure shows them, such as `Site blog: status.attempts`. */
   readonly ignore?: readonly (string | RegExp)[];
   /** Called before the first fault and after each. By default a line goes to standard error every few seconds. */

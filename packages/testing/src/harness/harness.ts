@@ -300,6 +300,11 @@ export class TestHarness extends ObjectHelpers implements Harness {
     return new Error(message + describeOperator(inspections, this.logs), cause === undefined ? {} : { cause });
   }
 
+  /** Loads the operator for one start. */
+  protected load(operator: Operator<unknown>, options: HarnessOptions): Promise<Manager> {
+    return loadForTest(operator, options, this.#loadContext);
+  }
+
   /** Called for each write of the test or the operator. */
   protected wrote(report: WriteReport): void {
     this.created.record(report);
@@ -327,7 +332,7 @@ export class TestHarness extends ObjectHelpers implements Harness {
     const replica = new LocalReplica({
       load: async (launch) => {
         if (this.#stopped) throw new Error("The harness has stopped");
-        const manager = await loadForTest(this.#environment.operator, { ...options, ...launch }, this.#loadContext);
+        const manager = await this.load(this.#environment.operator, { ...options, ...launch });
         await this.#installation!.syncWith(manager.describe());
         manager.onWrite((report) => this.#record(manager, report));
         return manager;

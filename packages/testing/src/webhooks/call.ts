@@ -8,8 +8,8 @@ import type { Client } from "@keelson/client";
 import type { Runnable } from "@keelson/manager";
 import { admit, handlersOf } from "@keelson/webhook";
 import type { AdmissionRequest, HandlerDeps, Webhook, Operation, PatchOperation, UserInfo } from "@keelson/webhook";
-import { withJsonPatch } from "../util/patches.ts";
 import { convert, withDefaults } from "@keelson/webhook/conversion";
+import { withJsonPatch } from "../util/patches.ts";
 
 /** One request for `callWebhook`. */
 export interface WebhookCall<K extends Kind> {

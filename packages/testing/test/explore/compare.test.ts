@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
 import type { KubeObject } from "@keelson/api";
 import { Baseline } from "../../src/explore/compare.ts";
-import type { EndState } from "../../src/explore/compare.ts";
+import type { EndState } from "../../src/explore/state.ts";
 
 function object(kind: string, name: string, fields: object = {}, metadata: object = {}): KubeObject {
   const stamps = { uid: randomUUID(), resourceVersion: randomUUID(), creationTimestamp: new Date().toISOString() };

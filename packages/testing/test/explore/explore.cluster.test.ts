@@ -107,4 +107,6 @@ test("wrong options are refused before anything runs", async () => {
   await expect(explore(notes, writeNote, { only: "crash" })).rejects.toThrow("names no fault");
   await expect(explore(notes, writeNote, { sample: -1 })).rejects.toThrow("sample");
   await expect(explore(notes, undefined as never)).rejects.toThrow("needs a scenario");
+  await expect(explore(notes, writeNote, { compare: false })).rejects.toThrow("give `atEnd` or `invariants`");
+  await expect(explore(notes, writeNote, { invariants: (() => true) as never })).rejects.toThrow("functions by name");
 });

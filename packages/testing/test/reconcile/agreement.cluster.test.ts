@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import type { KubeObject } from "@keelson/api";
 import { ConfigMap, Secret } from "@keelson/api/kinds";
 import { defineOperator } from "@keelson/manager";
-import { times, uids } from "../../src/explore/compare.ts";
+import { times, uids } from "../../src/explore/state.ts";
 import { callReconcile, startOperator } from "../../src/index.ts";
 import type { ReconcileCall, Reconciled, Write } from "../../src/index.ts";
 import { licence, misreadsToken, Shop, shops } from "./shop.ts";

@@ -1,0 +1,100 @@
+// Puts one object or variable back as it was.
+import { types } from "node:util";
+import { hasClass, isObject, ownValues } from "./graph.ts";
+import type { Accessor, Code, Heap } from "./heap.ts";
+import type { Mentions } from "./mentions.ts";
+
+/** Undoes every change since it was made, and says whether there was one. */
+export type Undo = () => boolean;
+
+type Accessors = readonly (readonly Record<string, Accessor>[])[];
+
+/** For the properties of an object of the user's, and the contents of a Map or Set. */
+export function snapshotOf(object: object): Undo {
+  const properties = (): Map<PropertyKey, PropertyDescriptor> =>
+    new Map(Reflect.ownKeys(object).map((key) => [key, Object.getOwnPropertyDescriptor(object, key)!]));
+  const contents = (): unknown[][] => (types.isMap(object) || types.isSet(object) ? [...object.entries()] : []);
+  const [saved, entries] = [properties(), contents()];
+  return () => {
+    const now = properties();
+    const added = [...now.keys()].filter((key) => !saved.has(key));
+    const altered = [...saved].filter(([key, { value }]) => !now.has(key) || !Object.is(now.get(key)!.value, value));
+    for (const key of added) Reflect.deleteProperty(object, key);
+    for (const [key, descriptor] of altered) Reflect.defineProperty(object, key, descriptor);
+    const [was, is] = [entries.flat(), contents().flat()];
+    const refilled = was.length !== is.length || was.some((each, at) => !Object.is(each, is[at]));
+    if (refilled && (types.isMap(object) || types.isSet(object))) {
+      object.clear();
+      for (const [key, value] of entries) void ("add" in object ? object.add(key) : object.set(key, value));
+    }
+    return refilled || added.length + altered.length > 0;
+  };
+}
+
+/** For a library's cache, such as an LRU, if it is empty: that is the one state to which it can safely be put back. */
+export function snapshotOfCache(object: object): Undo | undefined {
+  const cache = object as { readonly size?: unknown; clear(): void };
+  if (types.isProxy(object) || !("clear" in object && "size" in object) || cache.size !== 0) return undefined;
+  return () => {
+    if (cache.size === 0) return false;
+    cache.clear();
+    return true;
+  };
+}
+
+/** For a variable that `code` assigns to. */
+export function snapshotOfVariable(heap: Heap, code: Code, name: string, mentions: (code: Code) => Mentions): Undo {
+  const read = (): unknown =>
+    heap.closureOf(code).scopes.find(({ variables }) => Object.hasOwn(variables, name))?.variables[name];
+  return undoThrough(accessorsOf(heap, code, mentions), name, read);
+}
+
+/** For the private fields that an object's methods assign to. */
+export function snapshotOfFields(heap: Heap, object: object, mentions: (code: Code) => Mentions): Undo[] {
+  if (!hasClass(object)) return [];
+  const classes: Code[] = typeof object === "function" ? [object] : [];
+  for (let next: unknown = object; isObject((next = Object.getPrototypeOf(next))) && next !== Object.prototype;) {
+    const [constructor] = ownValues(next, ["constructor"]);
+    if (typeof constructor === "function") classes.push(constructor);
+  }
+  return [...heap.privateFieldsOf(object).keys()].flatMap((name) => {
+    const owner = classes.find((each) => mentions(each).assigns.has(name));
+    const read = (): unknown => heap.privateFieldsOf(object).get(name);
+    return owner ? [undoThrough(accessorsOf(heap, owner, mentions), name, read, object)] : [];
+  });
+}
+
+/** A class's text holds its private methods too, which run only once a public one has been called. */
+function accessorsOf(heap: Heap, code: Code, mentions: (code: Code) => Mentions): Accessors {
+  const names = [...mentions(code).assigns];
+  if (!isClass(code))
+    return [
+      heap.accessorsFrom(
+        code,
+        names.filter((name) => !name.startsWith("#")),
+      ),
+    ];
+  const members = [...ownValues(code), ...ownValues(code.prototype as object)];
+  return members.flatMap((each) => (typeof each === "function" ? [heap.accessorsFrom(each, names)] : []));
+}
+
+/** Whether this is a class, whose text covers that of its methods. */
+export function isClass(code: Code): boolean {
+  return /^class\b/.test(Function.prototype.toString.call(code));
+}
+
+/** An accessor may come from another closure of the same code, which shows in that it has no effect on `read`. */
+function undoThrough(accessors: Accessors, name: string, read: () => unknown, self?: object): Undo {
+  const saved = read();
+  return () => {
+    if (Object.is(read(), saved)) return false;
+    return accessors.flat().some(({ [name]: accessor }) => {
+      if (!accessor) return false;
+      const before = accessor.get(self);
+      accessor.set(saved, self);
+      if (Object.is(read(), saved)) return true;
+      accessor.set(before, self);
+      return false;
+    });
+  };
+}
