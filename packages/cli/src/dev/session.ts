@@ -62,6 +62,7 @@ export class Session {
         });
       }
     } finally {
+      if (!this.#cluster.kubeconfig) await this.#installation.endConversions();
       await this.#stop();
       if (!this.#cluster.kubeconfig) {
         await this.#installation.removeAllBut([]);
@@ -87,7 +88,8 @@ export class Session {
 
     await this.#stop();
     const stop = new AbortController();
-    const signal = AbortSignal.any([stop.signal, this.#signal]);
+    // Not the session's signal, since the operator is needed until its conversions have ended.
+    const { signal } = stop;
     const main = join(directory, "src", "main.ts");
     const command = [...nodeFlags(), main, ...args, `--kubeconfig=${kubeconfig}`, `--namespace=${namespace}`];
     // A second connection that the operator makes by default must not reach the user's usual cluster either.
