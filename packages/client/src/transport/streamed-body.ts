@@ -34,7 +34,8 @@ export class StreamedBody implements ResponseStream {
   }
 
   data(chunk: Buffer): void {
-    if (!this.#body.push(chunk)) this.#attempt.pause();
+    // On HTTP/1.1 each resume brings an empty chunk. Pausing for those would keep the thread from ever reading again.
+    if (chunk.length > 0 && !this.#body.push(chunk)) this.#attempt.pause();
   }
 
   close(error: Error | undefined): void {
