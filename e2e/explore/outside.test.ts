@@ -1,3 +1,6 @@
+import { execFile } from "node:child_process";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
 import { explore, ExplorationError } from "keelson/testing";
 import { describe, expect, test } from "vitest";
 import { rounds } from "../../packages/controlplane/test/support.ts";
@@ -49,6 +52,15 @@ describe("explore", { concurrent: true, timeout: rounds(300_000, 1_800_000) }, (
       expect(passed).toContain(fault ?? "restore at the end");
     },
   );
+
+  test.runIf(long)("finds what only a variable of the test's own file holds, under node:test", async () => {
+    const file = fileURLToPath(new URL("../fixtures/flawed/under-node-test.ts", import.meta.url));
+    await expect(promisify(execFile)(process.execPath, ["--test", file])).rejects.toMatchObject({
+      stdout: expect.stringMatching(
+        /each restart changes something[^]*lost what it had in: made \(under-node-test.ts\)/,
+      ),
+    });
+  });
 
   test("passes a correct allocator whose objects swap ports, once the test says what must hold", async () => {
     const { right, scenario, options } = pairs.portCounter;

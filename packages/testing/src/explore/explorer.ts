@@ -116,10 +116,14 @@ export class Explorer {
     // The scenario may not have got as far as what holds at its end.
     const atEnd = fault.target === undefined || (await this.#unmet(run, true)).length === 0;
     const context = { run, before, baseline: this.#baseline, read: () => this.#read(run) };
-    const differ = await injectDataFault(fault, context).catch((cause: unknown) => {
+    const losses = await injectDataFault(fault, context).catch((cause: unknown) => {
       throw fail(`the operator does not recover: ${messageOf(cause)}`, { cause }, forgottenIn(run));
     });
-    if (!differ) return false;
+    if (!losses) return false;
+    const differ: Differ = (state) => {
+      const lost = losses(state);
+      return lost.length > 0 ? lost : this.#baseline.brokenLinks(before, state);
+    };
     const diagnosis = diagnosisOf(run);
     const found = lasting(await this.#awaitConvergence(run, differ, atEnd), differ);
     if (found.length > 0) {

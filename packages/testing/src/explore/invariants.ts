@@ -15,9 +15,6 @@ export interface Violation {
 /** Ends a turn. With `what` it changed something, and the invariants are checked. It never rejects. */
 export type EndTurn = (what?: string) => Promise<void>;
 
-/** A turn that takes longer may be waiting for the next, as a step that writes does. Both are then checked together. */
-const patience = 1000;
-
 /** How a check failed, if it did. One that takes longer than `ms` has. */
 export async function failureOf(check: Check, observer: Observer, ms: number): Promise<{ cause: unknown } | undefined> {
   const late = AbortSignal.timeout(ms);
@@ -36,6 +33,7 @@ export class Invariants {
   readonly #checks: readonly (readonly [name: string, Check])[];
   readonly #observer: Observer;
   readonly #timeout: number;
+  readonly #patience: number;
   readonly #changed = new Notifier();
   /** Those that a data fault has broken, and that have not held since. */
   #excused = new Set<string>();
@@ -45,7 +43,12 @@ export class Invariants {
   #checking = false;
   #unchecked: string[] = [];
 
-  constructor(checks: Readonly<Record<string, Check>>, observer: Observer, timeout: number) {
+  /**
+   * A turn that takes longer than `patience` may be waiting for the next, as a step that writes does. That then begins,
+   * and both are checked together.
+   */
+  constructor(checks: Readonly<Record<string, Check>>, observer: Observer, timeout: number, patience = 1000) {
+    this.#patience = patience;
     this.#checks = Object.entries(checks);
     this.#observer = observer;
     this.#timeout = timeout;
@@ -69,7 +72,7 @@ export class Invariants {
   /** For the time in which a data fault takes the cluster apart. Resolves once no check is under way. */
   async pause(): Promise<void> {
     await this.#changed
-      .until(() => this.#turns === 0 && !this.#checking, AbortSignal.timeout(patience))
+      .until(() => this.#turns === 0 && !this.#checking, AbortSignal.timeout(this.#patience))
       .catch(() => {});
     this.#paused = true;
     await this.#changed.until(() => !this.#checking);
@@ -99,7 +102,7 @@ export class Invariants {
 
   #take(): Promise<unknown> {
     return (this.#queue = this.#queue.then(async () => {
-      await this.#changed.until(() => this.#turns === 0, AbortSignal.timeout(patience)).catch(() => {});
+      await this.#changed.until(() => this.#turns === 0, AbortSignal.timeout(this.#patience)).catch(() => {});
       await this.#changed.until(() => !this.#checking);
       this.#turns++;
     }));

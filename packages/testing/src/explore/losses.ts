@@ -59,7 +59,6 @@ export function losses(expectation: Expectation, state: EndState, baseline: Base
   const drift = baseline.drift(before, after, plain);
   const changed = drift.filter((each) => counts(each) && !deleted.some(({ place }) => plain(place) === each.place));
   const found = [...deleted, ...changed, ...abandoned(before, after, baseline)];
-  if (found.length === 0) found.push(...baseline.brokenLinks(expectation.before, state));
   // A Deployment that has yet to roll out again may explain the rest.
   return found.length === 0 ? [] : [...found, ...drift.filter(({ place }) => ofDeployment.test(place))];
 }

@@ -84,6 +84,23 @@ test("a child's status can be given, and time can pass", async () => {
   expect(await ready.metrics()).toContain("runs_total 3");
 });
 
+test("runs a managed resource through a failed create, to its deletion", async () => {
+  const disks = new Map<string, string>();
+  const managed = plain.manage({ name: "disk" }, () => ({
+    find: ({ tag }) => [...disks.keys()].filter((id) => disks.get(id) === tag),
+    observe: ({ id }) => disks.get(id),
+    create: ({ tag }) => (disks.set("d-1", tag), "d-1"),
+    delete: ({ id }) => void disks.delete(id),
+  }));
+  const steps = { "create disk": () => Promise.reject(new Error("no answer")) };
+  let after = await callReconcile(managed, { kind: ConfigMap, object: {}, steps });
+  expect([after.outcome, disks.size]).toEqual(["failed", 0]);
+  after = await callReconcile(managed, { kind: ConfigMap, after, advance: "5m" });
+  expect([after.outcome, disks.size]).toEqual(["done", 1]);
+  after = await callReconcile(managed, { kind: ConfigMap, after, advance: "5m", deleting: true });
+  expect([after.object, disks.size]).toEqual([undefined, 0]);
+});
+
 test("the declarations are enforced", async () => {
   const scoped = plain.reads(Secret, { names: ["a"] }).writes(Secret, ["create"], { namespace: "audit" });
   const cases: [Parameters<typeof scoped.reconcile>[0], string][] = [
