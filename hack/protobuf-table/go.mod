@@ -1,0 +1,3 @@
+module keelson.dev/protobuf-table
+
+go 1.24
