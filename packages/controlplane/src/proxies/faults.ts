@@ -1,4 +1,5 @@
 import { STATUS_CODES } from "node:http";
+import type { Framing } from "./framing.ts";
 
 /** What a fault proxy does to a request. */
 export type Fault =
@@ -51,8 +52,7 @@ export function statusOf({ code, reason, message, retryAfter }: Omit<Fault & { t
 }
 
 /** What a watch sends last when it is broken in this way. */
-export function finalBytes(fault: Exclude<WatchFault, "cut">): string {
-  if (fault === "end") return "";
-  if (fault === "tear") return '{"type":"MODIFIED","object":{"metadata":{"name":"tor';
-  return `${JSON.stringify({ type: "ERROR", object: statusOf({ code: 410, message: "too old resource version" }) })}\n`;
+export function finalBytes(fault: Exclude<WatchFault, "cut">, framing: Framing): Buffer {
+  if (fault !== "expire") return Buffer.from(fault === "tear" ? framing.torn : "");
+  return framing.error({ message: "too old resource version", reason: "Expired", code: 410 });
 }

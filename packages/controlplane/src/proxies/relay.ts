@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
 import { request, type Agent } from "node:https";
 import { finalBytes, statusOf, type Fault, type WatchFault } from "./faults.ts";
+import { framingOf, type Framing } from "./framing.ts";
 import type { ProxiedRequest } from "./requests.ts";
 
 /** A record that its relay fills in. */
@@ -25,7 +26,6 @@ export interface Upstream {
   readonly body: Buffer;
 }
 
-const NEWLINE = 10;
 const HOP_BY_HOP = new Set(["connection", "host", "keep-alive", "te", "transfer-encoding", "upgrade"]);
 
 /** One request's way through a fault proxy. */
@@ -93,24 +93,28 @@ export class Relay {
   break(fault: WatchFault): void {
     this.#finish();
     if (fault === "cut") this.#options.cut();
-    else this.#options.response.end(finalBytes(fault));
+    else this.#options.response.end(finalBytes(fault, this.#framing));
   }
 
   /** Passes on a watch's whole events, unless they are being held back. */
   flush(): void {
     if (!this.watching || this.#options.held()) return;
     const bytes = Buffer.concat(this.#backlog);
-    const whole = bytes.lastIndexOf(NEWLINE) + 1;
+    let whole = 0;
+    for (let end; (end = this.#framing.endOf(bytes, whole));) whole = end;
     this.#backlog = [bytes.subarray(whole)];
     if (whole > 0) this.#options.response.write(bytes.subarray(0, whole));
     this.#ending?.();
     this.#ending = undefined;
   }
 
+  get #framing(): Framing {
+    return framingOf(this.#reply?.headers["content-type"]);
+  }
+
   #stream(reply: IncomingMessage): void {
     const { response } = this.#options;
-    // Only JSON is framed by lines.
-    if (!reply.headers["content-type"]?.includes("json")) return void reply.pipe(response);
+    if (!/json|protobuf/.test(reply.headers["content-type"] ?? "")) return void reply.pipe(response);
     reply.on("data", (chunk: Buffer) => {
       this.#backlog.push(chunk);
       this.flush();
@@ -125,12 +129,10 @@ export class Relay {
   }
 
   #tear(chunk: Buffer): void {
-    const line = chunk.indexOf(NEWLINE);
+    const first = (this.record.watch && this.#framing.endOf(chunk, 0)) || chunk.length;
     this.#finish();
     // The pause lets the half arrive before the reset, which would discard it.
-    this.#options.response.write(chunk.subarray(0, (line > 0 ? line : chunk.length) >> 1), () =>
-      setTimeout(this.#options.cut, 50),
-    );
+    this.#options.response.write(chunk.subarray(0, first >> 1), () => setTimeout(this.#options.cut, 50));
   }
 
   #head(status: number, headers: IncomingHttpHeaders): void {
