@@ -34,7 +34,8 @@ export async function setUp({ plane: given, user, connection, ...options }: Sett
   });
   const set = (name: string, data?: Record<string, string>, labels?: Record<string, string>) =>
     other.apply(ConfigMap, map(name, data, labels));
-  const reads = () => proxy.requests.filter(({ method, watch }) => method === "GET" && !watch);
+  const reads = () =>
+    proxy.requests.filter(({ method, watch, path }) => method === "GET" && !watch && path !== "/version");
   const watching = (count = 1) => until(() => proxy.watches.filter(({ status }) => status === 200).length === count);
   const { signal } = new AbortController();
   return { plane, namespace, proxy, client, other, cache, logged, key, map, set, reads, watching, signal };

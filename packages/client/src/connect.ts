@@ -8,6 +8,7 @@ import { isLoopback, proxyFor } from "./config/proxy.ts";
 import { ApiClient, type SharedState } from "./rest/client.ts";
 import { Discovery } from "./rest/discovery.ts";
 import type { CallObserver } from "./transport/call-observer.ts";
+import { Encodings } from "./rest/encodings.ts";
 import { Dialer } from "./transport/dialer.ts";
 import { impersonationHeaders } from "./transport/headers.ts";
 import { Transport, type RateLimit, type ResponseInfo } from "./transport/transport.ts";
@@ -108,6 +109,7 @@ export async function connect(options: ConnectOptions = {}): Promise<Connection>
     transport,
     gzip,
     discovery: new Discovery(clock),
+    encodings: new Encodings(clock, log),
     writeListeners: new Listeners(onListenerError),
   };
   const client: Client = new ApiClient(shared, {

@@ -5,7 +5,7 @@
 // below it.
 //
 //   connect.ts   Puts the parts together
-//   rest/        The verbs: paths, pages, watches, writes, discovery
+//   rest/        The verbs: paths, pages, watches, writes, discovery, and when to ask for protobuf
 //   transport/   HTTP: deadlines, retries, connections and tunnels. `undici.ts` has all that relies on undici's internals
 //   config/      Where the server is and how to sign in: kubeconfigs, plugins, OIDC, the choice of a proxy
 //   files/       Bytes to text, YAML to values, and manifests to objects

@@ -42,18 +42,22 @@ export interface ListOptions extends CollectionOptions, GetOptions {
   /** Objects in each request. */
   readonly pageSize?: number;
   /**
-   * Saves time and memory: pages come a few objects at a time, and `managedFields` may be empty for objects that nobody
+   * Saves time and memory: pages come a few objects at a time, and `managedFields` may be empty or absent where nobody
    * has applied. A custom kind's first pages may have an empty `resourceVersion`, since the server sends it last.
    */
   readonly lean?: boolean;
   /** With `lean`, for a caller that looks at no long string: those of over a thousand bytes may lose parts. */
   readonly abridged?: boolean;
+  /** For a caller that changes nothing and keeps much: objects may be deeply frozen, and share their equal parts. */
+  readonly frozen?: boolean;
 }
 
 /** Options of `watch`. */
 export interface WatchOptions extends CollectionOptions, GetOptions {
   /** Changes after this version are sent. */
   readonly resourceVersion: string;
+  /** Saves time: `managedFields` may be absent where nobody has applied. */
+  readonly lean?: boolean;
   /** For a caller that drops most objects: a large one's long strings may lose parts, and its event then has `whole`. */
   readonly abridged?: boolean;
 }

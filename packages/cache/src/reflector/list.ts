@@ -44,7 +44,7 @@ export function pagesOf(
   const labelSelector = joinSelectors([scope.labelSelector, { matchExpressions }]);
   const options = listOptionsOf({ ...scope, namespace: scope.namespace ?? namespace, labelSelector });
   const metadataOnly = abridged || scope.metadataOnly;
-  return client.pages(scope.kind, { ...options, metadataOnly, abridged, lean: true, pageSize, signal });
+  return client.pages(scope.kind, { ...options, metadataOnly, abridged, lean: true, frozen: true, pageSize, signal });
 }
 
 /** Every object, whole. Throws `WastefulListError` once the store has left out too many of them. */

@@ -177,7 +177,7 @@ export class Reflector {
     const { health } = this;
     if (mayBeRestored && (await this.#isServerBehind(signal))) return;
     const options = { ...listOptionsOf(scope), metadataOnly: scope.metadataOnly, abridged: !retention.wantsAll };
-    const events = await client.watch(scope.kind, { ...options, resourceVersion: store.version!, signal });
+    const events = await client.watch(scope.kind, { ...options, lean: true, resourceVersion: store.version!, signal });
     const watch: Watching = { name: "watching", openedAt: (health.lastContact = clock.monotonic()), hasEvents: false };
     if (this.#is("connecting")) this.#state = watch;
     health.onWatchOpened();

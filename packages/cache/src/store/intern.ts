@@ -1,4 +1,4 @@
-import { isFields } from "@keelson/api";
+import { copy, deepEqual, isFields } from "@keelson/api";
 import type { Clock, Fields, KubeObject } from "@keelson/api";
 import { appliedFields, attachAppliedFields } from "./applied-fields.ts";
 
@@ -47,7 +47,7 @@ export class Interner {
 
   /**
    * Takes over a JSON object that nothing else refers to, and likewise its applied fields. If it equals `previous`, the
-   * result holds that object.
+   * result holds that object. Parts that are frozen may be referred to, and are taken to be shared already.
    */
   intern(object: KubeObject, previous?: InternedObject, applied?: object): InternedObject {
     const slots = this.#parts.length;
@@ -92,6 +92,11 @@ export class Interner {
     if (typeof value !== "object" || value === null) {
       this.#hash = typeof value === "number" ? value | 0 : value ? -1 : -2;
       return value;
+    }
+    if (Object.isFrozen(value)) {
+      this.#hash = 0;
+      if (previous === undefined) return value;
+      return deepEqual(value, previous) ? previous : this.#walk(copy(value), previous);
     }
     return Array.isArray(value) ? this.#walkArray(value, previous) : this.#walkFields(value as Fields, previous);
   }

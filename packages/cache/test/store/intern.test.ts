@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { systemClock, type KubeObject } from "@keelson/api";
+import { deepFreeze, systemClock, type KubeObject } from "@keelson/api";
 import { Interner, type InternedObject } from "../../src/store/intern.ts";
 
 const fresh = (value: unknown) => JSON.parse(JSON.stringify(value));
@@ -65,4 +65,17 @@ test("equal subtrees are shared across thousands of objects, and forgotten once 
       .flatMap(partsOf)
       .filter((part) => released.has(part)),
   ).toEqual([]);
+});
+
+test("a frozen object is kept as it is, and its next version still shares what has not changed", () => {
+  const interner = new Interner(systemClock);
+  const version = (ready: boolean): any => deepFreeze(fresh({ spec: { ports: [80] }, status: { ready, ips: ["a"] } }));
+  const listed = version(false);
+  const first = interner.intern(listed);
+  expect(first.object).toBe(listed);
+  expect(interner.intern(version(false), first).object).toBe(listed);
+  const changed: any = interner.intern(version(true), first).object;
+  expect(changed).toEqual(version(true));
+  expect([changed.spec === listed.spec, changed.status.ips === listed.status.ips]).toEqual([true, true]);
+  expect(frozen(changed)).toBe(true);
 });

@@ -1,10 +1,10 @@
-// A codec turns bytes into plain values and back. It knows no sockets and no verbs, and nothing outside this folder
+// A codec turns bytes into plain values. It knows no sockets and no verbs, and nothing outside this folder
 // knows how a request or a reply is encoded. To add an encoding, implement `Codec` in a folder beside `json/`, and name
-// it in `negotiate.ts`.
+// it in `negotiate.ts`. Requests are always written as JSON.
 //
 // - Malformed input gives `undefined`, never an error: a parser's error would quote the input, which may be a Secret.
 // - Chunks may end anywhere, also inside a character.
-import type { ApiRequest, ListOptions } from "../types.ts";
+import type { ListOptions } from "../types.ts";
 
 /** The longest watch event, in bytes. The largest object that etcd holds stays well below it, even fully escaped. */
 export const maxEventSize = 32 * 2 ** 20;
@@ -14,15 +14,13 @@ export interface Codec {
   /** For messages. */
   readonly name: string;
   readonly mediaType: string;
-  /** Throws a `TypeError` for a value that would not arrive as it is. */
-  encode(value: unknown, request: ApiRequest): Buffer;
   decode(bytes: Buffer): unknown;
   decodeList(options: DecodeOptions): ListDecoder;
   decodeEvents(options: DecodeOptions): EventDecoder;
 }
 
 /** What a decoder may leave out. */
-export type DecodeOptions = Pick<ListOptions, "lean" | "abridged">;
+export type DecodeOptions = Pick<ListOptions, "lean" | "abridged" | "frozen">;
 
 /** A request's body, with its `Content-Type`. */
 export interface EncodedBody {
@@ -45,6 +43,8 @@ export interface ListSlice {
 
 /** Decodes one list in slices, so that no step is long, and what the caller does not keep is soon collected. */
 export interface ListDecoder {
+  /** Whether it is known already that `finish` will give nothing. */
+  readonly malformed: boolean;
   /** Gives the slices that `chunk` completes. It keeps no reference to the chunk. */
   push(chunk: Buffer): Iterable<ListSlice>;
   /** The last slice, or `undefined` if the bytes were not a whole list. */
@@ -55,6 +55,8 @@ export interface ListDecoder {
 export interface DecodedEvent {
   readonly value: unknown;
   readonly whole?: () => unknown;
+  /** There is no value because the stream ended inside the event. */
+  readonly torn?: true;
 }
 
 /** A queue of one watch's events, each of which is decoded when it is taken. */

@@ -3,8 +3,9 @@ import type { ApiRequest } from "../types.ts";
 import type { Codec, EncodedBody } from "./codec.ts";
 import { json } from "./json/codec.ts";
 import { encode } from "./json/encode.ts";
+import { protobuf } from "./protobuf/codec.ts";
 
-const codecs: readonly Codec[] = [json];
+const codecs: readonly Codec[] = [json, protobuf];
 
 /** `Accept` headers, by what is asked for. An aggregated API may answer one for metadata with whole objects. */
 export const accept = {
@@ -16,6 +17,11 @@ export const accept = {
   /** A subresource, which may be text. */
   anything: "application/json, */*",
 } as const;
+
+/** An `Accept` header that asks for what `types` asks for first, in `codec`'s encoding if the server has that. */
+export function preferring(codec: Codec | undefined, types: string): string {
+  return codec ? `${types.split(",", 1)[0]!.replace(json.mediaType, codec.mediaType)},${types}` : types;
+}
 
 /** The ways to patch an object. */
 export type PatchType = "merge" | "json" | "strategic" | "apply";
@@ -39,7 +45,7 @@ export function codecOfReply(contentType: string | string[] | undefined): Codec 
 
 /** The body of a create, an update or a delete. */
 export function encodeObject(value: unknown, request: ApiRequest): EncodedBody {
-  return { type: json.mediaType, bytes: json.encode(value, request) };
+  return { type: json.mediaType, bytes: encode(value, request) };
 }
 
 /** The body of a patch, whose type fixes its encoding. */

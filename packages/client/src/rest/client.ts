@@ -11,27 +11,40 @@ import {
   type ObjectKey,
   type Verb,
 } from "@keelson/api";
-import { accept, codecNamed, encodeObject, encodePatch } from "../codec/negotiate.ts";
-import { describeRequest, isApiError, unreadable } from "../errors/errors.ts";
+import { accept, codecNamed, encodeObject, encodePatch, preferring } from "../codec/negotiate.ts";
+import { ConnectionError, describeRequest, isApiError, unreadable } from "../errors/errors.ts";
 import { impersonationHeaders } from "../transport/headers.ts";
 import { StreamedBody } from "../transport/streamed-body.ts";
 import type { HttpRequest, Reply, ClientSettings, Transport } from "../transport/transport.ts";
 import type * as T from "../types.ts";
 import type { Discovery } from "./discovery.ts";
+import { codecFor, type Encodings, type Offer } from "./encodings.ts";
 import { asObject } from "./objects.ts";
 import { fetchSchema } from "./openapi.ts";
-import { bufferedPage, pagesOf } from "./pager.ts";
-import { collectionPath, objectPath, segment, selectedName, selectionPath, withQuery } from "./paths.ts";
+import { bufferedPage, pagesOf, type PageBody } from "./pager.ts";
+import {
+  collectionPath,
+  objectPath,
+  segment,
+  selectedName,
+  selectionPath,
+  withQuery,
+  type QueryParams,
+} from "./paths.ts";
 import { Watch } from "./watch.ts";
 import { deleteRequest, outcomeOf, patchRequest, subresourceBody, withTypeMeta, type WriteRequest } from "./writes.ts";
 
 /** These pass a request on to something that knows nothing of dry runs. */
 const passThrough = new Set(["proxy", "exec", "attach", "portforward"]);
 
+/** The reply of `/version` has a few hundred bytes. */
+const maxVersionSize = 2 ** 16;
+
 /** What all clients of one connection share. */
 export interface SharedState {
   readonly transport: Transport;
   readonly discovery: Discovery;
+  readonly encodings: Encodings;
   readonly gzip: boolean;
   readonly writeListeners: Listeners<[T.WriteReport]>;
 }
@@ -104,17 +117,33 @@ export class ApiClient implements T.Client {
   }
 
   async watch(kind: Kind, options: T.WatchOptions): Promise<AsyncIterable<T.WatchEvent<KubeObject>>> {
-    const { resourceVersion, metadataOnly } = options;
     const request = this.#selection("watch", kind, options);
+    // These begin with the existing objects in no order, so they could not go on in JSON from an event's version.
+    if (!options.resourceVersion || options.resourceVersion === "0") return this.#watch(request, options, undefined);
+    const { offer, timeout } = await this.#offer(request, options);
+    return this.#watch(request, timeout === undefined ? options : { ...options, timeout }, offer);
+  }
+
+  async #watch(request: T.ApiRequest, options: T.WatchOptions, offer: Offer | undefined): Promise<Watch> {
+    const { resourceVersion, metadataOnly } = options;
+    const { transport, encodings } = this.#shared;
     const path = withQuery(selectionPath(request, options), {
       watch: true,
       allowWatchBookmarks: true,
       resourceVersion,
     });
-    const types = metadataOnly ? accept.metadata : accept.object;
-    const stream = new Watch(this.#shared.transport, request, options);
-    await this.#send({ request, method: "GET", path, accept: types, stream }, options);
-    return stream;
+    const types = preferring(offer?.codec, metadataOnly ? accept.metadata : accept.object);
+    const reopen = (resourceVersion: string): Promise<Watch> =>
+      this.#watch(request, { ...options, resourceVersion }, undefined);
+    const stream = new Watch(transport, request, options, { offer, reopen, onBroken: () => encodings.forgetVersion() });
+    try {
+      await this.#send({ request, method: "GET", path, accept: types, stream }, options);
+      return stream;
+    } catch (error) {
+      if (!offer || !isApiError(error, "NotAcceptable")) throw error;
+      offer.withdraw();
+      return reopen(resourceVersion);
+    }
   }
 
   async create(kind: Kind, object: KubeInput, options?: T.WriteOptions): Promise<KubeObject> {
@@ -255,12 +284,73 @@ export class ApiClient implements T.Client {
     const types = options.metadataOnly ? accept.metadataList : accept.object;
     const client = signal ? (this.with({ signal }) as ApiClient) : this;
     const { transport, gzip } = this.#shared;
-    yield* pagesOf({ ...options, request, unlimited }, async (query, stop) => {
+    let offer: Offer | undefined;
+    const useJson = (): void => {
+      offer?.withdraw();
+      offer = undefined;
+    };
+    const fetch = async (query: QueryParams, stop: AbortSignal, limit = timeout()): Promise<PageBody> => {
+      const offered = offer;
       const stream = lean ? new StreamedBody(transport, request) : undefined;
-      const http: HttpRequest = { request, method: "GET", path: withQuery(path, query), accept: types, gzip, stream };
-      const reply = await client.#send(http, { signal: stop, timeout: timeout() });
-      return stream ? { codec: reply.codec, chunks: stream.chunks() } : bufferedPage(reply, request);
+      const http = { request, path: withQuery(path, query), accept: preferring(offered?.codec, types), gzip, stream };
+      try {
+        const reply = await client.#send({ ...http, method: "GET" }, { signal: stop, timeout: limit });
+        const page = stream ? { codec: reply.codec, chunks: stream.chunks() } : await bufferedPage(reply, request);
+        return { ...page, codec: codecFor(page.codec, offered), useJson: offered && useJson };
+      } catch (error) {
+        if (!offered || !isApiError(error, "NotAcceptable")) throw error;
+        useJson();
+        return fetch(query, stop);
+      }
+    };
+    let begun = false;
+    yield* pagesOf({ ...options, request, unlimited }, async (query, stop) => {
+      if (begun) return fetch(query, stop);
+      begun = true;
+      const first = await this.#offer(request, { ...options, timeout: timeout() });
+      offer = first.offer;
+      return fetch(query, stop, first.timeout);
     });
+  }
+
+  /** Finds out whether a list or watch may ask for protobuf. Also gives what is then left of its timeout. */
+  async #offer(
+    request: T.ApiRequest,
+    { metadataOnly, signal, timeout }: T.GetOptions,
+  ): Promise<{ offer: Offer | undefined; timeout: number | undefined }> {
+    const { encodings, transport } = this.#shared;
+    const { clock } = transport.settings;
+    const began = clock.monotonic();
+    const limit = timeout === undefined ? undefined : parseDuration(timeout);
+    const offer = await this.#counted(
+      encodings.offer({
+        kind: request.kind,
+        metadataOnly,
+        signals: signal ? [...this.#settings.signals, signal] : this.#settings.signals,
+        patience: (limit ?? transport.settings.timeout) / 2,
+        fetchVersion: () => this.#fetchVersion(request),
+      }),
+    );
+    return { offer, timeout: limit && Math.max(0, limit - Math.floor(clock.monotonic() - began)) };
+  }
+
+  /** It is streamed, and so takes the connection that watches take, to the same replica of the server. */
+  async #fetchVersion(request: T.ApiRequest): Promise<unknown> {
+    const { transport } = this.#shared;
+    const stream = new StreamedBody(transport, request);
+    const http: HttpRequest = { request: undefined, method: "GET", path: "/version", accept: accept.document, stream };
+    try {
+      // Other calls wait for the answer too, so this one's signals do not end it. Nor does it spend the rate limit.
+      const { codec } = await transport.send(http, { ...this.#settings, signals: [], urgent: true }, undefined);
+      let bytes = Buffer.alloc(0);
+      for await (const chunk of stream.chunks()) {
+        if ((bytes = Buffer.concat([bytes, chunk])).length > maxVersionSize) break;
+      }
+      return codec.decode(bytes);
+    } catch (error) {
+      if (isApiError(error) && (error.code === 403 || error.code === 404)) return undefined;
+      throw error;
+    }
   }
 
   /** Reads what the server says about its API. */
@@ -274,6 +364,7 @@ export class ApiClient implements T.Client {
     } catch (error) {
       const { request } = http;
       if (request && isApiError(error, "NotServed")) this.#shared.discovery.forget(request.kind.apiVersion);
+      if (error instanceof ConnectionError) this.#shared.encodings.forgetVersion();
       throw error;
     }
   }

@@ -21,7 +21,7 @@ const shareOfRemainder = 1 / 32;
 const maxPageBytes = 16 * 2 ** 20;
 
 /** How to read the pages of one list. */
-export interface Paging extends Pick<ListOptions, "pageSize" | "metadataOnly" | "lean" | "abridged"> {
+export interface Paging extends Pick<ListOptions, "pageSize" | "metadataOnly" | "lean" | "abridged" | "frozen"> {
   readonly request: ApiRequest;
   /** Ask for everything in one reply, which no compaction can interrupt. */
   readonly unlimited?: boolean;
@@ -33,6 +33,8 @@ export interface PageBody {
   readonly chunks: Iterable<Buffer> | AsyncIterable<Buffer>;
   /** In bytes, if all of it has arrived. */
   readonly size?: number;
+  /** Set if the request did not ask for JSON alone. It makes later requests do so. */
+  readonly useJson?: (() => void) | undefined;
 }
 
 type FetchPage = (query: QueryParams, signal: AbortSignal) => Promise<PageBody>;
@@ -55,9 +57,17 @@ export async function* pagesOf(paging: Paging, fetch: FetchPage): AsyncGenerator
   const pager = new Pager(paging, fetch);
   const pace = new Pace();
   let resourceVersion = "";
+  /** The objects at the start of a repeated page that the caller has had. */
+  let given = 0;
+  const unseen = (items: unknown[]): unknown[] => {
+    const seen = Math.min(given, items.length);
+    given -= seen;
+    return seen === 0 ? items : items.slice(seen);
+  };
   try {
     for (let reply = pager.take(); reply; reply = pager.take()) {
-      const { codec, chunks, size } = await reply;
+      const { codec, chunks, size, useJson } = await reply;
+      const versionBefore = resourceVersion;
       const decoder = codec.decodeList(paging);
       const objects: KubeObject[] = [];
       let [count, bytes] = [0, 0];
@@ -68,16 +78,27 @@ export async function* pagesOf(paging: Paging, fetch: FetchPage): AsyncGenerator
           resourceVersion ||= metadata?.resourceVersion ?? "";
           // The request leaves in the next turn, and the server works on it while this page is decoded.
           if (pager.canPrefetch && pager.request(metadata)) await pace.rest();
-          count += addObjects(objects, items, paging);
+          count += items.length;
+          addObjects(objects, unseen(items), paging);
           if (paging.lean) for (const items of pager.split(objects)) yield { items, resourceVersion };
           if (pace.due) await pace.rest();
         }
+        if (decoder.malformed) break;
       }
       const last = decoder.finish();
+      if (!last?.metadata && useJson) {
+        useJson();
+        given = paging.lean ? count : 0;
+        if (given === 0) resourceVersion = versionBefore;
+        else if (!resourceVersion) throw notAList(paging.request, codec);
+        pager.repeat(resourceVersion);
+        continue;
+      }
       // Taking something else for an empty list would look as if everything had been deleted.
       if (!last?.metadata) throw notAList(paging.request, codec);
       resourceVersion ||= last.metadata.resourceVersion ?? "";
-      pager.recordSize(count + addObjects(objects, last.items, paging), bytes);
+      addObjects(objects, unseen(last.items), paging);
+      pager.recordSize(count + last.items.length, bytes);
       pager.request(last.metadata);
       for (const items of pager.split(objects)) {
         if (!paging.lean && (last.metadata.continue || bytes > 2 ** 18)) await nextTurn();
@@ -96,8 +117,11 @@ class Pager {
   limit: number;
   readonly #paging: Paging;
   readonly #fetch: FetchPage;
-  readonly #stop = new AbortController();
+  #stop = new AbortController();
   #next: Promise<PageBody> | undefined;
+  /** The queries of the last request, and of the page that was taken last. */
+  #asked: QueryParams = {};
+  #taken: QueryParams = {};
   #last = { count: 0, bytes: 0 };
 
   constructor(paging: Paging, fetch: FetchPage) {
@@ -109,7 +133,7 @@ class Pager {
     this.#paging = paging;
     this.#fetch = fetch;
     this.limit = pageSize;
-    this.#next = fetch({ limit: paging.unlimited ? undefined : pageSize }, this.#stop.signal);
+    this.#ask({ limit: paging.unlimited ? undefined : pageSize });
   }
 
   /** Whether the next page may be asked for before this one ends. Its size follows from that of an earlier one. */
@@ -121,7 +145,16 @@ class Pager {
   take(): Promise<PageBody> | undefined {
     const next = this.#next;
     this.#next = undefined;
+    this.#taken = this.#asked;
     return next;
+  }
+
+  /** Asks again for the page that was taken last: from the snapshot at `resourceVersion`, unless that is empty. */
+  repeat(resourceVersion: string): void {
+    this.stop();
+    this.#stop = new AbortController();
+    const pinned = resourceVersion && !this.#taken.continue;
+    this.#ask(pinned ? { ...this.#taken, resourceVersion, resourceVersionMatch: "Exact" } : this.#taken);
   }
 
   /** Notes the size of a page, from which that of the next follows. */
@@ -135,9 +168,7 @@ class Pager {
     // The server does not say how many remain where there is a selector.
     const remaining = Number(metadata.remainingItemCount) || 0;
     this.limit = this.#paging.pageSize ?? nextPageSize(this.#last.count, this.#last.bytes, remaining);
-    this.#next = this.#fetch({ limit: this.limit, continue: metadata.continue }, this.#stop.signal);
-    // Its failure is thrown when its turn comes, if that ever does.
-    this.#next.catch(() => {});
+    this.#ask({ limit: this.limit, continue: metadata.continue });
     return true;
   }
 
@@ -150,6 +181,13 @@ class Pager {
   stop(): void {
     if (this.#next) this.#stop.abort();
   }
+
+  #ask(query: QueryParams): void {
+    this.#asked = query;
+    this.#next = this.#fetch(query, this.#stop.signal);
+    // Its failure is thrown when its turn comes, if that ever does.
+    this.#next.catch(() => {});
+  }
 }
 
 /** How many objects to ask for, after a page of `count` in `bytes` that left `remaining`. */
@@ -159,14 +197,13 @@ export function nextPageSize(count: number, bytes: number, remaining: number): n
   return Math.max(share, Math.min(defaultPageSize, fitting(targetPageBytes)));
 }
 
-/** Appends a list's items to `objects`, and gives their number. */
-function addObjects(objects: KubeObject[], items: unknown[], { request, metadataOnly }: Paging): number {
+/** Appends a list's items to `objects`. */
+function addObjects(objects: KubeObject[], items: unknown[], { request, metadataOnly }: Paging): void {
   for (const item of items) {
     const object = asObject(item, request.kind, metadataOnly);
     if (!object) throw unreadable(request, "an item of the reply is not an object");
     objects.push(object);
   }
-  return items.length;
 }
 
 function notAList(request: ApiRequest, codec: Codec): Error {

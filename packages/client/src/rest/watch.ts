@@ -7,6 +7,7 @@ import type { RequestLifetime, Cancellation } from "../transport/request-lifetim
 import type { Transport } from "../transport/transport.ts";
 import type { HttpConnection } from "../transport/undici.ts";
 import type { ApiRequest, WatchEvent, WatchOptions } from "../types.ts";
+import { codecFor, type Offer } from "./encodings.ts";
 import { asObject } from "./objects.ts";
 import { withQuery } from "./paths.ts";
 
@@ -15,12 +16,26 @@ const highWaterMark = 2 ** 19;
 
 type Result = IteratorResult<WatchEvent<KubeObject>, undefined>;
 
+/** How a watch is encoded, and what it does about that. */
+export interface WatchEncoding {
+  readonly offer: Offer | undefined;
+  /** Opens the same watch in JSON, from this version. */
+  reopen(resourceVersion: string): Promise<Watch>;
+  /** The watch has ended before its time, as it does when the server restarts. */
+  onBroken(): void;
+}
+
 /** The events of one watch request. Each is parsed when it is asked for. */
 export class Watch implements ResponseStream, AsyncIterableIterator<WatchEvent<KubeObject>, undefined> {
   readonly #transport: Transport;
   readonly #request: ApiRequest;
-  readonly #options: Pick<WatchOptions, "metadataOnly" | "abridged">;
-  readonly #waiters: { resolve(result: Result): void; reject(error: unknown): void }[] = [];
+  readonly #options: Pick<WatchOptions, "metadataOnly" | "lean" | "abridged">;
+  readonly #encoding: WatchEncoding;
+  /** The version of the last event that was given. */
+  #resourceVersion: string;
+  /** Gives the events from the first that could not be read in the offered encoding. */
+  #successor: Promise<Watch | undefined> | undefined;
+  readonly #waiters: { resolve: (result: Result) => void; reject: (error: unknown) => void }[] = [];
   #decoder!: EventDecoder;
   #backlog = 0;
   #scope!: RequestLifetime;
@@ -31,10 +46,13 @@ export class Watch implements ResponseStream, AsyncIterableIterator<WatchEvent<K
   /** Thrown once the events before it have been taken. */
   #failure: { readonly error: unknown } | undefined;
 
-  constructor(transport: Transport, request: ApiRequest, { metadataOnly, abridged }: WatchOptions) {
+  constructor(transport: Transport, request: ApiRequest, options: WatchOptions, encoding: WatchEncoding) {
+    const { metadataOnly, lean, abridged, resourceVersion } = options;
     this.#transport = transport;
     this.#request = request;
-    this.#options = { metadataOnly, abridged };
+    this.#options = { metadataOnly, lean, abridged };
+    this.#resourceVersion = resourceVersion;
+    this.#encoding = encoding;
   }
 
   prepare(scope: RequestLifetime, connection: HttpConnection, path: string): string {
@@ -49,19 +67,21 @@ export class Watch implements ResponseStream, AsyncIterableIterator<WatchEvent<K
 
   open(attempt: Attempt): void {
     this.#attempt = attempt;
-    this.#decoder = attempt.codec.decodeEvents(this.#options);
+    this.#decoder = codecFor(attempt.codec, this.#encoding.offer).decodeEvents(this.#options);
     this.#scope.onCancel = (cancellation) => this.#onCancelled(cancellation);
     this.#scope.setDeadline(this.#lifetime);
   }
 
   data(chunk: Buffer): void {
     const fits = this.#decoder.push(chunk);
+    if (!fits && this.#encoding.offer) return this.#goOnInJson();
     if (!fits) return this.#end({ error: unreadable(this.#request, `an event is over ${maxEventSize / 2 ** 20} MiB`) });
     this.#deliver();
     if (this.#decoder.pending && (this.#backlog += chunk.length) > highWaterMark) this.#attempt.pause();
   }
 
   close(error: Error | undefined): void {
+    if (error || this.#scope.remaining > this.#transport.settings.silence / 2 + 1000) this.#encoding.onBroken();
     if (error)
       return this.#end({ error: this.#transport.connectionError({ request: this.#request, inDoubt: true }, error) });
     this.#decoder.end();
@@ -88,6 +108,7 @@ export class Watch implements ResponseStream, AsyncIterableIterator<WatchEvent<K
 
   return(): Promise<Result> {
     this.#abandon(undefined);
+    void this.#successor?.then((watch) => watch?.return());
     return Promise.resolve({ done: true, value: undefined });
   }
 
@@ -97,8 +118,27 @@ export class Watch implements ResponseStream, AsyncIterableIterator<WatchEvent<K
       { request: this.#request, inDoubt: true },
       this.#lifetime,
     );
-    if (cancellation.why !== "deadline") this.#abandon({ error });
-    else this.#end(this.#retiring ? undefined : { error });
+    if (cancellation.why !== "deadline") return this.#abandon({ error });
+    this.#encoding.onBroken();
+    this.#end(this.#retiring ? undefined : { error });
+  }
+
+  #goOnInJson(): void {
+    this.#encoding.offer!.withdraw();
+    this.#successor = this.#encoding.reopen(this.#resourceVersion).catch((error: unknown) => {
+      this.#failure = { error };
+      return undefined;
+    });
+    this.#abandon(undefined);
+  }
+
+  async #nextOfSuccessor(): Promise<Result> {
+    const watch = await this.#successor;
+    if (watch) return watch.next();
+    const failure = this.#failure;
+    this.#failure = undefined;
+    if (failure) throw failure.error;
+    return { done: true, value: undefined };
   }
 
   /** Ends without giving the events that wait. */
@@ -120,9 +160,16 @@ export class Watch implements ResponseStream, AsyncIterableIterator<WatchEvent<K
 
   #deliver(): void {
     while (this.#waiters.length > 0) {
-      if (this.#decoder.pending) {
-        const value = this.#eventOf(this.#decoder.shift());
+      if (this.#successor) {
+        const { resolve, reject } = this.#waiters.shift()!;
+        this.#nextOfSuccessor().then(resolve, reject);
+      } else if (this.#decoder.pending) {
+        const decoded = this.#decoder.shift();
+        if (decoded.value === undefined && !decoded.torn && this.#encoding.offer) return this.#goOnInJson();
+        const value = this.#eventOf(decoded);
         if (value instanceof Error) return this.#abandon({ error: value });
+        this.#resourceVersion =
+          value.type === "BOOKMARK" ? value.resourceVersion : value.object.metadata.resourceVersion;
         this.#waiters.shift()!.resolve({ done: false, value });
       } else if (this.#failure) {
         this.#waiters.shift()!.reject(this.#failure.error);

@@ -121,6 +121,7 @@ async function stub() {
   const calls: { token: unknown; session: unknown }[] = [];
   const object = { metadata: { name: "a", resourceVersion: "2" } };
   const server = createSecureServer({ ...plane.servingCertificate }).on("stream", (stream, headers) => {
+    if (headers[":path"] === "/version") return stream.respond({ ":status": 404 }, { endStream: true });
     streams.push(stream.on("error", () => {}));
     calls.push({ token: headers.authorization, session: stream.session });
     stream.respond({ ":status": 200 });
@@ -165,5 +166,5 @@ test("a watch ends cleanly soon after GOAWAY, with all its events, and the next 
   streams[0]!.session!.goaway(0, streams[0]!.id);
   expect(await Array.fromAsync(events)).toMatchObject([{ type: "ADDED" }]);
   await watch();
-  expect(calls[1]!.session).not.toBe(calls[0]!.session);
+  expect(new Set(calls.map(({ session }) => session)).size).toBe(2);
 });

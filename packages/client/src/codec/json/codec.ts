@@ -1,5 +1,4 @@
 import type { Codec } from "../codec.ts";
-import { encode } from "./encode.ts";
 import { JsonEventDecoder } from "./events.ts";
 import { JsonListDecoder } from "./list.ts";
 import { tryParse } from "./parse.ts";
@@ -8,7 +7,6 @@ import { tryParse } from "./parse.ts";
 export const json: Codec = {
   name: "JSON",
   mediaType: "application/json",
-  encode,
   decode: (bytes) => tryParse(bytes.toString()),
   decodeList: (options) => new JsonListDecoder(options),
   decodeEvents: (options) => new JsonEventDecoder(options),

@@ -43,6 +43,10 @@ export class JsonListDecoder implements ListDecoder {
     this.#sliceSize = sliceSize;
   }
 
+  get malformed(): boolean {
+    return this.#malformed;
+  }
+
   *push(whole: Buffer): Generator<ListSlice, void> {
     const chunk = this.#abridged && this.#start > 0 ? abridge(whole) : whole;
     for (let from = 0; from < chunk.length && !this.#malformed; from += this.#sliceSize) {
