@@ -30,6 +30,9 @@ const mayBeRight = "\nIf that end is right too, give `compare: false`, and say w
 
 type Fail = (what: string, details: { differences?: string[]; cause?: unknown }, more?: string) => Error;
 
+/** Gives the user's checks that do not hold now. */
+type Unmet = () => Promise<Difference[]>;
+
 /** A state, with the user's checks that it does not meet. */
 type Judged = EndState & { readonly unmet: readonly Difference[] };
 
@@ -88,7 +91,7 @@ export class Explorer {
       }
       if (run.inconclusive || !run.injector.fired) return undefined;
       const diagnosis = diagnosisOf(run);
-      const states = await this.#awaitConvergence(run, differ, true);
+      const states = await this.#awaitConvergence(run, differ, () => this.#unmet(run, true));
       if (states.length === 0 && run.failing.size > this.#failing) throw fail(stillFailing(run), {}, diagnosis);
       return { states, diagnosis };
     });
@@ -114,7 +117,9 @@ export class Explorer {
     const before = await this.#stableState(run);
     const failing = run.failing.size;
     // The scenario may not have got as far as what holds at its end.
-    const atEnd = fault.target === undefined || (await this.#unmet(run, true)).length === 0;
+    const withEnd = fault.target === undefined || (await this.#unmet(run, true)).length === 0;
+    // A check may select by label, and nobody puts back the labels of a child that is made once.
+    const unmet: Unmet = async () => (fault.sort === "stripped labels on" ? [] : this.#unmet(run, withEnd));
     const context = { run, before, baseline: this.#baseline, read: () => this.#read(run) };
     const losses = await injectDataFault(fault, context).catch((cause: unknown) => {
       throw fail(`the operator does not recover: ${messageOf(cause)}`, { cause }, forgottenIn(run));
@@ -125,7 +130,7 @@ export class Explorer {
       return lost.length > 0 ? lost : this.#baseline.brokenLinks(before, state);
     };
     const diagnosis = diagnosisOf(run);
-    const found = lasting(await this.#awaitConvergence(run, differ, atEnd), differ);
+    const found = lasting(await this.#awaitConvergence(run, differ, unmet), differ);
     if (found.length > 0) {
       throw fail(`the operator does not keep its data.${listOf(found)}`, { differences: textsOf(found) }, diagnosis);
     }
@@ -254,12 +259,12 @@ export class Explorer {
   }
 
   /** Nothing if the run ends as it should, given time. Else its state before and after that time. */
-  async #awaitConvergence(run: ScenarioRun, differ: Differ, atEnd: boolean): Promise<Judged[]> {
+  async #awaitConvergence(run: ScenarioRun, differ: Differ, unmet: Unmet): Promise<Judged[]> {
     const deadline = performance.now() + maxLag;
     const pending = [...jumps];
     let first: Judged | undefined;
     for (;;) {
-      const state = { ...(await this.#read(run)), unmet: await this.#unmet(run, atEnd) };
+      const state = { ...(await this.#read(run)), unmet: await unmet() };
       const differences = [...state.unmet, ...differ(state)];
       if (differences.length === 0 || run.invariants.violation) return [];
       const behind = lagging(state) || differences.some(({ place }) => /^Deployment .*: status/.test(place));
