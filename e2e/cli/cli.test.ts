@@ -118,6 +118,12 @@ describe("with dev running an operator in a cluster named by flag", () => {
     expect(dev.output().match(/Started calm, with its ConfigMap/g)).toHaveLength(2);
   });
 
+  test("it prints the URL of the live page", async () => {
+    const [, url] = /the live page is at (\S+)/.exec(dev.output())!;
+    const objects = async () => (await fetch(`${url}api/objects`)).text();
+    await expect.poll(objects, { timeout: 20_000 }).toContain("NoBroom");
+  });
+
   test("explain says why an object ran, and lists the operator's parts", async () => {
     const explain = (...args: string[]) => keelson("explain", "--port", String(port), ...args);
     await expect
