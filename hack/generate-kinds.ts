@@ -1,8 +1,11 @@
 // Writes the table of built-in kinds, their nested types, and those types' schemas for use in CRDs.
 // The kinds and schemas come from a real API server, the types from client-node's models.
-// Run it with `hack/run node hack/generate-kinds.ts` after upgrading either.
+// The schemas also get every field that the protobuf table knows, since that covers the newest release.
+// Run it with `hack/run node hack/generate-kinds.ts` after upgrading any of the three.
 import { writeFile } from "node:fs/promises";
 import * as clientNode from "@kubernetes/client-node";
+import { wordsOf } from "../packages/client/src/codec/protobuf/schema.ts";
+import { releases, table as messages } from "../packages/client/src/codec/protobuf/table.generated.ts";
 import { sharedControlPlane, startControlPlane } from "../packages/controlplane/src/index.ts";
 import type { SharedControlPlane } from "../packages/controlplane/src/index.ts";
 
@@ -199,6 +202,21 @@ function compact(schema: Schema, fallback?: unknown): Schema {
   };
 }
 
+/** The names of a type's fields in any release that the protobuf table covers. */
+function fieldsInAnyRelease(id: string): string[] {
+  const [group, version, type = ""] = id.split(".").slice(-3);
+  const isHome = (each: string): boolean => each.split(/[./]/)[0] === group && each.endsWith(`/${version}`);
+  const namesOf = (apiVersion: string, message: string, minor: number): string[] =>
+    wordsOf(apiVersion, message, minor).flatMap((word) => {
+      const [, name, home = apiVersion, inner] = /^\d+:([^:?!]*)[?!]?:(?:\W\W)?(?:(.+)\.)?(\w+)$/.exec(word) ?? [];
+      return inner === undefined ? [] : name || namesOf(home, inner, minor);
+    });
+  const apiVersion = group === "core" ? "v1" : (Object.keys(messages).find(isHome) ?? "");
+  const names: string[] = [];
+  for (let minor = releases.newest; minor >= releases.oldest; minor--) names.push(...namesOf(apiVersion, type, minor));
+  return names;
+}
+
 /** The schemas of the types of workloads and their neighbours, which are what custom resources embed. */
 function embeddable(): Map<string, Schema> {
   const groups = /\.(core\.v1|meta\.v1|apps\.v1|batch\.v1|networking\.v1|rbac\.v1|policy\.v1|autoscaling\.v2)\.\w+$/;
@@ -210,8 +228,12 @@ function embeddable(): Map<string, Schema> {
   for (const [id, schema] of [...schemas].sort(([a], [b]) => (a < b ? -1 : 1))) {
     const model = modelOf(id);
     if (!model || !groups.test(id) || !schema.properties) continue;
-    // A field that the types know and this server does not is kept unchecked, so that pruning cannot lose it.
-    const fields = models[model]!.attributeTypeMap!.map(({ baseName: name }) => {
+    const names = new Set([
+      ...models[model]!.attributeTypeMap!.map(({ baseName }) => baseName),
+      ...fieldsInAnyRelease(id),
+    ]);
+    // A field that another release has and this server lacks is kept unchecked, so that pruning cannot lose it.
+    const fields = [...names].map((name) => {
       const field = schema.properties![name];
       if (!field) return [name, { "x-kubernetes-preserve-unknown-fields": true }];
       // The key of a list's items must be required or have a default.
