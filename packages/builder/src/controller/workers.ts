@@ -65,7 +65,13 @@ export class Workers {
 
   reportOf(key: string): ActiveRunReport | undefined {
     const active = this.#active.get(key);
-    return active && { ...active.observer.report, state: active.phase, waitsIn: active.state.progress.waitsIn };
+    return (
+      active && {
+        ...active.observer.report,
+        state: active.phase,
+        waitsIn: active.state.redactor.redact(active.state.progress.waitsIn),
+      }
+    );
   }
 
   add(state: ReconcileState, observer: ReportingObserver): void {
