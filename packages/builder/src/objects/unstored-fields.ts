@@ -18,9 +18,10 @@ export function warnOfUnstored(
   reply: KubeObject,
   part?: "status",
 ): void {
-  const fields = Object.entries(sent)
-    .filter(([key]) => key === part || !notEchoed.has(key))
-    .flatMap(([key, value]) => [...unstored(value, field(reply, key), key)]);
+  const fields: string[] = [];
+  for (const key of Object.keys(sent)) {
+    if (key === part || !notEchoed.has(key)) findUnstored(field(sent, key), field(reply, key), key, fields);
+  }
   if (fields.length === 0) return;
   const message =
     `The server did not store ${fields.slice(0, 10).join(", ")} of ${describe(kind, reply.metadata)}. ` +
@@ -29,18 +30,20 @@ export function warnOfUnstored(
   state.env.events.warning(reply, "FieldDropped", message);
 }
 
-function* unstored(sent: unknown, stored: unknown, path: string): Generator<string> {
+function findUnstored(sent: unknown, stored: unknown, path: string, found: string[]): void {
   if (stored === undefined) {
-    if (!isZero(sent)) yield path;
+    if (!isZero(sent)) found.push(path);
   } else if (isFields(sent) && isFields(stored)) {
-    for (const key of Object.keys(sent)) yield* unstored(sent[key], field(stored, key), `${path}.${key}`);
+    for (const key of Object.keys(sent)) {
+      if (sent[key] !== field(stored, key)) findUnstored(sent[key], field(stored, key), `${path}.${key}`, found);
+    }
   } else if (Array.isArray(sent) && Array.isArray(stored)) {
     for (const [at, item] of sent.entries()) {
       // Others may have added items, or changed their order.
       const name = field(item, "name");
       const same = name === undefined ? [] : stored.filter((each) => field(each, "name") === name);
       const match: unknown = same.length === 1 ? same[0] : sent.length === 1 && stored.length === 1 && stored[0];
-      if (match) yield* unstored(item, match, `${path}[${at}]`);
+      if (match) findUnstored(item, match, `${path}[${at}]`, found);
     }
   }
 }

@@ -9,7 +9,9 @@ export function field(value: unknown, key: string): unknown {
 
 /** The keys of either object. */
 export function keysOf(a: Fields, b: Fields): string[] {
-  return [...Object.keys(b), ...Object.keys(a).filter((key) => !Object.hasOwn(b, key))];
+  const keys = Object.keys(b);
+  for (const key in a) if (!Object.hasOwn(b, key)) keys.push(key);
+  return keys;
 }
 
 /**
@@ -17,6 +19,7 @@ export function keysOf(a: Fields, b: Fields): string[] {
  * alike.
  */
 export function mergePatch(from: Fields, to: Fields): Fields | undefined {
+  if (from === to) return undefined;
   const changes: [string, unknown][] = [];
   for (const key of keysOf(from, to)) {
     const before = field(from, key);
@@ -56,6 +59,7 @@ function jsonOf(value: unknown): unknown {
 
 /** Each place where two values differ, by its path, with the later value. */
 export function* differences(from: unknown, to: unknown, path = ""): Generator<[path: string, value: unknown]> {
+  if (from === to) return;
   if (isFields(from) && isFields(to)) {
     for (const key of keysOf(from, to))
       yield* differences(field(from, key), field(to, key), path ? `${path}.${key}` : key);
@@ -72,7 +76,8 @@ export function mapMembers(value: unknown, change: (member: unknown, key?: strin
   }
   if (!isFields(value)) return value;
   let result = value;
-  for (const [key, member] of Object.entries(value)) {
+  for (const key of Object.keys(value)) {
+    const member = value[key];
     const changed = change(member, key);
     if (!Object.is(changed, member)) result = { ...result, [key]: changed };
   }
