@@ -38,7 +38,9 @@ export async function runJob(
   const note = `job-${series.replace("/", ".")}`;
   const recalled = await ctx.recall(note);
   const done = Array.isArray(recalled) ? (recalled as string[]) : [];
-  const id = digest([owner!.kind, formatKey(owner!.metadata), series, input]).slice(0, 10);
+  // Owners' Jobs never share a name, not even those that owners of several namespaces make in one.
+  const whose = [owner!.kind, owner!.metadata.name, job.metadata.namespace && owner!.metadata.namespace];
+  const id = digest([whose, series, input]).slice(0, 10);
   const name = `${job.metadata.name.slice(0, longestPrefix).replace(/[.-]+$/, "")}-${id}`;
   // Kubernetes might delete the Job before anyone has seen how it ended, so the time to live is kept here.
   const { ttlSecondsAfterFinished: ttl, ...spec } = job.spec!;
