@@ -1,5 +1,5 @@
 // JSON values: their types, and how to compare, copy, freeze and hash them. A `__proto__` key is data like any other.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 
 /** `T`, read-only at every depth. Functions stay as they are. */
 export type Frozen<T> = T extends (...args: never[]) => unknown
@@ -44,16 +44,18 @@ export function deepEqual(a: unknown, b: unknown): boolean {
   if (typeof a !== "object" || typeof b !== "object" || a === null || b === null) return false;
   if (Array.isArray(a) || Array.isArray(b)) {
     if (!Array.isArray(a) || !Array.isArray(b) || a.length !== b.length) return false;
-    return a.every((item, index) => deepEqual(item, b[index]));
+    for (let index = 0; index < a.length; index++) if (!deepEqual(a[index], b[index])) return false;
+    return true;
   }
   let unmatched = 0;
-  for (const key of Object.keys(a)) {
+  // Unlike `Object.keys`, `for…in` allocates nothing.
+  for (const key in a) {
     const value = (a as Fields)[key];
-    if (value === undefined) continue;
+    if (value === undefined || !Object.hasOwn(a, key)) continue;
     if (!Object.hasOwn(b, key) || !deepEqual(value, (b as Fields)[key])) return false;
     unmatched++;
   }
-  for (const key of Object.keys(b)) if ((b as Fields)[key] !== undefined) unmatched--;
+  for (const key in b) if ((b as Fields)[key] !== undefined && Object.hasOwn(b, key)) unmatched--;
   return unmatched === 0;
 }
 
@@ -71,7 +73,7 @@ export function copy<T>(value: T): Mutable<T> {
   if (Array.isArray(value)) return value.map(copy) as Mutable<T>;
   // Spreading makes even a `__proto__` key an own field, which is then safe to assign.
   const result = { ...value } as Fields;
-  for (const key of Object.keys(result)) result[key] = copy(result[key]);
+  for (const key of Object.keys(result)) if (typeof result[key] === "object") result[key] = copy(result[key]);
   return result as Mutable<T>;
 }
 
@@ -85,7 +87,7 @@ export function copy<T>(value: T): Mutable<T> {
  * ```
  */
 export function digest(value: unknown): string {
-  return createHash("sha256").update(sortedJson(value)).digest("hex");
+  return hash("sha256", sortedJson(value));
 }
 
 // Objects list integer keys first whatever their order, so a replacer for JSON.stringify cannot sort them.
@@ -94,7 +96,10 @@ function sortedJson(value: unknown): string {
   if (Array.isArray(value)) return `[${Array.from(value, sortedJson).join(",")}]`;
   const fields = value as Fields;
   if (typeof fields.toJSON === "function") return sortedJson(fields.toJSON());
-  const keys = Object.keys(fields).filter((key) => fields[key] !== undefined);
-  const members = keys.sort().map((key) => `${JSON.stringify(key)}:${sortedJson(fields[key])}`);
-  return `{${members.join(",")}}`;
+  const keys = Object.keys(fields);
+  let members = "";
+  for (const key of keys.length > 1 ? keys.sort() : keys) {
+    if (fields[key] !== undefined) members += `${members && ","}${JSON.stringify(key)}:${sortedJson(fields[key])}`;
+  }
+  return `{${members}}`;
 }
