@@ -34,7 +34,10 @@ export class ChangedFields {
   /** Paths, and never values. `undefined` if the write was passed over. */
   of(key: string, before: KubeObject, after: KubeObject, statusOnly: boolean): string[] | undefined {
     const watched = this.#watched?.key === key && this.#clock.monotonic() < this.#watched.until;
-    if (!watched && this.#budget.reserve() > 0) return void this.#budget.refund();
+    if (!watched && this.#budget.reserve() > 0) {
+      this.#budget.refund();
+      return undefined;
+    }
     const changes = statusOnly
       ? differences(field(before, "status") ?? {}, field(after, "status"), "status")
       : differences(content(before), content(after));

@@ -58,7 +58,7 @@ export const command = defineCommand({
 
 function secondsOf(text: string): number {
   try {
-    const seconds = parseDuration(text as "1s") / 1000;
+    const seconds = parseDuration(text) / 1000;
     if (seconds > 0 && seconds <= longestSeconds) return seconds;
   } catch {}
   throw new UsageError(`--duration takes a time of up to 5m, such as 30s, not ${JSON.stringify(text)}.`);

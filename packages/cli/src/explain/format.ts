@@ -115,10 +115,11 @@ function rowsOf({ cause, reads, writes, changed, steps = [] }: RunReport | Activ
   const list = (label: string, items: readonly string[]): string[][] =>
     items.map((item, at) => [at === 0 ? label : "", item]);
   const orNothing = (items: readonly string[]): readonly string[] => (items.length > 0 ? items : ["nothing"]);
-  const written = writes.flatMap((write, at) => [
-    write,
-    ...(changed?.[at]?.length ? [`  ${changed[at].join(", ")}`] : []),
-  ]);
+  const written = writes.flatMap((write, at) => {
+    // Of an object that was created there is a remark, and no field.
+    const fields = changed?.[at]?.filter((path) => !path.startsWith("(")) ?? [];
+    return fields.length > 0 ? [write, `  ${fields.join(", ")}`] : [write];
+  });
   const stepped = steps.map(({ name, result, seconds }) => `${name}: ${result}, ${Math.round(seconds * 1000)} ms`);
   return [
     ["because", cause],

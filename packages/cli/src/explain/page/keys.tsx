@@ -33,7 +33,7 @@ function actionOf(key: string, target: HTMLElement): (() => void) | undefined {
     if (key === "Escape") return () => target.blur();
     return key === "ArrowDown" || key === "Enter" ? () => moveFocus(1) : undefined;
   }
-  if (target.closest("select, dialog")) return undefined;
+  if (target.closest("select, dialog[open]")) return undefined;
   const onRow = target.matches(".row-link");
   if (key === "j" || (onRow && key === "ArrowDown")) return () => moveFocus(1);
   if (key === "k" || (onRow && key === "ArrowUp")) return () => moveFocus(-1);
@@ -50,7 +50,11 @@ function moveFocus(by: 1 | -1): void {
 function focusSearch(): void {
   if (location.pathname !== "/objects") navigate("/objects");
   // The view is drawn in a microtask.
-  setTimeout(() => document.querySelector<HTMLInputElement>("#search")?.select());
+  setTimeout(() => {
+    const input = document.querySelector<HTMLInputElement>("#search");
+    input?.focus();
+    input?.select();
+  });
 }
 
 /** Until this is first used, the page follows the system. */

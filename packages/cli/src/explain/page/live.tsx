@@ -94,11 +94,14 @@ export interface Queue extends ControllerReport {
   readonly pod?: string;
 }
 
+/** An operator of an earlier release leaves these out. */
+const lacking: Partial<ControllerReport> = { slow: [], orphans: [] };
+
 export function queuesOf({ replicas }: ReplicasAnswer): Queue[] {
   return replicas.flatMap(({ pod, runnables }) =>
     runnables.flatMap(({ name, report }) => {
       const queue = report as ControllerReport | null | undefined;
-      return queue?.type === "controller" ? [{ ...queue, name, pod }] : [];
+      return queue?.type === "controller" ? [{ ...lacking, ...queue, name, pod }] : [];
     }),
   );
 }

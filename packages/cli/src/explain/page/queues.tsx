@@ -23,7 +23,7 @@ export function Queues({ answer }: { answer: ReplicasAnswer }): VNode {
   const fights = queues.flatMap(({ fights }) =>
     fights.map(({ object, fields }) => [object, fields.join(", ")] as const),
   );
-  const orphans = queues.flatMap(({ orphans = [] }) =>
+  const orphans = queues.flatMap(({ orphans }) =>
     orphans.map(({ object, owner }) => [object, `was made for ${owner}`] as const),
   );
   return (
@@ -62,7 +62,7 @@ export function Queues({ answer }: { answer: ReplicasAnswer }): VNode {
 
 export function RunningNow({ queues, limit }: { queues: readonly Queue[]; limit?: number }): VNode {
   const runs = queues
-    .flatMap(({ name, slow = [], active = slow }) => active.map((run) => ({ ...run, controller: name })))
+    .flatMap(({ name, slow, active = slow }) => active.map((run) => ({ ...run, controller: name })))
     .sort((a, b) => b.seconds - a.seconds);
   const queued = queues.reduce((sum, queue) => sum + queue.queued, 0);
   return (
