@@ -126,7 +126,7 @@ export class Sampler {
     const usual = Object.hasOwn(ofFormat, format) ? ofFormat[format]! : texts;
     const length = Math.min(maxLength, minLength + this.#int(0, 4));
     const spelt = pattern ? exampleOf(pattern, "\n", length) : "x".repeat(length);
-    const varied = spelt.replace(/[0a]/g, (first) => this.#pick([...(first === "0" ? "0123456789" : "abcdef")])!);
+    const varied = spelt.replace(/[0a]/g, (first) => this.#pick((first === "0" ? "0123456789" : "abcdef").split(""))!);
     const choices = [...usual, ...(usual === texts ? [varied] : [])].filter(fits);
     return this.#pick(choices) ?? spelt;
   }

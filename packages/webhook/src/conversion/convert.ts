@@ -1,19 +1,19 @@
 // One object in another version, with nothing lost. At each step to or from the hub:
 //
-// 1. The author's function converts it (step.ts), even if the object is partial (partial.ts).
+// 1. The author's function converts it (call.ts), even if the object is partial (partial.ts).
 // 2. What was saved when it last left the target version is restored, except where it has been edited (losses.ts).
 // 3. The result is converted back, and whatever that would lose is saved in the result's annotations (saved.ts).
 import { deepEqual, isFields } from "@keelson/api";
 import type { Fields, Kind } from "@keelson/api";
 import { fits, shapeOf } from "../json/shape.ts";
 import { assertWritable } from "../json/stringify.ts";
-import { reversed } from "./converter.ts";
-import type { Converter, Step } from "./converter.ts";
+import { reversed } from "./steps.ts";
+import type { Conversions, Step } from "./steps.ts";
 import { LossFinder, marksOf, restored } from "./losses.ts";
 import { hasMark, joinSaved, readSaved, splitSaved, withoutVersion, writeSaved } from "./saved.ts";
 import type { Annotations } from "./saved.ts";
 import { defaulted, fieldOf, keysOf, pruned } from "./schema.ts";
-import { takeStep } from "./step.ts";
+import { takeStep } from "./call.ts";
 
 /** An object as its body, and the annotations of saved.ts. */
 export interface Parts {
@@ -23,7 +23,7 @@ export interface Parts {
 
 /** Converts an object. `exact` has the digits of its large numbers, and gains those of any that are restored. */
 export function convert(
-  converter: Converter,
+  converter: Conversions,
   object: Fields,
   apiVersion: string,
   exact: Map<number, string> = new Map(),
@@ -35,7 +35,7 @@ export function convert(
 
 /** Like `convert`, for a caller that checks what it writes as JSON. */
 export function convertUnchecked(
-  converter: Converter,
+  converter: Conversions,
   object: Fields,
   apiVersion: string,
   exact: Map<number, string> = new Map(),

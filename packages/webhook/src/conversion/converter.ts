@@ -1,8 +1,6 @@
 import { resourceName, versionsOf } from "@keelson/api";
 import type { ConversionDeclaration, Fields, Kind } from "@keelson/api";
-
-/** One direction of a conversion, as its author wrote it. */
-export type ConvertFunc = (object: Fields) => unknown;
+import type { Conversions, ConvertFunc, Step } from "./steps.ts";
 
 /** A version other than the hub. */
 export interface Spoke {
@@ -11,16 +9,8 @@ export interface Spoke {
   readonly fromHub: ConvertFunc;
 }
 
-/** A conversion between the hub and one other version, in one direction. */
-export interface Step {
-  readonly from: Kind;
-  readonly to: Kind;
-  readonly forth: ConvertFunc;
-  readonly back: ConvertFunc;
-}
-
 /** The kinds that one server converts. convert.ts does the work, and is loaded only when there is some. */
-export class Converter {
+export class Converter implements Conversions {
   readonly #kinds = new Map<string, { readonly hub: Kind; readonly spokes: Map<string, Spoke> }>();
 
   /** The hub version of each kind. */
@@ -90,9 +80,4 @@ export class Converter {
         : { from: hub, to: spoke.kind, forth: spoke.fromHub, back: spoke.toHub };
     });
   }
-}
-
-/** The same step, the other way. */
-export function reversed({ from, to, forth, back }: Step): Step {
-  return { from: to, to: from, forth: back, back: forth };
 }

@@ -5,14 +5,14 @@ import type { Fields, FieldSet } from "@keelson/api";
 import { shapeOf } from "../json/shape.ts";
 import type { Shape } from "../json/shape.ts";
 import { convertParts, partsOf } from "./convert.ts";
-import { reversed } from "./converter.ts";
-import type { Converter, Step } from "./converter.ts";
+import { reversed } from "./steps.ts";
+import type { Conversions, Step } from "./steps.ts";
 import { fieldOf, keysOf, listKeysOf, objectFrom, opaque, shapeAt } from "./schema.ts";
-import { takeStep } from "./step.ts";
+import { takeStep } from "./call.ts";
 
 /** See `ConversionDeclaration.convertFields`. */
 export function convertFields(
-  converter: Converter,
+  converter: Conversions,
   object: Fields,
   set: FieldSet,
   from: string,

@@ -3,7 +3,7 @@
 import { copy, isFields } from "@keelson/api";
 import type { Fields } from "@keelson/api";
 import { shapeOf } from "../json/shape.ts";
-import type { Step } from "./converter.ts";
+import type { Step } from "./steps.ts";
 import { convertPartial, missingFrom, withoutKeyless } from "./partial.ts";
 import { fieldOf, objectFrom, pruned, unknownNames, withUnknown } from "./schema.ts";
 
