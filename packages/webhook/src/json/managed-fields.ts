@@ -7,6 +7,9 @@ import { parseBody, parseText, type ParsedBody, type Scan } from "./parse.ts";
 /** Cutting copies the text, which the weight of a large body leaves no room for. */
 const maxBytes = 2 ** 18;
 
+/** A property of the metadata that cannot be enumerated, so that no copy or comparison sees it. */
+const lazyKey: unique symbol = Symbol("managedFields");
+
 /** A parsed AdmissionReview. */
 export interface ParsedReview extends ParsedBody {
   /** Those of `request.object`, if they have been left as text. */
@@ -43,6 +46,16 @@ export function parseReview(bytes: Buffer, scanned: Scan): ParsedReview {
 
 /** The `managedFields` property of one object's metadata, which is parsed when it is first read. */
 export class LazyManagedFields {
+  /** Shared, since V8 keeps an object's own accessors, and all that they refer to, until a full collection. */
+  static readonly #accessors: PropertyDescriptor & ThisType<{ readonly [lazyKey]: LazyManagedFields }> = {
+    get() {
+      return this[lazyKey].#get();
+    },
+    set(value: unknown) {
+      this[lazyKey].#set(value);
+    },
+  };
+
   readonly #text: string;
   #value: unknown;
   #hasValue = false;
@@ -50,10 +63,8 @@ export class LazyManagedFields {
 
   constructor(metadata: Fields, text: string) {
     this.#text = text;
-    Object.defineProperty(metadata, "managedFields", {
-      get: () => (this.#hasValue ? this.#value : this.#skipping ? this : this.#set(this.parse())),
-      set: (value: unknown) => this.#set(value),
-    });
+    Object.defineProperty(metadata, "managedFields", LazyManagedFields.#accessors);
+    Object.defineProperty(metadata, lazyKey, { value: this });
   }
 
   /** A new copy of what was sent. */
@@ -69,6 +80,11 @@ export class LazyManagedFields {
     } finally {
       this.#skipping = false;
     }
+  }
+
+  #get(): unknown {
+    if (this.#hasValue) return this.#value;
+    return this.#skipping ? this : this.#set(this.parse());
   }
 
   #set(value: unknown): unknown {
