@@ -212,8 +212,8 @@ const optionTable: { readonly [Key in FlagOption]: OptionRow<ManagerOptions[Key]
     ...types.boolean,
     name: "dry-run",
     description:
-      "Have the API server check every write and store none, and call no finalizer. Reconciles, webhooks and other " +
-      "runnables still run, so what their code does outside Kubernetes really happens unless it checks operator.dryRun.",
+      "Have the API server check every write and store none, call no finalizer, and end a reconcile at a step that " +
+      "changes something. What code does outside Kubernetes without ctx.step really happens unless it checks operator.dryRun.",
   },
   shutdownDelay: {
     ...types.duration,
