@@ -90,6 +90,7 @@ test("by default they hold the operator's own CRDs, a sized Deployment, and no c
     "Namespace shop-system",
     "CustomResourceDefinition orders.shop.keelson.dev",
     ...["ServiceAccount", "ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"].map((kind) => `${kind} shop`),
+    ...["view", "edit", "admin"].map((role) => `ClusterRole shop-${role}`),
     "Service shop-metrics",
     "Service shop-webhook",
     ...["Deployment", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"].map((kind) => `${kind} shop`),
@@ -128,7 +129,7 @@ test("deleting what --no-crds prints leaves the namespace, and all else that is 
 });
 
 test("Argo CD, Flux and Helm are told to spare the Namespace and the CRDs, and nothing else", async () => {
-  const marked = (await manifests()).objects.filter(({ metadata }) => metadata.annotations);
+  const marked = (await manifests()).objects.filter(({ metadata }) => /prune|keep/i.test(JSON.stringify(metadata)));
   expect(marked.map(({ kind }) => kind)).toEqual(["Namespace", "CustomResourceDefinition"]);
   for (const { metadata } of marked) {
     expect(metadata.annotations).toEqual({

@@ -1,4 +1,4 @@
-import { resourceName } from "@keelson/api";
+import { allows, resourceName } from "@keelson/api";
 import type { WebhookDeclaration } from "@keelson/api";
 import type { Description } from "@keelson/manager";
 
@@ -109,21 +109,23 @@ function operatorExemptions(hook: WebhookDeclaration, description: Description):
       when: `${is("name", [operator.name])} && ${isUpdate} && ${keeps("?subjects")}`,
     },
   ];
+  const labelled =
+    `[object, oldObject].exists(o, o != null && ` +
+    `o.?metadata.?labels[?'app.kubernetes.io/name'].orValue('') == ${quote(operator.name)})`;
+  const workload = ["pods", ...inGroup("apps", "deployments", "replicasets")];
+  const runsThere = accountIsThere(hook, description);
+  if (runsThere) anywhere.push({ resources: [...workload, ...endpoints], when: `${labelled} && ${runsThere}` });
   if (skips(hook, operator.namespace)) return anywhere;
 
   const inside = (resources: readonly string[], when: string): Exemption => ({
     resources,
     when: `${is("namespace", [operator.namespace])} && (${when})`,
   });
-  const labelled =
-    `[object, oldObject].exists(o, o != null && ` +
-    `o.?metadata.?labels[?'app.kubernetes.io/name'].orValue('') == ${quote(operator.name)})`;
   const secrets = rules
     .filter(({ namespace, resources }) => namespace === operator.namespace && resources?.includes("secrets"))
     .flatMap(({ verbs, resourceNames = [] }) => (verbs.includes("create") ? resourceNames : []));
   const service = ports.find(({ name }) => name === "webhook")?.service ?? operator.name;
   const issued = `object != null && object.metadata.?name.orValue(object.metadata.?generateName.orValue('')).startsWith(${quote(service)})`;
-  const workload = ["pods", ...inGroup("apps", "deployments", "replicasets")];
   return [
     ...anywhere,
     {
@@ -148,6 +150,31 @@ function operatorExemptions(hook: WebhookDeclaration, description: Description):
       ? [inside(["secrets", ...inGroup("cert-manager.io", "issuers", "certificates", "certificaterequests")], issued)]
       : []),
   ];
+}
+
+/**
+ * Whether the request's namespace is the operator's, wherever an overlay has moved it to. An overlay rewrites the
+ * binding, so it is the one whose ServiceAccount holds a cluster-wide right of ours, which no tenant can grant.
+ */
+function accountIsThere(
+  { type, configuration }: WebhookDeclaration,
+  { operator, rules }: Description,
+): string | undefined {
+  const right = [
+    {
+      verb: "patch",
+      group: "admissionregistration.k8s.io",
+      resource: `${type}webhookconfigurations`,
+      name: configuration,
+    },
+    { verb: "create", group: "authentication.k8s.io", resource: "tokenreviews", name: "" },
+  ].find((access) => allows(rules, access));
+  return (
+    right &&
+    `has(request.namespace) && authorizer.serviceAccount(request.namespace, ${quote(operator.name)})` +
+      `.group(${quote(right.group)}).resource(${quote(right.resource)}).name(${quote(right.name)})` +
+      `.check(${quote(right.verb)}).allowed()`
+  );
 }
 
 function conditionOf(name: string, hook: WebhookDeclaration, exemptions: readonly Exemption[]): MatchCondition[] {

@@ -7,14 +7,18 @@ import { resourceName } from "@keelson/api";
 import type { Description } from "@keelson/manager";
 import { crdOf } from "../crd/crd.ts";
 import { checkNothingIsDropped } from "../crd/pruning.ts";
+import { alertingOf } from "./alerting.ts";
 import { commonLabels } from "./labels.ts";
+import { networkPolicyOf } from "./network-policy.ts";
 import { checkOptions } from "./options.ts";
 import type { Manifest, ManifestOptions } from "./options.ts";
 import { mergeRules, rbacOf } from "./rbac.ts";
 import { roleProtectionOf } from "./role-protection.ts";
 import { retained } from "./retention.ts";
+import { serviceMonitorOf } from "./service-monitor.ts";
+import { userRolesOf } from "./user-roles.ts";
 import { certManagerObjects, servesWebhooks, webhookConfigurations, withConversion } from "./webhooks.ts";
-import { configMapOf, deploymentOf, monitoringOf, servicesOf } from "./workload.ts";
+import { configMapOf, deploymentOf, servicesOf } from "./workload.ts";
 
 /** A further Deployment of the same operator. */
 export interface Shard {
@@ -33,36 +37,57 @@ export interface Shard {
  * ```
  */
 export function manifestsOf(
-  description: Description,
+  described: Description,
   options: ManifestOptions & { readonly shards?: readonly Shard[] } = {},
 ): Manifest[] {
   checkOptions(options);
+  const description = asInstall(described);
   const { operator } = description;
-  const { shards = [], workload = true, suffix, replicas = 1 } = options;
+  const { shards = [], workload = true, suffix, replicas = 1, admissionPolicies = true } = options;
   if (workload && replicas > 1 && !description.options.leaderElect) {
     throw new RangeError("Several replicas need leader election, which --leader-elect=false turns off.");
   }
   const roleName = suffix ? `${operator.name}-${suffix}` : operator.name;
-  const rules = [description, ...shards.map((shard) => shard.description)].flatMap((each) => each.rules);
+  const declared = [description, ...shards.map((shard) => shard.description)].flatMap((each) => each.rules);
+  const namespaced = isNamespaced(description, options);
+  const rules = namespaced ? declared.filter((rule) => rule.namespace) : declared;
+  const crds = options.crds === false ? [] : crdsOf(description);
   const objects = [
-    ...namespaceOf(description),
-    ...crdsOf(description).map((crd) => retained(withConversion(crd, description, options))),
+    ...(options.crds === false ? [] : namespaceOf(description)),
+    ...crds.map((crd) => retained(withConversion(crd, description, options))),
     ...rbacOf(operator, rules, roleName),
-    ...(description.finalizes ? roleProtectionOf(operator, mergeRules(rules), roleName) : []),
+    ...(description.finalizes && admissionPolicies && !namespaced
+      ? roleProtectionOf(operator, mergeRules(rules), roleName)
+      : []),
+    ...(workload ? userRolesOf(operator.name, crds) : []),
+    ...(options.networkPolicy ? [networkPolicyOf(description)] : []),
     ...(options.certManager && servesWebhooks(description) ? certManagerObjects(description) : []),
     ...(workload
       ? [
           ...configMapOf(description, options),
           ...servicesOf(description),
           ...deploymentOf(description, options),
-          ...shards.flatMap(({ name, description, args }) => deploymentOf(description, { ...options, args }, name)),
+          ...shards.flatMap(({ name, description, args }) =>
+            deploymentOf(asInstall(description), { ...options, args }, name),
+          ),
         ]
       : []),
-    ...(options.serviceMonitor ? monitoringOf(description, roleName) : []),
+    ...(options.serviceMonitor ? serviceMonitorOf(description, roleName) : []),
+    ...(options.serviceMonitor ? alertingOf(description, roleName, options.runbookUrl) : []),
     // Last, so that a webhook which is not yet served refuses nothing of the above.
     ...webhookConfigurations(description, options),
   ];
   return JSON.parse(JSON.stringify(objects)) as Manifest[];
+}
+
+/** The generated objects are named for the install. The operator's own name stays in `options`. */
+function asInstall({ operator, ...rest }: Description): Description {
+  return { ...rest, operator: { ...operator, name: operator.installName ?? operator.name } };
+}
+
+/** Whether the install can do without any cluster-scoped object, so that a namespace's administrator can apply it. */
+function isNamespaced(description: Description, { crds, clusterRights }: ManifestOptions): boolean {
+  return crds === false && !clusterRights && !servesWebhooks(description) && !description.needsClusterRights;
 }
 
 /** Only the namespace that is named for the operator is its own. Any other may hold what is not ours to delete. */

@@ -4,7 +4,9 @@ import { parseQuantity } from "@keelson/api";
 export const defaultMemory = "256Mi";
 
 /** What Node needs outside its heap, in MiB: code, buffers and the young generation. */
-const overhead = 64;
+export const overhead = 64;
+/** The most of the limit that the heap may take. */
+export const heapShare = 0.75;
 
 /**
  * The flags that Node runs an operator with, in the generated Deployment, the scaffold's image and the benchmarks.
@@ -24,5 +26,5 @@ export function nodeFlags(memoryLimit?: string): string[] {
   ];
   if (memoryLimit === undefined) return flags;
   const limit = parseQuantity(memoryLimit) / 2 ** 20;
-  return [...flags, `--max-old-space-size=${Math.floor(Math.min(limit * 0.75, limit - overhead))}`];
+  return [...flags, `--max-old-space-size=${Math.floor(Math.min(limit * heapShare, limit - overhead))}`];
 }

@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { isDnsLabel } from "@keelson/api";
 import { readText } from "@keelson/client";
-import { loadOperator } from "@keelson/manager";
+import { issuedCertificatePath, loadOperator } from "@keelson/manager";
 import type { Description, Operator } from "@keelson/manager";
 import { shardLabel } from "./labels.ts";
 import { manifestsOf } from "./manifests.ts";
@@ -9,10 +9,11 @@ import type { Shard } from "./manifests.ts";
 import { checkOptions } from "./options.ts";
 import type { Manifest, ManifestOptions } from "./options.ts";
 import { servesWebhooks } from "./webhooks.ts";
-import { certificatePath } from "./workload.ts";
 
 /** Options of `operatorManifests`. */
 export interface DeploymentOptions extends Omit<ManifestOptions, "config"> {
+  /** Names one of several installs, and all of its objects. The operator's name by default. */
+  readonly name?: string;
   /** The operator's own choice by default, else `NAME-system`. */
   readonly namespace?: string;
   /** The path of a configuration file. Everything is computed for it, and it is mounted. */
@@ -37,7 +38,29 @@ export async function operatorManifests<Config>(
   operator: Operator<Config>,
   options: DeploymentOptions = {},
 ): Promise<Manifest[]> {
+  const { description, settings } = await describeInstall(operator, options);
+  return manifestsOf(description, { ...options, ...settings });
+}
+
+/** An operator as it will run, and the options of `manifestsOf` that make it run so. */
+export interface DescribedInstall {
+  readonly description: Description;
+  readonly settings: Pick<ManifestOptions, "args" | "config"> & { readonly shards: readonly Shard[] };
+}
+
+/** Sets the operator up with the flags that its Deployments will give it. */
+export async function describeInstall<Config>(
+  operator: Operator<Config>,
+  options: DeploymentOptions,
+): Promise<DescribedInstall> {
   checkOptions(options);
+  if (options.name !== undefined && !/^[a-z]([a-z0-9-]{0,46}[a-z0-9])?$/.test(options.name)) {
+    throw new RangeError(
+      `${JSON.stringify(options.name)} cannot name an install. Begin with a letter, and use at most 48 lower-case letters, digits and dashes.`,
+    );
+  }
+  const name = options.name ?? operator.name;
+  const given = [...(name === operator.name ? [] : [`--install-name=${name}`]), ...(options.args ?? [])];
   const { namespace, configFile, shards = [], secretEnv = {}, workload = true } = options;
   const env = { ...options.env };
   for (const variable of Object.keys(secretEnv)) env[variable] ||= "from-a-secret";
@@ -49,7 +72,7 @@ export async function operatorManifests<Config>(
       const { leaderElect = true, metricsBindAddress = ":8443" } = chosen;
       return {
         ...chosen,
-        namespace: chosen.namespace ?? `${operator.name}-system`,
+        namespace: chosen.namespace ?? `${name}-system`,
         ...(workload && { leaderElect, metricsBindAddress }),
       };
     },
@@ -62,15 +85,15 @@ export async function operatorManifests<Config>(
     return (await loadOperator(deployed, { args: [...local, ...args], env })).describe();
   };
 
-  const plain = await describe(options.args ?? []);
+  const plain = await describe(given);
   const added = [
     ...(plain.options.leaderElect ? ["--leader-elect"] : []),
     ...(plain.options.metricsBindAddress === "0" ? [] : [`--metrics-bind-address=${plain.options.metricsBindAddress}`]),
-    ...(options.certManager && servesWebhooks(plain) ? [`--webhook-cert-path=${certificatePath}`] : []),
+    ...(options.certManager && servesWebhooks(plain) ? [`--webhook-cert-path=${issuedCertificatePath}`] : []),
     // POD_NAMESPACE would lose to a namespace that the operator's options choose, and sets no setting of that name.
     ...(namespace && (operator.options || operator.config) ? [`--namespace=${namespace}`] : []),
   ];
-  const common = [...added, ...(options.args ?? [])];
+  const common = [...added, ...given];
   const shardOf = async (name: string, term?: string): Promise<Shard> => {
     const selector = [plain.operator.watchLabelSelector, term].filter(Boolean).join(",");
     const args = term ? [...common, `--watch-label-selector=${selector}`] : common;
@@ -86,7 +109,7 @@ export async function operatorManifests<Config>(
   const config = configFile
     ? { fileName: configFile, text: (await readText(createReadStream(configFile)))! }
     : undefined;
-  return manifestsOf(main.description, { ...options, args: main.args, config, shards: others });
+  return { description: main.description, settings: { args: main.args, config, shards: others } };
 }
 
 function checkShards(shards: readonly string[]): void {

@@ -10,7 +10,7 @@ export interface Manifest extends UntypedInput {
 
 /** How an operator is installed, beyond what it says of itself. */
 export interface ManifestOptions {
-  /** `NAME:latest` by default. */
+  /** `NAME:latest` by default, which is good only for looking at the objects. */
   readonly image?: string;
   /** For each Deployment; 1 by default. More bring a PodDisruptionBudget. */
   readonly replicas?: number;
@@ -26,8 +26,21 @@ export interface ManifestOptions {
   readonly webhookUrl?: string;
   /** cert-manager issues the webhooks' certificate. */
   readonly certManager?: boolean;
-  /** Adds a ServiceMonitor for the Prometheus operator. */
+  /** Adds a ServiceMonitor and alerts for the Prometheus operator, and a Grafana dashboard. */
   readonly serviceMonitor?: boolean;
+  /** Where the troubleshooting page is published, for the alerts' links. By default they name the package's copy. */
+  readonly runbookUrl?: string;
+  /** Adds a NetworkPolicy that lets in only what the operator serves. */
+  readonly networkPolicy?: boolean;
+  /** False leaves out the CRDs, the roles that let people use them, and the Namespace. */
+  readonly crds?: boolean;
+  /**
+   * Without CRDs and webhooks, an operator that watches some namespaces gets no cluster-scoped object that it can do
+   * without. True keeps them, so that a watched namespace can be deleted with its objects.
+   */
+  readonly clusterRights?: boolean;
+  /** False for a cluster that serves no ValidatingAdmissionPolicy, as Kubernetes 1.29. See `capabilitiesOf`. */
+  readonly admissionPolicies?: boolean;
   /** False leaves out the Deployment and what serves it, for an operator that runs outside the cluster. */
   readonly workload?: boolean;
   /** Ends the names of roles and bindings, so that one cluster can hold several installations. */

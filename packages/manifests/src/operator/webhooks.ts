@@ -1,9 +1,11 @@
 import { resourceName } from "@keelson/api";
 import type { LabelSelector, WebhookDeclaration } from "@keelson/api";
+import { convertedByAnnotation } from "@keelson/manager";
 import type { Description } from "@keelson/manager";
 import { exemptionsOf } from "./exemptions.ts";
 import { commonLabels } from "./labels.ts";
 import type { Manifest, ManifestOptions } from "./options.ts";
+import { withReservedNames } from "./reserved-webhooks.ts";
 
 /** The name of the Service in front of the webhook port, which is also that of cert-manager's Certificate. */
 export function webhookService({ ports, operator }: Description): string {
@@ -32,9 +34,15 @@ export function webhookConfigurations(description: Description, options: Manifes
       metadata: {
         name,
         labels: commonLabels(operator.name),
-        ...(options.certManager && { annotations: injectCa(description) }),
+        annotations: {
+          // AKS would add to each namespaceSelector, and the next apply would conflict with that.
+          "admissions.enforcer/disabled": "true",
+          // After the rollout, so that no Pod is called for a webhook that it does not have yet.
+          "argocd.argoproj.io/sync-wave": "1",
+          ...(options.certManager && injectCa(description)),
+        },
       },
-      webhooks: entries.map((hook) => entryOf(hook, description, options)),
+      webhooks: withReservedNames(entries, description.installs).map((hook) => entryOf(hook, description, options)),
     }));
   });
 }
@@ -56,14 +64,18 @@ function entryOf(hook: WebhookDeclaration, description: Description, options: Ma
 export function withConversion(crd: Manifest, description: Description, options: ManifestOptions): Manifest {
   const conversion = description.conversions.find(({ kind }) => resourceName(kind) === crd.metadata.name);
   if (!conversion) return crd;
-  const annotations = options.certManager && { ...crd.metadata.annotations, ...injectCa(description) };
+  const annotations = {
+    ...crd.metadata.annotations,
+    [convertedByAnnotation]: description.operator.installName,
+    ...(options.certManager && injectCa(description)),
+  } as Record<string, string>;
   const webhook = {
     conversionReviewVersions: ["v1"],
     clientConfig: clientConfig(description, options, conversion.path),
   };
   return {
     ...crd,
-    metadata: { ...crd.metadata, ...(annotations && { annotations }) },
+    metadata: { ...crd.metadata, annotations },
     spec: { ...(crd.spec as object), conversion: { strategy: "Webhook", webhook } },
   };
 }

@@ -1,13 +1,12 @@
 import { digest, isDnsLabel } from "@keelson/api";
+import { issuedCertificatePath } from "@keelson/manager";
 import type { Description } from "@keelson/manager";
-import { commonLabels, explainAnnotation, podLabels, shardLabel } from "./labels.ts";
+import { commonLabels, explainAnnotation, podLabels, scopeAnnotations, shardLabel } from "./labels.ts";
 import { defaultMemory, nodeFlags } from "./node-flags.ts";
 import { secretVariables } from "./options.ts";
 import type { Manifest, ManifestOptions } from "./options.ts";
 import { issuedSecret, servesWebhooks, webhookService } from "./webhooks.ts";
 
-/** Where the Pod finds the certificate that cert-manager issued. */
-export const certificatePath = "/etc/keelson/webhook";
 const configPath = "/etc/keelson/config";
 
 /** The operator's Deployment, or one shard's, and its PodDisruptionBudget if it has several replicas. */
@@ -27,7 +26,7 @@ export function deploymentOf(description: Description, options: ManifestOptions,
   if (options.certManager && servesWebhooks(description)) {
     mounts.push({
       name: "webhook",
-      path: certificatePath,
+      path: issuedCertificatePath,
       source: { secret: { secretName: issuedSecret(description) } },
     });
   }
@@ -57,6 +56,11 @@ export function deploymentOf(description: Description, options: ManifestOptions,
   };
   const annotations = {
     [explainAnnotation]: String(description.options.explainPort),
+    [scopeAnnotations.operator]: description.options.name,
+    [scopeAnnotations.namespaces]: operator.watchNamespaces.join(",") || undefined,
+    [scopeAnnotations.selector]: operator.watchLabelSelector,
+    [scopeAnnotations.controllers]: description.options.controllers.join(",").replace(/^\*$/, "") || undefined,
+    [scopeAnnotations.lease]: description.options.lease.name,
     ...(config && { "keelson.dev/config": digest(config.text) }),
   };
   const spread = { maxSkew: 1, topologyKey: "kubernetes.io/hostname", whenUnsatisfiable: "ScheduleAnyway" };
@@ -137,34 +141,4 @@ export function servicesOf(description: Description): Manifest[] {
     };
     return [{ apiVersion: "v1", kind: "Service", metadata: { name, namespace, labels: podLabels(operator) }, spec }];
   });
-}
-
-/** The ServiceMonitor and, for secure metrics, a ClusterRole to bind to whoever scrapes them. */
-export function monitoringOf({ operator, options, ports }: Description, roleName: string): Manifest[] {
-  if (!ports.some(({ name }) => name === "metrics")) {
-    throw new RangeError("A ServiceMonitor needs metrics, which --metrics-bind-address turns off.");
-  }
-  const labels = commonLabels(operator.name);
-  const secure = {
-    scheme: "https",
-    bearerTokenFile: "/var/run/secrets/kubernetes.io/serviceaccount/token",
-    // Each replica signs its own certificate for metrics.
-    tlsConfig: { insecureSkipVerify: true },
-  };
-  const monitor = {
-    apiVersion: "monitoring.coreos.com/v1",
-    kind: "ServiceMonitor",
-    metadata: { name: operator.name, namespace: operator.namespace, labels },
-    spec: {
-      selector: { matchLabels: podLabels(operator.name) },
-      endpoints: [{ port: "metrics", path: "/metrics", ...(options.metricsSecure && secure) }],
-    },
-  };
-  const reader = {
-    apiVersion: "rbac.authorization.k8s.io/v1",
-    kind: "ClusterRole",
-    metadata: { name: `${roleName}-metrics-reader`, labels },
-    rules: [{ nonResourceURLs: ["/metrics"], verbs: ["get"] }],
-  };
-  return options.metricsSecure ? [reader, monitor] : [monitor];
 }

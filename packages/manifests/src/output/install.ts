@@ -58,8 +58,6 @@ export async function install(
     const { apiVersion = "", kind: name = "", metadata } = object;
     if (pending.some(({ spec }) => apiVersion.startsWith(`${spec.group}/`))) await awaitCrds();
     const kind = await client.discover({ apiVersion, kind: name });
-    // Kubernetes 1.29 has no such policies, and the operator runs without ours.
-    if (!kind && name.startsWith("ValidatingAdmissionPolicy") && metadata?.name?.endsWith("-role-protection")) continue;
     if (!kind) {
       const key = formatKey({ name: "", ...metadata });
       throw new Error(

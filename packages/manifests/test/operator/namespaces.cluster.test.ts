@@ -7,7 +7,7 @@ import { connect } from "@keelson/client";
 import { sharedControlPlane } from "@keelson/controlplane";
 import { freshNamespace, uniqueName, until } from "@keelson/controlplane/test/support";
 import { actor, testManager } from "@keelson/manager/test/managers";
-import { install, manifestsOf } from "../../src/index.ts";
+import { capabilitiesOf, install, manifestsOf } from "../../src/index.ts";
 import type { Manifest } from "../../src/index.ts";
 
 async function confined() {
@@ -40,7 +40,7 @@ async function confined() {
     made.manager.add(actor("census", [], { declare: () => ({ reads: [{ kind: Widget }] }) }));
     return made;
   };
-  const manifests = manifestsOf(replica().manager.describe(), { workload: false });
+  const manifests = manifestsOf(replica().manager.describe(), { workload: false, ...(await capabilitiesOf(admin)) });
   const remove = async ({ apiVersion, kind, metadata }: Manifest) => {
     const served = await admin.discover({ apiVersion, kind });
     if (served) await admin.delete(served, metadata);

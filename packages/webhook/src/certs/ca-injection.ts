@@ -6,6 +6,8 @@ import {
   ValidatingWebhookConfiguration,
 } from "@keelson/api/kinds";
 import type { Client, JsonPatchOperation } from "@keelson/client";
+import { convertedByAnnotation } from "@keelson/manager";
+import type { OperatorInfo } from "@keelson/manager";
 
 /** Webhook configurations or CRDs, of one kind, whose `caBundle`s we set. */
 export interface InjectionTargetNames {
@@ -29,7 +31,7 @@ interface ClientConfig {
 }
 
 interface Injectable {
-  readonly metadata: { readonly resourceVersion: string };
+  readonly metadata: { readonly resourceVersion: string; readonly annotations?: Readonly<Record<string, string>> };
   readonly webhooks?: readonly { readonly clientConfig: ClientConfig }[];
   readonly spec?: { readonly conversion?: { readonly webhook?: { readonly clientConfig?: ClientConfig } } };
 }
@@ -49,13 +51,24 @@ export function targetsOf(servers: readonly Declarations[]): InjectionTargetName
   return all.filter(({ names }) => names.length > 0).map(({ kind, names }) => ({ kind, names: [...new Set(names)] }));
 }
 
-/** Reads them from the API server. */
-export function readTargets(client: Client, targets: readonly InjectionTargetNames[]): Promise<InjectionTarget[]> {
+/** Reads them from the API server. A CRD that another install converts counts as having no `caBundle` to set. */
+export function readTargets(
+  client: Client,
+  targets: readonly InjectionTargetNames[],
+  operator: OperatorInfo,
+): Promise<InjectionTarget[]> {
+  const { installName = operator.name, namespace } = operator;
+  const conversionOf = (crd: Injectable | undefined): ClientConfig | undefined => {
+    const config = crd?.spec?.conversion?.webhook?.clientConfig;
+    const converter = crd?.metadata.annotations?.[convertedByAnnotation] ?? operator.name;
+    const pointsHere = config && hostOf(config) === `${installName}-webhook.${namespace}.svc`;
+    return converter === installName || pointsHere ? config : undefined;
+  };
   const read = async (kind: Kind, name: string): Promise<InjectionTarget> => {
     const object: Injectable | undefined = await client.get(kind, { name });
     const configs = [
       ...(object?.webhooks ?? []).map(({ clientConfig }, index) => [`/webhooks/${index}`, clientConfig] as const),
-      ["/spec/conversion/webhook", object?.spec?.conversion?.webhook?.clientConfig] as const,
+      ["/spec/conversion/webhook", conversionOf(object)] as const,
     ];
     const clientConfigs = configs.flatMap(([parent, config]) =>
       config

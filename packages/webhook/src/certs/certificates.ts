@@ -129,8 +129,8 @@ class CertProvider implements Certificates, ServingCertificate {
   }
 
   #specFor(operator: OperatorInfo): RotatorSpec {
-    const { namespace } = operator;
-    const { secret: name = `${operator.name}-webhook-cert`, hosts = [] } = this.#options;
+    const { namespace, installName = operator.name } = operator;
+    const { secret: name = `${installName}-webhook-cert`, hosts = [] } = this.#options;
     const servers = this.#servers.map((declare) => declare(operator));
     const targets = targetsOf(servers);
     const services = servers.flatMap(({ ports = [] }) => ports.flatMap(({ service }) => service ?? []));
@@ -140,7 +140,7 @@ class CertProvider implements Certificates, ServingCertificate {
       targets,
       reads: [{ kind: Secret, namespace: ownNamespace, names: [name] }, ...targets],
       hosts,
-      fallbackHosts: (services.length > 0 ? services : [`${operator.name}-webhook`]).map(
+      fallbackHosts: (services.length > 0 ? services : [`${installName}-webhook`]).map(
         (each) => `${each}.${namespace}.svc`,
       ),
     };

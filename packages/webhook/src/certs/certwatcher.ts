@@ -3,13 +3,17 @@ import { watch, type FSWatcher } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Notifier, sleep, systemClock } from "@keelson/api";
+import { issuedCertificatePath } from "@keelson/manager";
 import type { KeyPair, RunContext } from "@keelson/manager";
 import type { CertStore } from "./store.ts";
+import { movedByOverlay, renamedByOverlay } from "./overlays.ts";
 import { problemWith } from "./pem.ts";
 
-/** Serves `tls.crt` and `tls.key` from a directory, following their changes, until the runnable is stopped. */
+/** Serves a certificate and key from a directory, following their changes, until the runnable is stopped. */
 export async function watchCertFiles(directory: string, store: CertStore, context: RunContext): Promise<void> {
-  const { signal, log, metrics } = context;
+  const { signal, log, metrics, operator } = context;
+  const { webhookCertName = "tls.crt", webhookCertKey = "tls.key" } = operator;
+  const files = { cert: join(directory, webhookCertName), key: join(directory, webhookCertKey) };
   const reads = metrics.counter({
     name: "certwatcher_read_certificate_total",
     help: "Reads of the certificate files.",
@@ -24,16 +28,19 @@ export async function watchCertFiles(directory: string, store: CertStore, contex
   while (!signal.aborted) {
     // Watched afresh each time, since the directory itself may appear late or be replaced.
     const watcher = watchDirectory(directory, () => changes.notify());
-    let found = await readPair(directory, store.pair);
+    let found = await readPair(files, store.pair);
     // The two reads may have fallen on either side of a swap.
     if (typeof found === "string") {
       await sleep(systemClock, 50, signal);
-      found = await readPair(directory, store.pair);
+      found = await readPair(files, store.pair);
+    }
+    if (typeof found !== "string" && !store.isOpen && directory === issuedCertificatePath) {
+      found = movedByOverlay(found, operator) ?? (await renamedByOverlay(context).catch(String)) ?? found;
     }
     reads.inc();
     if (typeof found === "string") {
       errors.inc();
-      const problem = `cannot use tls.crt and tls.key in ${directory}: ${found}`;
+      const problem = `cannot use ${webhookCertName} and ${webhookCertKey} in ${directory}: ${found}`;
       store.setClosedReason(problem);
       if (problem !== reported) {
         log.error({ problem }, store.pair ? "Keeping the last good certificate" : "Waiting for a certificate");
@@ -50,10 +57,9 @@ export async function watchCertFiles(directory: string, store: CertStore, contex
   }
 }
 
-async function readPair(directory: string, current: KeyPair | undefined): Promise<KeyPair | string> {
+async function readPair(files: KeyPair, current: KeyPair | undefined): Promise<KeyPair | string> {
   try {
-    const read = (name: string): Promise<string> => readFile(join(directory, name), "utf8");
-    const [cert, key] = await Promise.all([read("tls.crt"), read("tls.key")]);
+    const [cert, key] = await Promise.all([readFile(files.cert, "utf8"), readFile(files.key, "utf8")]);
     const now = systemClock.now();
     const problem = problemWith({ cert, key }, now);
     if (problem) return problem;

@@ -1,12 +1,13 @@
 import type { X509Certificate } from "node:crypto";
 import { backoffDelay, jittered, Notifier, systemClock } from "@keelson/api";
 import type { ObjectKey, ReadDeclaration } from "@keelson/api";
-import { Secret } from "@keelson/api/kinds";
+import { CustomResourceDefinition, Secret } from "@keelson/api/kinds";
 import { isApiError, type Client } from "@keelson/client";
 import type { KeyPair, RunContext } from "@keelson/manager";
 import type { CertStore } from "./store.ts";
 import { certificateMetrics, type CertificateMetrics } from "./metrics.ts";
 import { certificatesIn, expiryOf } from "./pem.ts";
+import { renamedByOverlay } from "./overlays.ts";
 import { KeyReplacement } from "./key-replacement.ts";
 import { rotate, dueAt, nextRotationAt, type RotationPolicy, type RotationInput } from "./rotation.ts";
 import { bundleOf, decode, encode, format, toBase64, type SecretData, type CertState } from "./secret.ts";
@@ -101,7 +102,7 @@ export class CertRotator {
     const { policy, secret: key, targets: wanted } = this.#spec;
     const { log, operator } = this.#context;
     // In this order, a bundle that is injected is never older than the one that it replaces.
-    const targets = await readTargets(this.#client, wanted);
+    const targets = await readTargets(this.#client, wanted, operator);
     const secret = await this.#client.get(Secret, key);
 
     const input = this.#inputFor(targets);
@@ -162,11 +163,24 @@ export class CertRotator {
     if (this.#store.load(state.leaf!)) log.info(this.#summary(), "Loaded the certificate");
     for (const injection of injections) if (injection.status === "rejected") throw injection.reason;
 
+    if (!this.#store.isOpen) await this.#checkNames(targets);
     const uncovered = input.hosts.filter((host) => !state.hosts.includes(host));
     if (uncovered.length === 0 || operator.dryRun) this.#store.open();
     else this.#store.setClosedReason(`the certificate does not cover ${uncovered.join(", ")} yet`);
     // A write can make another step due, which must not depend on a watch to notice it.
     return changed ? 0 : nextAt;
+  }
+
+  /** A configuration may be absent because it follows the rollout, or because it goes by another name. */
+  async #checkNames(targets: readonly InjectionTarget[]): Promise<void> {
+    const { name, installName = name, dryRun } = this.#context.operator;
+    const inDoubt = targets.some(({ kind, resourceVersion, clientConfigs }) =>
+      kind === CustomResourceDefinition
+        ? clientConfigs.some(({ host }) => host.startsWith(`${installName}-webhook.`))
+        : !resourceVersion,
+    );
+    const problem = inDoubt && !dryRun && (await renamedByOverlay(this.#context));
+    if (problem) throw new Error(problem);
   }
 
   /** Takes a step towards replacing lost keys. Gives the state to store, or else the time of the next step. */

@@ -17,6 +17,10 @@ export class CertStore {
     return this.#pair;
   }
 
+  get isOpen(): boolean {
+    return this.#gate.isOpen;
+  }
+
   /** Calls `listener` with each new pair, until the returned function is called. */
   subscribe(listener: (pair: KeyPair) => void): () => void {
     return this.#listeners.add(listener);
