@@ -1,0 +1,36 @@
+// Runs operator-framework's validators on a bundle, and fails on any error. Its own operator-verify exits with 0.
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/operator-framework/api/pkg/manifests"
+	"github.com/operator-framework/api/pkg/validation"
+)
+
+func main() {
+	bundle, err := manifests.GetBundleFromDir(os.Args[1])
+	if err != nil {
+		fmt.Println(err)
+		os.Exit(1)
+	}
+	validators := validation.DefaultBundleValidators.WithValidators(
+		validation.ObjectValidator,
+		validation.OperatorHubV2Validator,
+		validation.StandardCapabilitiesValidator,
+		validation.StandardCategoriesValidator,
+		validation.AlphaDeprecatedAPIsValidator,
+		validation.GoodPracticesValidator,
+	)
+	failed := false
+	for _, result := range validators.Validate(bundle.ObjectsToValidate()...) {
+		for _, each := range append(result.Errors, result.Warnings...) {
+			fmt.Println(each.Error())
+		}
+		failed = failed || result.HasError()
+	}
+	if failed {
+		os.Exit(1)
+	}
+}
