@@ -1,0 +1,120 @@
+// Keeps a command from taking over what another install, or another tool, has in the cluster.
+import { parseSelector, matchesSelector } from "@keelson/api";
+import { Deployment } from "@keelson/api/kinds";
+import { scopeAnnotations } from "@keelson/manifests";
+import type { Manifest } from "@keelson/manifests";
+import { nameLabel } from "./inventory.ts";
+import type { Install } from "./inventory.ts";
+import { nameOf, unlessForbidden } from "./target.ts";
+import type { Live, Reference, Target } from "./target.ts";
+
+/** What one Deployment of an operator serves. An empty list stands for everything. */
+export interface Scope extends Install {
+  /** Absent for a Deployment that does not say what it serves. */
+  readonly operator?: string;
+  readonly namespaces: readonly string[];
+  readonly selector: string;
+  readonly controllers: readonly string[];
+  readonly lease?: string;
+}
+
+function scopeOf({ metadata, spec }: Pick<Deployment, "metadata" | "spec">): Scope {
+  const said = spec?.template?.metadata?.annotations ?? {};
+  return {
+    name: metadata.labels?.[nameLabel] ?? "",
+    namespace: metadata.namespace,
+    operator: said[scopeAnnotations.operator],
+    namespaces: said[scopeAnnotations.namespaces]?.split(",") ?? [],
+    selector: said[scopeAnnotations.selector] ?? "",
+    controllers: said[scopeAnnotations.controllers]?.split(",") ?? [],
+    lease: said[scopeAnnotations.lease],
+  };
+}
+
+/** The scopes of the Deployments among `manifests`. */
+export function scopesOf(manifests: readonly Manifest[]): Scope[] {
+  return manifests.filter(({ kind }) => kind === "Deployment").map((each) => scopeOf(each as unknown as Deployment));
+}
+
+/** The operator's other installs, and whether all namespaces could be searched for them. */
+export async function otherInstalls(target: Target, own: Scope): Promise<{ others: Scope[]; complete: boolean }> {
+  const labelSelector = "app.kubernetes.io/component=operator";
+  const all = await unlessForbidden(target.client.list(Deployment, { labelSelector }));
+  const { items } = all ?? (await target.client.list(Deployment, { labelSelector, namespace: own.namespace }));
+  const others = items
+    .map(scopeOf)
+    .filter(({ operator, name }) => (operator ?? name) === own.operator)
+    .filter(({ name, namespace }) => name !== own.name || namespace !== own.namespace);
+  return { others, complete: all !== undefined };
+}
+
+/** Whether one object could be reconciled by a controller of each. */
+export function overlap(a: Omit<Scope, keyof Install>, b: Omit<Scope, keyof Install>): boolean {
+  const runs = ({ controllers }: typeof a, name: string): boolean =>
+    !controllers.includes(`-${name}`) &&
+    (controllers.includes(name) || controllers.includes("*") || controllers.every((each) => each.startsWith("-")));
+  // "*" stands for the controllers, and "\0" for the values, that neither names.
+  const controllers = ["*", ...a.controllers, ...b.controllers].map((name) => name.replace(/^-/, ""));
+  const requirements = Map.groupBy([...parseSelector(a.selector), ...parseSelector(b.selector)], ({ key }) => key);
+  return (
+    (a.namespaces.length === 0 || b.namespaces.length === 0 || a.namespaces.some((n) => b.namespaces.includes(n))) &&
+    controllers.some((name) => runs(a, name) && runs(b, name)) &&
+    [...requirements].every(([key, terms]) => {
+      const named = terms.flatMap(({ values = [] }) => values);
+      const values = ["\0", ...named, ...named.flatMap((value) => [`${Number(value) - 1}`, `${Number(value) + 1}`])];
+      const candidates = [{}, ...values.map((value) => ({ [key]: value }))];
+      return candidates.some((labels) => matchesSelector(terms, labels));
+    })
+  );
+}
+
+/** Throws if another install serves objects that this one would, and warns where that cannot be known. */
+export function refuseOverlap(
+  { say }: Target,
+  own: readonly Scope[],
+  { others, complete }: { others: readonly Scope[]; complete: boolean },
+): void {
+  const rule = "Two installs must not serve the same objects";
+  if (!complete)
+    say(`Warning: you may not list Deployments in all namespaces, so other installs are unknown. ${rule}.`);
+  for (const other of others) {
+    const named = `install ${other.name} in ${other.namespace}`;
+    if (other.operator === undefined) {
+      say(`Warning: the ${named} does not say what it serves. ${rule}.`);
+    } else if (own.some((each) => overlap(each, other))) {
+      throw new Error(
+        `The ${named} serves ${other.namespaces.join(", ") || "every namespace"}, so both would reconcile the same objects. ` +
+          "Give each its own --name and --watch-namespace, or uninstall that one first.",
+      );
+    } else if (own.some(({ namespace, lease }) => namespace === other.namespace && lease === other.lease)) {
+      throw new Error(
+        `The ${named} has the Lease ${other.lease} too, so only one would work. Choose another --namespace.`,
+      );
+    }
+  }
+}
+
+/** Throws unless a live object of one of the install's names is the install's to change. */
+export function refuseForeign(install: Install, object: Reference, live: Live): void {
+  const { labels = {}, annotations = {} } = live.metadata;
+  const release = annotations["meta.helm.sh/release-name"];
+  if (release) throw new Error(`${nameOf(object)} belongs to the Helm release ${release}. Use helm for it.`);
+  if (labels["olm.owner"])
+    throw new Error(`${nameOf(object)} belongs to OLM's ${labels["olm.owner"]}. Use OLM for it.`);
+  const subjects = (live.subjects ?? []) as { kind: string; namespace?: string }[];
+  const webhooks = (live.webhooks ?? []) as { clientConfig: { service?: { namespace: string } } }[];
+  const homes = [
+    ...subjects.filter(({ kind }) => kind === "ServiceAccount"),
+    ...webhooks.flatMap(({ clientConfig }) => clientConfig.service ?? []),
+  ].map(({ namespace }) => namespace);
+  if (homes.length > 0 && !homes.includes(install.namespace)) {
+    throw new Error(
+      `${nameOf(object)} belongs to an install in ${homes[0]}. Give --namespace ${homes[0]} for that one, or --name for another.`,
+    );
+  }
+  if (labels[nameLabel] !== install.name) {
+    throw new Error(
+      `${nameOf(object)} exists, and is no part of ${install.name}. Delete it, or choose another --name.`,
+    );
+  }
+}

@@ -1,0 +1,102 @@
+// Takes webhook configurations through a rollout. While old and new Pods answer, the API server calls only what both
+// serve. They are replaced whole, with the `caBundle` that they have, since an entry without one fails every call.
+import { deepEqual } from "@keelson/api";
+import { retryOnConflict } from "@keelson/client";
+import type { Manifest } from "@keelson/manifests";
+import { injectCa } from "./conversion.ts";
+import { nameOf } from "./target.ts";
+import type { Reference, Target } from "./target.ts";
+
+/** One entry of a configuration. */
+export interface Entry {
+  readonly name: string;
+  readonly failurePolicy?: string;
+  readonly clientConfig: {
+    readonly url?: string;
+    readonly service?: { readonly path?: string };
+    readonly caBundle?: string;
+  };
+}
+
+export function isConfiguration({ kind }: Reference): boolean {
+  return kind.endsWith("WebhookConfiguration");
+}
+
+export function entriesOf(configuration: Readonly<Record<string, unknown>> | undefined): Entry[] {
+  return (configuration?.webhooks ?? []) as Entry[];
+}
+
+function pathOf({ clientConfig: { url, service } }: Entry): string | undefined {
+  return url ? new URL(url).pathname : service?.path;
+}
+
+/** A default name and path hold the kind's version. A Pod answers them for each version that it knows. */
+function ruleOf({ name }: Entry): string {
+  return name.replace(/^((?:mutate|validate|enforce)\.[^.]+)\.v\d[^.]*/, "$1");
+}
+
+/**
+ * The entries to have while Pods that serve `live` give way to Pods that serve `wanted`. A webhook that moves to another
+ * path is called at both, and each Pod answers the one that it has.
+ */
+export function duringRollout(live: readonly Entry[], wanted: readonly Entry[]): Entry[] {
+  return live.flatMap((entry) => {
+    const followsKind = (each: Entry): boolean => each.name !== entry.name && ruleOf(each) === ruleOf(entry);
+    if (wanted.some((each) => pathOf(each) === pathOf(entry) || followsKind(each))) return [entry];
+    const moved = wanted.find(({ name }) => name === entry.name);
+    // An earlier run got this far.
+    if (moved && live.some(({ name }) => name === `next.${moved.name}`)) return [entry];
+    if (!moved || live.some((each) => pathOf(each) === pathOf(moved))) return [];
+    return [entry, { ...moved, name: `next.${moved.name}` }].map((each) => ({ ...each, failurePolicy: "Ignore" }));
+  });
+}
+
+/** Gives a configuration these entries, and says whether that changed any. */
+export function setEntries(target: Target, configuration: Manifest, entries: readonly Entry[]): Promise<boolean> {
+  return retryOnConflict(async () => {
+    const kind = (await target.client.discover(configuration))!;
+    const live = await target.get(configuration);
+    const caBundle = entriesOf(live).find(({ clientConfig }) => clientConfig.caBundle)?.clientConfig.caBundle;
+    const metadata = {
+      ...live?.metadata,
+      name: configuration.metadata.name,
+      labels: { ...live?.metadata.labels, ...configuration.metadata.labels },
+      annotations: { ...live?.metadata.annotations, [injectCa]: undefined, ...configuration.metadata.annotations },
+    };
+    const webhooks = entries.map((entry) => ({ ...entry, clientConfig: { ...entry.clientConfig, caBundle } }));
+    const stored = await target.client[live ? "update" : "create"](kind, {
+      ...configuration,
+      metadata,
+      webhooks,
+    } as unknown as Manifest);
+    return !deepEqual(entriesOf(stored), entriesOf(live));
+  });
+}
+
+/** Puts the release's configurations in force, once only its own Pods are left. */
+export async function enforce(target: Target, configurations: readonly Manifest[]): Promise<void> {
+  const untrusted = async (each: Manifest): Promise<boolean> =>
+    !entriesOf(await target.get(each)).some(({ clientConfig }) => clientConfig.caBundle);
+  const fresh = new Set<Manifest>();
+  for (const each of configurations) if (await untrusted(each)) fresh.add(each);
+  if (fresh.size > 0 && !target.dryRun) {
+    for (const each of fresh) {
+      const lenient = entriesOf(each).map((entry) => ({ ...entry, failurePolicy: "Ignore" }));
+      await setEntries(target, each, lenient);
+    }
+    const problem = await target.waitAtMost(Math.min(target.timeout, 15_000), async () => {
+      for (const each of fresh) if (await untrusted(each)) return `${nameOf(each)} has no caBundle yet.`;
+      return undefined;
+    });
+    if (problem) target.say(`Warning: ${problem} Its calls fail until it has one. See the operator's log.`);
+    // Every replica must have loaded a certificate for the hosts that the entries name.
+    await target.settle();
+  }
+  let changed = false;
+  for (const each of configurations) {
+    if (!(await setEntries(target, each, entriesOf(each))) && !fresh.has(each)) continue;
+    target.report(each, fresh.has(each) ? "created" : "updated");
+    changed = true;
+  }
+  if (changed) await target.settle();
+}
