@@ -1,0 +1,2 @@
+// `@keelson/webhook/conversion`: converting one object, without the server.
+export * from "./conversion/convert.ts";
