@@ -2,14 +2,17 @@
 export {
   capabilitiesOf,
   crdOf,
+  helmChart,
   importCrd,
   install,
   manifestsOf,
   nodeFlags,
+  olmBundle,
   operatorManifests,
   toYaml,
 } from "@keelson/manifests";
 export type {
+  BundleOptions,
   Crd,
   CrdOptions,
   DeploymentOptions,
@@ -17,5 +20,7 @@ export type {
   InstallOptions,
   Manifest,
   ManifestOptions,
+  PackageFiles,
+  PackageOptions,
   Shard,
 } from "@keelson/manifests";

@@ -1,6 +1,8 @@
 // Everything that installs an operator, computed from what it declares: the work of controller-gen and of kubebuilder's
 // config/ folder. It also goes the other way, from a CRD to a typed kind. A running operator never loads it.
 //
+//   helm/       From those objects to a chart
+//   olm/        From those objects to a bundle
 //   operator/   From an operator's description to its RBAC, Deployments, Services and webhook configurations
 //   monitoring/ The alerts and the Grafana dashboard, which operator/ wraps in objects
 //   import/     From a CRD to a TypeScript module, for `keelson import`
@@ -32,3 +34,6 @@ export type { Manifest, ManifestOptions } from "./operator/options.ts";
 export { toYaml } from "./output/yaml.ts";
 export { operatorManifests, type DeploymentOptions } from "./operator/operator-manifests.ts";
 export { importCrd, importedHeader, type ImportedModule } from "./import/import.ts";
+export { helmChart } from "./helm/chart.ts";
+export { olmBundle, type BundleOptions } from "./olm/bundle.ts";
+export { generatedMark, type PackageFiles, type PackageOptions } from "./output/package.ts";
