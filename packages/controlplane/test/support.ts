@@ -9,6 +9,7 @@ import { onTestFailed } from "vitest";
 import type { SharedControlPlane } from "../src/index.ts";
 
 export { freePort } from "../src/index.ts";
+export { exchange } from "../src/servers/http.ts";
 
 /**
  * The folder of reference data beside the repository, if it is there and KEELSON_NO_SHARED=1 does not hide it.
