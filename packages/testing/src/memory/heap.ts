@@ -47,7 +47,9 @@ export class Heap {
       this.#files.set(scriptId, url.startsWith("file:///") ? fileURLToPath(url) : url);
     });
     // A `debugger` statement would now stop the thread, with nobody to go on.
-    this.#session.on("Debugger.paused", () => void (debuggerUrl() ?? this.#session.post("Debugger.resume")));
+    this.#session.on("Debugger.paused", () => {
+      if (debuggerUrl() === undefined) this.#session.post("Debugger.resume");
+    });
     this.#post("Debugger.enable");
     const expression = `globalThis["${this.#global}"]`;
     this.#channelId = this.#post<Runtime.EvaluateReturnType>("Runtime.evaluate", { expression }).result.objectId!;

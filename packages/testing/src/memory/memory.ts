@@ -53,7 +53,9 @@ export class OperatorMemory {
     const undos: (readonly [variable: string, Undo])[] = [];
     for (const [object, { variable }] of reached) {
       const { origin, closure, edges } = graph.at(object);
-      const add = (name: string, undo: Undo | undefined): void => void (undo && undos.push([name, undo]));
+      const add = (name: string, undo: Undo | undefined): void => {
+        if (undo) undos.push([name, undo]);
+      };
       if (origin === "library" && variable) add(variable, snapshotOfCache(object));
       if (origin !== "user") continue;
       if (variable) {

@@ -25,7 +25,10 @@ export function snapshotOf(object: object): Undo {
     const refilled = was.length !== is.length || was.some((each, at) => !Object.is(each, is[at]));
     if (refilled && (types.isMap(object) || types.isSet(object))) {
       object.clear();
-      for (const [key, value] of entries) void ("add" in object ? object.add(key) : object.set(key, value));
+      for (const [key, value] of entries) {
+        if ("add" in object) object.add(key);
+        else object.set(key, value);
+      }
     }
     return refilled || added.length + altered.length > 0;
   };

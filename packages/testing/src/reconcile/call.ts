@@ -1,7 +1,7 @@
 // Runs one reconcile in this process. From reading the object to writing its status it takes the same path as in an
 // operator; only the objects are in memory (store.ts).
 import { formatKey, parseDuration, systemClock, timestamp } from "@keelson/api";
-import type { Clock, Fields, Kind, KubeInput, KubeObject, ObjectKey, ObjectOf } from "@keelson/api";
+import type { Clock, Kind, KubeInput, KubeObject, ObjectKey, ObjectOf } from "@keelson/api";
 import { finalizerNames, needsFinalizer, partsOf, reconcileInMemory } from "@keelson/builder/testing";
 import type { ReconcileEnv } from "@keelson/builder/testing";
 import { createLogger, createMetrics } from "@keelson/manager";
@@ -109,7 +109,7 @@ export async function callReconcile<K extends Kind = Kind, const Others extends 
     reason: run.ended?.reason,
     message: run.ended?.message,
     object,
-    status: object?.status as Fields as Reconciled["status"],
+    status: object?.status as Reconciled["status"],
     writes: store.writes,
     deletes: store.writes.flatMap(({ verb, kind, namespace, name }) =>
       verb === "delete" ? [{ kind, namespace, name: name! }] : [],

@@ -3,6 +3,7 @@ import { findCondition } from "@keelson/api";
 import type { Kind } from "@keelson/api";
 import { ConfigMap, Deployment, Namespace, Secret } from "@keelson/api/kinds";
 import { controller, waiting } from "@keelson/builder";
+import type { ContextOf } from "@keelson/builder";
 import { callReconcile } from "../../src/index.ts";
 import { licence, misreadsToken, Shop, shops } from "./shop.ts";
 
@@ -103,16 +104,16 @@ test("runs a managed resource through a failed create, to its deletion", async (
 
 test("the declarations are enforced", async () => {
   const scoped = plain.reads(Secret, { names: ["a"] }).writes(Secret, ["create"], { namespace: "audit" });
-  const cases: [Parameters<typeof scoped.reconcile>[0], string][] = [
-    [async (_map, ctx) => void (await ctx.get(Deployment as Kind as typeof Secret, "a")), "add .reads(Deployment)"],
-    [async (_map, ctx) => void (await ctx.get(Secret, "b")), 'names: ["b"]'],
-    [
-      async (_map, ctx) => void (await ctx.create(Secret, { metadata: { namespace: "x", name: "a" } })),
-      "did not declare",
-    ],
+  const cases: [(ctx: ContextOf<typeof scoped>) => Promise<unknown>, string][] = [
+    [(ctx) => ctx.get(Deployment as Kind as typeof Secret, "a"), "add .reads(Deployment)"],
+    [(ctx) => ctx.get(Secret, "b"), 'names: ["b"]'],
+    [(ctx) => ctx.create(Secret, { metadata: { namespace: "x", name: "a" } }), "did not declare"],
   ];
-  for (const [reconcile, message] of cases) {
-    const run = await callReconcile(scoped.reconcile(reconcile), { kind: ConfigMap, object: {} });
+  for (const [call, message] of cases) {
+    const trespasser = scoped.reconcile(async (_map, ctx) => {
+      await call(ctx);
+    });
+    const run = await callReconcile(trespasser, { kind: ConfigMap, object: {} });
     expect(run).toMatchObject({ outcome: "failed", message: expect.stringContaining(message), writes: [] });
   }
   const unselected = controller("c")
