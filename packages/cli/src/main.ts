@@ -20,13 +20,11 @@ const commands: Record<string, { summary: string; load(): Promise<{ command: Com
     load: () => import("./commands/manifests.ts"),
   },
   build: { summary: "Bundle the operator, to run without node_modules", load: () => import("./commands/build.ts") },
-<<<<<<< Updated upstream
   compat: {
     summary: "Check that the CRDs can replace those of the last release",
     load: () => import("./commands/compat.ts"),
   },
   docs: { summary: "Print a Markdown reference of the operator's kinds", load: () => import("./commands/docs.ts") },
-=======
   deploy: {
     summary: "Install or upgrade it in a cluster, in the safe order",
     load: () => import("./commands/deploy.ts"),
@@ -35,7 +33,6 @@ const commands: Record<string, { summary: string; load(): Promise<{ command: Com
     summary: "Remove it from a cluster, and keep users' objects",
     load: () => import("./commands/uninstall.ts"),
   },
->>>>>>> Stashed changes
   import: { summary: "Turn CRDs into typed kinds", load: () => import("./commands/import.ts") },
   explain: { summary: "Ask a running operator what it did, and why", load: () => import("./commands/explain.ts") },
   profile: { summary: "Take a CPU or allocation profile of it", load: () => import("./commands/profile.ts") },
