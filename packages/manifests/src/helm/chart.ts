@@ -102,6 +102,7 @@ function describer(operator: Operator, options: PackageOptions, configFile: stri
       namespace: placeholders.namespace,
       configFile: operator.config && configFile,
       certManager: variant[certManager],
+      crds: variant[crds],
       args: [...args, ...(variant[watching] ? [`--watch-namespace=${watched.join(",")}`] : [])],
     });
   };
@@ -123,11 +124,11 @@ async function variantsOf(
   switches: readonly Setting[],
 ): Promise<Map<Variant, Templated[] | string>> {
   const variants = new Map<Variant, Templated[] | string>();
-  for (const running of choices([watching, watchingSeveral, certManager, ...switches.map(expressionOf)])) {
+  for (const running of choices([watching, watchingSeveral, certManager, crds, ...switches.map(expressionOf)])) {
     if (running[watchingSeveral] && !running[watching]) continue;
     const chosen = switches.reduce((all, each) => withValue(all, each.field.path, running[expressionOf(each)]), config);
     const described = describe(chosen, running);
-    for (const added of choices([monitoring, crds])) {
+    for (const added of choices([monitoring])) {
       const objects = described.then(({ description, settings }) =>
         manifestsOf(description, {
           ...options,
@@ -135,7 +136,7 @@ async function variantsOf(
           replicas: description.options.leaderElect ? 2 : 1,
           certManager: running[certManager],
           serviceMonitor: added[monitoring],
-          crds: added[crds],
+          crds: running[crds],
           networkPolicy: true,
           admissionPolicies: true,
         }),

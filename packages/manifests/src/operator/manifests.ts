@@ -86,7 +86,7 @@ function asInstall({ operator, ...rest }: Description): Description {
 }
 
 /** Whether the install can do without any cluster-scoped object, so that a namespace's administrator can apply it. */
-function isNamespaced(description: Description, { crds, clusterRights }: ManifestOptions): boolean {
+export function isNamespaced(description: Description, { crds, clusterRights }: ManifestOptions): boolean {
   return crds === false && !clusterRights && !servesWebhooks(description) && !description.needsClusterRights;
 }
 

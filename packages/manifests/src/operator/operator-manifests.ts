@@ -1,10 +1,10 @@
 import { createReadStream } from "node:fs";
-import { isDnsLabel } from "@keelson/api";
+import { isDnsLabel, versionsOf } from "@keelson/api";
 import { readText } from "@keelson/client";
 import { issuedCertificatePath, loadOperator } from "@keelson/manager";
 import type { Description, Operator } from "@keelson/manager";
 import { shardLabel } from "./labels.ts";
-import { manifestsOf } from "./manifests.ts";
+import { isNamespaced, manifestsOf } from "./manifests.ts";
 import type { Shard } from "./manifests.ts";
 import { checkOptions } from "./options.ts";
 import type { Manifest, ManifestOptions } from "./options.ts";
@@ -85,7 +85,16 @@ export async function describeInstall<Config>(
     return (await loadOperator(deployed, { args: [...local, ...args], env })).describe();
   };
 
-  const plain = await describe(given);
+  let plain = await describe(given);
+  if (plain.installs.some((kind) => versionsOf(kind).length > 1)) {
+    // Migration reads the CRD, so an install without cluster rights leaves it to whoever has the CRDs.
+    const off = `--controllers=${[...plain.options.controllers, "-storage-migration"].join(",")}`;
+    const without = options.crds === false ? await describe([...given, off]) : plain;
+    if (isNamespaced(without, options) && !isNamespaced(plain, options)) {
+      given.push(off);
+      plain = without;
+    }
+  }
   const added = [
     ...(plain.options.leaderElect ? ["--leader-elect"] : []),
     ...(plain.options.metricsBindAddress === "0" ? [] : [`--metrics-bind-address=${plain.options.metricsBindAddress}`]),
