@@ -1,6 +1,7 @@
 import { cp, readdir, readFile, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { long } from "../../packages/controlplane/test/support.ts";
 import { setStage } from "../demo/stage.ts";
 import { tour } from "../demo/tour.ts";
 import { install, pack, repository, type Project } from "../support/install.ts";
@@ -13,7 +14,10 @@ const entries = (await readdir(join(repository, "packages/keelson/src"))).map((f
   file === "index.ts" ? "keelson" : `keelson/${basename(file, ".ts")}`,
 );
 
-describe.each(["tarball", "git"] as const)("installed with npm from a %s", (source) => {
+// npm builds a git dependency itself, which takes longer than all the rest.
+const sources = long ? (["tarball", "git"] as const) : (["tarball"] as const);
+
+describe.each(sources)("installed with npm from a %s", (source) => {
   let project: Project;
   beforeAll(async () => {
     project = await install((await pack())[source], `@types/node@${manifest.devDependencies["@types/node"]}`);
@@ -27,8 +31,8 @@ describe.each(["tarball", "git"] as const)("installed with npm from a %s", (sour
     const { stdout } = await evaluate(`
       const modules = await Promise.all(${JSON.stringify(entries)}.map((entry) => import(entry)));
       console.log(JSON.stringify(modules.map((module) => Object.keys(module).sort())));`);
-    const sources = await Promise.all(entries.map((entry) => import(entry)));
-    expect(JSON.parse(stdout)).toEqual(sources.map((module) => Object.keys(module).sort()));
+    const modules = await Promise.all(entries.map((entry) => import(entry)));
+    expect(JSON.parse(stdout)).toEqual(modules.map((module) => Object.keys(module).sort()));
   });
 
   test("the command runs", async () => {

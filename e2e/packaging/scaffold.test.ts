@@ -1,18 +1,17 @@
-import { existsSync } from "node:fs";
+import { existsSync, globSync } from "node:fs";
 import { chmod, cp, mkdir, mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { resolveBinaries, sharedControlPlane } from "keelson/controlplane";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { parseAllDocuments } from "yaml";
-import { freePort, until } from "../../packages/controlplane/test/support.ts";
+import { parse, parseAllDocuments } from "yaml";
+import { freePort, long, toolFolder, until } from "../../packages/controlplane/test/support.ts";
 import { keelsonCommand, startNode } from "../support/cli.ts";
 import { install, pack, runIn } from "../support/install.ts";
 
 // These install and compile whole projects, which takes minutes on a busy machine.
 vi.setConfig({ testTimeout: 600_000, hookTimeout: 600_000 });
 
-const long = process.env.KEELSON_LONG === "1";
 const { kubectl } = await resolveBinaries(["kubectl"]);
 const scratch = await mkdtemp(join(tmpdir(), "keelson-scaffold-"));
 await chmod(scratch, 0o755);
@@ -27,9 +26,18 @@ async function edit(path: string, from: string, to: string) {
 const dependencyOf = async (project: string) =>
   JSON.parse(await readFile(join(project, "package.json"), "utf8")).dependencies.keelson;
 
-/** Follows a Dockerfile's COPY and RUN steps in clean directories, and gives what the last stage would start. */
+/** Only root can become another user, and anyone else is not root already. Node does it, as it may be in root's home. */
+function asUser(user: string) {
+  const [uid, gid] = user.split(":").map(Number);
+  expect(uid).toBeGreaterThan(0);
+  const become = `--import=data:text/javascript,process.setgroups([]);process.setgid(${gid});process.setuid(${uid})`;
+  return process.getuid?.() === 0 ? [become] : [];
+}
+
+/** Follows a Dockerfile's steps in clean directories, each standing for `/app`, and gives what the last stage would start. */
 async function followDockerfile(project: string) {
   const stages = new Map<string, string>();
+  const ignored = (await readFile(join(project, ".dockerignore"), "utf8")).split("\n").filter(Boolean);
   const image = { directory: "", user: "", env: {} as Record<string, string>, entrypoint: [] as string[] };
   for (const line of (await readFile(join(project, "Dockerfile"), "utf8")).split("\n")) {
     const [step, ...words] = line.split(" ");
@@ -41,20 +49,23 @@ async function followDockerfile(project: string) {
       const context = stages.get(words[0]!) ?? project;
       const paths = words.filter((word) => !word.startsWith("--")).map((word) => word.replace("/app/", ""));
       const target = paths.pop()!;
-      const matching = async (glob: string) =>
-        (await readdir(context)).filter((name) => new RegExp(`^${glob.replace("*", ".*")}$`).test(name));
-      for (const source of (
-        await Promise.all(paths.map(async (path) => (path.includes("*") ? matching(path) : [path])))
-      ).flat()) {
+      for (const source of paths.flatMap((path) => (path.includes("*") ? globSync(path, { cwd: context }) : [path]))) {
         await cp(join(context, source), join(image.directory, target === "./" ? source : target), {
           recursive: true,
           verbatimSymlinks: true,
+          filter: (path) => !ignored.some((name) => path === join(project, name)),
         });
       }
+      const owner = /--chown=(\S+)/.exec(line)?.[1];
+      if (owner && process.getuid?.() === 0) await runIn(image.directory, "chown", "-R", owner, target);
+    } else if (step === "RUN" && image.user) {
+      expect(words[0]).toBe("node");
+      const env = Object.entries(image.env).map((pair) => pair.join("="));
+      await runIn(image.directory, "env", ...env, "node", ...asUser(image.user), ...words.slice(1));
     } else if (step === "RUN") await runIn(image.directory, "sh", "-c", words.join(" "));
     else if (step === "ENV")
       for (const [, name, bare, quoted] of line.matchAll(/(\w+)=(?:([^\s"]+)|"(.*?)")/g))
-        image.env[name!] = bare ?? quoted!;
+        image.env[name!] = (bare ?? quoted!).replace(/^\/app/, image.directory);
     else if (step === "USER") image.user = words[0]!;
     else if (step === "ENTRYPOINT") image.entrypoint = JSON.parse(words.join(" "));
     else expect(line).toMatch(/^(?:#.*|WORKDIR \/app|)$/);
@@ -66,12 +77,11 @@ async function followDockerfile(project: string) {
 async function expectImageToRun(project: string) {
   const plane = await sharedControlPlane();
   const { directory, user, env, entrypoint } = await followDockerfile(project);
-  const [uid, gid] = user.split(":").map(Number);
-  expect(uid).toBeGreaterThan(0);
-  expect(existsSync(join(directory, "node_modules/typescript"))).toBe(false);
+  expect(await readdir(directory)).toEqual(["dist"]);
+  expect(globSync("*/*", { cwd: env.NODE_COMPILE_CACHE }).length).toBeGreaterThan(5);
 
   const yaml = join(directory, "install.yaml");
-  await writeFile(yaml, (await runIn(project, "keelson", "manifests")).stdout);
+  await writeFile(yaml, (await runIn(project, "keelson", "manifests", "--image", "newcomer:1")).stdout);
   await runIn(project, kubectl, "--kubeconfig", plane.kubeconfig, "apply", "--server-side", "-f", yaml);
   const { metadata, spec } = parseAllDocuments(await readFile(yaml, "utf8"))
     .at(-1)!
@@ -88,10 +98,8 @@ async function expectImageToRun(project: string) {
     "--metrics-bind-address=127.0.0.1:0",
     "--explain-port=0",
   ];
-  // Only root can become another user, and anyone else is not root already. Node does it, as it may be in root's home.
-  const asUser = `--import=data:text/javascript,process.setgroups([]);process.setgid(${gid});process.setuid(${uid})`;
-  expect(entrypoint[0]).toBe("node");
-  const command = [...(process.getuid?.() === 0 ? [asUser] : []), ...entrypoint.slice(1)];
+  expect([entrypoint[0], container.command]).toEqual(["node", undefined]);
+  const command = [...asUser(user), ...entrypoint.slice(1)];
   await using operator = startNode([...command, ...container.args, ...local], {
     cwd: directory,
     env: { ...env, KUBECONFIG: kubeconfig, POD_NAMESPACE: metadata.namespace, NODE_OPTIONS: container.env[1].value },
@@ -116,6 +124,23 @@ describe("a project made from the packed package", () => {
     await expectImageToRun(project);
   });
 
+  test("has a workflow that actionlint accepts", async () => {
+    await run(join(await toolFolder("actionlint"), "actionlint"), ".github/workflows/ci.yaml");
+  });
+
+  test.runIf(long)("has a workflow that fails on a change that breaks the last release", async () => {
+    const { steps } = parse(await readFile(join(project, ".github/workflows/ci.yaml"), "utf8")).jobs.test;
+    const check = () => run("env", `RUNNER_TEMP=${join(scratch, "runner")}`, "bash", "-e", "-c", steps.at(-1).run);
+    const commit = "git -c user.name=test -c user.email=test@localhost commit --quiet --no-gpg-sign --all -m change";
+    await run("sh", "-c", `git init --quiet && git add --all && ${commit} && git tag v1`);
+    expect((await check()).stdout).toContain("no earlier release");
+
+    await edit(join(project, "src/api/widget.ts"), ".min(1)", ".min(2)");
+    await run("sh", "-c", `${commit} && ${commit} --allow-empty`);
+    await expect(check()).rejects.toMatchObject({ code: 1, stdout: expect.stringContaining("(bound-tightened)") });
+    await run("git", "checkout", "v1", "--", "src");
+  });
+
   test("passes its own checks after every add, also into an edited operator", async () => {
     await edit(
       join(project, "src/operator.ts"),
@@ -129,10 +154,11 @@ describe("a project made from the packed package", () => {
       "webhook Widget",
       "webhook Ingress",
       "runnable janitor",
+      "version Gadget v1",
     ];
     for (const addition of additions) await run("keelson", "add", ...addition.split(" "));
     await run("npm", "run", "check");
-    expect((await run("npm", "test")).stdout).toMatch(/pass 8\n. fail 0/);
+    expect((await run("npm", "test")).stdout).toMatch(/pass 11\n. fail 0/);
   });
 
   test("runs under dev, which reloads on a save, waits out a syntax error and leaves nothing behind", async () => {
@@ -187,11 +213,11 @@ async function initUnderPnpm(name: string, specifier: string, settings = "") {
   return project;
 }
 
-test("under pnpm, a new project passes its checks", async () => {
+test.runIf(long)("under pnpm, a new project passes its checks", async () => {
   const project = await initUnderPnpm("under-pnpm", (await pack()).tarball);
   await runIn(project, "pnpm", "run", "check");
-  expect((await runIn(project, "pnpm", "test")).stdout).toMatch(/pass 2\n/);
-  if (long) await expectImageToRun(project);
+  expect((await runIn(project, "pnpm", "test")).stdout).toMatch(/pass 3\n/);
+  await expectImageToRun(project);
 });
 
 describe.runIf(long)("a new project passes its tests", () => {
@@ -200,7 +226,7 @@ describe.runIf(long)("a new project passes its tests", () => {
     await using tools = await install(git);
     await tools.run("keelson", "init", project);
     expect(await dependencyOf(project)).toBe(git);
-    expect((await runIn(project, "npm", "test")).stdout).toMatch(/pass 2\n/);
+    expect((await runIn(project, "npm", "test")).stdout).toMatch(/pass 3\n/);
     await expectImageToRun(project);
   });
 
@@ -212,12 +238,12 @@ describe.runIf(long)("a new project passes its tests", () => {
       git,
       JSON.stringify({ allowBuilds: { [`keelson@${git}#${commit}`]: true } }),
     );
-    expect((await runIn(project, "pnpm", "test")).stdout).toMatch(/pass 2\n/);
+    expect((await runIn(project, "pnpm", "test")).stdout).toMatch(/pass 3\n/);
   });
 
   test("from a checkout", async () => {
     const project = join(scratch, "from-checkout");
     await runIn(scratch, process.execPath, keelsonCommand, "init", project, "--package-manager=npm");
-    expect((await runIn(project, "npm", "test")).stdout).toMatch(/pass 2\n/);
+    expect((await runIn(project, "npm", "test")).stdout).toMatch(/pass 3\n/);
   });
 });
