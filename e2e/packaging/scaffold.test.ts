@@ -26,12 +26,15 @@ async function edit(path: string, from: string, to: string) {
 const dependencyOf = async (project: string) =>
   JSON.parse(await readFile(join(project, "package.json"), "utf8")).dependencies.keelson;
 
-/** Only root can become another user, and anyone else is not root already. Node does it, as it may be in root's home. */
-function asUser(user: string) {
+/**
+ * A flag by which Node takes on the image's user and variables. Only root can become another user, and anyone else is
+ * not root already. Node does it, as it may be in root's home. The variables follow, since the compile cache is a user's.
+ */
+function asInImage({ user, env }: { user: string; env: object }) {
   const [uid, gid] = user.split(":").map(Number);
   expect(uid).toBeGreaterThan(0);
-  const become = `--import=data:text/javascript,process.setgroups([]);process.setgid(${gid});process.setuid(${uid})`;
-  return process.getuid?.() === 0 ? [become] : [];
+  const become = process.getuid?.() === 0 ? `process.setgroups([]);process.setgid(${gid});process.setuid(${uid});` : "";
+  return `--import=data:text/javascript,${encodeURIComponent(`${become}Object.assign(process.env,${JSON.stringify(env)})`)}`;
 }
 
 /** Follows a Dockerfile's steps in clean directories, each standing for `/app`, and gives what the last stage would start. */
@@ -60,8 +63,7 @@ async function followDockerfile(project: string) {
       if (owner && process.getuid?.() === 0) await runIn(image.directory, "chown", "-R", owner, target);
     } else if (step === "RUN" && image.user) {
       expect(words[0]).toBe("node");
-      const env = Object.entries(image.env).map((pair) => pair.join("="));
-      await runIn(image.directory, "env", ...env, "node", ...asUser(image.user), ...words.slice(1));
+      await runIn(image.directory, "env", "-u", "NODE_COMPILE_CACHE", "node", asInImage(image), ...words.slice(1));
     } else if (step === "RUN") await runIn(image.directory, "sh", "-c", words.join(" "));
     else if (step === "ENV")
       for (const [, name, bare, quoted] of line.matchAll(/(\w+)=(?:([^\s"]+)|"(.*?)")/g))
@@ -99,10 +101,10 @@ async function expectImageToRun(project: string) {
     "--explain-port=0",
   ];
   expect([entrypoint[0], container.command]).toEqual(["node", undefined]);
-  const command = [...asUser(user), ...entrypoint.slice(1)];
+  const command = [asInImage({ user, env }), ...entrypoint.slice(1)];
   await using operator = startNode([...command, ...container.args, ...local], {
     cwd: directory,
-    env: { ...env, KUBECONFIG: kubeconfig, POD_NAMESPACE: metadata.namespace, NODE_OPTIONS: container.env[1].value },
+    env: { KUBECONFIG: kubeconfig, POD_NAMESPACE: metadata.namespace, NODE_OPTIONS: container.env[1].value },
   });
   await until(async () => (await fetch(`http://127.0.0.1:${port}/readyz`).catch(() => undefined))?.ok).catch(() =>
     expect.fail(operator.output()),
