@@ -80,7 +80,8 @@ test("an object's runs show their steps and the fields that each write changed, 
     const now = await detailOf("fine");
     return now.runs.length > 1 && now.next !== "running" && now;
   });
-  const run = detail.runs.find(({ changed }: any) => changed?.[1]);
+  const [first, run] = detail.runs.filter(({ writes }: any) => writes.length > 1);
+  expect(first.changed[0]).toEqual(["(a new object)"]);
   expect(run).toMatchObject({
     cause: `Database ${namespace}/fine changed`,
     steps: [
