@@ -4,8 +4,17 @@
 // - `storedVersions` is trimmed only after a sweep of every namespace with no failure, and only if the CRD's spec is
 //   the one that the sweep began with.
 // - Progress is in the CRD's status, so the next leader neither waits again nor rewrites an object twice.
-import { backoffDelay, formatDuration, namespacesFor, Notifier, parseDuration } from "@keelson/api";
-import { resourceName, sleep, TokenBucket, versionsOf } from "@keelson/api";
+import {
+  backoffDelay,
+  formatDuration,
+  namespacesFor,
+  Notifier,
+  parseDuration,
+  resourceName,
+  sleep,
+  TokenBucket,
+  versionsOf,
+} from "@keelson/api";
 import type { ConversionDeclaration, FieldSet, Kind, ReadDeclaration } from "@keelson/api";
 import { CustomResourceDefinition } from "@keelson/api/kinds";
 import { isApiError } from "@keelson/client";
