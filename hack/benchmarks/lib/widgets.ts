@@ -157,7 +157,7 @@ export async function whileRunning<T>(program: Program, outcome: Promise<T>): Pr
 }
 
 function messageOf(child: ConfigMap | Deployment): string | undefined {
-  return ("spec" in child ? child.spec?.template.metadata?.annotations : (child as ConfigMap).data)?.message;
+  return ("spec" in child ? child.spec?.template.metadata?.annotations : child.data)?.message;
 }
 
 function nameOf(index: number): string {
