@@ -14,9 +14,9 @@ interface Group {
 type Groups = Map<string, Group>;
 
 const tokenVolumes = /\bkube-api-access-\w{5}\b/g;
-/** What the server keeps for itself, and the notes of `ctx.remember`. */
+/** What the server keeps for itself, the notes of `ctx.remember`, and the harness's own marks. */
 const bookkeeping =
-  /^(?:apiVersion$|kind$|metadata\.(?:name$|namespace$|managedFields|resourceVersion|generation|annotations\["notes\.keelson\.dev\/))/;
+  /^(?:apiVersion$|kind$|metadata\.(?:name$|namespace$|managedFields|resourceVersion|generation|annotations\["(?:notes|testing)\.keelson\.dev\/))/;
 /** What tells of an object's history or was allotted to it, and so may differ between any two runs. */
 const incidental = /(?:[rR]esourceVersion|\["keelson\.dev\/applied-digest"\])$|^metadata\.(?:uid|creationTimestamp)$/;
 const incidentalOf: Readonly<Record<string, RegExp>> = {

@@ -92,3 +92,10 @@ test("the volume that the server adds to each Pod is left out", () => {
   const pod = (suffix: string) => [object("Pod", "p", { spec: { volumes: [{ name: `kube-api-access-${suffix}` }] } })];
   expect(differences(pod("aaaaa"), pod("aaaaa"), pod("bbbbb"))).toEqual([]);
 });
+
+test("notes and the harness's own marks are no change", () => {
+  const annotations = { "testing.keelson.dev/collected": "true", "notes.keelson.dev/disk": "{}" };
+  const before = state([object("CustomResourceDefinition", "a")]);
+  const after = state([object("CustomResourceDefinition", "a", {}, { annotations })]);
+  expect(new Baseline("ns").drift(before, after, (text) => text)).toEqual([]);
+});
