@@ -7,48 +7,19 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { findCondition } from "keelson";
-import type { InputOf } from "keelson";
-import { CronJob, Job, Namespace, Secret } from "keelson/kinds";
+import { sharedControlPlane } from "keelson/controlplane";
+import { CronJob, Job, Secret } from "keelson/kinds";
 import type { Container } from "keelson/kinds";
-import { explore, markJobComplete, startOperator } from "keelson/testing";
+import { markJobComplete, startOperator } from "keelson/testing";
 import type { Harness, HarnessOptions } from "keelson/testing";
-import { escapeIdentifier } from "pg";
-import { afterAll, expect, onTestFinished, test } from "vitest";
-import { halves } from "../../../e2e/support/faults.ts";
-import { long, rounds, seeded, uniqueName } from "../../../packages/controlplane/test/support.ts";
-import { query, startPostgres } from "../demo/postgres.ts";
+import { expect, onTestFinished, test } from "vitest";
+import { freshNamespace, long } from "../../../packages/controlplane/test/support.ts";
+import { query } from "../demo/postgres.ts";
 import { Database, Role } from "../src/kinds.ts";
 import operator from "../src/operator.ts";
-import { loginOf } from "../src/secrets.ts";
-import type { Login } from "../src/server.ts";
+import { adminKey, contents, createDatabase, createRole, loginIn, postgres, prepare, sql, whoami } from "./support.ts";
 
 const run = promisify(execFile);
-const postgres = await startPostgres();
-afterAll(() => postgres[Symbol.asyncDispose]());
-
-const sql = <Row extends object>(text: string) => query<Row>(postgres.admin, text);
-
-const adminKey = (t: Harness) => ({ namespace: t.operatorNamespace, name: "postgres-admin" });
-
-/** All that the server has beyond what it began with. */
-async function contents() {
-  return {
-    roles: await sql<{ name: string }>(
-      "SELECT rolname AS name, rolconnlimit AS limit FROM pg_roles WHERE oid >= 16384 ORDER BY 1",
-    ),
-    databases: await sql<{ name: string }>(
-      "SELECT datname AS name, pg_get_userbyid(datdba) AS owner, datconnlimit AS limit FROM pg_database WHERE oid >= 16384 ORDER BY 1",
-    ),
-  };
-}
-
-/** Empties the server, and gives the operator a login. */
-async function prepare(t: Harness, admin: Login = postgres.admin) {
-  const { roles, databases } = await contents();
-  for (const { name } of databases) await sql(`DROP DATABASE ${escapeIdentifier(name)} WITH (FORCE)`);
-  for (const { name } of roles) await sql(`DROP ROLE ${escapeIdentifier(name)}`);
-  await t.create(Secret, { metadata: adminKey(t), stringData: admin });
-}
 
 async function start(options?: HarnessOptions) {
   const t = await startOperator(operator, { before: prepare, ...options });
@@ -56,21 +27,11 @@ async function start(options?: HarnessOptions) {
   return t;
 }
 
-type Part<K extends typeof Role | typeof Database> = Partial<InputOf<K>["spec"]>;
-const createRole = (t: Harness, spec?: Part<typeof Role>, name = "app") =>
-  t.create(Role, { metadata: { name }, spec: { name, deletionPolicy: "Delete", ...spec } });
-const createDatabase = (t: Harness, spec?: Part<typeof Database>, name = "shop") =>
-  t.create(Database, { metadata: { name }, spec: { name, owner: { name: "app" }, deletionPolicy: "Delete", ...spec } });
-
 async function reasonOf(t: Harness, kind: typeof Role | typeof Database, name: Parameters<Harness["get"]>[1]) {
   await t.settled();
   return findCondition((await t.get(kind, name)).status?.conditions, "Ready")?.reason;
 }
 
-const loginIn = async (t: Pick<Harness, "get">, secret: Parameters<Harness["get"]>[1]) =>
-  loginOf(await t.get(Secret, secret))!;
-const whoami = async (login: Login) =>
-  (await query(login, "SELECT current_user AS role, current_database() AS database"))[0];
 const poll = async (t: Harness) => (await t.settled(), t.clock.advance("70s"), t.settled());
 
 test("names stay text, a login works, a rotation replaces it, and Delete drops both", async () => {
@@ -164,8 +125,9 @@ test("what is not an object's own is never taken over or dropped, and what is re
 });
 
 test("a Role owns a Database of another namespace only if it allows that", async () => {
-  const t = await start({ clusterWide: true });
-  const { name: namespace } = (await t.create(Namespace, { metadata: { name: uniqueName("tenant") } })).metadata;
+  const plane = await sharedControlPlane();
+  const [home, namespace] = [await freshNamespace(plane), await freshNamespace(plane)];
+  const t = await start({ namespace: home, args: [`--watch-namespace=${home},${namespace}`] });
   await createRole(t);
   const spec = { name: "shop", owner: { namespace: t.namespace, name: "app" } };
   const { metadata } = await t.create(Database, { metadata: { namespace, name: "shop" }, spec });
@@ -233,46 +195,6 @@ test("a server that never answers fails the run at the deadline, and new credent
   await closed;
   expect(await reasonOf(t, Role, "app")).toBe("Reconciled");
   expect(JSON.stringify(t.logs)).toContain("had no answer within 1m0s");
-});
-
-test.each(halves)("a real login survives %s", async (_, only) => {
-  const { passed } = await explore(
-    operator,
-    async (t) => {
-      await createRole(t);
-      await createDatabase(t, {
-        migration: { image: "migrate:1" },
-        backup: { schedule: "@daily", claimName: "dumps" },
-      });
-      await t.eventually(async () => (await t.list(Job)).length === 1);
-      await markJobComplete(t.client, (await t.list(Job))[0]!.metadata);
-      await t.settled();
-      await t.patch(Role, "app", { spec: { rotation: "1" } });
-      await createDatabase(t, {}, "scratch");
-      await t.settled();
-      await t.delete(Database, "scratch");
-    },
-    {
-      before: prepare,
-      state: contents,
-      invariants: {
-        async "a Role that is ready can log in"(t) {
-          for (const { metadata, status } of await t.list(Role)) {
-            const ready = findCondition(status?.conditions, "Ready");
-            if (ready?.status === "True" && ready.observedGeneration === metadata.generation)
-              await whoami(await loginIn(t, status!.secret!));
-          }
-        },
-      },
-      async atEnd(t) {
-        expect(await whoami(await loginIn(t, "shop-database"))).toEqual({ role: "app", database: "shop" });
-      },
-      only,
-      sample: rounds(1, 12),
-      seed: seeded().seed,
-    },
-  );
-  expect(passed.length).toBeGreaterThan(0);
 });
 
 test.runIf(long)("the demo runs to its end", async () => {
