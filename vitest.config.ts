@@ -24,7 +24,7 @@ export default defineConfig({
         test: {
           name: "cluster",
           include: ["packages/*/test/**/*.cluster.test.ts", "e2e/**/*.test.ts", "examples/*/test/**/*.test.ts"],
-          exclude,
+          exclude: [...exclude, "e2e/pod/**"],
           globalSetup: ["vitest.setup.ts"],
           testTimeout: long ? 1_800_000 : 120_000,
           hookTimeout: 180_000,

@@ -30,4 +30,23 @@ jobs:
         with:
           path: ~/.cache/keelson
           key: tools-${{ matrix.kubernetes }}-${{ matrix.node }}-${{ hashFiles('hack/lib/setup.sh') }}
+      - uses: mamba-org/setup-micromamba@v2 # For Helm, PostgreSQL and Prometheus.
       - run: hack/test
+
+  pod:
+    name: The site operator in real Pods
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v5
+        with:
+          go-version-file: hack/tools/crane/go.mod
+          cache-dependency-path: hack/tools/crane/go.sum
+      - uses: azure/setup-helm@v4
+      - uses: helm/kind-action@v1
+        with:
+          cluster_name: keelson
+      - run: hack/test --pod --context kind-keelson

@@ -11,8 +11,15 @@ import { install } from "keelson/manifests";
 import { expect, onTestFinished, test } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { Site } from "../../examples/site/src/site.ts";
-import { Daemon, runToEnd } from "../../packages/controlplane/src/host/daemon.ts";
-import { freePort, long, toolFolder, uniqueName, until } from "../../packages/controlplane/test/support.ts";
+import {
+  Daemon,
+  freePort,
+  long,
+  runToEnd,
+  toolFolder,
+  uniqueName,
+  until,
+} from "../../packages/controlplane/test/support.ts";
 import { keelson, startNode } from "../support/cli.ts";
 
 const project = join(import.meta.dirname, "../../examples/site");

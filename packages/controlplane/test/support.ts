@@ -9,6 +9,8 @@ import { onTestFailed } from "vitest";
 import type { SharedControlPlane } from "../src/index.ts";
 
 export { freePort } from "../src/index.ts";
+export { Daemon, removeAtExit, runToEnd } from "../src/host/daemon.ts";
+export { kubeconfigText } from "../src/servers/handle.ts";
 export { exchange } from "../src/servers/http.ts";
 
 /**

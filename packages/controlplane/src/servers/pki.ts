@@ -37,6 +37,7 @@ export function newServingCertificate(authority: KeyPair, host = "localhost"): P
     { type: 2, value: host },
     { type: 7, ip: "127.0.0.1" },
     { type: 7, ip: "::1" },
+    { type: 7, ip: "10.96.0.1" }, // The Service kubernetes, by which Pods reach the API server.
   ];
   return issue(
     authority,
