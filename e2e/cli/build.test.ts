@@ -1,5 +1,15 @@
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, renameSync } from "node:fs";
-import { rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterAll, expect, test } from "vitest";
@@ -75,7 +85,7 @@ test("files, workers and computed imports work from a bundle, which holds nothin
         console.log(existsSync(join(__dirname, "local.yaml")), import.meta.main, isMain);`,
     }),
   );
-  expect(lines).toEqual([..."abcdefg", 'import "left-pad";', "false true false"]);
+  expect(lines).toEqual([..."a b c d e f g".split(" "), 'import "left-pad";', "false true false"]);
   expect(readdirSync(out, { recursive: true }).filter((path) => /\.env|node_modules/.test(String(path)))).toEqual([]);
 });
 

@@ -14,6 +14,7 @@ import { pathToFileURL } from "node:url";
 import { resolveBinaries } from "keelson/controlplane";
 import { expect, onTestFinished, test } from "vitest";
 import { startPostgres } from "../../examples/postgres/demo/postgres.ts";
+import { long } from "../../packages/controlplane/test/support.ts";
 import { execute, keelson, keelsonCommand, startNode } from "../support/cli.ts";
 import { repository } from "../support/install.ts";
 
@@ -42,7 +43,8 @@ const examples = readdirSync(join(repository, "examples")).filter(
   (name) => !["node_modules", "package.json"].includes(name),
 );
 
-test.each(examples)("%s does what its README says, from its bundle", async (name) => {
+// Each takes a control plane of its own.
+test.each(long ? examples : ["site", "ssp"])("%s does what its README says, from its bundle", async (name) => {
   const [commands, shown] = tours[name] ?? expect.fail(`Add a tour of examples/${name} to this file.`);
   const scratch = mkdtempSync(join(tmpdir(), "keelson-bundle-"));
   onTestFinished(() => rmSync(scratch, { recursive: true }));
