@@ -15,6 +15,8 @@ import { Unreadable, Wire } from "./wire.ts";
 const maxDepth = 200;
 /** What is left of a string that is abridged. */
 const abridgedSize = 1002;
+/** Text up to this size always goes through the memo: a name that is new in one field often recurs in the next. */
+const nameSize = 24;
 /** A `managedFields` entry's `operation`, which is its second field. */
 const apply = Buffer.from("\x12\x05Apply");
 const nothing = Buffer.alloc(0);
@@ -151,12 +153,12 @@ export class Decoder {
     const { bytes } = this.#wire;
     if (to - from <= shortText) return this.#scalars.short(bytes, from, to);
     const memo = this.#memo;
-    if (memo === undefined || !memo.wants(field, to - from)) {
+    if (memo === undefined || (to - from > nameSize && !memo.wants(field, to - from))) {
       return textOf(bytes, from, Math.min(to, from + this.#longest));
     }
     const hash = memo.hash(0, from, to);
     let text = memo.get(hash, 0, from, to) as string | undefined;
-    field.misses = text === undefined ? field.misses + 1 : 0;
+    if (to - from > nameSize) field.misses = text === undefined ? field.misses + 1 : 0;
     if (text === undefined) memo.set(hash, 0, from, to, (text = textOf(bytes, from, to)));
     return text;
   }
@@ -164,11 +166,11 @@ export class Decoder {
   #list(field: Field, start: number, end: number): readonly unknown[] {
     const wire = this.#wire;
     let count = 0;
-    for (let at = start; at < end; at = wire.extent(at)) count++;
+    for (let at = start; at < end; at = wire.field(at, end)) count++;
     // An array that grows keeps room for sixteen more.
     const items = Array<unknown>(count);
     for (let at = start, index = 0; index < count; index++) {
-      at = wire.extent(at);
+      at = wire.field(at, end);
       items[index] = this.#value(field, wire.from, at);
     }
     return this.#memo ? Object.freeze(items) : items;
@@ -179,7 +181,7 @@ export class Decoder {
     const map: Record<string, unknown> = {};
     const valueTag = field.type === "int" || field.type === "bool" ? secondInt : secondBytes;
     while (at < end) {
-      at = wire.extent(at);
+      at = wire.field(at, end);
       const keyEnd = this.#expect(firstBytes, wire.from, at);
       const key = this.#text(field, wire.from, keyEnd);
       const isNil = keyEnd === at && field.type === "bytes";
@@ -229,7 +231,7 @@ export class Decoder {
   #hasApply(at: number, end: number): boolean {
     const wire = this.#wire;
     while (at < end) {
-      at = wire.extent(at);
+      at = wire.field(at, end);
       const operation = this.#expect(firstBytes, wire.from, at);
       let same = 0;
       while (same < apply.length && wire.bytes[operation + same] === apply[same]) same++;

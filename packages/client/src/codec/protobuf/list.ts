@@ -4,7 +4,8 @@ import type { Memo } from "./memo.ts";
 import type { Message } from "./schema.ts";
 import { delimited, LooseMessage, magic, tryRead, Unreadable, Wire } from "./wire.ts";
 
-const sliceSize = 2 ** 16;
+/** Items are handed on in slices of about this many bytes, since each slice passes through several generators. */
+const sliceSize = 2 ** 17;
 /** Zeros follow what has arrived, so that a length that is cut short still ends. */
 const padding = 12;
 
@@ -30,6 +31,9 @@ export class ProtobufListDecoder implements ListDecoder {
   /** The bytes of the envelope's content that are still to be decoded. */
   #remaining = 0;
   #metadata: ListMeta | undefined;
+  #items: unknown[] = [];
+  /** The bytes since the last slice. The first is given at once, since its metadata names the next page. */
+  #sliced = sliceSize;
 
   constructor(reading: ListReading) {
     this.#reading = reading;
@@ -41,17 +45,21 @@ export class ProtobufListDecoder implements ListDecoder {
 
   *push(chunk: Buffer): Generator<ListSlice, void> {
     for (let from = 0; from < chunk.length && !this.malformed; from += sliceSize) {
-      this.#append(chunk.subarray(from, from + sliceSize));
-      const items = tryRead(() => this.#read());
-      if (!items) this.#next = "malformed";
-      else if (items.length > 0) yield { items, metadata: this.#metadata };
+      const piece = chunk.length > sliceSize ? chunk.subarray(from, from + sliceSize) : chunk;
+      this.#append(piece);
+      this.#sliced += piece.length;
+      if (!tryRead(() => this.#read(this.#items))) this.#next = "malformed";
+      else if (this.#sliced >= sliceSize && this.#items.length > 0) {
+        this.#sliced = 0;
+        yield { items: this.#items.splice(0), metadata: this.#metadata };
+      }
     }
   }
 
   finish(): ListSlice | undefined {
     const whole = this.#next === "trailer" && this.#at === this.#end;
     this.#resize(0);
-    return whole ? { items: [], metadata: this.#metadata } : undefined;
+    return whole ? { items: this.#items.splice(0), metadata: this.#metadata } : undefined;
   }
 
   #append(piece: Buffer): void {
@@ -73,11 +81,10 @@ export class ProtobufListDecoder implements ListDecoder {
     this.#view = new DataView(buffer);
   }
 
-  /** Decodes the fields that are whole, and gives the items among them. */
-  #read(): unknown[] {
+  /** Decodes the fields that are whole, and gives `items` with those among them added. */
+  #read(items: unknown[]): unknown[] {
     const wire = this.#wire;
     const { memo } = this.#reading;
-    const items: unknown[] = [];
     if (memo) memo.source = this.#view;
     if (this.#next === "magic") {
       if (this.#end < 4) return items;

@@ -1,8 +1,8 @@
 import type { Field } from "./schema.ts";
 
-/** A hash has 30 bits, of which the upper 14 choose its slot. */
-const slots = 1 << 14;
-const arenaSize = 2 ** 20;
+/** The bytes that it keeps. It starts small, since most lists are short. */
+const [minArenaSize, maxArenaSize] = [2 ** 14, 2 ** 20];
+const bytesForSlot = 64;
 const maxEntrySize = 2 ** 16;
 /** A field whose value was new this often in a row is left alone for the rest of `missCycle` values. */
 const maxMisses = 32;
@@ -11,17 +11,17 @@ const missCycle = 256;
 /**
  * What some bytes have decoded to, so that the objects of one list share their equal parts and each is decoded once.
  *
- * The bytes are kept and compared in full: trusting a hash would give one object another's data. Its size is fixed,
+ * The bytes are kept and compared in full: trusting a hash would give one object another's data. Its size is bounded,
  * and it goes with its list, so that nothing of a deleted object stays behind in it.
  */
 export class Memo {
   /** The bytes that are being decoded. */
   source: DataView = new DataView(new ArrayBuffer(0));
-  readonly #arena = new DataView(new ArrayBuffer(arenaSize));
+  #arena = new DataView(new ArrayBuffer(minArenaSize));
   #used = 0;
   /** For each slot: the hash, the key, and the offset and length of the bytes in the arena. */
-  readonly #entries = new Int32Array(slots * 4);
-  readonly #values = Array<unknown>(slots).fill(undefined);
+  #entries = new Int32Array((minArenaSize / bytesForSlot) * 4);
+  #values = Array<unknown>(minArenaSize / bytesForSlot).fill(undefined);
 
   /** Whether a value of this field and size is worth looking for. */
   wants(field: Field, size: number): boolean {
@@ -39,12 +39,12 @@ export class Memo {
       hash ^= hash >>> 15;
     }
     for (; from < to; from++) hash = Math.imul(hash ^ source.getUint8(from), 0x01000193);
-    return Math.imul(hash ^ (hash >>> 16), 0x85ebca6b) >>> 2;
+    return (hash ^ (hash >>> 16)) & 0x3fffffff;
   }
 
   get(hash: number, key: number, from: number, to: number): unknown {
     const entries = this.#entries;
-    const slot = hash >>> 16;
+    const slot = hash & (this.#values.length - 1);
     if (entries[slot * 4] !== hash || entries[slot * 4 + 1] !== key || entries[slot * 4 + 3] !== to - from) {
       return undefined;
     }
@@ -59,14 +59,11 @@ export class Memo {
   }
 
   set(hash: number, key: number, from: number, to: number, value: unknown): void {
-    if (this.#used + to - from > arenaSize) {
-      this.#values.fill(undefined);
-      this.#used = 0;
-    }
+    if (this.#used + to - from > this.#arena.byteLength) this.#startOver();
     const { source } = this;
     const arena = this.#arena;
     const entries = this.#entries;
-    const slot = hash >>> 16;
+    const slot = hash & (this.#values.length - 1);
     let at = this.#used;
     entries[slot * 4] = hash;
     entries[slot * 4 + 1] = key;
@@ -76,5 +73,15 @@ export class Memo {
     for (; from + 4 <= to; from += 4, at += 4) arena.setInt32(at, source.getInt32(from, true), true);
     while (from < to) arena.setUint8(at++, source.getUint8(from++));
     this.#used = at;
+  }
+
+  #startOver(): void {
+    if (this.#arena.byteLength < maxArenaSize) {
+      this.#arena = new DataView(new ArrayBuffer(maxArenaSize));
+      this.#entries = new Int32Array((maxArenaSize / bytesForSlot) * 4);
+      this.#values = Array<unknown>(maxArenaSize / bytesForSlot);
+    }
+    this.#values.fill(undefined);
+    this.#used = 0;
   }
 }

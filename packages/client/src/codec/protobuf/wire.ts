@@ -35,7 +35,15 @@ export class Wire {
 
   /** Finds the field at `at` in a message that ends at `end`, and gives where the field ends. */
   field(at: number, end: number): number {
-    const to = this.extent(at);
+    const tag = this.bytes[at]!;
+    const next = this.bytes[at + 1]!;
+    let to = at + 2;
+    // Most fields have a tag of one byte, and then a length or an integer of one byte.
+    if ((tag & 0x85) === 0 && next < 128) {
+      this.tag = tag;
+      this.from = tag & 2 ? to : at + 1;
+      if (tag & 2) to += next;
+    } else to = this.extent(at);
     if (to <= end) return to;
     throw new Unreadable();
   }
@@ -52,7 +60,7 @@ export class Wire {
     if (wireType === 1) return at + 8;
     while (bytes[at++]! > 127) if (at - start === 10) throw new Unreadable();
     if (wireType === 0) return at;
-    const length = this.int(start, at);
+    const length = at - start === 1 ? bytes[start]! : this.int(start, at);
     if (!(length >= 0)) throw new Unreadable();
     return (this.from = at) + length;
   }
