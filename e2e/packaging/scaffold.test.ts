@@ -205,10 +205,13 @@ describe("a project made from the packed package", () => {
 });
 
 /** Installs keelson with pnpm, makes a project with it, and gives the project. */
-async function initUnderPnpm(name: string, specifier: string, settings = "") {
+async function initUnderPnpm(name: string, specifier: string, allowBuilds = {}) {
   const [tools, project] = [await mkdtemp(join(scratch, "tools-")), join(scratch, name)];
   await writeFile(join(tools, "package.json"), "{}");
-  await writeFile(join(tools, "pnpm-workspace.yaml"), settings);
+  await writeFile(
+    join(tools, "pnpm-workspace.yaml"),
+    JSON.stringify({ allowBuilds: { esbuild: false, ...allowBuilds } }),
+  );
   await runIn(tools, "pnpm", "add", specifier);
   await runIn(tools, "pnpm", "exec", "keelson", "init", project, "--kind", "Class");
   expect(existsSync(join(project, "pnpm-lock.yaml"))).toBe(true);
@@ -235,11 +238,7 @@ describe.runIf(long)("a new project passes its tests", () => {
   test("from a git install under pnpm", async () => {
     const { git } = await pack();
     const commit = (await runIn(scratch, "git", "ls-remote", git.replace("git+", ""), "HEAD")).stdout.slice(0, 40);
-    const project = await initUnderPnpm(
-      "git-under-pnpm",
-      git,
-      JSON.stringify({ allowBuilds: { [`keelson@${git}#${commit}`]: true } }),
-    );
+    const project = await initUnderPnpm("git-under-pnpm", git, { [`keelson@${git}#${commit}`]: true });
     expect((await runIn(project, "pnpm", "test")).stdout).toMatch(/pass 3\n/);
   });
 
