@@ -42,7 +42,7 @@ export async function deploy(target: Target, manifests: readonly Manifest[]): Pr
   const objects = manifests.filter((each) => !holdsData(each));
   const earlier = recorded?.objects ?? (await unrecorded(target, own));
   const dropped = earlier.filter((each) => !objects.some((kept) => nameOf(kept) === nameOf(each)));
-  const obsolete = await existing(target, own, dropped);
+  const obsolete = await existing(target, own, dropped, recorded);
   for (const { object, live } of obsolete) refuseForeign(own, object, live);
 
   const namespaceUid = makesNamespace ? await makeNamespace(target, own, manifests) : recorded?.namespaceUid;

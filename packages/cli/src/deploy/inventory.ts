@@ -82,13 +82,17 @@ export async function existing(
   target: Target,
   install: Install,
   candidates: readonly Reference[],
+  recorded: Inventory | undefined,
 ): Promise<{ object: Reference; live: Live }[]> {
   const distinct = new Map(candidates.map((object) => [nameOf(object), object]));
   const found = await Promise.all(
     [...distinct.values()].map(async (object) => {
       const reading = target.get(object);
-      // Whoever has no rights in the cluster has put nothing there.
-      const live = await (object.metadata.namespace ? reading : unlessForbidden(reading));
+      // Where the user has no rights, there is nothing of theirs but what is on record.
+      const known = recorded?.objects.some((each) => nameOf(each) === nameOf(object));
+      const live = await (known || object.metadata.namespace === install.namespace
+        ? reading
+        : unlessForbidden(reading));
       return live?.metadata.labels?.[nameLabel] === install.name ? [{ object, live }] : [];
     }),
   );

@@ -42,6 +42,7 @@ export async function uninstall(
     target,
     own,
     candidates.filter((each) => !holdsData(each)),
+    recorded,
   );
   for (const { object, live } of found) refuseForeign(own, object, live);
   if (found.length === 0) target.say(`${own.name} is not installed in ${own.namespace}.`);
@@ -81,7 +82,7 @@ export async function uninstall(
     found.filter((each) => !configurations.includes(each) && !deployments.includes(each)).toReversed(),
   );
   await deleteAll(target, await madeAtRunTime(target, own, found));
-  await deleteAll(target, await existing(target, own, [inventoryOf(own)]));
+  await deleteAll(target, await existing(target, own, [inventoryOf(own)], recorded));
   if (namespace && options.deleteNamespace) await target.delete(home, namespace);
   else if (namespace) target.report(home, "kept, with whatever else is in it");
 }

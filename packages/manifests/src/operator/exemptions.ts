@@ -108,6 +108,18 @@ function operatorExemptions(hook: WebhookDeclaration, description: Description):
       resources: [...clusterRbac, ...roles],
       when: `${is("name", [operator.name])} && ${isUpdate} && ${keeps("?subjects")}`,
     },
+    // The manifests can be applied again, with the roles that they give to people.
+    {
+      resources: [clusterRbac[0]!],
+      when: [
+        is(
+          "name",
+          ["view", "edit", "admin"].map((role) => `${operator.name}-${role}`),
+        ),
+        isUpdate,
+        ...["?rules", "?aggregationRule", "metadata.?labels"].map(keeps),
+      ].join(" && "),
+    },
   ];
   const labelled =
     `[object, oldObject].exists(o, o != null && ` +

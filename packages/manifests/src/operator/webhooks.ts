@@ -55,6 +55,8 @@ function entryOf(hook: WebhookDeclaration, description: Description, options: Ma
     admissionReviewVersions: ["v1"],
     clientConfig: clientConfig(description, options, path),
     ...rest,
+    // As the API server stores it, so that a tool which compares sees no drift.
+    ...(rest.rules.length === 0 && { rules: undefined }),
     namespaceSelector: confined(rest, description.operator.watchNamespaces),
     ...(matchConditions.length > 0 && { matchConditions }),
   };
