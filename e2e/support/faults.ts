@@ -1,4 +1,6 @@
 // Divides explore's faults, for tests that try each half by itself.
+import type { ExploreOptions } from "keelson/testing";
+import { seeded } from "../../packages/controlplane/test/support.ts";
 
 /** Restores, orphaning deletes and missed children. */
 export function atRest(fault: string): boolean {
@@ -15,3 +17,8 @@ export const halves = [
   ["crashes, lost replies and stale caches", inFlight],
   ["restores, orphaning deletes and missed children", atRest],
 ] as const;
+
+/** For an operator with hundreds of writes: every fault at rest, and a new sample of those in flight at each run. */
+export function affordable(only: (fault: string) => boolean): Pick<ExploreOptions, "only" | "sample" | "seed"> {
+  return only === atRest ? { only } : { only, sample: 30, seed: seeded().seed };
+}

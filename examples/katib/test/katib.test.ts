@@ -20,7 +20,7 @@ import type { Harness, HarnessOptions } from "keelson/testing";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { execute } from "../../../e2e/support/cli.ts";
 import { freePort, long } from "../../../packages/controlplane/test/support.ts";
-import { halves } from "../../../e2e/support/faults.ts";
+import { affordable, halves } from "../../../e2e/support/faults.ts";
 import { expressionFor } from "../src/expression.ts";
 import { Experiment, Suggestion, Trial } from "../src/kinds.ts";
 import { memoryLog } from "../src/metric-log.ts";
@@ -473,7 +473,7 @@ test.runIf(long).for(halves)("a search survives %s", async ([, only]) => {
   const { passed } = await explore(katib(log), search, {
     ...installed,
     controlPlane,
-    only,
+    ...affordable(only),
   });
   expect(passed).not.toEqual([]);
 });

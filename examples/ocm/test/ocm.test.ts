@@ -7,7 +7,7 @@ import { explore, startOperator } from "keelson/testing";
 import type { Harness, HarnessOptions } from "keelson/testing";
 import { expect, test, vi } from "vitest";
 import { long } from "../../../packages/controlplane/test/support.ts";
-import { halves } from "../../../e2e/support/faults.ts";
+import { affordable, halves } from "../../../e2e/support/faults.ts";
 import { configKey, findType, typeOf } from "../src/configs.ts";
 import {
   AddOnDeploymentConfig,
@@ -372,7 +372,7 @@ test.runIf(long).for(halves)("an install and a rolling update survive %s", async
   const { passed } = await explore(operator, scenario, {
     ...hubOptions,
     before: (t) => addClusters(t, pair),
-    only,
+    ...affordable(only),
   });
   expect(passed).not.toEqual([]);
 });

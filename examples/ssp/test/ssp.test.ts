@@ -17,7 +17,7 @@ import { explore, markPodReady, startOperator } from "keelson/testing";
 import type { Harness, HarnessOptions } from "keelson/testing";
 import { afterAll, expect, test } from "vitest";
 import { long } from "../../../packages/controlplane/test/support.ts";
-import { halves } from "../../../e2e/support/faults.ts";
+import { affordable, halves } from "../../../e2e/support/faults.ts";
 import { DataSource, Infrastructure, PrometheusRule, ServiceMonitor, SSP, Template } from "../src/kinds.ts";
 import operator from "../src/operator.ts";
 import { bundle, cluster, crds, ssp, state } from "./cluster.ts";
@@ -222,7 +222,7 @@ test.runIf(long).for(halves)("it survives %s", async ([, only]) => {
       await t.delete(ClusterRole, "template:view");
       await t.eventually(async () => expect(await state(t)).toBe("Deployed Available"));
     },
-    { ...cluster(), controlPlane, kubelet: true, only },
+    { ...cluster(), controlPlane, kubelet: true, ...affordable(only) },
   );
   expect(passed).not.toEqual([]);
 });
