@@ -45,6 +45,12 @@ export interface ClientCertificates {
  */
 const idleTimeout = 120_000;
 
+/**
+ * The last words on an idle connection. If a call is already on its way, the API server takes them for the answer, and
+ * repeats the call on another connection. Otherwise it logs an unsolicited response.
+ */
+const callAgain = "HTTP/1.1 503 Stopping\r\nretry-after: 0\r\nconnection: close\r\ncontent-length: 0\r\n\r\n";
+
 /** What a listener works with. */
 export interface ListenerOptions {
   readonly log: Logger;
@@ -71,6 +77,8 @@ export class Listener {
   readonly #bodies: MemoryBudget;
   readonly #refusals: Refusals;
   readonly #sockets = new Set<Socket>();
+  /** The same connections, once their handshake has ended. */
+  readonly #secured = new Set<TLSSocket>();
   /** Requests whose bodies are still arriving. */
   readonly #receiving = new Set<InFlightCall>();
   #inFlight = 0;
@@ -109,7 +117,11 @@ export class Listener {
       this.#sockets.add(socket);
       socket.once("close", () => this.#sockets.delete(socket));
     });
-    this.#server.on("secureConnection", () => (this.#lastActive = performance.now()));
+    this.#server.on("secureConnection", (socket) => {
+      this.#lastActive = performance.now();
+      this.#secured.add(socket);
+      socket.once("close", () => this.#secured.delete(socket));
+    });
     this.#server.on("tlsClientError", (error) => refusals.handshake(error));
   }
 
@@ -141,7 +153,7 @@ export class Listener {
 
   /**
    * Stops without failing a call: each further answer asks the caller to close its connection, and idle connections are
-   * closed only once no call or connection has come for a moment. `force` cuts that short.
+   * closed, with `callAgain`, only once no call or connection has come for a moment. `force` cuts that short.
    */
   async close(force: AbortSignal): Promise<void> {
     this.#closing = true;
@@ -149,6 +161,11 @@ export class Listener {
     // `close` on an HTTP server would also drop the idle connections at once.
     const closed = new Promise((resolve) => NetServer.prototype.close.call(this.#server, resolve));
     while (this.#sockets.size > 0 && !quiet() && !force.aborted) await sleep(systemClock, 20, force);
+    if (!force.aborted) for (const socket of this.#secured) if (socket.writable) socket.end(callAgain);
+    // A call that met a destroyed socket would reset the connection, and the answer with it.
+    const patience = performance.now() + 1000;
+    while (this.#secured.size > 0 && performance.now() < patience && !force.aborted)
+      await sleep(systemClock, 20, force);
     for (const socket of this.#sockets) socket.destroy();
     clearInterval(this.#bodyChecker);
     await closed;
@@ -160,6 +177,8 @@ export class Listener {
   }
 
   #receive(route: Route | undefined, request: IncomingMessage, response: ServerResponse): void {
+    // `callAgain` has answered it.
+    if (request.socket.writableEnded) return void request.resume();
     const url = request.url!;
     const mark = url.indexOf("?");
     if (!this.#acceptsClient(request)) {
