@@ -5,13 +5,18 @@ import type { Crd } from "./crd.ts";
 /** A change between two releases' CRDs that needs a release in between. */
 export interface SkippedStage {
   readonly version: string;
-  readonly rule: "stored-too-early" | "removed-while-stored" | "removed-while-served" | "conversion-removed";
+  readonly rule:
+    | "stored-too-early"
+    | "retired-too-early"
+    | "removed-while-stored"
+    | "removed-while-served"
+    | "conversion-removed";
   readonly problem: string;
   readonly remedy: string;
 }
 
-/** The stages that are skipped where `next` is applied over `old`. */
-export function skippedStages(old: Pick<Crd, "spec">, next: Pick<Crd, "spec">): SkippedStage[] {
+/** The stages that are skipped where `next` is applied over `old`. Only a cluster's CRD has a status. */
+export function skippedStages(old: Pick<Crd, "spec" | "status">, next: Pick<Crd, "spec">): SkippedStage[] {
   const found: SkippedStage[] = [];
   const [before, after] = [old.spec.versions, next.spec.versions];
   const [stored, storing] = [before, after].map((list) => list.find(({ storage }) => storage)?.name ?? "") as [
@@ -26,8 +31,27 @@ export function skippedStages(old: Pick<Crd, "spec">, next: Pick<Crd, "spec">): 
       remedy: `Serve ${storing} with storageVersion: "${stored}" in this release, and store it in the next`,
     });
   }
+  const serves = (list: typeof before): boolean => list.some(({ name, served }) => name === stored && served);
+  if (storing !== stored && serves(before) && after.some(({ name }) => name === stored) && !serves(after)) {
+    found.push({
+      version: stored,
+      rule: "retired-too-early",
+      problem: `${stored} stops being served in the release that first stores ${storing}, so the Pods that are running may still work with it`,
+      remedy: `Keep serving ${stored} in this release, and give it served: false in the next`,
+    });
+  }
   for (const { name, served, storage } of before) {
-    if (after.some((each) => each.name === name) || !(served || storage)) continue;
+    if (after.some((each) => each.name === name)) continue;
+    if (!served && !storage) {
+      if (!old.status?.storedVersions?.includes(name)) continue;
+      found.push({
+        version: name,
+        rule: "removed-while-stored",
+        problem: `${name} is removed while the cluster's storedVersions lists it, so the API server refuses the CRD`,
+        remedy: "Wait until the CRD's condition Migrated is True. Its message says what is left",
+      });
+      continue;
+    }
     found.push({
       version: name,
       rule: storage ? "removed-while-stored" : "removed-while-served",

@@ -55,7 +55,7 @@ test("a version may go one stage at a time, forward or back", () => {
   for (const at of [0, 1, 2, 3]) expect(found(stages[at]!, stages[at + 1]), `stage ${at}`).toEqual([]);
   for (const at of [2, 3]) expect(found(stages[at]!, stages[at - 1]), `back from ${at}`).toEqual([]);
   expect(found(stages[0], stages[2])).toEqual(["stored-too-early"]);
-  expect(found(stages[1], stages[3])).toEqual(["version-unserved"]);
+  expect(found(stages[1], stages[3])).toEqual(["retired-too-early", "version-unserved"]);
   expect(found(stages[1], stages[4])).toEqual(["removed-while-stored"]);
   expect(found(stages[2], stages[4])).toEqual(["removed-while-served"]);
 });

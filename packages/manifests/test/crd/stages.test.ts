@@ -22,8 +22,15 @@ test("each stage may follow the one before, and the one after", () => {
 
 test("a skipped stage is named", () => {
   expect(rules("v1*", "v1 v2*")).toEqual(["v2 stored-too-early"]);
+  expect(rules("v1* v2", "v1- v2*")).toEqual(["v1 retired-too-early"]);
   expect(rules("v1* v2", "v2*")).toEqual(["v1 removed-while-stored"]);
   expect(rules("v1 v2*", "v2*")).toEqual(["v1 removed-while-served"]);
   expect(rules("v1 v2*", "v1- v2*", "None")).toEqual(["v1 conversion-removed"]);
   expect(rules("v1- v2*", "v1- v2*", "None")).toEqual([]);
+});
+
+test("a retired version stays until a cluster's CRD says that nothing is stored in it", () => {
+  const removing = (storedVersions: string[]) =>
+    skippedStages({ ...crd("v1- v2*"), status: { storedVersions } }, crd("v2*")).map(({ rule }) => rule);
+  expect([removing(["v1", "v2"]), removing(["v2"])]).toEqual([["removed-while-stored"], []]);
 });
