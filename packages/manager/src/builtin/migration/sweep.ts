@@ -32,7 +32,8 @@ export interface SweepOptions {
   onResult(result: "rewritten" | "failed"): void;
 }
 
-const workers = 4;
+/** Enough for the default pace where an object takes 160 ms, as it may with admission and conversion in its way. */
+const workers = 16;
 const pageSize = 250;
 const maxAttempts = 8;
 /** With this many failures and no success, the cause is not in the objects. */
