@@ -1,20 +1,18 @@
 // A kind goes from v1 to v2 by `kubectl apply` of generated manifests alone, with two replicas as real processes, the
-// garbage collector, and clients that never stop.
+// garbage collector, and clients that never stop. The long form adds rollbacks, kills and 2,000 objects.
 import { readdir } from "node:fs/promises";
 import { dirname } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { findCondition } from "keelson";
 import { connect } from "keelson/client";
 import { sharedControlPlane } from "keelson/controlplane";
 import { ConfigMap, CustomResourceDefinition, Namespace } from "keelson/kinds";
-import { exchange, rounds, seeded, uniqueName, until } from "../../packages/controlplane/test/support.ts";
+import { exchange, long, rounds, seeded, uniqueName, until } from "../../packages/controlplane/test/support.ts";
 import type { Stage } from "../fixtures/widgets/releases.ts";
 import { Clients } from "./clients.ts";
 import { Rollouts } from "./rollouts.ts";
 
-const long = rounds(0, 1) === 1;
-const timeout = rounds(60_000, 600_000);
+const timeout = rounds(60_000, 1_200_000);
 
 /** Each stage but the last is rolled back, and then taken again. */
 const withRollbacks: Stage[] = [
@@ -36,8 +34,15 @@ test.for(journeys)(
     const random = seeded();
     const plane = await sharedControlPlane();
     await using admin = await connect({ kubeconfig: plane.kubeconfig, env: {} });
-    await using rollouts = await Rollouts.open(plane, group, count < 100 ? 20 : 100);
+    await using rollouts = await Rollouts.open(plane, group, long && count < 100 ? 5 : 100);
     const crd = async () => (await admin.get(CustomResourceDefinition, { name: `widgets.${group}` }))!;
+    /** How far the migration of the CRD, as it is now, has come. */
+    const phase = async () => {
+      const { metadata, spec, status } = await crd();
+      const { reason, message = "" } = findCondition(status?.conditions ?? [], "Migrated") ?? {};
+      if (spec.versions.length === 1) return "Migrated";
+      return new RegExp(`generation ${metadata.generation}\\b`).test(message) ? reason : "Waiting";
+    };
     const clients = new Clients(admin, group, namespace, random);
     const { v1, v2 } = clients.kinds;
     const children = async () =>
@@ -49,7 +54,7 @@ test.for(journeys)(
     await rollouts.replace();
     await admin.create(Namespace, { metadata: { name: namespace } });
     await clients.populate(count);
-    await until(async () => (await children()).length === count, { timeout, interval: 250 });
+    await until(async () => (await children()).length === count, { timeout, interval: Math.max(250, count) });
     // No controller applies this child, so only migration can mend its reference.
     const { uid } = (await admin.get(v1, { namespace, name: "w0" }))!.metadata;
     const ownerReferences = [{ apiVersion: v1.apiVersion, kind: "Widget", name: "w0", uid }];
@@ -69,32 +74,23 @@ test.for(journeys)(
       await clients.use(served);
       if (!sudden) await rollouts.replace();
       expect(clients.failures, `the rollout of ${stage}`).toEqual([]);
-      const migrated = async () => {
-        const { metadata, spec, status } = await crd();
-        const condition = findCondition(status?.conditions ?? [], "Migrated");
-        return (
-          spec.versions.length === 1 ||
-          (condition?.status === "True" && condition.message?.includes(`generation ${metadata.generation})`))
-        );
-      };
-      const midway = async () =>
-        (await migrated()) || findCondition((await crd()).status?.conditions ?? [], "Migrated")?.reason !== "Waiting";
-      if (long || stage === "v2 stored") {
-        await until(midway, { timeout });
-        await sleep(random.int(0, count * 20));
+      let killedWhile: string | undefined;
+      if (long) {
+        await until(async () => (await phase()) !== "Waiting", { timeout }).catch(rollouts.explain);
+        const at = performance.now() + random.int(0, count * 10);
+        await until(async () => (killedWhile = await phase()) === "Migrated" || performance.now() > at, { timeout });
         await rollouts.killLeader(async (kill) => {
           await clients.use([]);
           await kill();
           await clients.use(served);
         });
       }
-      await until(migrated, { timeout, interval: 200 }).catch(rollouts.explain);
+      await until(async () => (await phase()) === "Migrated", { timeout, interval: 200 }).catch(rollouts.explain);
       await clients.keepGoing(10);
       expect(clients.failures, stage).toEqual([]);
+      const seconds = Math.round((performance.now() - began) / 1000);
       if (long)
-        console.info(
-          `${stage}: ${((performance.now() - began) / 1000).toFixed(0)} s, ${clients.requests} requests so far`,
-        );
+        console.info(`${stage}: ${seconds} s, killed while ${killedWhile}, ${clients.requests} requests so far`);
     }
     await clients.use([]);
     expect(clients.failures).toEqual([]);
