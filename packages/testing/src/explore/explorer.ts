@@ -57,7 +57,7 @@ export class Explorer {
     this.#baseline = new Baseline(options.namespace ?? `test-${this.#suffix}`, options.ignore, options.compare);
     const { before, state, invariants, atEnd, outside, after, only, onProgress } = options;
     const observers = [scenario, state, invariants, atEnd, outside, after, only, onProgress];
-    this.#memory = new OperatorMemory(operator, { observers, reset: before });
+    this.#memory = new OperatorMemory(operator, { observers, reset: before, stateless: !state });
   }
 
   close(): void {

@@ -13,6 +13,8 @@ export interface Edge {
   readonly value: unknown;
   /** Of a variable. */
   readonly name?: string;
+  /** The function only records in that variable. */
+  readonly unread?: boolean;
 }
 
 /** One object or function, as it was when it was looked at. */
@@ -71,9 +73,14 @@ export class Graph {
       const value = scope?.variables[name];
       // A test runner that compiles imports turns each into a member of its module.
       if (isModule(value)) {
-        if (origin === "user")
-          for (const member of members) edges.push({ name: member, value: exportOf(value, member) });
-      } else if (scope) edges.push({ name, value });
+        for (const member of origin === "user" ? members : []) {
+          edges.push({
+            name: member,
+            value: exportOf(value, member),
+            unread: !mentions.reads.has(`${name}.${member}`),
+          });
+        }
+      } else if (scope) edges.push({ name, value, unread: !mentions.reads.has(name) });
     }
     return { origin, closure, mentions, edges: origin === "user" ? [...edges, ...this.#partsOf(code)] : edges };
   }
@@ -121,6 +128,13 @@ export class Graph {
 /** Whether an object may have private fields. */
 export function hasClass(object: object): boolean {
   return !plainPrototypes.includes(Object.getPrototypeOf(object));
+}
+
+/** A collection or record, as opposed to something with methods. */
+export function isData(value: object): boolean {
+  const prototype: unknown = Object.getPrototypeOf(value);
+  if (prototype === Object.prototype) return ownValues(value).every((each) => typeof each !== "function");
+  return plainPrototypes.includes(prototype);
 }
 
 /** The values, getters and setters of an object's own properties. No getter is called. */

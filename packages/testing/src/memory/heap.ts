@@ -71,6 +71,12 @@ export class Heap {
     };
   }
 
+  /** What a promise was fulfilled or rejected with, if it has been. */
+  resultOf(promise: Promise<unknown>): unknown {
+    const { internalProperties = [] } = this.#propertiesOf(promise);
+    return this.#valueOf(internalProperties.find(({ name }) => name === "[[PromiseResult]]")?.value);
+  }
+
   /** By name, with the `#`. */
   privateFieldsOf(object: object): Map<string, unknown> {
     const { privateProperties = [] } = this.#propertiesOf(object);

@@ -5,7 +5,8 @@
 // the operator's functions name (graph.ts), leaves out what is outside (outside.ts), and puts the rest back in place
 // (snapshot.ts). It is the same under any test runner.
 import { basename } from "node:path";
-import { Graph, isObject, ownValues } from "./graph.ts";
+import { types } from "node:util";
+import { Graph, isData, isObject, ownValues } from "./graph.ts";
 import type { Edge } from "./graph.ts";
 import { Heap } from "./heap.ts";
 import type { Code } from "./heap.ts";
@@ -50,6 +51,10 @@ export class OperatorMemory {
 
     const mentions = (code: Code): Mentions => graph.at(code).mentions ?? mentionsOf("");
     const methods = new Set([...reached.keys()].flatMap(methodsOf));
+    const allEdges = [...reached.keys()]
+      .map((each) => graph.at(each))
+      .flatMap(({ origin, edges }) => (origin === "user" ? edges : []));
+    const read = new Set(allEdges.flatMap(({ name, unread }) => (unread ? [] : (name ?? []))));
     const undos: (readonly [variable: string, Undo])[] = [];
     for (const [object, { variable }] of reached) {
       const { origin, closure, edges } = graph.at(object);
@@ -59,11 +64,12 @@ export class OperatorMemory {
       if (origin === "library" && variable) add(variable, snapshotOfCache(object));
       if (origin !== "user") continue;
       if (variable) {
-        for (const undo of [snapshotOf(object), ...snapshotOfFields(heap, object, mentions)]) add(variable, undo);
+        for (const undo of [snapshotOf(heap, object, mentions), ...snapshotOfFields(heap, object, mentions)])
+          add(variable, undo);
       }
       if (typeof object !== "function" || methods.has(object)) continue;
       for (const { name = "" } of edges) {
-        if (!mentions(object).assigns.has(name) || outside.hasVariable(name)) continue;
+        if (!mentions(object).assigns.has(name) || !read.has(name) || outside.hasVariable(name)) continue;
         add(shown(name, closure!.file), snapshotOfVariable(heap, object, name, mentions));
       }
     }
@@ -90,6 +96,8 @@ export class OperatorMemory {
     for (const next of pending) {
       const { value } = next;
       if (!isObject(value) || value === this.#operator || outside.has(next)) continue;
+      // What the operator never reads is no memory of its own, but may be a test's record of what it did.
+      if (next.unread && !types.isProxy(value) && isData(value)) continue;
       const known = reached.get(value);
       const variable = known?.variable ?? next.variable;
       reached.set(value, { variable, givenToKeelson: next.givenToKeelson || known?.givenToKeelson === true });
