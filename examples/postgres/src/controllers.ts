@@ -61,7 +61,7 @@ export const databases = controller("database")
         mark === database.mark || (noted === "creating" && blank) || (noted === "ours" && owned),
       create: ({ signal }) => server.createDatabase(database, signal),
       upToDate: ({ upToDate }) => upToDate,
-      update: ({ signal }) => server.updateDatabase(database, signal),
+      update: ({ signal }, found) => server.updateDatabase(database, found, signal),
       delete: ({ signal }) => server.dropDatabase(spec.name, signal),
       async ready() {
         const secret = (ctx.status.secret = `${name}-database`);

@@ -30,6 +30,8 @@ interface FoundDatabase extends Found {
   readonly blank: boolean;
   /** The wanted role owns it, and so may have replaced its comment, and no object's mark is on it. */
   readonly owned: boolean;
+  /** The other roles to which its owner has granted something on it. */
+  readonly guests: readonly string[];
 }
 
 /** A server, as its administrator. Each call has a connection of its own, which its signal breaks. */
@@ -71,11 +73,13 @@ export class Server {
     const [found] = await this.#query<FoundDatabase>(
       signal,
       `SELECT mark, mark IS NULL AND NOT datallowconn AND datconnlimit = 0 AS blank,
-              owner = $3 AND coalesce(mark, '') NOT LIKE 'keelson %' AS owned,
+              owner = $3 AND coalesce(mark, '') NOT LIKE 'keelson %' AS owned, guests,
               mark IS NOT DISTINCT FROM $2 AND owner = $3 AND datconnlimit = $4 AND datallowconn
-              AND NOT has_database_privilege('public', oid, 'CONNECT')
+              AND NOT has_database_privilege('public', oid, 'CONNECT') AND cardinality(guests) = 0
               AND has_database_privilege(datdba, oid, 'CONNECT') AS "upToDate"
-       FROM pg_database, shobj_description(oid, 'pg_database') AS mark, pg_get_userbyid(datdba) AS owner
+       FROM pg_database, shobj_description(oid, 'pg_database') AS mark, pg_get_userbyid(datdba) AS owner,
+            LATERAL (SELECT ARRAY(SELECT DISTINCT pg_get_userbyid(grantee)::text FROM aclexplode(datacl)
+                                  WHERE grantee NOT IN (0, datdba) AND grantor = datdba) AS guests) AS acl
        WHERE datname = $1`,
       [wanted.name, wanted.mark, wanted.owner, wanted.connectionLimit],
     );
@@ -85,16 +89,20 @@ export class Server {
   /** CREATE DATABASE cannot be in a transaction, so the mark follows with the first update. */
   createDatabase({ name, owner }: WantedDatabase, signal: AbortSignal): Promise<Outcome | undefined> {
     const [database, role] = [name, owner].map(escapeIdentifier);
-    return this.#run(signal, `CREATE DATABASE ${database} OWNER ${role} ALLOW_CONNECTIONS false CONNECTION LIMIT 0`);
+    // Any role may connect to template1, and so hold up its copying or leave something in the copies.
+    return this.#run(
+      signal,
+      `CREATE DATABASE ${database} OWNER ${role} TEMPLATE template0 ALLOW_CONNECTIONS false CONNECTION LIMIT 0`,
+    );
   }
 
-  updateDatabase(wanted: WantedDatabase, signal: AbortSignal): Promise<Outcome | undefined> {
+  updateDatabase(wanted: WantedDatabase, { guests }: FoundDatabase, signal: AbortSignal): Promise<Outcome | undefined> {
     const [database, role] = [wanted.name, wanted.owner].map(escapeIdentifier);
     return this.#run(
       signal,
       `ALTER DATABASE ${database} OWNER TO ${role};
        ALTER DATABASE ${database} ALLOW_CONNECTIONS true CONNECTION LIMIT ${wanted.connectionLimit};
-       REVOKE ALL ON DATABASE ${database} FROM PUBLIC;
+       REVOKE ALL ON DATABASE ${database} FROM ${["PUBLIC", ...guests.map(escapeIdentifier)].join(", ")} CASCADE;
        GRANT ALL ON DATABASE ${database} TO ${role};
        COMMENT ON DATABASE ${database} IS ${escapeLiteral(wanted.mark)}`,
     );
@@ -148,6 +156,8 @@ export class Server {
       database,
       stream,
       statement_timeout: 50_000,
+      // Before PostgreSQL 15 any role may put a function in `public`, which would run in place of a built-in one.
+      options: "-c search_path=pg_catalog",
       ...as,
     });
     // A broken connection also fails the call that is under way.

@@ -78,6 +78,7 @@ test("drift is repaired, also by an administrator who is no superuser", async ()
     "ALTER ROLE app PASSWORD 'other'",
     "ALTER ROLE app NOLOGIN CONNECTION LIMIT 0 VALID UNTIL '2000-01-01'",
     "ALTER DATABASE shop OWNER TO neighbour; GRANT CONNECT ON DATABASE shop TO PUBLIC",
+    "GRANT CONNECT ON DATABASE shop TO neighbour WITH GRANT OPTION; SET ROLE neighbour; GRANT CONNECT ON DATABASE shop TO PUBLIC",
     "COMMENT ON DATABASE shop IS 'from a migration'; ALTER DATABASE shop CONNECTION LIMIT 0",
     "DROP DATABASE shop WITH (FORCE)",
   ]) {
@@ -122,6 +123,27 @@ test("what is not an object's own is never taken over or dropped, and what is re
   await createDatabase(t);
   expect(await reasonOf(t, Database, "shop")).toBe("Reconciled");
   expect(await query(await loginIn(t, "shop-database"), "SELECT * FROM orders")).toHaveLength(1);
+});
+
+test("what a tenant leaves in the shared databases reaches neither the administrator nor a new database", async () => {
+  const t = await start();
+  await createRole(t);
+  await t.settled();
+  const login = await loginIn(t, "app-role");
+  for (const database of ["postgres", "template1"]) {
+    const admin = { ...postgres.admin, database };
+    // As on every server before PostgreSQL 15.
+    await query(admin, "GRANT CREATE ON SCHEMA public TO PUBLIC");
+    onTestFinished(async () => void (await query(admin, "DROP OWNED BY app")));
+    const overload =
+      "CREATE FUNCTION shobj_description(oid, text) RETURNS text LANGUAGE sql AS 'SELECT current_user::text'";
+    await query({ ...login, database }, overload);
+  }
+  await createDatabase(t);
+  await poll(t);
+  expect([await reasonOf(t, Role, "app"), await reasonOf(t, Database, "shop")]).toEqual(["Reconciled", "Reconciled"]);
+  const own = "SELECT proname FROM pg_proc WHERE pronamespace = 'public'::regnamespace";
+  expect(await query(await loginIn(t, "shop-database"), own)).toEqual([]);
 });
 
 test("a Role owns a Database of another namespace only if it allows that", async () => {
