@@ -51,7 +51,11 @@ export async function generatedSecret<Key extends string>(
   const note = `secret-${[metadata.namespace, metadata.name].filter(Boolean).join(".")}`;
   const stored = await ctx.get(Secret, metadata);
   const made = madeOf(owner && (await ctx.recall(note)));
-  const current = stored?.metadata.annotations?.[rotationAnnotation] ?? made?.rotation;
+  const marks = stored?.metadata.annotations;
+  // Values that other code made are taken to be those of today's rotation.
+  const inherited = stored && !made && marks?.[notedAsAnnotation] === undefined;
+  const current =
+    marks?.[rotationAnnotation] ?? made?.rotation ?? (inherited ? secret.rotation || undefined : undefined);
   const rotation = secret.rotation || current;
   const terminating = owner?.metadata.deletionTimestamp !== undefined;
   const kept = rotation === current || terminating ? (stored?.data ?? {}) : {};

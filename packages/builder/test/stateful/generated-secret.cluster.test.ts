@@ -79,3 +79,25 @@ test("a Secret that the reconcile has pruned is not missed when it is wanted aga
   await t.change({ spec: { value: null } });
   expect([(await t.condition("w"))!.status, t.given.size]).toEqual(["True", 2]);
 });
+
+test("a password that earlier code applied is kept until the rotation changes", async () => {
+  const t = await rig();
+  const chain = controller("logins").for(Widget).owns(Secret);
+  const metadata = { name: "login" };
+  const stored = async () => atob((await t.get(Secret, "login"))!.data!.password!);
+  await t.widget("w");
+  await t.edit(Widget, "w", { spec: { value: "1" } });
+  await t.start(
+    chain.reconcile(async (_, ctx) => void (await ctx.apply(Secret, { metadata, data: { password: btoa("old") } }))),
+  );
+  await t.stop();
+  await t.start(
+    chain.reconcile(async ({ spec }, ctx) => {
+      await generatedSecret(ctx, { metadata, keys: ["password"], rotation: spec.value });
+    }),
+  );
+  expect(await stored()).toBe("old");
+  await t.edit(Widget, "w", { spec: { value: "2" } });
+  await t.settled();
+  expect(await stored()).toMatch(/^[\da-f]{40}$/);
+});
