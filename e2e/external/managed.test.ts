@@ -2,7 +2,7 @@ import { findCondition } from "keelson";
 import type { InputOf, KubeObject } from "keelson";
 import type { ManageOptions } from "keelson/builder";
 import { explore, startOperator } from "keelson/testing";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { rounds, seeded } from "../../packages/controlplane/test/support.ts";
 import { Cloud, Volume, volumeOperator } from "./cloud.ts";
 import type { Style } from "./cloud.ts";
@@ -155,6 +155,19 @@ test("a copy of an object gets a resource of its own", async () => {
   });
   await ready("copy");
   expect([sizes(), await remove("copy"), sizes()]).toEqual([[7, 1], true, [7]]);
+});
+
+test("a clone that has the tag outlives the object, also if the provider takes its time to delete", async () => {
+  const { t, cloud, create, pass, remove } = await start("tag");
+  await create();
+  await pass("1m");
+  cloud.volumes.set("clone", { ...cloud.volumes.get("vol-1")! });
+  const deletes = vi.spyOn(cloud.volumes, "delete").mockReturnValue(true);
+  expect(await remove()).toBe(false);
+  deletes.mockRestore();
+  cloud.volumes.delete("vol-1");
+  await pass("6s");
+  expect([await t.exists(Volume, "a"), [...cloud.volumes.keys()]]).toEqual([false, ["clone"]]);
 });
 
 test("without credentials, only an object that has a resource to delete waits for them", async () => {

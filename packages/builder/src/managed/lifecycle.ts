@@ -81,7 +81,9 @@ export class Lifecycle {
     const id = this.#record?.id ?? (resource.isOurs && resource.id);
     const known = id === undefined ? undefined : await this.#provider.observe(id);
     const all = known && this.#isOurs(known) ? [known] : [];
-    if (all.length === 0 || this.#mayHaveTwin) all.push(...(await this.#findOthers(id)));
+    // A clone may have the tag too, and must not be taken for the resource once that has gone.
+    if (all.length > 0 && resource.find && this.#record) await this.#store({ ...this.#record, deleting: true });
+    if ((all.length === 0 && !this.#record?.deleting) || this.#mayHaveTwin) all.push(...(await this.#findOthers(id)));
     for (const each of all) {
       const outcome = await this.#provider.change("delete", each);
       if (outcome) return this.#soon(outcome);

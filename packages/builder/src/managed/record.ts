@@ -18,6 +18,8 @@ export interface ExternalRecord {
   readonly error?: string;
   /** It was sent after an earlier one of unknown end, so there may be two resources. */
   readonly repeated?: true;
+  /** Its deletion has begun, so if it is absent it was not lost, and nothing has replaced it. */
+  readonly deleting?: true;
   /** The id of the resource that was lost, and that this one replaces. */
   readonly replaces?: string;
 }
