@@ -35,18 +35,19 @@ export function viewObjects(
     history,
   };
 
-  function* counted(withConditions: boolean): Generator<Counted> {
+  /** Gives `undefined` for what it passes over, so that the caller can pause there too. */
+  function* counted(withConditions: boolean): Generator<Counted | undefined> {
     if (watches.primary) {
       for (const object of watches.primary.values()) {
         const summary = summarize(rules, object);
-        if (summary) yield { summary, conditions: withConditions ? conditionsIn(object) : [] };
+        yield summary && { summary, conditions: withConditions ? conditionsIn(object) : [] };
       }
       return;
     }
     const seen = new Set<string>();
-    for (const keys of [watches.eachKey(), [...history.unsettled.keys()]]) {
+    for (const keys of [watches.eachKey(true), [...history.unsettled.keys()]]) {
       for (const key of keys) {
-        if (!seen.has(key)) yield { summary: summarizeKey(rules, decodeKey(key)), conditions: [] };
+        yield seen.has(key) ? undefined : { summary: summarizeKey(rules, decodeKey(key)), conditions: [] };
         seen.add(key);
       }
     }
@@ -70,7 +71,8 @@ export function viewObjects(
       find(id) !== undefined || history.all(id).length > 0 || controller.queue.stateOf(id) !== undefined;
     // The name of a key that is no object's may hold a slash.
     const ids = [...(shown.includes("/") ? [shown] : []), encodeKey({ name: shown })];
-    const id = ids.find(isKnown) ?? (watches.primary ? undefined : watches.eachKey().find((key) => ids.includes(key)));
+    const id =
+      ids.find(isKnown) ?? (watches.primary ? undefined : watches.eachKey(true).find((key) => ids.includes(key)));
     if (id === undefined) return undefined;
     controller.sinks.changedFields?.watch(id);
     const children = await childrenOf(id, signal);
@@ -93,10 +95,10 @@ export function viewObjects(
   }
 
   // A count from half a list would look like objects that have gone.
-  const synced = (): boolean => watches.all.every(({ informer }) => informer.synced);
+  const synced = (): boolean => watches.primary?.synced ?? watches.all.every(({ informer }) => informer.synced);
   return {
     kind: spec.primary?.kind,
-    each: () => (synced() ? counted(false).map(({ summary }) => summary) : []),
+    each: () => (synced() ? counted(false).map((each) => each?.summary) : []),
     detail,
     close: observeCensus(context, rules.condition, () => (synced() ? counted(true) : undefined)),
   };

@@ -18,7 +18,7 @@ type Labels = Record<"controller" | "condition" | "status" | "reason", string>;
 export function observeCensus(
   { metrics, clock, signal, name: controller }: Pick<RunContext, "metrics" | "clock" | "signal" | "name">,
   reported: string | undefined,
-  each: () => Iterable<Counted> | undefined,
+  each: () => Iterable<Counted | undefined> | undefined,
 ): () => void {
   const byState = metrics.gauge({
     name: "keelson_objects",
@@ -40,7 +40,7 @@ export function observeCensus(
   let removers: (() => void)[] = [];
   let counting: Promise<void> | undefined;
 
-  async function count(objects: Iterable<Counted>): Promise<void> {
+  async function count(objects: Iterable<Counted | undefined>): Promise<void> {
     const states: Record<ObjectState, number> = {
       ready: 0,
       pending: 0,
@@ -52,7 +52,9 @@ export function observeCensus(
     };
     const series = new Map<string, { readonly labels: Labels; count: number }>();
     let earliest = Infinity;
-    await paced(objects, signal, ({ summary, conditions }) => {
+    await paced(objects, signal, (object) => {
+      if (!object) return;
+      const { summary, conditions } = object;
       states[summary.state]++;
       earliest = Math.min(earliest, summary.since ?? Infinity);
       for (const { type, status: given, reason = "" } of conditions) {

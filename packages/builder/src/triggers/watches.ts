@@ -117,8 +117,8 @@ export class Watches implements Lookup {
     return [...new Set(this.eachKey())].map(decodeKey);
   }
 
-  /** Every queue key, found as it is asked for. A key may come more than once. */
-  *eachKey(): Generator<string> {
+  /** Every queue key, found as it is asked for. A key may come more than once. `quiet` logs and enqueues nothing. */
+  *eachKey(quiet = false): Generator<string> {
     if (this.primary) {
       for (const object of this.primary.values()) if (this.#passesFilter(object)) yield encodeKey(object.metadata);
       return;
@@ -130,7 +130,7 @@ export class Watches implements Lookup {
     for (const watch of this.all.filter(({ role }) => role !== "reads")) {
       for (const object of watch.informer.values()) {
         const keys = new Set<string>();
-        this.#map(watch, object, lookup, keys);
+        this.#map(watch, object, lookup, keys, quiet);
         yield* keys;
       }
     }
@@ -219,7 +219,7 @@ export class Watches implements Lookup {
     }
   }
 
-  #map(watch: WatchSpec, object: KubeObject, lookup: Lookup, keys: Set<string>): void {
+  #map(watch: WatchSpec, object: KubeObject, lookup: Lookup, keys: Set<string>, quiet = false): void {
     const { role, map, read } = watch;
     if (role === "for" && this.#passesFilter(object)) keys.add(encodeKey(object.metadata));
     const owner = role === "owns" ? this.#options.owners.ownerKeyOf(object) : undefined;
@@ -233,10 +233,11 @@ export class Watches implements Lookup {
         this.#addKey(this.keyOf(target, object.metadata.namespace), keys);
     } catch (error) {
       const message = `The mapper threw for ${describe(read.kind, object.metadata)}`;
-      if (loading.length === 0) this.#context.log.error({ err: error }, message);
+      if (loading.length === 0 && !quiet) this.#context.log.error({ err: error }, message);
     }
     this.#loading = outer;
-    if (loading.length > 0) this.#pendingMappers.add(Promise.all(loading), () => this.#remap(watch, object, lookup));
+    if (loading.length === 0 || quiet) return;
+    this.#pendingMappers.add(Promise.all(loading), () => this.#remap(watch, object, lookup));
   }
 
   #remap(watch: WatchSpec, object: KubeObject, lookup: Lookup): void {

@@ -52,6 +52,7 @@ export async function listObjects(
   for (const [controller, view] of views) {
     if (only !== undefined && only !== controller) continue;
     await paced(view.each(), signal, (object) => {
+      if (!object) return;
       if (words.length > 0) {
         const { key, reason = "", message = "" } = object;
         const text = `${view.kind ?? controller} ${key} ${reason} ${message.slice(0, longestMessage)}`.toLowerCase();

@@ -18,8 +18,8 @@ export interface ObjectSummary {
 /** The objects that a runnable serves, for the live page. */
 export interface ObjectView {
   readonly kind?: string;
-  /** In no order. The caller may pause between objects. */
-  each(): Iterable<ObjectSummary>;
+  /** In no order. The caller may pause between items, and `undefined` is only a place to do so. */
+  each(): Iterable<ObjectSummary | undefined>;
   /** Plain JSON without object contents, or `undefined` for a key that it does not know. */
   detail(key: string, signal: AbortSignal): Promise<unknown>;
 }
