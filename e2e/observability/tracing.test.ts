@@ -3,9 +3,12 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { connect } from "keelson/client";
-import { Service } from "keelson/kinds";
-import { until } from "../../packages/controlplane/test/support.ts";
-import { keelson } from "../support/cli.ts";
+import { sharedControlPlane } from "keelson/controlplane";
+import { CustomResourceDefinition, Service } from "keelson/kinds";
+import { install, operatorManifests } from "keelson/manifests";
+import { freePort, freshNamespace, uniqueName, until } from "../../packages/controlplane/test/support.ts";
+import { converter } from "../fixtures/observed/converts.ts";
+import { keelson, startNode } from "../support/cli.ts";
 import { fixture, password, startObserved } from "./observed.ts";
 import { startCollector } from "./otlp.ts";
 
@@ -104,6 +107,39 @@ test("OTEL_EXPORTER_OTLP_ENDPOINT alone traces a bundled operator's runs, steps,
     }),
   );
   expect(lines).toContainEqual(expect.objectContaining({ msg: "Checking the database", trace_id: caller }));
+});
+
+test("a conversion has a span, and one that fails is found in the log by its id", async () => {
+  const [plane, port, group] = [await sharedControlPlane(), await freePort(), `${uniqueName("converts")}.keelson.dev`];
+  const namespace = await freshNamespace(plane);
+  const { operator, v1, v2 } = converter(group);
+  await using client = await connect({ kubeconfig: plane.kubeconfig });
+  await using collector = await startCollector();
+  const webhookUrl = `https://127.0.0.1:${port}`;
+  await install(client, await operatorManifests(operator, { workload: false, namespace, webhookUrl }));
+  const flags = ["--health-probe-bind-address=0", "--explain-port=0", "--shutdown-delay=0s", `--webhook-port=${port}`];
+  await using program = startNode(
+    [join(fixture, "converts.ts"), `--kubeconfig=${plane.kubeconfig}`, `--namespace=${namespace}`, ...flags],
+    { env: { ...process.env, CONVERTS_GROUP: group, OTEL_EXPORTER_OTLP_ENDPOINT: collector.url } },
+  );
+  try {
+    // Nothing is stored, so that nothing else in the cluster comes to need the webhook.
+    const create = (size: string) =>
+      client.with({ dryRun: true }).create(v2, { metadata: { namespace, name: "data" }, spec: { size } });
+    await until(() => create("even"), { timeout: 90_000 });
+    await expect(create("odd")).rejects.toThrow("v2 has no such size");
+  } finally {
+    await client.delete(CustomResourceDefinition, { name: `${v1.plural}.${group}` });
+  }
+  expect(await program.interrupt()).toBe(0);
+
+  const spans = collector.spans().filter(({ name }) => name === "convert");
+  expect(new Set(spans.map(({ error }) => error))).toEqual(new Set([undefined, "The conversion failed: see the log"]));
+  const line = JSON.parse(/^.*Conversion failed.*$/m.exec(program.output())![0]);
+  expect(spans.find(({ id }) => id === line.span_id)).toMatchObject({
+    trace: line.trace_id,
+    error: expect.any(String),
+  });
 });
 
 test("a program's own SDK is used in place of keelson's, and is flushed at the exit", async () => {

@@ -106,9 +106,9 @@ export function routesOf(
     });
   }
   if (converter.hubs.length > 0) {
-    const onFailure = (error: Error): void => {
+    const onFailure = (error: Error, ids?: object): void => {
       conversionPanics.inc();
-      log.error({ err: error }, "Conversion failed");
+      log.error({ ...ids, err: error }, "Conversion failed");
     };
     add(conversionPath, maxConversionBytes, 30_000, (bytes, deadline, request) => {
       const convert = (failed: typeof onFailure): ReturnType<typeof reviewConversion> =>

@@ -1,6 +1,6 @@
 // A review as a span in the API server's trace. It names the object, and holds neither its contents nor a denial's text.
 import { isFields } from "@keelson/api";
-import type { IncomingHeaders, Tracer } from "@keelson/manager";
+import type { IncomingHeaders, Span, Tracer } from "@keelson/manager";
 import { admit, type AdmissionResponse } from "../admission/admit.ts";
 
 /** `admit`, within a span whose ids the handler's log lines carry. */
@@ -41,14 +41,14 @@ export async function* convertTraced(
   tracer: Tracer,
   headers: IncomingHeaders,
   convert: (onFailure: (error: Error) => void) => AsyncGenerator<string, string>,
-  onFailure: (error: Error) => void,
+  onFailure: (error: Error, ids: Span["ids"]) => void,
 ): AsyncGenerator<string, string> {
   const span = tracer.server("convert", {}, headers);
   let failure: string | undefined;
   try {
     return yield* convert((error) => {
       failure = "The conversion failed: see the log";
-      onFailure(error);
+      onFailure(error, span.ids);
     });
   } catch (error) {
     failure = "The review could not be answered";
