@@ -15,6 +15,11 @@ export class ApiTracer implements Tracer {
   /** The writes whose replies are still to come. */
   readonly #writing = new Set<Promise<void>>();
 
+  /** The API silently ignores a provider that an older copy of it has registered. */
+  static reaches(provider: object): boolean {
+    return trace.getTracerProvider() === provider;
+  }
+
   root(name: string, attributes: SpanAttributes, causes: readonly string[] = []): Span {
     // Samplers see only the links that a span starts with.
     const links = this.#writersOf(causes).map((writer) => ({ context: writer }));

@@ -12,9 +12,14 @@ interface Provider {
   forceFlush?(): Promise<void>;
 }
 
-/** The SDK that the process has registered. Every copy of OpenTelemetry's API shares this symbol. */
+/** What every copy of OpenTelemetry's API shares. */
+function sharedApi(): { version?: string; trace?: Provider } | undefined {
+  return (globalThis as Record<symbol, object | undefined>)[Symbol.for("opentelemetry.js.api.1")];
+}
+
+/** The SDK that the process has registered. */
 function registeredProvider(): Provider | undefined {
-  const api = (globalThis as Record<symbol, { trace?: Provider } | undefined>)[Symbol.for("opentelemetry.js.api.1")];
+  const api = sharedApi();
   return api?.trace?.getDelegate?.() ?? api?.trace;
 }
 
@@ -42,8 +47,16 @@ export async function startTracing(operator: string, log: Logger): Promise<void>
 }
 
 /** A tracer, if the process has an SDK to send its spans to. */
-export async function loadTracer(): Promise<Tracer | undefined> {
-  return registeredProvider() && new (await import("./api-tracer.ts")).ApiTracer();
+export async function loadTracer(log: Logger): Promise<Tracer | undefined> {
+  const api = sharedApi();
+  if (!api?.trace) return undefined;
+  const { ApiTracer } = await import("./api-tracer.ts");
+  if (ApiTracer.reaches(api.trace)) return new ApiTracer();
+  log.error(
+    `Tracing is off: this process's SDK was registered through @opentelemetry/api ${api.version}, which is older than ` +
+      "keelson's copy. Upgrade that, or leave the SDK out and set OTEL_EXPORTER_OTLP_ENDPOINT",
+  );
+  return undefined;
 }
 
 /** Sends the spans that are left, whoever registered the SDK. It never rejects. */
