@@ -149,10 +149,17 @@ export function Why({ reason, message }: { reason?: string; message?: string }):
 }
 
 export function ObjectTable({ rows }: { rows: readonly ObjectRow[] }): VNode {
+  // Several shards may serve one key.
+  const seen = new Map<string, number>();
+  const idOf = ({ controller, key }: ObjectRow): string => {
+    const id = `${controller} ${key}`;
+    seen.set(id, (seen.get(id) ?? 0) + 1);
+    return `${seen.get(id)} ${id}`;
+  };
   return (
     <Table name="objects" heads={["State", "Object", "Kind", "Why", ">Unready for"]}>
       {rows.map((row) => (
-        <tr key={`${row.controller} ${row.key}`}>
+        <tr key={idOf(row)}>
           <td>
             <Badge word={row.state} />
           </td>

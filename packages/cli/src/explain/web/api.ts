@@ -46,8 +46,10 @@ export const routes: Readonly<Record<string, Route>> = {
     for (const [state, count] of answers.flatMap((page) => Object.entries(page.counts) as [ObjectState, number][])) {
       counts[state] = (counts[state] ?? 0) + count;
     }
-    const rows = answers.flatMap((page) => page.rows).sort((a, b) => (a.order < b.order ? -1 : 1));
-    return { counts, rows: rows.slice(0, pageSize), remaining: answers.reduce((sum, page) => sum + page.remaining, 0) };
+    const all = answers.flatMap((page) => page.rows).sort((a, b) => (a.order < b.order ? -1 : 1));
+    // Every shard runs a controller that has no kind. The next page begins after an `order`, so equal ones stay together.
+    const rows = all.filter(({ order }, at) => at < pageSize || order === all[pageSize - 1]!.order);
+    return { counts, rows, remaining: answers.reduce((sum, page) => sum + page.remaining, 0) };
   },
 
   async "/api/object"(target, given, signal): Promise<ObjectAnswer> {
@@ -57,8 +59,13 @@ export const routes: Readonly<Record<string, Route>> = {
       const detail = (await each.ask({ path: "/explain/object", query, seconds, signal })) as ObjectDetail | null;
       return detail ? { detail, pod: each.pod } : {};
     });
-    // A shard that has handed the object over still remembers its runs.
-    return answers.find(({ detail }) => detail?.summary) ?? answers.find(({ detail }) => detail) ?? {};
+    // A shard that has handed the object over still remembers its runs. Of those that serve a key, show one in trouble.
+    return (
+      answers.find(({ detail }) => detail?.summary?.since !== undefined) ??
+      answers.find(({ detail }) => detail?.summary) ??
+      answers.find(({ detail }) => detail) ??
+      {}
+    );
   },
 };
 
