@@ -163,6 +163,9 @@ test("mounted files are followed across symlink swaps, and a bad pair leaves the
   await until(() => replica.certs.ready.reason.includes("ENOENT"));
   await mount(one.cert, one.key);
   await replica.join();
+  // It is valid from the epoch.
+  const lifetime = Date.parse(certificatesIn(base64(one.cert))[0]!.validTo) / 1000;
+  expect(await replica.manager.metrics.registry.metrics()).toContain(`_certificate_lifetime_seconds ${lifetime}\n`);
   for (const [cert, key, problem] of [
     [two.cert, one.key, "does not belong"],
     [two.cert.slice(0, 300), two.key, "certificate is incomplete"],

@@ -33,6 +33,12 @@ async function monitoringOf(operator: ReturnType<typeof observedOperator>, optio
   };
 }
 
+const day = 86_400;
+const certificate = (pod: string, expiry: number, lifetime: number) => [
+  `keelson_webhook_certificate_expiration_timestamp_seconds{pod='${pod}'} ${expiry}x40`,
+  `keelson_webhook_certificate_lifetime_seconds{pod='${pod}'} ${lifetime}x40`,
+];
+
 /** For each alert, its series when it should fire and when it should not, in promtool's notation, a sample a minute. */
 const cases: Record<string, { firing: string[]; quiet: string[]; labels?: object; summary: string }> = {
   KeelsonOperatorDown: {
@@ -134,11 +140,10 @@ const cases: Record<string, { firing: string[]; quiet: string[]; labels?: object
     summary: "A webhook keeps failing, which can block writes to the cluster.",
   },
   KeelsonCertificateExpiring: {
-    firing: ["keelson_webhook_certificate_expiration_timestamp_seconds{pod='a'} 86400x40"],
-    quiet: ["a'} 4000000x40", "b'} 0x40"].map(
-      (rest) => `keelson_webhook_certificate_expiration_timestamp_seconds{pod='${rest}`,
-    ),
-    summary: "The webhooks' certificate expires in less than a week.",
+    firing: certificate("a", 6 * day, 90 * day),
+    // A long one with over a week left, a short one that is not yet due, and none at all.
+    quiet: [...certificate("a", 8 * day, 90 * day), ...certificate("b", day / 3, day), ...certificate("c", 0, 0)],
+    summary: "The webhooks' certificate has not been renewed, and is about to expire.",
   },
 };
 
@@ -242,6 +247,7 @@ test("Prometheus scrapes the secure endpoint, and every query of the dashboard r
   expect(await valueOf('keelson_objects{controller="database",state="waiting"}')).toBe(1);
   expect(await valueOf('keelson_reconciles_total{controller="database",result="waiting"}')).toBeGreaterThan(0);
   expect(await valueOf('keelson_oldest_unready_seconds{controller="database"}')).toBeGreaterThan(0);
+  expect(await valueOf("keelson_webhook_certificate_lifetime_seconds")).toBe(90 * day);
   // An alert on a misspelt metric would never fire. These two have no series until there is a periodic or a refusal.
   const alerted = new Set<string>(rules.flatMap(({ expr }) => expr.match(/\w+(?=\{)/g)));
   const absent = [];

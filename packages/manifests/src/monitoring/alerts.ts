@@ -38,6 +38,7 @@ export function alertsOf(monitored: Monitored, runbookUrl = installedRunbook): A
   const requests = (...matchers: string[]): string => `sum(rate(${of("rest_client_requests_total", ...matchers)}[5m]))`;
   const grew = (metric: string): string => `sum(increase(${of(metric)}[5m])) > 0`;
   const expiry = of("keelson_webhook_certificate_expiration_timestamp_seconds");
+  const lifetime = of("keelson_webhook_certificate_lifetime_seconds");
 
   const ofElection: Alert[] = [
     [
@@ -65,10 +66,10 @@ export function alertsOf(monitored: Monitored, runbookUrl = installedRunbook): A
     [
       "KeelsonCertificateExpiring",
       "critical",
-      "15m",
-      // The gauge is 0 until there is a certificate.
-      `min(${expiry} > 0) - time() < 7 * 86400`,
-      "The webhooks' certificate expires in less than a week.",
+      "5m",
+      // The gauge is 0 until there is a certificate. keelson renews when half is left, and cert-manager when a third is.
+      `min((${expiry} > 0) - time() < clamp_max(${lifetime} / 4, 7 * 86400))`,
+      "The webhooks' certificate has not been renewed, and is about to expire.",
     ],
   ];
   const alerts: Alert[] = [

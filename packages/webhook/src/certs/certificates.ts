@@ -5,6 +5,7 @@
 // - A new CA is in every `caBundle` before its certificates are served, unless no usable certificate is left.
 // - There is no leader: every write is conditional on the version that was read.
 // - Keys are never logged, and are stored only in the Secret.
+import { X509Certificate } from "node:crypto";
 import { isIP } from "node:net";
 import { formatDuration, isDnsSubdomain, ownNamespace, parseDuration } from "@keelson/api";
 import type { Declarations, Duration } from "@keelson/api";
@@ -117,8 +118,13 @@ class CertProvider implements Certificates, ServingCertificate {
   // Callers check a certificate against real time, so nothing here follows `context.clock`, which tests advance.
   async run(context: RunContext): Promise<void> {
     const { operator } = context;
-    const { expiry } = certificateMetrics(context.metrics);
-    const unsubscribe = this.#store.subscribe((pair) => expiry.set(expiryOf(pair) / 1000));
+    const { expiry, lifetime } = certificateMetrics(context.metrics);
+    const unsubscribe = this.#store.subscribe((pair) => {
+      const validity = expiryOf(pair) - Date.parse(new X509Certificate(pair.cert).validFrom);
+      expiry.set(expiryOf(pair) / 1000);
+      // Its own are backdated, so their dates overstate it.
+      lifetime.set((operator.webhookCertPath ? validity : this.#policy.lifetime) / 1000);
+    });
     try {
       if (operator.webhookCertPath) await watchCertFiles(operator.webhookCertPath, this.#store, context);
       else await new CertRotator(this.#specFor(operator), this.#store, context).run();

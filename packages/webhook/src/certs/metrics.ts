@@ -4,6 +4,7 @@ import type { RunContext } from "@keelson/manager";
 /** What shows that a certificate is not being kept. */
 export interface CertificateMetrics {
   readonly expiry: Gauge;
+  readonly lifetime: Gauge;
   readonly errors: Counter;
   readonly missing: Gauge<"kind" | "name">;
 }
@@ -14,6 +15,10 @@ export function certificateMetrics(metrics: RunContext["metrics"]): CertificateM
     expiry: metrics.gauge({
       name: "keelson_webhook_certificate_expiration_timestamp_seconds",
       help: "When the served certificate expires, in Unix seconds.",
+    }),
+    lifetime: metrics.gauge({
+      name: "keelson_webhook_certificate_lifetime_seconds",
+      help: "How long the served certificate was issued for.",
     }),
     errors: metrics.counter({
       name: "keelson_webhook_certificate_errors_total",
