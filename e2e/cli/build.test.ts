@@ -119,6 +119,20 @@ test("dependencies that read files, load by name or are native go along whole, a
   expect(said).toMatch(/package reader[^]*native code is for/);
 });
 
+test("import() gives every export of a CommonJS module, also through export *", async () => {
+  const { lines } = await runBundle(
+    project({
+      "node_modules/old/package.json": {},
+      "node_modules/old/index.js": 'exports.__esModule = true; exports.name = "name"; exports.default = "inner";',
+      "node_modules/old/wrapper.mjs": 'export * from "./index.js";',
+      "src/main.ts": `const old = await import("old");
+        console.log(old.name, old.default.default, (await import("old/wrapper.mjs")).name, old === (await import("old")));
+        console.log(await import("not-installed").catch(() => "optional"));`,
+    }),
+  );
+  expect(lines).toEqual(["name inner name true", "optional"]);
+});
+
 test("pino's transports work, by name and by path", async () => {
   const transport = (word: string) =>
     `export default () => new (process.getBuiltinModule("stream").Writable)({ write(_line, _encoding, done) {
@@ -178,6 +192,22 @@ test("what keelson loads late is in the bundle, a stack names the sources, and c
     ]);
   expect(await run("compile.js")).toMatchObject({ code: 0, stdout: "" });
   expect((await run("main.js")).stderr).toMatch(/lib\/main-\w+\.js was accepted/);
+});
+
+test("a bundle speaks to a SOCKS proxy, whose library keelson loads with import()", async () => {
+  const main = `import { once } from "node:events"; import { writeFileSync } from "node:fs"; import { createServer } from "node:net";
+    import { connect } from "keelson/client"; import { Pod } from "keelson/kinds";
+    const proxy = createServer((socket) => socket.once("data", ([version]) => { console.log(version); process.exit(); }));
+    await once(proxy.listen(0, "127.0.0.1"), "listening");
+    const address = "127.0.0.1:" + (proxy.address() as any).port;
+    const kubeconfig = process.argv[1] + ".kubeconfig";
+    writeFileSync(kubeconfig, JSON.stringify({
+      "current-context": "a",
+      contexts: [{ name: "a", context: { cluster: "a" } }],
+      clusters: [{ name: "a", cluster: { server: "https://" + address, "proxy-url": "socks5://" + address } }],
+    }));
+    await (await connect({ kubeconfig })).get(Pod, { namespace: "a", name: "a" });`;
+  expect((await runBundle(project({ "src/main.ts": main }, "keelson"))).lines).toEqual(["5"]);
 });
 
 test("what would fail in production fails the build, with its line and what to do", async () => {

@@ -3,6 +3,7 @@ import { dirname, extname, join, relative } from "node:path";
 import { build } from "esbuild";
 import type { BuildFailure, BuildOptions, Message, Metafile, OutputFile, Plugin } from "esbuild";
 import { codeFile, Modules, originOf, tsconfigRaw } from "./modules.ts";
+import { wholeNamespaces } from "./namespaces.ts";
 import { installedPackageOf, isWithin, upFrom } from "./packages.ts";
 import type { Plan } from "./plan.ts";
 import { withoutUnused } from "./unused.ts";
@@ -51,7 +52,7 @@ export async function bundle(plan: Plan): Promise<Bundle> {
   const paths = [...files, ...located, ...workers, ...packages.folders.keys(), ...packages.links.keys()];
   // The root stays above any node_modules, by whose name Node finds what lies in it.
   const root = upFrom(plan.project).find((folder) => paths.every((path) => isWithin(path, folder)))!;
-  const plugins = [await withoutUnused(plan.project, found), adapter(plan, modules, root)];
+  const plugins = [await withoutUnused(plan.project, found), wholeNamespaces(plan.project), adapter(plan, modules, root)];
   const { metafile, outputFiles } = await run(plan, plugins, {
     entryPoints: [...plan.entries, runtimeFile("stack-traces")],
     inject: [runtimeFile("location")],
