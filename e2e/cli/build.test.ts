@@ -133,6 +133,21 @@ test("import() gives every export of a CommonJS module, also through export *", 
   expect(lines).toEqual(["name inner name true", "optional"]);
 });
 
+test("what the main module begins by importing runs first and once, before whole packages and shared code", async () => {
+  const { lines } = await runBundle(
+    project({
+      "node_modules/whole/package.json": {},
+      "node_modules/whole/index.js": 'console.log("whole"); exports.folder = __dirname;',
+      "src/setup.ts": 'console.log("setup");',
+      "src/shared.ts": 'console.log("shared"); export const shared = 1;',
+      "src/late.ts": 'import "./shared.ts";',
+      "src/main.ts": `${imports} import "./setup.ts"; import { shared } from "./shared.ts"; import whole from "whole";
+        await import("./late.ts");`,
+    }),
+  );
+  expect(lines).toEqual(["setup", "shared", "whole"]);
+});
+
 test("pino's transports work, by name and by path", async () => {
   const transport = (word: string) =>
     `export default () => new (process.getBuiltinModule("stream").Writable)({ write(_line, _encoding, done) {

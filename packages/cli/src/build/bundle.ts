@@ -17,6 +17,8 @@ export interface Bundle {
     string,
     { readonly chunk: string; readonly exports: string[]; readonly isEsm: boolean }
   >;
+  /** The chunk that runs before the main module's, if that begins with imports for their effect. */
+  readonly setup: string | undefined;
   /** The folder that `files/` is a sparse copy of. */
   readonly root: string;
 }
@@ -53,7 +55,12 @@ export async function bundle(plan: Plan): Promise<Bundle> {
   // The root stays above any node_modules, by whose name Node finds what lies in it.
   const root = upFrom(plan.project).find((folder) => paths.every((path) => isWithin(path, folder)))!;
   const plugins = [await withoutUnused(plan.project, found), wholeNamespaces(plan.project), adapter(plan, modules, root)];
+  // esbuild runs shared chunks and whole packages before the module that imports them, wherever the import stands.
+  const [main] = plan.entries;
+  const leading = (await modules.get(main!))?.leadingImports() ?? [];
+  const setup = leading.map((name) => `await import(${JSON.stringify(name)});`).join("\n");
   const { metafile, outputFiles } = await run(plan, plugins, {
+    ...(setup && { stdin: { contents: setup, resolveDir: dirname(main!) } }),
     entryPoints: [...plan.entries, runtimeFile("stack-traces")],
     inject: [runtimeFile("location")],
     minify: true,
@@ -75,7 +82,12 @@ export async function bundle(plan: Plan): Promise<Bundle> {
     relative(lib, path),
     path.endsWith(".map") ? rebased(text) : text,
   ]);
-  return { chunks: new Map(chunks as [string, string][]), entries: new Map(entries), root };
+  return {
+    chunks: new Map(chunks as [string, string][]),
+    entries: new Map(entries),
+    setup: entries.find(([path]) => path === join(plan.project, "<stdin>"))?.[1].chunk,
+    root,
+  };
 }
 
 async function run(

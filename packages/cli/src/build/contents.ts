@@ -15,7 +15,7 @@ import { isWithin, nearestManifest } from "./packages.ts";
 import type { Plan } from "./plan.ts";
 
 /** Everything that goes into the folder `out`, which is a real path. */
-export function contentsOf(plan: Plan, { chunks, entries, root }: Bundle, out: string): Contents {
+export function contentsOf(plan: Plan, { chunks, entries, setup, root }: Bundle, out: string): Contents {
   const contents = new Map<string, Item>();
   const inFiles = (path: string): string => join("files", relative(root, path));
   const specifier = (from: string, chunk: string): string =>
@@ -73,6 +73,7 @@ export function contentsOf(plan: Plan, { chunks, entries, root }: Bundle, out: s
     `import { mapStackTraces } from ${specifier("main.js", traces)};`,
     "enableCompileCache();",
     "mapStackTraces();",
+    ...(setup ? [`await import(${specifier("main.js", setup)});`] : []),
     `await import(${specifier("main.js", entries.get(main!)!.chunk)});`,
   ];
   const imports = [...chunks.keys()].filter((name) => name.endsWith(".js")).map((name) => specifier("lib/a", name));

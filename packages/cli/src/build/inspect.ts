@@ -23,6 +23,8 @@ export type Need = { readonly node: AnyNode } & (
 /** A module, as the build sees it. */
 export interface Inspection {
   readonly needs: readonly Need[];
+  /** What it imports only for the effect, as in `import "dotenv/config"`, before any other code. */
+  leadingImports(): string[];
   /** The uses of strings that could be paths from the working directory. */
   relativePaths(): PathUse[];
   /** Its strings, but for those that name what it imports. */
@@ -146,6 +148,12 @@ export function inspect(code: string, file: string): Inspection {
     });
   return {
     needs,
+    leadingImports() {
+      const imports = syntax.nodes.filter((node) => node.type === "ImportDeclaration");
+      const others = imports.filter(({ source }) => !isBuiltin(String(source.value)));
+      const count = others.findIndex(({ start, end }) => !/^import\s*["']/.test(code.slice(start, end)));
+      return others.slice(0, count < 0 ? undefined : count).map(({ source }) => String(source.value));
+    },
     strings: () => texts().map((node) => syntax.textOf([node]).text),
     relativePaths: () => [
       ...texts().flatMap((node) => {
