@@ -148,6 +148,29 @@ test("what the main module begins by importing runs first and once, before whole
   expect(lines).toEqual(["setup", "shared", "whole"]);
 });
 
+test("dependencies that need sloppy mode, module.parent or an import in a string go along whole", async () => {
+  const sources = {
+    undeclared: "module.exports = function () { for (i = 0; i < 2; i++); return i; };",
+    callee: "module.exports = function () { return typeof arguments.callee; };",
+    parent: 'const part = require("./part.js"); module.exports = part;',
+    hidden: 'module.exports = async () => (await new Function("m", "return import(m)")("./part.mjs")).default;',
+    declared: "module.exports = function (a, { b } = {}) { var c; a = b = c = 3; return a; };",
+  };
+  const { lines, out } = await runBundle(
+    project({
+      ...Object.fromEntries(Object.entries(sources).map(([name, code]) => [`node_modules/${name}/index.js`, code])),
+      ...Object.fromEntries(Object.keys(sources).map((name) => [`node_modules/${name}/package.json`, {}])),
+      "node_modules/parent/part.js": 'module.exports = () => (module.parent ? "library" : "command");',
+      "node_modules/hidden/part.mjs": 'export default "part";',
+      "src/main.ts": Object.keys(sources)
+        .map((name) => `import ${name} from "${name}"; console.log(await ${name}());`)
+        .join("\n"),
+    }),
+  );
+  expect(lines).toEqual(["2", "function", "library", "part", "3"]);
+  expect(readdirSync(join(out, "files/node_modules"))).toEqual(["callee", "hidden", "parent", "undeclared"]);
+});
+
 test("pino's transports work, by name and by path", async () => {
   const transport = (word: string) =>
     `export default () => new (process.getBuiltinModule("stream").Writable)({ write(_line, _encoding, done) {

@@ -54,7 +54,11 @@ export async function bundle(plan: Plan): Promise<Bundle> {
   const paths = [...files, ...located, ...workers, ...packages.folders.keys(), ...packages.links.keys()];
   // The root stays above any node_modules, by whose name Node finds what lies in it.
   const root = upFrom(plan.project).find((folder) => paths.every((path) => isWithin(path, folder)))!;
-  const plugins = [await withoutUnused(plan.project, found), wholeNamespaces(plan.project), adapter(plan, modules, root)];
+  const plugins = [
+    await withoutUnused(plan.project, found),
+    wholeNamespaces(plan.project),
+    adapter(plan, modules, root),
+  ];
   // esbuild runs shared chunks and whole packages before the module that imports them, wherever the import stands.
   const [main] = plan.entries;
   const leading = (await modules.get(main!))?.leadingImports() ?? [];

@@ -9,7 +9,10 @@ import type { Text } from "./syntax.ts";
 
 /** Text that any module with a need has, unless it only reads from the working directory. */
 export const mayHaveNeeds =
-  /import\.meta|__(dir|file)name|\beval\b|\bmodule\.(require|filename|paths?)\b|[=:?(,|&]\s*require\b(?!\s*\()|\brequire\.resolve|\b(require|import)\s*\((?!\s*["'][^"']*["']\s*\))/;
+  /import\.meta|__(dir|file)name|\beval\b|\bmodule\.(require|filename|paths?|parent)\b|[=:?(,|&]\s*require\b(?!\s*\()|\brequire\.resolve|\b(require|import)\s*\((?!\s*["'][^"']*["']\s*\))/;
+
+/** Text that shows a module to be in strict mode. */
+export const isStrict = /^(["']use strict["']|(import|export)\s*[\s{*])/m;
 
 /** What a module needs at run time, beside its imports. */
 export type Need = { readonly node: AnyNode } & (
@@ -18,6 +21,8 @@ export type Need = { readonly node: AnyNode } & (
   | { readonly type: "package"; readonly specifier: string }
   /** A module whose name is computed. */
   | { readonly type: "module" }
+  /** To run outside strict mode, which all of a bundle is in. */
+  | { readonly type: "sloppy" }
 );
 
 /** A module, as the build sees it. */
@@ -108,12 +113,12 @@ export function inspect(code: string, file: string): Inspection {
     else if (!name) needs.push({ type: "path", text: dirname(file), open: false, purpose: "unknown", node });
   }
 
-  /** Whether code in a string, for `eval` or a worker, loads more than Node's own modules. */
+  /** Whether code in a string, for `eval`, `Function` or a worker, loads more than Node's own modules. */
   function evaluatesImports(call: AnyNode): boolean {
     if (call.type !== "CallExpression" && call.type !== "NewExpression") return false;
-    if (!/^(eval|Worker)$/.test(nameOf(call.callee))) return false;
+    if (!/^(eval|Function|Worker)$/.test(nameOf(call.callee))) return false;
     const written = code.slice(call.start, call.end);
-    if (nameOf(call.callee) === "eval") return written.includes("quire");
+    if (nameOf(call.callee) !== "Worker") return /quire|\bimport\s*\(/.test(written);
     if (!/\beval\b/.test(written)) return false;
     const script = written + syntax.textOf(call.arguments.slice(0, 1)).text;
     return [...script.matchAll(/\b(?:require|import|from)\s*\(?\s*\\?["']([^"'\\]+)/g)].some(
@@ -126,7 +131,7 @@ export function inspect(code: string, file: string): Inspection {
     else if (node.type === "ImportExpression") loaded(node.source, node);
     else if (evaluatesImports(node)) needs.push({ type: "module", node });
     else if (node.type === "MemberExpression" && node.object.type === "Identifier" && node.object.name === "module") {
-      const isNodes = /^(require|filename|paths?)$/.test(nameOf(node)) && !syntax.declarationOf(node.object);
+      const isNodes = /^(require|filename|paths?|parent)$/.test(nameOf(node)) && !syntax.declarationOf(node.object);
       if (isNodes && /\bexports\b/.test(code)) needs.push({ type: "module", node });
     } else if (node.type === "Identifier" && /^(require|__dirname|__filename)$/.test(node.name)) {
       if (!syntax.isReference(node) || syntax.declarationOf(node) || isImported(syntax, node.name)) continue;
@@ -139,6 +144,9 @@ export function inspect(code: string, file: string): Inspection {
       }
     }
   }
+
+  const sloppy = /\.c?js$/.test(file) && !isStrict.test(code) && syntax.nodes.find((n) => failsIfStrict(syntax, n));
+  if (sloppy) needs.push({ type: "sloppy", node: sloppy });
 
   const texts = (): AnyNode[] =>
     syntax.nodes.filter((node) => {
@@ -177,6 +185,23 @@ export function inspect(code: string, file: string): Inspection {
       return result + code.slice(at);
     },
   };
+}
+
+/** Whether a node is `arguments.callee`, or assigns a variable whose name the file declares nowhere. */
+function failsIfStrict(syntax: Syntax, node: AnyNode): boolean {
+  if (node.type === "MemberExpression") return nameOf(node) === "callee" && nameOf(node.object) === "arguments";
+  if (node.type !== "AssignmentExpression" && node.type !== "ForInStatement" && node.type !== "ForOfStatement")
+    return false;
+  const { left } = node;
+  if (left.type !== "Identifier" || /^(exports|module|require)$/.test(left.name) || left.name in globalThis)
+    return false;
+  return !syntax.named(left.name).some((each) => {
+    const parent = syntax.parentOf(each);
+    if (parent.type === "Property") return syntax.parentOf(parent).type === "ObjectPattern";
+    return !syntax.isReference(each)
+      ? parent.type === "VariableDeclarator"
+      : /Function|Class|Pattern|Rest|Catch/.test(parent.type);
+  });
 }
 
 function isImported(syntax: Syntax, name: string): boolean {

@@ -6,7 +6,7 @@ import { basename, join } from "node:path";
 import { getLineInfo } from "acorn";
 import type { AnyNode } from "acorn";
 import { transform } from "esbuild";
-import { inspect, mayHaveNeeds } from "./inspect.ts";
+import { inspect, isStrict, mayHaveNeeds } from "./inspect.ts";
 import type { Inspection } from "./inspect.ts";
 import { installedPackageOf, isWithin } from "./packages.ts";
 
@@ -42,7 +42,7 @@ export class Modules {
 
 async function load(file: string): Promise<Module | undefined> {
   const source = await readFile(file, "utf8");
-  if (originOf(file) !== "project" && !mayHaveNeeds.test(source)) return undefined;
+  if (originOf(file) !== "project" && !mayHaveNeeds.test(source) && isStrict.test(source)) return undefined;
   if (!file.endsWith("ts")) return { ...inspect(source, file), lineOf: ({ start }) => getLineInfo(source, start).line };
   const options = {
     loader: "ts",

@@ -74,6 +74,8 @@ export class Plan {
         const { name, folder } = installedPackageOf(file)!;
         if (isNative) this.packages.add(folder, "it has native code");
         else if (harmless.includes(name) && (name === "undici" || !this.#usesPino)) continue;
+        else if (module !== "unreadable" && module?.needs[0]?.type === "sloppy")
+          this.packages.add(folder, "it would fail in strict mode");
         else if (module === "unreadable" || module?.needs.length)
           this.packages.add(folder, "it finds files as it runs");
       } else if (file.endsWith(".node")) this.files.add(file);
@@ -116,6 +118,8 @@ export class Plan {
       this.located.add(file);
       if (need.type === "path") this.#addPath(file, place, need, probed);
       else if (need.type === "package") this.#addResolved(file, place, need.specifier);
+      else if (need.type === "sloppy")
+        this.#refuse(place, "would fail in strict mode. Declare each variable, and do without arguments.callee.");
       else {
         this.#refuse(
           place,
