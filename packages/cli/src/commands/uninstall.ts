@@ -1,3 +1,4 @@
+import type { Manifest } from "@keelson/manifests";
 import { defineCommand, UsageError } from "../command.ts";
 import { clusterFlags, inCluster, installFlags } from "../deploy/flags.ts";
 import { uninstall } from "../deploy/uninstall.ts";
@@ -21,12 +22,15 @@ export const command = defineCommand({
   async run(input) {
     const { flags } = input;
     if (flags["no-crds"] && flags["delete-crds"]) throw new UsageError("Give --no-crds or --delete-crds, not both.");
+    // The roles that let people use the kinds come with the CRDs.
+    const isOwn = ({ metadata: { labels = {} } }: Manifest): boolean =>
+      !flags["no-crds"] || !Object.keys(labels).some((key) => key.includes("/aggregate-to-"));
     // Whoever installed the CRDs, they may point at this install.
     await inCluster(
       { ...input, flags: { ...flags, "no-crds": false } },
       ["Uninstalling", "uninstalled"],
       (target, manifests) =>
-        uninstall(target, manifests, {
+        uninstall(target, manifests.filter(isOwn), {
           deleteCrds: flags["delete-crds"],
           deleteNamespace: flags["delete-namespace"],
           removeFinalizers: flags["remove-finalizers"],

@@ -12,10 +12,11 @@ import { isApiError } from "@keelson/client";
 import { install, prepareCrd } from "@keelson/manifests";
 import type { Manifest } from "@keelson/manifests";
 import { keepConverter } from "./conversion.ts";
-import { existing, holdsData, installOf, readInventory, unrecorded, writeInventory } from "./inventory.ts";
+import { existing, holdsData, readInventory, unrecorded, writeInventory } from "./inventory.ts";
 import type { Install } from "./inventory.ts";
 import { otherInstalls, refuseForeign, refuseOverlap, scopesOf } from "./other-installs.ts";
-import { rolloutObstacle } from "./rollout.ts";
+import type { Scope } from "./other-installs.ts";
+import { podsGone, rolloutObstacle } from "./rollout.ts";
 import { nameOf, unlessForbidden } from "./target.ts";
 import type { Live, Reference, Target } from "./target.ts";
 import { duringRollout, enforce, entriesOf, isConfiguration, setEntries } from "./webhooks.ts";
@@ -29,9 +30,9 @@ interface Change {
 
 /** Brings the cluster to `manifests`, which are in the order that `operatorManifests` gives. */
 export async function deploy(target: Target, manifests: readonly Manifest[]): Promise<void> {
-  const own = installOf(manifests);
   const scopes = scopesOf(manifests);
-  const found = await otherInstalls(target, scopes[0]!);
+  const own = scopes[0]!;
+  const found = await otherInstalls(target, own);
   refuseOverlap(target, scopes, found);
   const makesNamespace = await checkNamespaces(target, own, manifests);
   const changes: Change[] = [];
@@ -50,6 +51,10 @@ export async function deploy(target: Target, manifests: readonly Manifest[]): Pr
   const staged = await stage(target, changes);
   await withdrawWebhooks(target, changes, obsolete);
   await rollOut(target, changes, staged);
+  // The Pods of a shard that has gone are behind the Service too, and know nothing of this release.
+  const shards = obsolete.filter(({ object }) => object.kind === "Deployment");
+  for (const { object, live } of shards) await target.delete(object, live);
+  for (const { object } of shards) await podsGone(target, own, object.metadata.name);
 
   const held = [...staged].filter(([object, meanwhile]) => !deepEqual(object, meanwhile)).map(([object]) => object);
   await applyAll(target, held);
@@ -58,7 +63,8 @@ export async function deploy(target: Target, manifests: readonly Manifest[]): Pr
   } else {
     await enforce(target, manifests.filter(isConfiguration));
   }
-  for (const { object, live } of obsolete.toReversed()) if (!isConfiguration(object)) await target.delete(object, live);
+  const rest = obsolete.filter((each) => !isConfiguration(each.object) && !shards.includes(each));
+  for (const { object, live } of rest.toReversed()) await target.delete(object, live);
   await writeInventory(target, own, { namespaceUid, objects });
 }
 
@@ -93,7 +99,7 @@ async function makeNamespace(
 }
 
 /** Throws for an object that is someone else's, or that the API server would refuse. */
-async function check(target: Target, own: Install, object: Manifest): Promise<Change> {
+async function check(target: Target, own: Scope, object: Manifest): Promise<Change> {
   if (!(await target.client.discover(object))) {
     throw new Error(
       `The cluster does not serve ${object.kind} in ${object.apiVersion}. Install that first, or leave out the flag that asks for it.`,

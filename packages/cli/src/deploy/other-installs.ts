@@ -95,7 +95,7 @@ export function refuseOverlap(
 }
 
 /** Throws unless a live object of one of the install's names is the install's to change. */
-export function refuseForeign(install: Install, object: Reference, live: Live): void {
+export function refuseForeign(install: Scope, object: Reference, live: Live): void {
   const { labels = {}, annotations = {} } = live.metadata;
   const release = annotations["meta.helm.sh/release-name"];
   if (release) throw new Error(`${nameOf(object)} belongs to the Helm release ${release}. Use helm for it.`);
@@ -112,7 +112,13 @@ export function refuseForeign(install: Install, object: Reference, live: Live): 
       `${nameOf(object)} belongs to an install in ${homes[0]}. Give --namespace ${homes[0]} for that one, or --name for another.`,
     );
   }
-  if (labels[nameLabel] !== install.name) {
+  const isDeployment = object.kind === "Deployment";
+  const { operator = install.operator } = isDeployment ? scopeOf(live as Deployment) : {};
+  if (operator !== install.operator) {
+    throw new Error(`${nameOf(object)} runs the operator ${operator}, not ${install.operator}. Choose another --name.`);
+  }
+  // Any application may have the name's label.
+  if (labels[nameLabel] !== install.name || (isDeployment && labels["app.kubernetes.io/component"] !== "operator")) {
     throw new Error(
       `${nameOf(object)} exists, and is no part of ${install.name}. Delete it, or choose another --name.`,
     );

@@ -2,7 +2,10 @@ import { rolledOut } from "@keelson/api";
 import type { ObjectKey } from "@keelson/api";
 import { CoreEvent, Deployment, Pod } from "@keelson/api/kinds";
 import type { Client } from "@keelson/client";
+import { nameLabel } from "./inventory.ts";
+import type { Install } from "./inventory.ts";
 import { unlessForbidden } from "./target.ts";
+import type { Target } from "./target.ts";
 
 /** Why a Deployment is not rolled out, if it is not. An old Pod counts until it has gone, since it still answers calls. */
 export async function rolloutObstacle(client: Client, key: ObjectKey): Promise<string | undefined> {
@@ -23,6 +26,17 @@ export async function rolloutObstacle(client: Client, key: ObjectKey): Promise<s
     .toSorted((a, b) => b.metadata.creationTimestamp!.localeCompare(a.metadata.creationTimestamp!));
   if (newest) return `the Pod ${newest.metadata.name} ${await troubleOf(client, newest)}`;
   return `${updatedReplicas} of the ${deployment.spec?.replicas} replicas of ${key.name} are updated.`;
+}
+
+/** Waits until an install has no Pods, or one of its Deployments has none. */
+export async function podsGone(target: Target, { name, namespace }: Install, deployment?: string): Promise<void> {
+  const instance = deployment ? `,app.kubernetes.io/instance=${deployment}` : "";
+  const labelSelector = `${nameLabel}=${name},app.kubernetes.io/component=operator${instance}`;
+  await target.wait(async () => {
+    const { items } = await target.client.list(Pod, { namespace, labelSelector });
+    const running = items.find(({ metadata }) => !(Date.parse(metadata.deletionTimestamp ?? "") < Date.now()));
+    return running && `the Pod ${running.metadata.name} is stopping.`;
+  }, "Run this again once it has gone.");
 }
 
 function isReady({ type, status }: { type?: string; status?: string }): boolean {

@@ -7,14 +7,15 @@
 // The namespace stays unless asked for, and goes only if `keelson deploy` made it.
 import { formatKey, matchesSelector } from "@keelson/api";
 import type { ObjectMeta } from "@keelson/api";
-import { CustomResourceDefinition, Lease, Pod, Secret } from "@keelson/api/kinds";
+import { CustomResourceDefinition, Lease, Secret } from "@keelson/api/kinds";
 import { isApiError, retryOnConflict } from "@keelson/client";
 import type { Manifest } from "@keelson/manifests";
 import { asHeir, converts, endConversion, handOver, storedKind } from "./conversion.ts";
-import { existing, holdsData, installOf, inventoryOf, nameLabel, readInventory, unrecorded } from "./inventory.ts";
+import { existing, holdsData, inventoryOf, readInventory, unrecorded } from "./inventory.ts";
 import type { Install } from "./inventory.ts";
 import { otherInstalls, refuseForeign, scopesOf } from "./other-installs.ts";
 import type { Scope } from "./other-installs.ts";
+import { podsGone } from "./rollout.ts";
 import { unlessForbidden } from "./target.ts";
 import type { Live, Reference, Target } from "./target.ts";
 import { isConfiguration } from "./webhooks.ts";
@@ -34,10 +35,13 @@ export async function uninstall(
   manifests: readonly Manifest[],
   options: UninstallOptions,
 ): Promise<void> {
-  const own = installOf(manifests);
-  const scope = scopesOf(manifests)[0]!;
+  const own = scopesOf(manifests)[0]!;
   const recorded = await readInventory(target, own);
-  const candidates = [...manifests, ...(recorded?.objects ?? (await unrecorded(target, own)))];
+  // Installs in several namespaces may have one name, so elsewhere a label proves less than the record does. A webhook
+  // configuration says whom it calls.
+  const mayBeOurs = (each: Manifest): boolean =>
+    !recorded || each.metadata.namespace === own.namespace || isConfiguration(each);
+  const candidates = [...manifests.filter(mayBeOurs), ...(recorded?.objects ?? (await unrecorded(target, own)))];
   const found = await existing(
     target,
     own,
@@ -51,9 +55,9 @@ export async function uninstall(
   if (options.deleteNamespace && namespace && namespace.metadata.uid !== recorded?.namespaceUid) {
     throw new Error(`keelson deploy did not make the namespace ${own.namespace}, so it is not ours to delete.`);
   }
-  const { others } = await otherInstalls(target, scope);
+  const { others, complete } = await otherInstalls(target, own);
   const crds: CustomResourceDefinition[] = [];
-  for (const { metadata } of manifests.filter(({ kind }) => kind === CustomResourceDefinition.kind)) {
+  for (const { metadata } of manifests.filter(isCrd)) {
     const reading = target.client.get(CustomResourceDefinition, metadata);
     const crd = await (options.deleteCrds ? reading : unlessForbidden(reading));
     if (crd) crds.push(crd);
@@ -63,20 +67,36 @@ export async function uninstall(
   if (neighbour) throw new Error(`The install ${neighbour.name} is in ${own.namespace} too. Uninstall it first.`);
 
   if (options.deleteCrds) {
+    if (!complete) {
+      throw new Error(
+        "You may not list Deployments in all namespaces, so other installs may use the CRDs. Leave out --delete-crds.",
+      );
+    }
     const [other] = others;
     if (other)
       throw new Error(`The install ${other.name} in ${other.namespace} uses the CRDs too. Uninstall it first.`);
-    await deleteCrds(target, crds, options.removeFinalizers ? scope : undefined);
+    await deleteCrds(target, crds, options.removeFinalizers ? own : undefined);
   } else {
-    for (const crd of crds) await keepCrd(target, crd, scope, others);
+    for (const crd of crds) await keepCrd(target, crd, own, others);
   }
   const configurations = found.filter(({ object }) => isConfiguration(object));
   await deleteAll(target, configurations);
   if (configurations.length > 0) await target.settle();
   const deployments = found.filter(({ object }) => object.kind === "Deployment");
   await deleteAll(target, deployments);
+  // A Pod that is stopping finishes its work and releases its Lease, and would restore its Secret.
   await podsGone(target, own);
-  if (!options.deleteCrds) for (const crd of crds) await leaveFinalizers(target, crd, scope, others, options);
+  if (!options.deleteCrds) {
+    // Where other installs are unknown, only the objects in this one's namespaces are known to be its own.
+    const watched = [own, ...scopesOf(found.map(({ live }) => live as Manifest))].flatMap((each) => each.namespaces);
+    const within = complete ? undefined : [...new Set(watched.length > 0 ? watched : [own.namespace])];
+    for (const crd of manifests.filter(isCrd)) {
+      const live = crds.find(({ metadata }) => metadata.name === crd.metadata.name);
+      // A namespace's administrator may not read the CRD.
+      const known = live ?? (complete ? undefined : (crd as unknown as CustomResourceDefinition));
+      if (known) await leaveFinalizers(target, known, own, others, within, options);
+    }
+  }
   await deleteAll(
     target,
     found.filter((each) => !configurations.includes(each) && !deployments.includes(each)).toReversed(),
@@ -85,6 +105,10 @@ export async function uninstall(
   await deleteAll(target, await existing(target, own, [inventoryOf(own)], recorded));
   if (namespace && options.deleteNamespace) await target.delete(home, namespace);
   else if (namespace) target.report(home, "kept, with whatever else is in it");
+}
+
+function isCrd({ kind }: Reference): boolean {
+  return kind === CustomResourceDefinition.kind;
 }
 
 async function deleteAll(target: Target, found: Found): Promise<void> {
@@ -167,14 +191,17 @@ async function leaveFinalizers(
   crd: CustomResourceDefinition,
   own: Scope,
   others: readonly Scope[],
+  within: readonly string[] | undefined,
   options: UninstallOptions,
 ): Promise<void> {
+  if (within && crd.spec.scope === "Cluster") return;
   const served = ({ namespace, labels }: ObjectMeta): boolean =>
     others.some(
       ({ namespaces, selector }) =>
         (!namespace || namespaces.length === 0 || namespaces.includes(namespace)) && matchesSelector(selector, labels),
     );
-  const all = (await unlessForbidden(objectsOf(target, crd))) ?? [];
+  const lists = (within ?? [undefined]).map((namespace) => unlessForbidden(objectsOf(target, crd, namespace)));
+  const all = (await Promise.all(lists)).flatMap((each) => each ?? []);
   const held = all.filter((each) => each.finalizers?.some((name) => isOurs(own, name)) && !served(each));
   if (held.length === 0) return;
   const these = `${held.length} ${crd.metadata.name}`;
@@ -188,14 +215,9 @@ async function leaveFinalizers(
   target.say(`${these} ${target.dryRun ? "would lose" : "lost"} the operator's finalizer.`);
 }
 
-/** A Pod that is stopping finishes its work and releases its Lease, and would restore its Secret. */
-async function podsGone(target: Target, { name, namespace }: Install): Promise<void> {
-  const labelSelector = `${nameLabel}=${name},app.kubernetes.io/component=operator`;
-  await target.wait(async () => {
-    const { items } = await target.client.list(Pod, { namespace, labelSelector });
-    const running = items.find(({ metadata }) => !(Date.parse(metadata.deletionTimestamp ?? "") < Date.now()));
-    return running && `the Pod ${running.metadata.name} is stopping.`;
-  }, "Run this again once it has gone.");
+/** Whether the operator or cert-manager wrote a Secret. One that the user brought cannot be made again. */
+function isIssued({ metadata, data }: Live): boolean {
+  return "state.json" in ((data ?? {}) as object) || "cert-manager.io/certificate-name" in (metadata.annotations ?? {});
 }
 
 /** The Leases and the certificates' Secrets, which no manifest holds. */
@@ -214,7 +236,7 @@ async function madeAtRunTime(target: Target, { name, namespace }: Install, found
     for (const each of new Set(names)) {
       const object = { apiVersion, kind, metadata: { name: each, namespace } };
       const live = await target.get(object);
-      if (live) made.push({ object, live });
+      if (live && (kind === Lease.kind || isIssued(live))) made.push({ object, live });
     }
   }
   return made;
