@@ -32,6 +32,17 @@ test("a bundle leaves certificates, conversion and namespaces to OLM", async () 
   ]);
 });
 
+test("under AllNamespaces it may record a finished migration, and no right of a watched namespace is cluster-wide", async () => {
+  const [{ rules }] = csvOf(await olmBundle(operator, options)).spec.install.spec.clusterPermissions;
+  expect(rules.flatMap(({ resources }: any) => resources).toSorted()).toEqual([
+    "customresourcedefinitions",
+    "customresourcedefinitions/status",
+    "events",
+    "subjectaccessreviews",
+    "tokenreviews",
+  ]);
+});
+
 test("a right in the operator's own namespace does not spread to those that it watches", async () => {
   const files = await bundleOf((manager) => manager.permit({ kind: Secret, verbs: ["get"], namespace: ownNamespace }));
   expect(JSON.stringify(csvOf(files))).not.toContain("secrets");

@@ -1,6 +1,7 @@
 // An OLM bundle, printed from the objects of `manifestsOf`. Those are computed as for one watched namespace, which tells
 // the rights that follow the OperatorGroup from those that are needed in the whole cluster.
 import { gzipSync } from "node:zlib";
+import { deepEqual } from "@keelson/api";
 import type { RulePermission, UntypedInput } from "@keelson/api";
 import type { Deployment } from "@keelson/api/kinds";
 import type { Description, Operator } from "@keelson/manager";
@@ -8,6 +9,7 @@ import type { Crd } from "../crd/crd.ts";
 import { scopeAnnotations } from "../operator/labels.ts";
 import { manifestsOf } from "../operator/manifests.ts";
 import { describeInstall } from "../operator/operator-manifests.ts";
+import type { DescribedInstall } from "../operator/operator-manifests.ts";
 import type { Manifest } from "../operator/options.ts";
 import { mergeRules } from "../operator/rbac.ts";
 import { webhookService } from "../operator/webhooks.ts";
@@ -40,15 +42,17 @@ const certificatePath = "/tmp/k8s-webhook-server/serving-certs";
  */
 export async function olmBundle<Config>(operator: Operator<Config>, options: BundleOptions): Promise<PackageFiles> {
   checkBundleOptions(options);
-  const args = [...(options.args ?? []), `--webhook-cert-path=${certificatePath}`, `--watch-namespace=${watched}`];
-  const { description, settings } = await describeInstall(operator, { ...options, namespace: home, args });
+  const args = [...(options.args ?? []), `--webhook-cert-path=${certificatePath}`];
+  const describe = (...more: string[]): Promise<DescribedInstall> =>
+    describeInstall(operator, { ...options, namespace: home, args: [...args, ...more] });
+  const { description, settings } = await describe(`--watch-namespace=${watched}`);
   const objects = manifestsOf(description, { ...options, ...settings });
   const all = (kind: string): Manifest[] => objects.filter((object) => object.kind === kind);
   const { name } = operator;
   const version = versionOf(options);
   const crds = all("CustomResourceDefinition").map(withoutConversion);
   const deployments = all("Deployment").map(deploymentOf);
-  const rules = rulesOf(objects, name);
+  const rules = rulesOf(objects, name, onlyUnconfined((await describe()).description, description));
   const granted = (granted: RulePermission[]): object[] =>
     granted.length > 0 ? [{ serviceAccountName: name, rules: granted }] : [];
   const summary = options.description ?? `The operator ${name}`;
@@ -150,9 +154,22 @@ function deploymentOf(manifest: Manifest): {
   return { name: metadata.name, label: metadata.labels, spec };
 }
 
-/** Sorts the rights by where OLM is to grant them. */
-function rulesOf(objects: readonly Manifest[], name: string): Record<"targets" | "cluster" | "home", RulePermission[]> {
-  const sorted: ReturnType<typeof rulesOf> = { targets: [], cluster: [], home: [] };
+/** The rights that the operator uses only when it watches all namespaces, such as to record a finished migration. */
+function onlyUnconfined(unconfined: Description, confined: Description): RulePermission[] {
+  const granted = confined.rules.filter(({ namespace }) => namespace === undefined || namespace === watched);
+  return unconfined.rules.filter(
+    (rule) =>
+      !rule.namespace && !granted.some((each) => deepEqual({ ...each, namespace: "" }, { ...rule, namespace: "" })),
+  );
+}
+
+/** Sorts the rights by where OLM is to grant them. `cluster` are further ones for the whole cluster. */
+function rulesOf(
+  objects: readonly Manifest[],
+  name: string,
+  cluster: readonly RulePermission[],
+): Record<"targets" | "cluster" | "home", RulePermission[]> {
+  const sorted: ReturnType<typeof rulesOf> = { targets: [], cluster: [...cluster], home: [] };
   for (const { metadata, rules } of objects.filter(
     ({ kind, metadata }) => kind.endsWith("Role") && metadata.name === name,
   )) {
