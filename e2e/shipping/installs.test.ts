@@ -5,13 +5,13 @@ import { mkdtemp, writeFile } from "node:fs/promises";
 import { get } from "node:https";
 import { join } from "node:path";
 import type { TLSSocket } from "node:tls";
-import { ClusterRole, Pod, SubjectAccessReview } from "keelson/kinds";
+import { ClusterRole, Pod, SubjectAccessReview, ValidatingWebhookConfiguration } from "keelson/kinds";
 import { install, operatorManifests, toYaml } from "keelson/manifests";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { freshNamespace, until } from "../../packages/controlplane/test/support.ts";
 import operator from "../fixtures/depot/src/operator.ts";
 import { keelson } from "../support/cli.ts";
-import { depot, objectsIn, startCluster, succeeds } from "./cluster.ts";
+import { depot, image, long, objectsIn, startCluster, succeeds } from "./cluster.ts";
 
 const cluster = await startCluster();
 afterAll(() => cluster.close());
@@ -175,6 +175,27 @@ test("the webhook configurations come in a later wave, which Flux can apply apar
     { kind: "ValidatingWebhookConfiguration", metadata: { annotations: { "admissions.enforcer/disabled": "true" } } },
   ]);
   expect(operatorOnly).toHaveLength(objects.length - 1);
+});
+
+test.runIf(long)("applying the folder takes out the webhooks that a release removes, even the last", async () => {
+  const [out, watched] = [join(plane.directory, "deploy"), await freshNamespace(plane)];
+  const flags = [depot, image, "--name=folder", "--no-crds", `--watch-namespace=${watched}`, "-n", watched, "-o", out];
+  const generate = (refuse: string, ...more: string[]) =>
+    succeeds(keelson("manifests", ...flags, ...more, "--", "--convert=false", `--refuse=${refuse}`));
+  const key = { name: "folder" };
+  const release = async (refuse: string) => {
+    await generate(refuse, "--webhook-url=https://127.0.0.1:1");
+    await succeeds(kubectl(["apply", "--server-side", "-k", out]));
+    return (await admin.get(ValidatingWebhookConfiguration, key))!.webhooks?.map(({ name }) => name.split(".")[0]);
+  };
+  expect(await release("bad,old")).toEqual(["bad", "old"]);
+  // As the operator does.
+  const value = Buffer.from(plane.ca).toString("base64");
+  const json = [0, 1].map((at) => ({ op: "add" as const, path: `/webhooks/${at}/clientConfig/caBundle`, value }));
+  await admin.patch(ValidatingWebhookConfiguration, key, { json });
+  expect(await release("bad")).toEqual(["bad"]);
+  expect(await release("")).toBeUndefined();
+  await generate("", "--check");
 });
 
 test("a cluster without admission policies gets none", async () => {

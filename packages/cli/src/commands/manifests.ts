@@ -1,13 +1,17 @@
 import { join } from "node:path";
+import { readManifests } from "@keelson/client";
 import { generatedMark, toYaml } from "@keelson/manifests";
 import type { Manifest } from "@keelson/manifests";
 import { defineCommand, UsageError } from "../command.ts";
 import { explainMissingSetting, installFlags, optionsOf, warnOfFloating } from "../deploy/flags.ts";
-import { installOf } from "../deploy/inventory.ts";
+import { installOf, nameLabel } from "../deploy/inventory.ts";
 import { packageOf } from "../deploy/packaging.ts";
+import { isConfiguration } from "../deploy/webhooks.ts";
 import { compare, readIfPresent, update } from "../project/generated-files.ts";
 import type { Difference, Files } from "../project/generated-files.ts";
 import { loadManifests } from "../project/project.ts";
+
+const webhooksFile = "operator/webhooks.yaml";
 
 /** `keelson manifests`. */
 export const command = defineCommand({
@@ -65,7 +69,8 @@ export const command = defineCommand({
       console.error("If the cluster has this operator in another namespace, give --name, or this takes its place.");
     }
     if (out === undefined) return void process.stdout.write(toYaml(manifests));
-    await write(out, filesOf(manifests), [".", "crds", "operator"], flags.check, `${manifests.length} objects`);
+    const all = [...manifests, ...(await emptiedConfigurations(out, manifests))];
+    await write(out, filesOf(all), [".", "crds", "operator"], flags.check, `${all.length} objects`);
   },
 });
 
@@ -113,6 +118,31 @@ async function refuseToExpose(out: string, obsolete: readonly string[]): Promise
   );
 }
 
+/**
+ * The webhook configurations that `out` has and `manifests` lack, with no webhooks. kubectl deletes nothing that leaves
+ * the folder, and a webhook that nothing serves refuses every write that it matches.
+ */
+async function emptiedConfigurations(out: string, manifests: readonly Manifest[]): Promise<Manifest[]> {
+  const path = join(out, webhooksFile);
+  if (!(await readIfPresent(path))?.startsWith(`# ${generatedMark}`)) return [];
+  // A file that a merge has damaged is simply written again.
+  const earlier = (await readManifests(path).catch(() => [])) as Manifest[];
+  const labels = { [nameLabel]: installOf(manifests).name };
+  const emptied = earlier
+    .filter((each) => isConfiguration(each) && each.metadata.labels?.[nameLabel] === labels[nameLabel])
+    .filter(
+      ({ kind, metadata }) => !manifests.some((each) => each.kind === kind && each.metadata.name === metadata.name),
+    )
+    .map(({ apiVersion, kind, metadata: { name } }) => ({ apiVersion, kind, metadata: { name, labels } }));
+  for (const { kind, metadata } of emptied) {
+    console.error(
+      `The ${kind} ${metadata.name} has no webhooks left, and stays so that applying it takes them out. ` +
+        `Once every cluster has it, delete ${path} and run this again.`,
+    );
+  }
+  return emptied;
+}
+
 function isNamespace({ kind }: Manifest): boolean {
   return kind === "Namespace";
 }
@@ -125,7 +155,7 @@ function fileOf(object: Manifest): string {
   if (isCrd(object)) return `crds/${object.metadata.name}.yaml`;
   if (isNamespace(object)) return "namespace.yaml";
   if (/^ServiceAccount$|Role|AdmissionPolicy/.test(object.kind)) return "operator/rbac.yaml";
-  if (object.kind.endsWith("WebhookConfiguration")) return "operator/webhooks.yaml";
+  if (isConfiguration(object)) return webhooksFile;
   return `operator/${object.apiVersion.startsWith("cert-manager.io/") ? "certificate" : object.kind.toLowerCase()}.yaml`;
 }
 
