@@ -107,7 +107,7 @@ test("the Pods follow the values, whose text stays text", async () => {
   expect(objects.find(({ kind }) => kind === "Deployment").spec.template).toMatchObject({
     metadata: {
       labels: { team: "on", "app.kubernetes.io/name": "depot" },
-      annotations: { note: expect.stringContaining('{{ fail "no" }}') },
+      annotations: { note: text },
     },
     spec: { ...scheduling, containers: [{ image: "registry.example.com/depot@sha256:abc" }] },
   });
@@ -117,6 +117,7 @@ test.concurrent.each([
   [{ replicas: 2 }, "replicas"],
   [{ watchNamespaces: ["a,b"] }, "watchNamespaces"],
   [{ image: { tag: "" } }, "Set image.tag"],
+  [{ image: { tag: 20260131 } }, "string"],
   [{ resources: { limits: { memory: "64Mi" } } }, "too little"],
   // The chart has no rights or webhooks for these.
   [{ config: { refuse: ["other"] } }, "refuse"],
@@ -191,3 +192,29 @@ test.each(long ? ["helm", "helm3"] : ["helm"])(
     await succeeds(cluster.keelson("uninstall", "-n", home, "--delete-crds"));
   },
 );
+
+test.runIf(long)("a release takes over what kubectl applied, and can then change and remove it", async () => {
+  const [home, watched] = await Promise.all([freshNamespace(plane), freshNamespace(plane)]);
+  const earlier = join(plane.directory, "earlier");
+  const both = ["--", "--refuse=bad,old"];
+  const yaml = await succeeds(keelson("manifests", depot, image, "-n", home, `--watch-namespace=${watched}`, ...both));
+  await succeeds(cluster.kubectl(["apply", "--server-side", "-f", "-"], yaml));
+  await succeeds(generate("--out", earlier, ...both));
+  const upgrade = (...args: string[]) =>
+    succeeds(helm("upgrade", "--install", "depot", ...args, "-n", home, `--set=watchNamespaces={${watched}}`));
+
+  await upgrade(earlier, "--take-ownership", "--server-side=false");
+  await upgrade(chart, "--set=image.tag=2.0.0");
+  const { webhooks } = (await admin.get(kinds.ValidatingWebhookConfiguration, { name: "depot" }))!;
+  expect(webhooks!.map(({ name }) => name)).toEqual(["bad.depot.keelson.dev"]);
+  expect(JSON.stringify((await admin.get(kinds.Deployment, { namespace: home, name: "depot" }))!.spec)).toContain(
+    "depot:2.0.0",
+  );
+
+  // The same flag brings a release back after keelson uninstall has ended the conversion.
+  await succeeds(helm("uninstall", "depot", "-n", home));
+  await succeeds(cluster.keelson("uninstall", "-n", home));
+  await upgrade(chart, "--server-side=false");
+  const { spec } = (await admin.get(kinds.CustomResourceDefinition, { name: "crates.depot.keelson.dev" }))!;
+  expect([spec.conversion!.strategy, ...spec.versions.map(({ served }) => served)]).toEqual(["Webhook", true, true]);
+});

@@ -93,8 +93,9 @@ function merged(...mappings: string[]): string {
 function extended(own: object | undefined, expression: string): object {
   const taken = Object.keys(own ?? {}).map((key) => ` ${JSON.stringify(key)}`);
   const rest = new Lines(
-    `{{- with omit ${expression}${taken.join("")} }}`,
-    "{{- toYaml . | nindent INDENT }}",
+    `{{- range $key, $value := omit ${expression}${taken.join("")} }}`,
+    // JSON escapes the "<" of a "<no value>", which Helm would delete.
+    "{{ toJson $key }}: {{ toJson $value }}",
     "{{- end }}",
   );
   return { ...own, "": rest };

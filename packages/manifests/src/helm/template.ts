@@ -19,7 +19,7 @@ export class Action {
   }
 }
 
-/** Lines of template, in place of an entry of a mapping or a list. `INDENT` in them stands for their depth. */
+/** Lines of template, in place of an entry of a mapping or a list. */
 export class Lines {
   readonly lines: readonly string[];
 
@@ -145,7 +145,7 @@ export class Printer {
 
   #value(lead: string, shape: string, values: Alternatives, pad: string): string[] {
     const [value] = values.values();
-    if (value instanceof Lines) return value.lines.map((line) => pad + line.replaceAll("INDENT", String(pad.length)));
+    if (value instanceof Lines) return value.lines.map((line) => pad + line);
     if (value instanceof Guarded) {
       const items = mapValues(values, () => value.item);
       return when(value.condition, this.#entry(lead, items, [...items.keys()], pad), pad);

@@ -37,7 +37,8 @@ function rowsOf(defaults: Defaults): Row[] {
       `Names the objects. By default the release's name, with \`-${operator}\` unless it has that.`,
     ],
     ["image.repository", repository, text, "The operator's image."],
-    ["image.tag", tag, { type: ["string", "integer"] }, "Its tag. This or the digest is required."],
+    // Helm would print the number 20260131 as 2.0260131e+07, and 1.0 as 1.
+    ["image.tag", tag, text, "Its tag, as a string. This or the digest is required."],
     ["image.digest", digest, text, "Its digest, which wins over the tag."],
     ["image.pullPolicy", "IfNotPresent", { enum: ["Always", "IfNotPresent", "Never"] }, "When to pull it."],
     ["imagePullSecrets", [], objects, "Secrets to pull it with, each as `name: NAME`."],
@@ -156,7 +157,8 @@ helm upgrade --install ${operator} . --namespace ${operator}-system --create-nam
 Give each further release its own \`watchNamespaces\`, so that no two serve the same objects. The first release has the CRDs.
 
 \`helm uninstall\` keeps the CRDs and their objects. Delete the objects that should be cleaned up before it, while the
-operator runs. To install again under another release name, add \`--take-ownership\`.
+operator runs. To take over the CRDs or the install of another release or tool, add \`--take-ownership\`, and with Helm 4
+\`--server-side=false\`.
 
 ## Values
 
