@@ -20,6 +20,7 @@ import { podsGone, rolloutObstacle } from "./rollout.ts";
 import { nameOf, unlessForbidden } from "./target.ts";
 import type { Live, Reference, Target } from "./target.ts";
 import { duringRollout, enforce, entriesOf, isConfiguration, setEntries } from "./webhooks.ts";
+import type { Entry } from "./webhooks.ts";
 
 /** One object of the release, with what the cluster has of it. */
 interface Change {
@@ -39,6 +40,9 @@ export async function deploy(target: Target, manifests: readonly Manifest[]): Pr
   for (const object of manifests.filter(({ kind }) => kind !== "Namespace")) {
     changes.push(await check(target, own, await keepConverter(target, object, found.others)));
   }
+  const interim = changes
+    .filter(({ object }) => isConfiguration(object))
+    .map((change) => ({ ...change, entries: duringRollout(entriesOf(change.live), entriesOf(change.object)) }));
   const recorded = await readInventory(target, own);
   const objects = manifests.filter((each) => !holdsData(each));
   const earlier = recorded?.objects ?? (await unrecorded(target, own));
@@ -49,7 +53,7 @@ export async function deploy(target: Target, manifests: readonly Manifest[]): Pr
   const namespaceUid = makesNamespace ? await makeNamespace(target, own, manifests) : recorded?.namespaceUid;
   await writeInventory(target, own, { namespaceUid, objects: [...obsolete.map(({ object }) => object), ...objects] });
   const staged = await stage(target, changes);
-  await withdrawWebhooks(target, changes, obsolete);
+  await withdrawWebhooks(target, interim, obsolete);
   await rollOut(target, changes, staged);
   // The Pods of a shard that has gone are behind the Service too, and know nothing of this release.
   const shards = obsolete.filter(({ object }) => object.kind === "Deployment");
@@ -144,14 +148,13 @@ async function stage(target: Target, changes: readonly Change[]): Promise<Map<Ma
 
 async function withdrawWebhooks(
   target: Target,
-  changes: readonly Change[],
+  interim: readonly (Change & { entries: readonly Entry[] })[],
   obsolete: readonly { object: Reference; live: Live }[],
 ): Promise<void> {
   const gone = obsolete.filter(({ object }) => isConfiguration(object));
   for (const { object, live } of gone) await target.delete(object, live);
   let changed = gone.length > 0;
-  for (const { object, live } of changes.filter(({ object }) => isConfiguration(object))) {
-    const entries = duringRollout(entriesOf(live), entriesOf(object));
+  for (const { object, live, entries } of interim) {
     if (deepEqual(entries, entriesOf(live))) continue;
     await setEntries(target, object, entries);
     target.report(object, "left with the webhooks that both releases serve");

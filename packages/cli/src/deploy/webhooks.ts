@@ -35,18 +35,30 @@ function ruleOf({ name }: Entry): string {
   return name.replace(/^((?:mutate|validate|enforce)\.[^.]+)\.v\d[^.]*/, "$1");
 }
 
+function routeOf(entry: Entry): string | undefined {
+  return pathOf(entry)?.replace(/(\/(?:mutate|validate|enforce)-[^/]*)-v\d[^-]*(-[^-]+)$/, "$1$2");
+}
+
 /**
  * The entries to have while Pods that serve `live` give way to Pods that serve `wanted`. A webhook that moves to another
- * path is called at both, and each Pod answers the one that it has.
+ * path is called at both, and each Pod answers the one that it has. Both calls can miss, so that throws for a webhook
+ * which must not be skipped.
  */
 export function duringRollout(live: readonly Entry[], wanted: readonly Entry[]): Entry[] {
   return live.flatMap((entry) => {
     const followsKind = (each: Entry): boolean => each.name !== entry.name && ruleOf(each) === ruleOf(entry);
     if (wanted.some((each) => pathOf(each) === pathOf(entry) || followsKind(each))) return [entry];
     const moved = wanted.find(({ name }) => name === entry.name);
+    if (moved && routeOf(moved) === routeOf(entry)) return [entry];
     // An earlier run got this far.
     if (moved && live.some(({ name }) => name === `next.${moved.name}`)) return [entry];
     if (!moved || live.some((each) => pathOf(each) === pathOf(moved))) return [];
+    if (entry.failurePolicy !== "Ignore" && moved.failurePolicy !== "Ignore") {
+      throw new Error(
+        `The webhook ${entry.name} moves from ${pathOf(entry)} to ${pathOf(moved)}, so no path would enforce it during ` +
+          "the rollout. Keep its path, or first deploy a release that also has it at the new one, under another name.",
+      );
+    }
     return [entry, { ...moved, name: `next.${moved.name}` }].map((each) => ({ ...each, failurePolicy: "Ignore" }));
   });
 }

@@ -23,19 +23,32 @@ test.each([
   ]);
 });
 
-test("during a rollout, only what both releases serve is called, and a webhook that moves is called at both paths", () => {
-  const entry = (name: string, path: string) => ({ name, failurePolicy: "Fail", clientConfig: { service: { path } } });
+const entry = (name: string, path: string, failurePolicy = "Fail") => ({
+  name,
+  failurePolicy,
+  clientConfig: { service: { path } },
+});
+
+test("a webhook that must not be skipped moves only to a path that the running Pods serve", () => {
+  const [from, to] = [entry("m.o.v", "/from"), entry("m.o.v", "/to")];
+  expect(() => duringRollout([from], [to])).toThrow("m.o.v moves from /from to /to");
+  expect(duringRollout([from, entry("n.e.w", "/to")], [to])).toEqual([entry("n.e.w", "/to")]);
+  const [v1, v2] = [entry("m.o.v", "/validate-x-dev-v1-site"), entry("m.o.v", "/validate-x-dev-v2beta1-site")];
+  expect(duringRollout([v1], [v2])).toEqual([v1]);
+});
+
+test("during a rollout, only what both releases serve is called, and an optional webhook that moves is called at both paths", () => {
   const live = [
     entry("a.b.c", "/kept"),
     entry("d.e.f", "/gone"),
     entry("validate.site.v1.x.dev", "/v1"),
-    entry("m.o.v", "/from"),
+    entry("m.o.v", "/from", "Ignore"),
   ];
   const wanted = [
     entry("renamed.b.c", "/kept"),
     entry("g.h.i", "/added"),
     entry("validate.site.v2.x.dev", "/v2"),
-    entry("m.o.v", "/to"),
+    entry("m.o.v", "/to", "Ignore"),
   ];
   const meanwhile = duringRollout(live, wanted);
   expect(meanwhile.map((each) => `${each.clientConfig.service!.path} ${each.failurePolicy}`)).toEqual([
