@@ -64,17 +64,18 @@ export async function startCluster() {
 
   async function admit({ metadata, spec }: Pod): Promise<void> {
     const setStatus = (status: object) => admin.patch(Pod, metadata, { merge: { status } }, { subresource: "status" });
-    const { name, image } = spec!.containers![0]!;
+    const { name, image } = spec.containers[0]!;
     if (image!.includes("missing")) {
       const state = { waiting: { reason: "ImagePullBackOff", message: `Back-off pulling image "${image}"` } };
-      running.set(metadata.uid!, async () => {});
-      return void (await setStatus({
+      running.set(metadata.uid, async () => {});
+      await setStatus({
         containerStatuses: [{ name, image, imageID: "", ready: false, restartCount: 0, state }],
-      }));
+      });
+      return;
     }
     const replica = await run(metadata.namespace, spec);
-    const service = services.get(spec!.serviceAccountName!);
-    running.set(metadata.uid!, () => (service?.remove(replica.webhookPort), replica.stop()));
+    const service = services.get(spec.serviceAccountName!);
+    running.set(metadata.uid, () => (service?.remove(replica.webhookPort), replica.stop()));
     await until(async () => (await replica.readyz()).ok).catch((cause) => {
       throw new Error(logs.slice(-10).join(""), { cause });
     });
@@ -88,9 +89,9 @@ export async function startCluster() {
   async function syncPods(): Promise<boolean> {
     for (const pod of (await admin.list(Pod, { labelSelector: "app.kubernetes.io/component=operator" })).items) {
       const { uid, deletionTimestamp } = pod.metadata;
-      if (!deletionTimestamp && !running.has(uid!)) await admit(pod);
+      if (!deletionTimestamp && !running.has(uid)) await admit(pod);
       if (!deletionTimestamp) continue;
-      await running.get(uid!)?.();
+      await running.get(uid)?.();
       await admin.delete(Pod, pod.metadata, { gracePeriodSeconds: 0 });
     }
     return closed;

@@ -150,10 +150,10 @@ test.each(long ? ["helm", "helm3"] : ["helm"])(
       (await admin.get(kinds.CustomResourceDefinition, crd))!.spec.conversion!.webhook!.clientConfig!.caBundle,
     ];
     const podOf = async (name: string) =>
-      (await admin.get(kinds.Deployment, { namespace: home, name }))!.spec!.template!.spec!;
+      (await admin.get(kinds.Deployment, { namespace: home, name }))!.spec.template.spec!;
     const start = async (name: string) => {
       const pod = await podOf(name);
-      const args = pod.containers![0]!.args!.filter((arg) => !arg.startsWith("--config="));
+      const args = pod.containers[0]!.args!.filter((arg) => !arg.startsWith("--config="));
       const replica = await cluster.run(home, { ...pod, containers: [{ args }] });
       await until(async () => (await replica.readyz()).ok);
       return replica;

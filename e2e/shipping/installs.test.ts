@@ -137,8 +137,13 @@ test("an install without cluster rights guards its metrics, and takes kubebuilde
   await writeFile(join(plane.directory, "m.crt"), plane.servingCertificate.cert);
   await writeFile(join(plane.directory, "m.key"), plane.servingCertificate.key);
   await using replica = await cluster.run(namespace, podOf(objects), [
-    ...["--zap-log-level=info", "--zap-devel", "--zap-encoder=console", "--enable-http2=false"],
-    ...[`--metrics-cert-path=${plane.directory}`, "--metrics-cert-name=m.crt", "--metrics-cert-key=m.key"],
+    "--zap-log-level=info",
+    "--zap-devel",
+    "--zap-encoder=console",
+    "--enable-http2=false",
+    `--metrics-cert-path=${plane.directory}`,
+    "--metrics-cert-name=m.crt",
+    "--metrics-cert-key=m.key",
   ]);
   const scrape = async (token: string) => {
     const headers = { authorization: `Bearer ${token}` };

@@ -23,7 +23,7 @@ export async function rolloutObstacle(client: Client, key: ObjectKey): Promise<s
   if (deployment.spec?.paused) return `the Deployment ${key.name} is paused.`;
   const [newest] = items
     .filter(({ metadata, status }) => !metadata.deletionTimestamp && !status?.conditions?.some(isReady))
-    .toSorted((a, b) => b.metadata.creationTimestamp!.localeCompare(a.metadata.creationTimestamp!));
+    .toSorted((a, b) => b.metadata.creationTimestamp.localeCompare(a.metadata.creationTimestamp));
   if (newest) return `the Pod ${newest.metadata.name} ${await troubleOf(client, newest)}`;
   return `${updatedReplicas} of the ${deployment.spec?.replicas} replicas of ${key.name} are updated.`;
 }

@@ -57,16 +57,16 @@ export class Target {
 
   async get(object: Reference): Promise<Live | undefined> {
     const kind = await this.client.discover(object);
-    return kind && ((await this.client.get(kind, object.metadata)) as Live | undefined);
+    return kind && this.client.get(kind, object.metadata);
   }
 
   /** Applies an object. What kubectl applied before becomes ours, so that a field which a release drops does go. */
   async apply(object: Manifest, { dryRun = this.dryRun } = {}): Promise<Live> {
     const kind = (await this.client.discover(object))!;
     const stored = await this.client.apply(kind, object, { dryRun, force: true, fieldValidation: "Strict" });
-    if (dryRun || !stored.metadata.managedFields?.some(({ manager }) => manager === "kubectl")) return stored as Live;
+    if (dryRun || !stored.metadata.managedFields?.some(({ manager }) => manager === "kubectl")) return stored;
     const { name, namespace } = object.metadata;
-    return (await this.client.apply(kind, { metadata: { name, namespace } }, { fieldManager: "kubectl" })) as Live;
+    return this.client.apply(kind, { metadata: { name, namespace } }, { fieldManager: "kubectl" });
   }
 
   /** Deletes an object that was read, unless another has taken its name since. */

@@ -217,7 +217,7 @@ async function leaveFinalizers(
 
 /** Whether the operator or cert-manager wrote a Secret. One that the user brought cannot be made again. */
 function isIssued({ metadata, data }: Live): boolean {
-  return "state.json" in ((data ?? {}) as object) || "cert-manager.io/certificate-name" in (metadata.annotations ?? {});
+  return Object.hasOwn(data ?? {}, "state.json") || "cert-manager.io/certificate-name" in (metadata.annotations ?? {});
 }
 
 /** The Leases and the certificates' Secrets, which no manifest holds. */

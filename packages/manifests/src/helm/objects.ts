@@ -16,6 +16,7 @@ export interface Templated {
   readonly namespaces?: string;
 }
 
+// oxlint-disable-next-line typescript/no-explicit-any -- Actions go where the kinds' types allow only values.
 type Fields = Record<string, any>;
 
 const { watched, alsoWatched, namespace: home } = placeholders;

@@ -83,7 +83,7 @@ export async function olmBundle<Config>(operator: Operator<Config>, options: Bun
         strategy: "deployment",
         spec: { permissions: granted(rules.targets), clusterPermissions: granted(rules.cluster), deployments },
       },
-      webhookdefinitions: webhookDefinitions(description, deployments[0]!.spec.template!.metadata!.labels!),
+      webhookdefinitions: webhookDefinitions(description, deployments[0]!.spec.template.metadata!.labels!),
       relatedImages: [{ name: "operator", image: options.image }],
     },
   };
@@ -146,11 +146,11 @@ function deploymentOf(manifest: Manifest): {
     .replace(`"--namespace=${home}"`, '"--namespace=$(POD_NAMESPACE)"')
     .replace(`"--watch-namespace=${watched}"`, '"--watch-namespace=$(WATCH_NAMESPACE)"');
   const { metadata, spec } = JSON.parse(text) as Required<Deployment>;
-  const template = spec.template!;
+  const { template } = spec;
   // With no scope, `keelson deploy` says that it cannot tell what this install serves.
   for (const key of Object.values(scopeAnnotations)) Reflect.deleteProperty(template.metadata!.annotations!, key);
   const fieldRef = { fieldPath: "metadata.annotations['olm.targetNamespaces']" };
-  (template.spec!.containers![0]!.env as object[]).push({ name: "WATCH_NAMESPACE", valueFrom: { fieldRef } });
+  (template.spec!.containers[0]!.env as object[]).push({ name: "WATCH_NAMESPACE", valueFrom: { fieldRef } });
   return { name: metadata.name, label: metadata.labels, spec };
 }
 
