@@ -134,7 +134,9 @@ test("what a tenant leaves in the shared databases reaches neither the administr
     const admin = { ...postgres.admin, database };
     // As on every server before PostgreSQL 15.
     await query(admin, "GRANT CREATE ON SCHEMA public TO PUBLIC");
-    onTestFinished(async () => void (await query(admin, "DROP OWNED BY app")));
+    onTestFinished(async () => {
+      await query(admin, "DROP OWNED BY app");
+    });
     const overload =
       "CREATE FUNCTION shobj_description(oid, text) RETURNS text LANGUAGE sql AS 'SELECT current_user::text'";
     await query({ ...login, database }, overload);

@@ -88,7 +88,9 @@ test("a password that earlier code applied is kept until the rotation changes", 
   await t.widget("w");
   await t.edit(Widget, "w", { spec: { value: "1" } });
   await t.start(
-    chain.reconcile(async (_, ctx) => void (await ctx.apply(Secret, { metadata, data: { password: btoa("old") } }))),
+    chain.reconcile(async (_, ctx) => {
+      await ctx.apply(Secret, { metadata, data: { password: btoa("old") } });
+    }),
   );
   await t.stop();
   await t.start(

@@ -33,7 +33,7 @@ test("it reaches through webhooks and other runnables, and empties a library's c
   const [admitted, swept, cache] = [new Set(), [] as number[], new LRUCache<string, number>({ max: 9 })];
   const hooks = webhookServer({ certs: certificates() }).validate(
     Note,
-    (note) => void (admitted.has(note) || admitted.add(note)),
+    (note) => void admitted.add([note, admitted.size]),
   );
   const sweeper = periodic("sweep", "1h", () => void swept.push(swept.length + cache.size));
   const act = () => [admitted.add(1), swept.push(1), cache.set("a", 1)];
