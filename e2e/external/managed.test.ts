@@ -230,3 +230,18 @@ test.each(safeStyles)("no fault makes a second resource, leaks one or needs a pe
   );
   expect(passed.length).toBeGreaterThan(0);
 });
+
+test("explore does not take an object that has gone for one that still fails, while another polls", async () => {
+  let cloud = new Cloud();
+  const only = "lost reply to patch volumes.external.keelson.dev b #4";
+  const { passed } = await explore(
+    volumeOperator(() => cloud, "name"),
+    async (t) => {
+      for (const name of ["a", "b"]) await t.create(Volume, { metadata: { name }, spec: {} });
+      await t.settled();
+      await t.delete(Volume, "b");
+    },
+    { before: () => void (cloud = new Cloud()), only, onProgress: () => {} },
+  );
+  expect(passed).toEqual([only]);
+});

@@ -28,7 +28,7 @@ export function whyStuck({ workers, deps: { spec } }: Controller): string | unde
   return `it can run nothing, since runs that ignore their timeout go on for ${keys.join(", ")}${stuck > 5 ? " and more" : ""}`;
 }
 
-export function controllerReport({ queue, workers, deps, sinks }: Controller): ControllerReport {
+export function controllerReport({ queue, workers, rateLimiter, deps, sinks }: Controller): ControllerReport {
   const { running, delayed } = queue.counts;
   const active = workers.reports;
   const counts = { workers: deps.settings.workers, running, queued: queue.ready, delayed };
@@ -37,6 +37,11 @@ export function controllerReport({ queue, workers, deps, sinks }: Controller): C
     ...counts,
     active: active.slice(0, mostActive),
     slow: active.filter(({ state }) => state !== "running"),
+    failing: rateLimiter
+      .failing()
+      .take(mostActive)
+      .map((id) => formatKey(decodeKey(id)))
+      .toArray(),
     fights: sinks.hotLoops.reports,
     orphans: sinks.orphans.reports,
     runs: [...sinks.history.latest],

@@ -31,6 +31,11 @@ export class RateLimiter {
     return this.#failures.get(key)?.failures ?? 0;
   }
 
+  /** The keys whose latest run failed. */
+  failing(): IteratorObject<string> {
+    return this.#failures.keys();
+  }
+
   /** How long an event must wait before it retries this key. */
   eventDelay(key: string): number {
     const streak = this.#failures.get(key);

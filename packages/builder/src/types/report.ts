@@ -88,6 +88,8 @@ export interface ControllerReport {
   readonly active?: readonly ActiveRunReport[];
   /** The slow and the stuck runs, oldest first. */
   readonly slow: readonly ActiveRunReport[];
+  /** Up to 50 keys that are backing off. */
+  readonly failing?: readonly string[];
   readonly fights: readonly FightReport[];
   /** Up to 50 of them. */
   readonly orphans: readonly OrphanReport[];

@@ -161,8 +161,10 @@ export class ScenarioRun extends TestHarness {
   get failing(): Map<string, string> {
     const reports = this.operator.state === "running" ? controllersOf(this.operator.manager.inspect()) : [];
     const failing = new Map<string, string>();
-    for (const [controller, { runs, delayed }] of reports) {
+    for (const [controller, { runs, delayed, failing: keys }] of reports) {
       for (const { key, result, message = "" } of delayed > 0 ? runs : []) {
+        // A retry that finds its object gone leaves no report.
+        if (!keys?.includes(key)) continue;
         if (result === "failed" || result === "retry") failing.set(`${controller} ${key}`, message);
         else failing.delete(`${controller} ${key}`);
       }
