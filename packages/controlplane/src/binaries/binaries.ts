@@ -8,8 +8,8 @@ import { delimiter, join, resolve } from "node:path";
 import { removeAtExit, runToEnd, serverEnvironment } from "../host/daemon.ts";
 import {
   fromConda,
+  fromCondaOnMac,
   fromReleases,
-  unreleased,
   type BinaryName,
   type DownloadProgress,
   type Host,
@@ -38,7 +38,8 @@ const NAMES: readonly BinaryName[] = ["kube-apiserver", "kube-controller-manager
 
 /**
  * The paths of these programs. Each comes from the first of: `KUBEBUILDER_ASSETS`, the cache, PATH, conda-forge where
- * `micromamba` is on PATH, and the official releases. Downloads are safe to interrupt and to run twice at once.
+ * `micromamba` is on PATH, and the official releases. macOS has no official kube-controller-manager, and gets
+ * conda-forge's even without `micromamba`. Downloads are safe to interrupt and to run twice at once.
  *
  * @example
  * ```ts
@@ -107,10 +108,11 @@ async function find(
 
   const [micromamba] = programsIn(env.PATH, "micromamba");
   const sources: [string, (job: DownloadJob) => Promise<string>][] = [];
+  // Kubernetes publishes it only for Linux, and envtest's releases leave it out.
+  const unreleased = name === "kube-controller-manager" && host.platform === "darwin";
   if (micromamba) sources.push(["conda-forge", (job) => fromConda(micromamba, job)]);
-  else tried.push("conda-forge: micromamba is not on PATH");
-  const lack = unreleased(name, host);
-  sources.push(["official releases", lack ? () => Promise.reject(new Error(lack)) : fromReleases]);
+  else if (!unreleased) tried.push("conda-forge: micromamba is not on PATH");
+  sources.push(unreleased ? ["conda-forge", fromCondaOnMac] : ["official releases", fromReleases]);
 
   for (const [label, source] of sources) {
     try {
@@ -125,7 +127,11 @@ async function find(
   throw new Error(
     `Cannot get ${name} for Kubernetes ${version.join(".")} on ${host.platform}/${host.arch}:\n` +
       tried.map((line) => `  - ${line}\n`).join("") +
-      "Put it on PATH, or in a directory that KUBEBUILDER_ASSETS names.",
+      "Put it on PATH, or in a directory that KUBEBUILDER_ASSETS names." +
+      (unreleased
+        ? " To build it, run make WHAT=cmd/kube-controller-manager in the Kubernetes source. " +
+          "To do without garbage collection, pass controllerManager: false."
+        : ""),
   );
 }
 

@@ -3,7 +3,7 @@ import { createWriteStream } from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { runToEnd } from "../host/daemon.ts";
-import { compareVersions, OLDEST_ETCD, versionIn, type Version } from "./versions.ts";
+import { compareVersions, MICROMAMBA, OLDEST_ETCD, versionIn, type Version } from "./versions.ts";
 
 /** The programs that a control plane, or a person using one, needs. */
 export type BinaryName = "etcd" | "kube-apiserver" | "kube-controller-manager" | "kubectl";
@@ -35,7 +35,7 @@ export interface DownloadJob {
 }
 
 /** Installs the program's conda-forge package, and returns the directory that holds it and its companions. */
-export async function fromConda(micromamba: string, job: DownloadJob): Promise<string> {
+export async function fromConda(micromamba: string, job: DownloadJob, channel = "conda-forge"): Promise<string> {
   const { name, version, host, scratch, signal } = job;
   const kubernetes = `kubernetes-${name === "kubectl" ? "client" : "server"}=${version.join(".")}`;
   const spec = name === "etcd" ? `etcd>=${OLDEST_ETCD.join(".")}` : kubernetes;
@@ -43,48 +43,67 @@ export async function fromConda(micromamba: string, job: DownloadJob): Promise<s
   job.onProgress?.({ name, from: "conda-forge", bytes: 0 });
   // The programs are static, so need no dependencies. A root of our own keeps an interrupted run out of the user's.
   const flags = ["--yes", "--quiet", "--no-deps", "--root-prefix", root, "--prefix", prefix];
-  await runToEnd(micromamba, ["create", ...flags, "--override-channels", "-c", "conda-forge", spec], host.env, signal);
+  await runToEnd(micromamba, ["create", ...flags, "--override-channels", "-c", channel, spec], host.env, signal);
   return join(prefix, "bin");
 }
 
-/** Downloads the program from its makers, checks its checksum, and returns the directory that holds it. */
-export async function fromReleases(job: DownloadJob): Promise<string> {
-  const { name, host } = job;
-  const platform = [host.platform, { x64: "amd64", ppc64: "ppc64le" }[host.arch] ?? host.arch];
-  const { EnvHttpProxyAgent, fetch } = await import("undici");
-  const dispatcher = new EnvHttpProxyAgent();
-  const get: Get = async (address) => {
-    const url = host.env.KEELSON_MIRROR
-      ? address.replace(/^https:\//, host.env.KEELSON_MIRROR.replace(/\/$/, ""))
-      : address;
-    const response = await fetch(url, { dispatcher, signal: job.signal }).catch((error: Error) => {
-      throw new Error(`${url}: ${((error.cause ?? error) as Error).message}`, { cause: error });
-    });
-    if (!response.ok) throw new Error(`${url}: HTTP ${response.status}`);
-    return response;
-  };
-
-  try {
-    // Kubernetes publishes no etcd, and its servers only for Linux.
-    const published = name === "kubectl" || (name !== "etcd" && host.platform === "linux");
-    return published
-      ? await fromKubernetes(job, platform.join("/"), get)
-      : await fromEnvtest(job, platform.join("-"), get);
-  } finally {
-    await dispatcher.destroy();
-  }
+/**
+ * `fromConda` for macOS, with a micromamba that is downloaded for the occasion. conda-forge skips some patch versions,
+ * so the newest of the same minor version is taken.
+ */
+export async function fromCondaOnMac(job: DownloadJob): Promise<string> {
+  const { host, scratch, signal } = job;
+  if (host.arch !== "arm64") throw new Error("it builds Kubernetes for Apple silicon, but not for Intel Macs");
+  const channel = "https://conda.anaconda.org/conda-forge";
+  const platform = "osx-arm64";
+  const file = join(scratch, MICROMAMBA.archive);
+  await online(job, async (get) => {
+    const response = await get(`${channel}/${platform}/${MICROMAMBA.archive}`);
+    await download(job, response, file, "sha256", MICROMAMBA.sha256);
+  });
+  await runToEnd("tar", ["-xjf", file, "-C", scratch, "bin/micromamba"], process.env, signal);
+  const env = { ...host.env, CONDA_SUBDIR: platform };
+  return fromConda(
+    join(scratch, "bin", "micromamba"),
+    { ...job, version: job.version.slice(0, 2), host: { platform: host.platform, arch: host.arch, env } },
+    host.env.KEELSON_MIRROR ? mirrored(channel, host) : undefined,
+  );
 }
 
-/** Why no release can supply this program, if that is known beforehand. */
-export function unreleased(name: BinaryName, { platform }: Host): string | undefined {
-  if (name !== "kube-controller-manager" || platform === "linux") return undefined;
-  return (
-    "Kubernetes publishes it only for Linux, and envtest's releases leave it out. Build it from the Kubernetes source " +
-    "(make WHAT=cmd/kube-controller-manager), or do without garbage collection by passing controllerManager: false"
+/** Downloads the program from its makers, checks its checksum, and returns the directory that holds it. */
+export function fromReleases(job: DownloadJob): Promise<string> {
+  const { name, host } = job;
+  const platform = [host.platform, { x64: "amd64", ppc64: "ppc64le" }[host.arch] ?? host.arch];
+  // Kubernetes publishes no etcd, and its servers only for Linux.
+  const published = name === "kubectl" || (name !== "etcd" && host.platform === "linux");
+  return online(job, (get) =>
+    published ? fromKubernetes(job, platform.join("/"), get) : fromEnvtest(job, platform.join("-"), get),
   );
 }
 
 type Get = (url: string) => Promise<import("undici").Response>;
+
+function mirrored(url: string, { env }: Host): string {
+  return env.KEELSON_MIRROR ? url.replace(/^https:\//, env.KEELSON_MIRROR.replace(/\/$/, "")) : url;
+}
+
+/** Lends `use` a way to fetch that follows the proxy settings and the mirror. */
+async function online<Result>(job: DownloadJob, use: (get: Get) => Promise<Result>): Promise<Result> {
+  const { EnvHttpProxyAgent, fetch } = await import("undici");
+  const dispatcher = new EnvHttpProxyAgent();
+  try {
+    return await use(async (address) => {
+      const url = mirrored(address, job.host);
+      const response = await fetch(url, { dispatcher, signal: job.signal }).catch((error: Error) => {
+        throw new Error(`${url}: ${((error.cause ?? error) as Error).message}`, { cause: error });
+      });
+      if (!response.ok) throw new Error(`${url}: HTTP ${response.status}`);
+      return response;
+    });
+  } finally {
+    await dispatcher.destroy();
+  }
+}
 
 async function fromKubernetes(job: DownloadJob, platform: string, get: Get): Promise<string> {
   const releases = "https://dl.k8s.io/release";

@@ -7,6 +7,11 @@ export const DEFAULT_KUBERNETES: Version = [1, 34, 3];
 export const OLDEST_KUBERNETES: Version = [1, 29];
 /** The oldest etcd that is used. Earlier ones cannot turn fsync off. */
 export const OLDEST_ETCD: Version = [3, 4, 10];
+/** The micromamba that is downloaded on Apple silicon. It must link to the system's libraries only. */
+export const MICROMAMBA = {
+  archive: "micromamba-2.5.0-1.tar.bz2",
+  sha256: "1fb6b0c237ac6fa07b3d33baa56c08f51316564cd5cfa536d5ff5ecf114efadb",
+};
 
 /** The first x.y.z in a text, or nothing. */
 export function versionIn(text: string): Version | undefined {

@@ -6,10 +6,12 @@ import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { resolveFor } from "../../src/binaries/binaries.ts";
+import { MICROMAMBA } from "../../src/binaries/versions.ts";
 import type { DownloadProgress } from "../../src/index.ts";
 
+const CHANNEL = "/conda.anaconda.org/conda-forge";
 const digest = (algorithm: string, content: string | Buffer) => createHash(algorithm).update(content).digest("hex");
 const read = (path: string) => readFileSync(path, "utf8");
 
@@ -57,8 +59,33 @@ async function machine(platform = "linux", arch = "x64") {
     const index = "/raw.githubusercontent.com/kubernetes-sigs/controller-tools/HEAD/envtest-releases.yaml";
     files.set(index, JSON.stringify({ releases: Object.fromEntries(releases) }));
   }
+  /** Publishes this script as macOS's micromamba, and pins its checksum for the test. */
+  function micromamba(body: string) {
+    script("bin/micromamba", body);
+    const archive = execFileSync("tar", ["-cjf", "-", "-C", root, "bin/micromamba"]);
+    files.set(`${CHANNEL}/osx-arm64/${MICROMAMBA.archive}`, archive);
+    const pin = vi.spyOn(MICROMAMBA, "sha256", "get").mockReturnValue(digest("sha256", archive));
+    onTestFinished(() => pin.mockRestore());
+  }
+  /** Publishes kubernetes-server for macOS in these versions. */
+  function conda(...versions: string[]) {
+    const packages = versions.map((version) => {
+      const index = { name: "kubernetes-server", version, build: "0", build_number: 0, depends: [] };
+      const paths = ["bin/kube-apiserver", "bin/kube-controller-manager"];
+      for (const path of paths) script(`package/${path}`, `echo Kubernetes v${version}`);
+      mkdirSync(join(root, "package/info"), { recursive: true });
+      writeFileSync(join(root, "package/info/index.json"), JSON.stringify(index));
+      writeFileSync(join(root, "package/info/files"), paths.join("\n"));
+      const archive = execFileSync("tar", ["-cjf", "-", "-C", join(root, "package"), "info", "bin"]);
+      const file = `kubernetes-server-${version}-0.tar.bz2`;
+      files.set(`${CHANNEL}/osx-arm64/${file}`, archive);
+      return [file, { ...index, size: archive.length, sha256: digest("sha256", archive) }];
+    });
+    files.set(`${CHANNEL}/osx-arm64/repodata.json`, JSON.stringify({ packages: Object.fromEntries(packages) }));
+    files.set(`${CHANNEL}/noarch/repodata.json`, JSON.stringify({ packages: {} }));
+  }
   const cached = () => readdirSync(join(root, "cache")).flatMap((entry) => readdirSync(join(root, "cache", entry)));
-  return { host: { env, platform, arch }, files, asked, script, release, envtest, cached };
+  return { host: { env, platform, arch }, files, asked, script, release, envtest, micromamba, conda, cached };
 }
 
 test("KUBEBUILDER_ASSETS comes before the cache, and the cache before PATH", async () => {
@@ -119,17 +146,59 @@ test("a download that is corrupt, cut short or cancelled leaves nothing in the c
   expect(cached()).toEqual([]);
 });
 
-test("macOS gets envtest's newest release of the minor version, and is told what that lacks", async () => {
+test("macOS gets envtest's newest release of the minor version", async () => {
   const { host, envtest } = await machine("darwin", "arm64");
   envtest("v1.34.2", "v1.34.10", "v1.35.0", "v1.34.11-rc.0");
   expect(Object.values(await resolveFor(host, ["etcd", "kube-apiserver"])).map(read)).toEqual([
     expect.stringContaining("v1.34.10"),
     expect.stringContaining("v1.34.10"),
   ]);
-  await expect(resolveFor(host, ["kube-controller-manager"])).rejects.toThrow(
-    /only for Linux.*controllerManager: false\n.*KUBEBUILDER_ASSETS/,
-  );
 });
+
+test("macOS without micromamba gets every server, and downloads them once", async () => {
+  const { host, envtest, micromamba, asked, cached } = await machine("darwin", "arm64");
+  envtest("v1.34.1");
+  micromamba(`PATH=/usr/bin:/bin; asked="$CONDA_SUBDIR $*"
+    until [ "$1" = --prefix ]; do shift; done
+    mkdir -p "$2/bin"; echo "$asked" >"$2/bin/kube-controller-manager"`);
+  const names = ["etcd", "kube-apiserver", "kube-controller-manager"] as const;
+  const paths = await resolveFor(host, names);
+  expect(read(paths["kube-controller-manager"])).toMatch(
+    /^osx-arm64 create .* -c http:\/\/127\.0\.0\.1:\d+\/conda\.anaconda\.org\/conda-forge kubernetes-server=1\.34\n$/,
+  );
+  asked.length = 0;
+  expect(await resolveFor(host, names)).toEqual(paths);
+  expect([asked, cached().sort()]).toEqual([[], [...names, "kubectl"]]);
+});
+
+test("a micromamba that does not match its pinned checksum is refused", async () => {
+  const { host, files, cached } = await machine("darwin", "arm64");
+  files.set(`${CHANNEL}/osx-arm64/${MICROMAMBA.archive}`, "something else");
+  await expect(resolveFor(host, ["kube-controller-manager"])).rejects.toThrow(/does not match its sha256 checksum/);
+  expect(cached()).toEqual([]);
+});
+
+test("an Intel Mac is told how to build the controller manager, and downloads nothing", async () => {
+  const { host, asked } = await machine("darwin", "x64");
+  await expect(resolveFor(host, ["kube-controller-manager"])).rejects.toThrow(
+    /not for Intel Macs\n.*KUBEBUILDER_ASSETS.*make WHAT=cmd\/kube-controller-manager.*controllerManager: false/,
+  );
+  expect(asked).toEqual([]);
+});
+
+test.runIf(process.env.KEELSON_LONG === "1")(
+  "a real micromamba gives macOS the newest controller manager of the API server's minor version",
+  async () => {
+    const { host, script, micromamba, conda } = await machine("darwin", "arm64");
+    const real = execFileSync("sh", ["-c", "command -v micromamba"], { encoding: "utf8" }).trim();
+    micromamba(`HOME="\${0%/*}" exec '${real}' "$@"`);
+    conda("1.33.2", "1.33.10", "1.34.1");
+    script("assets/kube-apiserver", "echo Kubernetes v1.33.0");
+    const paths = await resolveFor(host, ["kube-apiserver", "kube-controller-manager"]);
+    expect(execFileSync(paths["kube-controller-manager"], { encoding: "utf8" })).toBe("Kubernetes v1.33.10\n");
+  },
+  60_000,
+);
 
 test("when conda-forge fails the releases are tried, and the error has both reasons", async () => {
   const { host, script, release } = await machine();
