@@ -61,7 +61,9 @@ export class ObjectWriter {
   async apply(kind: Kind, body: Fields, live: KubeObject | undefined, verb = "apply"): Promise<KubeObject> {
     const { uid, resourceVersion = createOnly } = live?.metadata ?? {};
     const metadata = { ...(body.metadata as Fields), uid, resourceVersion };
-    const reply = await this.#options.access.apply(kind, { ...body, metadata }, this.#writeOptions());
+    // An apply with an unknown field is always refused. Any other setting only has the server parse the body a second
+    // time, to look for repeated keys, which `JSON.stringify` never writes.
+    const reply = await this.#options.access.apply(kind, { ...body, metadata }, this.#writeOptions("Ignore"));
     this.#record(verb, kind, live, reply);
     warnOfUnstored(this.#state, kind, body, reply);
     return reply;
@@ -199,9 +201,9 @@ export class ObjectWriter {
     if (has) throw new SchemaMismatchError(subresourceMismatch(kind));
   }
 
-  #writeOptions(): WriteOptions {
+  #writeOptions(fieldValidation: WriteOptions["fieldValidation"] = "Strict"): WriteOptions {
     const { fieldManager } = this.#options.ownership;
-    return { fieldManager, fieldValidation: "Strict", signal: this.#state.callSignal };
+    return { fieldManager, fieldValidation, signal: this.#state.callSignal };
   }
 
   /** The write was guarded by the version of `before`, so a new version can only be its own. */
