@@ -43,6 +43,25 @@ describe.runIf(long)("in a cluster that others use", () => {
     expect((await cluster.admin.get(kinds.Deployment, metadata))!.metadata.generation).toBe(1);
   });
 
+  test("a second install does not take a field out of the CRD that it shares", async () => {
+    const { admin, plane } = cluster;
+    const [newer, older] = await Promise.all([freshNamespace(plane), freshNamespace(plane)]);
+    await succeeds(cluster.keelson("deploy", ...idle, ...confinedTo(newer), "--", ...plain));
+    const key = { name: `${Crate.plural}.${Crate.group}` };
+    const { versions } = (await admin.get(kinds.CustomResourceDefinition, key))!.spec;
+    const at = versions.findIndex(({ storage }) => storage);
+    const path = `/spec/versions/${at}/schema/openAPIV3Schema/properties/spec/properties/colour`;
+    await admin.patch(kinds.CustomResourceDefinition, key, { json: [{ op: "add", path, value: { type: "string" } }] });
+    const second = [...idle, "--name=older", "-n", older, `--watch-namespace=${older}`, "--", ...plain];
+    expect(await cluster.keelson("deploy", ...second)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("would erase .spec.colour"),
+    });
+    // This fails if the field has gone.
+    await admin.patch(kinds.CustomResourceDefinition, key, { json: [{ op: "remove", path }] });
+    await succeeds(cluster.keelson("uninstall", "-n", newer));
+  });
+
   test("an install that came without the CRDs leaves their roles, and a certificate that the user brought", async () => {
     const { admin, plane } = cluster;
     const namespace = await freshNamespace(plane);

@@ -9,8 +9,8 @@
 import { deepEqual } from "@keelson/api";
 import { Namespace } from "@keelson/api/kinds";
 import { isApiError } from "@keelson/client";
-import { install, prepareCrd } from "@keelson/manifests";
-import type { Manifest } from "@keelson/manifests";
+import { breakingChanges, install, prepareCrd } from "@keelson/manifests";
+import type { Crd, Manifest } from "@keelson/manifests";
 import { keepConverter } from "./conversion.ts";
 import { existing, holdsData, readInventory, unrecorded, writeInventory } from "./inventory.ts";
 import type { Install } from "./inventory.ts";
@@ -40,6 +40,7 @@ export async function deploy(target: Target, manifests: readonly Manifest[]): Pr
   for (const object of manifests.filter(({ kind }) => kind !== "Namespace")) {
     changes.push(await check(target, own, await keepConverter(target, object, found.others)));
   }
+  if (found.others.length > 0) for (const change of changes) refusePruning(change, found.others[0]!);
   const interim = changes
     .filter(({ object }) => isConfiguration(object))
     .map((change) => ({ ...change, entries: duringRollout(entriesOf(change.live), entriesOf(change.object)) }));
@@ -122,6 +123,19 @@ async function check(target: Target, own: Scope, object: Manifest): Promise<Chan
     if (early || staged) return { object, live, differs: true };
     throw error;
   }
+}
+
+/** Installs share a CRD, so an older release must not take away the fields that a newer one uses. */
+function refusePruning({ object, live }: Change, other: Scope): void {
+  if (!live || object.kind !== "CustomResourceDefinition") return;
+  const lost = breakingChanges([live as unknown as Crd], [object as unknown as Crd]).find(
+    ({ rule }) => rule === "field-removed" || rule === "unknown-fields-pruned",
+  );
+  if (!lost) return;
+  throw new Error(
+    `The CRD ${lost.crd} is shared with the install ${other.name} in ${other.namespace}, and this release's would ` +
+      `erase ${lost.path} from its objects. Deploy with --no-crds, to leave the CRD as it is.`,
+  );
 }
 
 function contentOf({ metadata: { labels, annotations }, status, ...rest }: Live): object {
