@@ -15,6 +15,8 @@ const project = join(import.meta.dirname, "../../examples/site");
 const release = "site-operator";
 const [system, namespace] = [uniqueName("site-system"), uniqueName("sites")];
 const slowly = { timeout: 600_000, interval: 1_000 };
+const crd = `crd/${Site.plural}.${Site.group}`;
+let mayCleanUp = false;
 let directory: string,
   chart: string,
   pagesImage: string,
@@ -84,6 +86,10 @@ beforeAll(async () => {
   chart = join(directory, "chart");
   cluster = await podCluster(directory);
   client = await connect({ env: cluster.env, context: cluster.context });
+  if (await kubectl("get", crd, "--ignore-not-found")) {
+    throw new Error(`${cluster.context} has Sites already, and this test would delete them. Use another cluster.`);
+  }
+  mayCleanUp = true;
 
   await keelson("build", project, "--out", join(directory, "app"));
   // As the scaffold's Dockerfile has it.
@@ -113,10 +119,10 @@ afterEach(async ({ task }) => {
 });
 
 afterAll(async () => {
-  if (cluster && !cluster.stop) {
+  if (mayCleanUp && !cluster.stop) {
     await kubectl("delete", "namespace", namespace, "--ignore-not-found");
     await helm("uninstall", release, "--ignore-not-found");
-    await kubectl("delete", `namespace/${system}`, `crd/${Site.plural}.${Site.group}`, "--ignore-not-found");
+    await kubectl("delete", `namespace/${system}`, crd, "--ignore-not-found");
   }
   await client?.close();
   await cluster?.stop?.();
@@ -166,7 +172,7 @@ test("a rolling update loses no admission", async () => {
   });
 });
 
-test("a killed leader loses no admission, and the next one carries on", async () => {
+test("a deleted leader loses no admission, and the next one carries on", async () => {
   const old = (await leader())!;
   await losesNoAdmission(async () => {
     await client.delete(Pod, { namespace: system, name: old });
