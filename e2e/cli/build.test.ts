@@ -148,6 +148,105 @@ test("what the main module begins by importing runs first and once, before whole
   expect(lines).toEqual(["setup", "shared", "whole"]);
 });
 
+test("as in Node: an import for its effect keeps its place in any file, a worker and a late module", async () => {
+  const say = (word: string) => `process.getBuiltinModule("fs").writeSync(1, "${word}\\n");`;
+  const { lines } = await runBundle(
+    project({
+      "node_modules/whole/package.json": {},
+      "node_modules/whole/index.js": `${say("whole")} exports.folder = __dirname;`,
+      "node_modules/later/package.json": {},
+      "node_modules/later/index.js": `${say("later")} exports.folder = __dirname;`,
+      "node_modules/env/package.json": { sideEffects: false },
+      "node_modules/env/config.js": say("env"),
+      "src/first.ts": `import { b } from "./cycle.ts"; ${say("first")} export const a = b;`,
+      "src/cycle.ts": `import { a } from "./first.ts"; ${say("cycle")} export const b = () => a;`,
+      "src/setup.ts": say("setup"),
+      "src/prepare.ts": say("prepare"),
+      "src/shared.ts": `${say("shared")} export const shared = 1;`,
+      "src/operator.ts": `import "env/config.js"; import whole from "whole"; import "./setup.ts";
+        export * from "./shared.ts"; ${say("operator")}`,
+      "src/late.ts": `import "./prepare.ts"; import later from "later"; export const name = "late";`,
+      "src/worker.ts": `import "./prepare.ts"; import whole from "whole"; import { shared } from "./shared.ts"; ${say("worker")}`,
+      "src/main.ts": `${imports} import { a } from "./first.ts"; import { shared } from "./operator.ts";
+        process.getBuiltinModule("fs").writeSync(1, (await import("./late.ts")).name + "\\n");
+        new Worker(new URL("worker.ts", import.meta.url));`,
+    }),
+  );
+  expect(lines.slice(0, 11).join(" ")).toBe("cycle first env whole setup shared operator prepare later late prepare");
+  expect(lines.slice(11).toSorted()).toEqual(["shared", "whole", "worker"]);
+});
+
+test("as in Node: import() of a pattern gives every export of a CommonJS module", async () => {
+  const { lines } = await runBundle(
+    project({
+      "src/x/a.cjs": 'exports.name = "a";',
+      "src/x/deep/b.cjs": 'exports.name = "b";',
+      "src/x/notes.md": "Not code.",
+      "src/c.cjs": 'exports.name = "c";',
+      "src/main.ts": `const load = (name: string) => import(\`./x/\${name}.cjs\`);
+        const either = (name?: string) => import(name ? "./x/" + name + ".cjs" : "./c.cjs");
+        console.log((await load("a")).name, (await load("deep/b")).name, (await either()).name);
+        console.log((await load("a")) === (await either("a")), await load("absent").catch((error) => error.code));`,
+    }),
+  );
+  expect(lines).toEqual(["a b c", "true ERR_MODULE_NOT_FOUND"]);
+});
+
+test("as in Node: a folder that is written into is there, without what it held", async () => {
+  const { lines, out } = await runBundle(
+    project({
+      "data/secret": "secret",
+      "logs/old/secret": "secret",
+      "src/main.ts": `${imports} import { writeFileSync } from "node:fs";
+        writeFileSync(new URL("../data/x", import.meta.url), "x");
+        writeFileSync(join(import.meta.dirname, "../logs/old", String(1)), "x");
+        console.log("written");`,
+    }),
+  );
+  expect(lines).toEqual(["written"]);
+  expect(["data", "logs/old"].map((name) => readdirSync(join(out, "files", name)))).toEqual([["x"], ["1"]]);
+});
+
+test("as in Node: this is the global object in a dependency's function that is called alone", async () => {
+  const sources = {
+    called: "module.exports = (function () { return this; })() === globalThis;",
+    named: "function root() { return this; } module.exports = root() === globalThis;",
+    nothing: "var root = function () { return this; }; module.exports = root.call(null) === globalThis;",
+    umd: "(function (make) { module.exports = make(); })(function () { return this === globalThis; });",
+    wrapper: "function wrap(f) { return f.apply(this, [1]); } module.exports = wrap(Boolean);",
+    guarded: "function A() { if (!(this instanceof A)) return new A(); this.a = true; } module.exports = A().a;",
+    method:
+      "(function () { this.a = { b: true, c: function () { return this.b; } }; module.exports = this.a.c(); }).call(this);",
+  };
+  const { lines, out } = await runBundle(
+    project({
+      ...Object.fromEntries(Object.entries(sources).map(([name, code]) => [`node_modules/${name}/index.js`, code])),
+      ...Object.fromEntries(Object.keys(sources).map((name) => [`node_modules/${name}/package.json`, {}])),
+      "src/main.ts": Object.keys(sources)
+        .map((name) => `import ${name} from "${name}"; console.log(${name});`)
+        .join("\n"),
+    }),
+  );
+  expect(lines).toEqual(Object.keys(sources).map(() => "true"));
+  expect(readdirSync(join(out, "files/node_modules"))).toEqual(["called", "named", "nothing", "umd"]);
+});
+
+test("as in Node, or refused: the global this, an effect within a cycle, and a write by a relative path", async () => {
+  const directory = project({
+    "data/a.txt": "a",
+    "src/old.cjs": "(function () {\n  this.name = 1;\n})();",
+    "src/register.ts": 'import { all } from "./main.ts";',
+    "src/main.ts": `import old from "./old.cjs"; import { writeFileSync } from "node:fs";
+      import "./register.ts";
+      export const all = writeFileSync("data/x", "x");`,
+  });
+  const { code, stderr } = await keelson("build", directory, "--out", join(directory, "dist"));
+  expect(code).toBe(1);
+  expect(stderr).toMatch(/src\/old.cjs:2 .*globalThis/);
+  expect(stderr).toMatch(/src\/main.ts:2 .*cycle.*a file of its own/);
+  expect(stderr).toMatch(/src\/main.ts:3 writes into data .*mkdir/);
+});
+
 test("dependencies that need sloppy mode, module.parent or an import in a string go along whole", async () => {
   const sources = {
     undeclared: "module.exports = function () { for (i = 0; i < 2; i++); return i; };",

@@ -4,6 +4,7 @@ import { build } from "esbuild";
 import type { BuildFailure, BuildOptions, Message, Metafile, OutputFile, Plugin } from "esbuild";
 import { codeFile, Modules, originOf, tsconfigRaw } from "./modules.ts";
 import { wholeNamespaces } from "./namespaces.ts";
+import { orderOf } from "./order.ts";
 import { installedPackageOf, isWithin, upFrom } from "./packages.ts";
 import type { Plan } from "./plan.ts";
 import { withoutUnused } from "./unused.ts";
@@ -17,8 +18,8 @@ export interface Bundle {
     string,
     { readonly chunk: string; readonly exports: string[]; readonly isEsm: boolean }
   >;
-  /** The chunk that runs before the main module's, if that begins with imports for their effect. */
-  readonly setup: string | undefined;
+  /** The chunks that must run, in turn, before that of an entry. */
+  readonly steps: ReadonlyMap<string, readonly string[]>;
   /** The folder that `files/` is a sparse copy of. */
   readonly root: string;
 }
@@ -48,24 +49,23 @@ export async function bundle(plan: Plan): Promise<Bundle> {
       if (revision === plan.revision) throw explained(error);
     }
   }
+  const order = await orderOf(plan, found, modules);
   if (plan.problems.size > 0) throw refusal([...plan.problems]);
 
-  const { files, located, workers, packages } = plan;
-  const paths = [...files, ...located, ...workers, ...packages.folders.keys(), ...packages.links.keys()];
+  const { files, folders, located, workers, packages } = plan;
+  const paths = [...files, ...folders, ...located, ...workers, ...packages.folders.keys(), ...packages.links.keys()];
   // The root stays above any node_modules, by whose name Node finds what lies in it.
   const root = upFrom(plan.project).find((folder) => paths.every((path) => isWithin(path, folder)))!;
   const plugins = [
+    order.plugin,
     await withoutUnused(plan.project, found),
-    wholeNamespaces(plan.project),
+    wholeNamespaces(plan.project, order.steps),
     adapter(plan, modules, root),
   ];
-  // esbuild runs shared chunks and whole packages before the module that imports them, wherever the import stands.
-  const [main] = plan.entries;
-  const leading = (await modules.get(main!))?.leadingImports() ?? [];
-  const setup = leading.map((name) => `await import(${JSON.stringify(name)});`).join("\n");
+  const stepsOf = (entry: string): readonly string[] => order.steps.get(entry) ?? [];
+  const steps = [...plan.entries].flatMap(stepsOf).map((step, at) => ({ in: step, out: `step${at}` }));
   const { metafile, outputFiles } = await run(plan, plugins, {
-    ...(setup && { stdin: { contents: setup, resolveDir: dirname(main!) } }),
-    entryPoints: [...plan.entries, runtimeFile("stack-traces")],
+    entryPoints: [...plan.entries, runtimeFile("stack-traces"), ...steps],
     inject: [runtimeFile("location")],
     minify: true,
     keepNames: true,
@@ -86,10 +86,12 @@ export async function bundle(plan: Plan): Promise<Bundle> {
     relative(lib, path),
     path.endsWith(".map") ? rebased(text) : text,
   ]);
+  const byPath = new Map(entries);
+  const chunkOf = (step: string): string => byPath.get(join(plan.project, step))!.chunk;
   return {
     chunks: new Map(chunks as [string, string][]),
-    entries: new Map(entries),
-    setup: entries.find(([path]) => path === join(plan.project, "<stdin>"))?.[1].chunk,
+    entries: byPath,
+    steps: new Map([...plan.entries].map((entry) => [entry, stepsOf(entry).map(chunkOf)])),
     root,
   };
 }

@@ -15,7 +15,7 @@ import { isWithin, nearestManifest } from "./packages.ts";
 import type { Plan } from "./plan.ts";
 
 /** Everything that goes into the folder `out`, which is a real path. */
-export function contentsOf(plan: Plan, { chunks, entries, setup, root }: Bundle, out: string): Contents {
+export function contentsOf(plan: Plan, { chunks, entries, steps, root }: Bundle, out: string): Contents {
   const contents = new Map<string, Item>();
   const inFiles = (path: string): string => join("files", relative(root, path));
   const specifier = (from: string, chunk: string): string =>
@@ -41,6 +41,7 @@ export function contentsOf(plan: Plan, { chunks, entries, setup, root }: Bundle,
       for (const name of names) copy(join(path, name), [...above, real]);
     }
   };
+  for (const folder of plan.folders) contents.set(inFiles(folder), "folder");
   for (const file of plan.located) contents.set(inFiles(dirname(file)), "folder");
   for (const path of [...plan.files, ...plan.packages.folders.keys()]) copy(path);
   for (const [path, target] of plan.packages.links)
@@ -57,6 +58,7 @@ export function contentsOf(plan: Plan, { chunks, entries, setup, root }: Bundle,
     const lines = isEsm
       ? [
           `import { mapStackTraces } from ${specifier(path, traces)};`,
+          ...steps.get(file)!.map((step) => `import ${specifier(path, step)};`),
           `export * from ${code};`,
           ...(exports.includes("default") ? [`export { default } from ${code};`] : []),
           "mapStackTraces();",
@@ -73,7 +75,7 @@ export function contentsOf(plan: Plan, { chunks, entries, setup, root }: Bundle,
     `import { mapStackTraces } from ${specifier("main.js", traces)};`,
     "enableCompileCache();",
     "mapStackTraces();",
-    ...(setup ? [`await import(${specifier("main.js", setup)});`] : []),
+    ...steps.get(main!)!.map((step) => `await import(${specifier("main.js", step)});`),
     `await import(${specifier("main.js", entries.get(main!)!.chunk)});`,
   ];
   const imports = [...chunks.keys()].filter((name) => name.endsWith(".js")).map((name) => specifier("lib/a", name));

@@ -1,9 +1,10 @@
 // Finds what a module needs that a bundler cannot see, and rewrites the module to find it in the bundle.
 import { isBuiltin } from "node:module";
 import { dirname, isAbsolute } from "node:path";
-import type { AnyNode, CallExpression } from "acorn";
+import type { AnyNode, CallExpression, ImportExpression } from "acorn";
 import { usesOf } from "./paths.ts";
 import type { PathUse } from "./paths.ts";
+import { importerOf, matchesOf } from "./patterns.ts";
 import { nameOf, Syntax } from "./syntax.ts";
 import type { Text } from "./syntax.ts";
 
@@ -25,11 +26,19 @@ export type Need = { readonly node: AnyNode } & (
   | { readonly type: "sloppy" }
 );
 
+/** An `import` or `export … from` of code other than Node's own. */
+export interface StaticImport {
+  readonly specifier: string;
+  /** It is there only for the effect, as in `import "dotenv/config"`. */
+  readonly isBare: boolean;
+  readonly node: AnyNode;
+}
+
 /** A module, as the build sees it. */
 export interface Inspection {
   readonly needs: readonly Need[];
-  /** What it imports only for the effect, as in `import "dotenv/config"`, before any other code. */
-  leadingImports(): string[];
+  /** What runs before it, in order. */
+  imports(): StaticImport[];
   /** The uses of strings that could be paths from the working directory. */
   relativePaths(): PathUse[];
   /** Its strings, but for those that name what it imports. */
@@ -42,7 +51,9 @@ export interface Inspection {
 export function inspect(code: string, file: string): Inspection {
   const syntax = new Syntax(code);
   const needs: Need[] = [];
-  const edits = new Map<AnyNode, (location: string, isEntry: boolean) => string>();
+  const edits = new Map<Pick<AnyNode, "start" | "end">, (location: string, isEntry: boolean) => string>();
+  /** Functions that are declared after the last line. */
+  const additions: string[] = [];
   const callOf = (node: AnyNode): CallExpression | undefined => {
     const parent = syntax.parentOf(node);
     return parent.type === "CallExpression" && parent.callee === node ? parent : undefined;
@@ -94,6 +105,21 @@ export function inspect(code: string, file: string): Inspection {
     if (typeof text !== "string" || !(isWhole || /^\.\.?\//.test(text))) needs.push({ type: "module", node });
   }
 
+  function imported(node: ImportExpression): void {
+    loaded(node.source, node);
+    // With attributes it loads JSON, which esbuild gives as Node does.
+    if (node.options) return;
+    const choicesOf = (name: AnyNode): AnyNode[] =>
+      name.type === "ConditionalExpression" ? [name.consequent, name.alternate].flatMap(choicesOf) : [name];
+    const choices = choicesOf(node.source);
+    const matches = choices.flatMap((name) => matchesOf(name, file));
+    if (matches.length === 0) return;
+    const whole = choices.map((name) => syntax.textOf([name])).flatMap(({ text, open }) => (open ? [] : [text]));
+    const name = `k$im${additions.length}`;
+    additions.push(importerOf(name, [...new Set([...matches, ...whole])]));
+    edits.set({ start: node.start, end: node.start + "import".length }, () => name);
+  }
+
   function resolved(callee: AnyNode): void {
     const call = callOf(callee);
     const name = call?.arguments.length === 1 ? syntax.textOf(call.arguments) : { text: "", open: true };
@@ -128,7 +154,7 @@ export function inspect(code: string, file: string): Inspection {
 
   for (const node of syntax.nodes) {
     if (node.type === "MetaProperty" && node.meta.name === "import") usedMeta(node);
-    else if (node.type === "ImportExpression") loaded(node.source, node);
+    else if (node.type === "ImportExpression") imported(node);
     else if (evaluatesImports(node)) needs.push({ type: "module", node });
     else if (node.type === "MemberExpression" && node.object.type === "Identifier" && node.object.name === "module") {
       const isNodes = /^(require|filename|paths?|parent)$/.test(nameOf(node)) && !syntax.declarationOf(node.object);
@@ -156,12 +182,13 @@ export function inspect(code: string, file: string): Inspection {
     });
   return {
     needs,
-    leadingImports() {
-      const imports = syntax.nodes.filter((node) => node.type === "ImportDeclaration");
-      const others = imports.filter(({ source }) => !isBuiltin(String(source.value)));
-      const count = others.findIndex(({ start, end }) => !/^import\s*["']/.test(code.slice(start, end)));
-      return others.slice(0, count < 0 ? undefined : count).map(({ source }) => String(source.value));
-    },
+    imports: () =>
+      syntax.nodes.flatMap((node) => {
+        if (!("attributes" in node) || !node.source || node.attributes.length > 0) return [];
+        const specifier = String(node.source.value);
+        const isBare = node.type === "ImportDeclaration" && /^import\s*["']/.test(code.slice(node.start, node.end));
+        return isBuiltin(specifier) ? [] : [{ specifier, isBare, node }];
+      }),
     strings: () => texts().map((node) => syntax.textOf([node]).text),
     relativePaths: () => [
       ...texts().flatMap((node) => {
@@ -182,13 +209,14 @@ export function inspect(code: string, file: string): Inspection {
         result += code.slice(at, start) + edit(location, isEntry).padEnd(end - start) + lines;
         at = end;
       }
-      return result + code.slice(at);
+      return [result + code.slice(at), ...additions].join("\n");
     },
   };
 }
 
-/** Whether a node is `arguments.callee`, or assigns a variable whose name the file declares nowhere. */
+/** Whether a node is `arguments.callee` or the global `this`, or assigns a variable whose name the file declares nowhere. */
 function failsIfStrict(syntax: Syntax, node: AnyNode): boolean {
+  if (node.type === "ThisExpression") return isGlobalThis(syntax, node);
   if (node.type === "MemberExpression") return nameOf(node) === "callee" && nameOf(node.object) === "arguments";
   if (node.type !== "AssignmentExpression" && node.type !== "ForInStatement" && node.type !== "ForOfStatement")
     return false;
@@ -202,6 +230,58 @@ function failsIfStrict(syntax: Syntax, node: AnyNode): boolean {
       ? parent.type === "VariableDeclarator"
       : /Function|Class|Pattern|Rest|Catch/.test(parent.type);
   });
+}
+
+/** Whether a `this` belongs to a sloppy function that the file calls without a receiver. */
+function isGlobalThis(syntax: Syntax, node: AnyNode): boolean {
+  // To hand it on, as in `f.apply(this, args)`, is a habit of wrappers that care nothing for it.
+  const taker = syntax.parentOf(node);
+  if (
+    taker.type === "CallExpression" &&
+    taker.arguments[0] === node &&
+    /^(call|apply|bind)$/.test(nameOf(taker.callee))
+  )
+    return false;
+  const above: AnyNode[] = [];
+  for (let each = node; each.type !== "Program"; each = syntax.parentOf(each)) above.push(syntax.parentOf(each));
+  const owner = above.find((each) => each.type === "FunctionExpression" || each.type === "FunctionDeclaration");
+  const isStrictScope = (each: AnyNode): boolean =>
+    each.type === "ClassBody" ||
+    ((each.type === "BlockStatement" || each.type === "Program") &&
+      each.body.some((statement) => "directive" in statement && statement.directive === "use strict"));
+  if (!owner || above.some(isStrictScope)) return false;
+
+  // The names that it goes by: its own, a variable's, or that of a parameter of a wrapper, as in UMD.
+  const parent = syntax.parentOf(owner);
+  const wrapper = parent.type === "CallExpression" && "params" in parent.callee ? parent.callee : undefined;
+  const parameter =
+    parent.type === "CallExpression" ? wrapper?.params[parent.arguments.indexOf(owner as never)] : undefined;
+  const within = ({ start, end }: AnyNode, each: AnyNode): boolean => start <= each.start && each.end <= end;
+  const declared = owner.type === "FunctionDeclaration" ? owner.id : parent.type === "VariableDeclarator" && parent.id;
+  const uses = [
+    owner,
+    ...(declared && declared.type === "Identifier" ? syntax.referencesTo(declared) : []),
+    ...(parameter?.type === "Identifier" ? syntax.named(parameter.name).filter((each) => within(wrapper!, each)) : []),
+  ];
+  const isCalledAlone = (use: AnyNode): boolean => {
+    const user = syntax.parentOf(use);
+    if (user.type === "CallExpression") return user.callee === use;
+    const call = syntax.parentOf(user);
+    if (!/^(call|apply|bind)$/.test(nameOf(user)) || call.type !== "CallExpression" || call.callee !== user)
+      return false;
+    const [receiver] = call.arguments;
+    if (!receiver || nameOf(receiver) === "undefined") return true;
+    return receiver.type === "Literal"
+      ? receiver.raw === "null"
+      : receiver.type === "UnaryExpression" && receiver.operator === "void";
+  };
+  // A constructor that may be called without `new` asks first what `this` is.
+  const isGuard = (each: AnyNode): boolean =>
+    each.type === "BinaryExpression" &&
+    each.operator === "instanceof" &&
+    each.left.type === "ThisExpression" &&
+    within(owner, each);
+  return uses.some(isCalledAlone) && !syntax.nodes.some(isGuard);
 }
 
 function isImported(syntax: Syntax, name: string): boolean {

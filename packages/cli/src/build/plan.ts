@@ -11,9 +11,11 @@ import {
   nearestManifest,
   packageNameOf,
   readManifest,
+  upFrom,
   WholePackages,
 } from "./packages.ts";
 import type { PathUse } from "./paths.ts";
+import { nameOf } from "./syntax.ts";
 
 /** Dependencies of keelson that take their own location, but do without it in the way that keelson uses them. */
 const harmless = ["undici", "pino", "thread-stream"];
@@ -25,6 +27,8 @@ export class Plan {
   readonly entries: Set<string>;
   /** Files and folders that are copied. */
   readonly files: Set<string>;
+  /** Folders that the code writes into. They are made, and what they hold is left out. */
+  readonly folders = new Set<string>();
   /** The modules that take their own location. */
   readonly located = new Set<string>();
   /** The modules that are run by their path. */
@@ -119,7 +123,10 @@ export class Plan {
       if (need.type === "path") this.#addPath(file, place, need, probed);
       else if (need.type === "package") this.#addResolved(file, place, need.specifier);
       else if (need.type === "sloppy")
-        this.#refuse(place, "would fail in strict mode. Declare each variable, and do without arguments.callee.");
+        this.#refuse(
+          place,
+          "would fail in strict mode. Declare each variable, write globalThis for the global this, and do without arguments.callee.",
+        );
       else {
         this.#refuse(
           place,
@@ -129,8 +136,19 @@ export class Plan {
       }
     }
     if (originOf(file) !== "project") return;
-    for (const use of module.relativePaths()) {
+    const uses = module.relativePaths();
+    const makesFolders = uses.some((use) => calleeOf(use).startsWith("mkdir"));
+    for (const use of uses) {
       const path = resolve(this.project, knownPart(use));
+      const folder = use.open ? path : dirname(path);
+      const needsFolder = use.purpose === "write" && !makesFolders && !calleeOf(use).startsWith("rm");
+      if (needsFolder && folder !== this.project && isWithin(folder, this.project) && existsSync(folder)) {
+        this.#refuse(
+          `${file}:${module.lineOf(use.node)}`,
+          `writes into ${this.#shown(folder)} by a relative path, which leads elsewhere in a bundle. Make the folder ` +
+            `first with mkdir, or begin with join(import.meta.dirname, ${JSON.stringify(relative(dirname(file), folder))}).`,
+        );
+      }
       const besideModule = this.#usesPino && use.purpose === "run" && existsSync(resolve(dirname(file), use.text));
       if (!besideModule && (path === this.project || !isWithin(path, this.project) || !existsSync(path))) continue;
       const place = `${file}:${module.lineOf(use.node)}`;
@@ -146,7 +164,11 @@ export class Plan {
   #addPath(file: string, place: string, use: PathUse, optional: readonly string[]): void {
     const { purpose, open } = use;
     const path = resolve(knownPart(use));
-    if (purpose === "write") return;
+    if (purpose === "write") {
+      const folder = upFrom(path).find((each) => existsSync(each) && statSync(each).isDirectory())!;
+      if (!isWithin(this.project, folder)) this.folders.add(folder);
+      return;
+    }
     if (purpose === "compare") {
       if (path === file) this.#refuse(place, "compares its own path, which differs in a bundle. Use import.meta.main.");
       return;
@@ -202,6 +224,10 @@ export class Plan {
 /** The file, or else the folder that is known to hold it. */
 function knownPart({ text, open }: PathUse): string {
   return open ? join(text.replace(/[^/]*$/, "")) : text;
+}
+
+function calleeOf({ node }: PathUse): string {
+  return node.type === "CallExpression" ? nameOf(node.callee) : "";
 }
 
 function hasImports(file: string): boolean {
