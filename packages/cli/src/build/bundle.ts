@@ -2,6 +2,7 @@
 import { dirname, extname, join, relative } from "node:path";
 import { build } from "esbuild";
 import type { BuildFailure, BuildOptions, Message, Metafile, OutputFile, Plugin } from "esbuild";
+import { lazyBuiltIns } from "./built-ins.ts";
 import { codeFile, Modules, originOf, tsconfigRaw } from "./modules.ts";
 import { wholeNamespaces } from "./namespaces.ts";
 import { orderOf } from "./order.ts";
@@ -59,6 +60,7 @@ export async function bundle(plan: Plan): Promise<Bundle> {
   const plugins = [
     order.plugin,
     await withoutUnused(plan.project, found),
+    lazyBuiltIns(),
     wholeNamespaces(plan.project, order.steps),
     adapter(plan, modules, root),
   ];
