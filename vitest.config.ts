@@ -1,5 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
+import { slowFiles } from "./hack/checks/slow.ts";
 
 // Operators that tests start as processes then skip compiling what an earlier one has compiled.
 process.env.NODE_COMPILE_CACHE ??= fileURLToPath(new URL("node_modules/.cache/node", import.meta.url));
@@ -24,7 +25,7 @@ export default defineConfig({
         test: {
           name: "cluster",
           include: ["packages/*/test/**/*.cluster.test.ts", "e2e/**/*.test.ts", "examples/*/test/**/*.test.ts"],
-          exclude: [...exclude, "e2e/pod/**"],
+          exclude: [...exclude, "e2e/pod/**", ...(long ? [] : slowFiles)],
           globalSetup: ["vitest.setup.ts"],
           testTimeout: long ? 1_800_000 : 120_000,
           hookTimeout: 180_000,

@@ -3,6 +3,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, relative } from "node:path";
+import { slowFiles } from "./slow.ts";
 
 interface Report {
   testResults: { name: string; status: string; assertionResults: { fullName: string; status: string }[] }[];
@@ -44,10 +45,10 @@ failures.push(...failed.map(({ name }) => name));
 if (!succeeded && failed.length === 0) failures.push("vitest, outside any test");
 
 if (args.every((arg) => arg === "--long")) {
-  list(
-    `Left out, since they need --long${existsSync("../shared") ? "" : " or ../shared, which is absent"}`,
-    skipped.map(({ name }) => name),
-  );
+  list(`Left out, since they need --long${existsSync("../shared") ? "" : " or ../shared, which is absent"}`, [
+    ...(args.includes("--long") ? [] : slowFiles),
+    ...skipped.map(({ name }) => name),
+  ]);
 }
 list("Failed", failures);
 console.log(

@@ -19,7 +19,7 @@ import { explore, markJobComplete, markJobFailed, markRolledOut, startOperator }
 import type { Harness, HarnessOptions } from "keelson/testing";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { execute } from "../../../e2e/support/cli.ts";
-import { freePort, long } from "../../../packages/controlplane/test/support.ts";
+import { freePort } from "../../../packages/controlplane/test/support.ts";
 import { affordable, halves } from "../../../e2e/support/faults.ts";
 import { expressionFor } from "../src/expression.ts";
 import { Experiment, Suggestion, Trial } from "../src/kinds.ts";
@@ -450,7 +450,7 @@ test("a restored grid search keeps its results, and tries each remaining point o
   expect(new Set(points).size).toBe(3);
 });
 
-test.runIf(long).for(halves)("a search survives %s", async ([, only]) => {
+test.for(halves)("a search survives %s", async ([, only]) => {
   // The seed gives the Trials the same names and values in every run.
   const algorithm = { algorithmSettings: [{ name: "random_state", value: "1" }] };
   const experiment = await sample("random", {

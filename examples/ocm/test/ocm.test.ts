@@ -6,7 +6,6 @@ import { ConfigMap } from "keelson/kinds";
 import { explore, startOperator } from "keelson/testing";
 import type { Harness, HarnessOptions } from "keelson/testing";
 import { expect, test, vi } from "vitest";
-import { long } from "../../../packages/controlplane/test/support.ts";
 import { affordable, halves } from "../../../e2e/support/faults.ts";
 import { configKey, findType, typeOf } from "../src/configs.ts";
 import {
@@ -348,7 +347,7 @@ test("the six controllers have their own worker counts", async () => {
   ]);
 });
 
-test.runIf(long).for(halves)("an install and a rolling update survive %s", async ([, only]) => {
+test.for(halves)("an install and a rolling update survive %s", async ([, only]) => {
   const pair = ["c1", "c2"];
   const scenario = async (t: Harness) => {
     const rolloutStrategy = rollingUpdate(1);

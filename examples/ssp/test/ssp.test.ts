@@ -16,7 +16,6 @@ import { startControlPlane } from "keelson/controlplane";
 import { explore, markPodReady, startOperator } from "keelson/testing";
 import type { Harness, HarnessOptions } from "keelson/testing";
 import { afterAll, expect, test } from "vitest";
-import { long } from "../../../packages/controlplane/test/support.ts";
 import { affordable, halves } from "../../../e2e/support/faults.ts";
 import { DataSource, Infrastructure, PrometheusRule, ServiceMonitor, SSP, Template } from "../src/kinds.ts";
 import operator from "../src/operator.ts";
@@ -212,7 +211,7 @@ test("uninstall: the annotated objects go before the SSP, and the rest with it",
   expect(await t.exists(Service, "ssp-operator-metrics")).toBe(true);
 });
 
-test.runIf(long).for(halves)("it survives %s", async ([, only]) => {
+test.for(halves)("it survives %s", async ([, only]) => {
   const { passed } = await explore(
     operator,
     async (t) => {
