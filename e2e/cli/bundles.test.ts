@@ -14,7 +14,6 @@ import { pathToFileURL } from "node:url";
 import { resolveBinaries } from "keelson/controlplane";
 import { expect, onTestFinished, test } from "vitest";
 import { startPostgres } from "../../examples/postgres/demo/postgres.ts";
-import { long } from "../../packages/controlplane/test/support.ts";
 import { execute, keelson, keelsonCommand, startNode } from "../support/cli.ts";
 import { repository } from "../support/install.ts";
 
@@ -43,8 +42,7 @@ const examples = readdirSync(join(repository, "examples")).filter(
   (name) => !["node_modules", "package.json"].includes(name),
 );
 
-// Each takes a control plane of its own.
-test.each(long ? examples : ["site", "ssp"])("%s does what its README says, from its bundle", async (name) => {
+test.each(examples)("%s does what its README says, from its bundle", async (name) => {
   const [commands, shown] = tours[name] ?? expect.fail(`Add a tour of examples/${name} to this file.`);
   const scratch = mkdtempSync(join(tmpdir(), "keelson-bundle-"));
   onTestFinished(() => rmSync(scratch, { recursive: true }));
@@ -52,7 +50,8 @@ test.each(long ? examples : ["site", "ssp"])("%s does what its README says, from
   const built = await keelson("build", example, "--out", out);
   expect(built.code, built.stderr).toBe(0);
   const files = readdirSync(out, { recursive: true, encoding: "utf8" }).filter((path) => !path.endsWith(".map"));
-  expect(files.filter((path) => path.includes("node_modules"))).toEqual([]);
+  // The build copies pg-types whole, as it does any package that may need sloppy mode.
+  if (name !== "postgres") expect(files.filter((path) => path.includes("node_modules"))).toEqual([]);
   if (name === "site") expect(files.reduce((sum, path) => sum + statSync(join(out, path)).size, 0)).toBeLessThan(3e6);
 
   // For keelson dev, this project has the example's manifests and runs the bundle.
