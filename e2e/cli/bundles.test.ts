@@ -51,7 +51,8 @@ test.each(examples)("%s does what its README says, from its bundle", async (name
   expect(built.code, built.stderr).toBe(0);
   const files = readdirSync(out, { recursive: true, encoding: "utf8" }).filter((path) => !path.endsWith(".map"));
   // The build copies pg-types whole, as it does any package that may need sloppy mode.
-  if (name !== "postgres") expect(files.filter((path) => path.includes("node_modules"))).toEqual([]);
+  if (name === "postgres") expect(built.stderr.match(/(?<=Copied the package )\S+/g)).toEqual(["pg-types"]);
+  else expect(files.filter((path) => path.includes("node_modules"))).toEqual([]);
   if (name === "site") expect(files.reduce((sum, path) => sum + statSync(join(out, path)).size, 0)).toBeLessThan(3e6);
 
   // For keelson dev, this project has the example's manifests and runs the bundle.
