@@ -7,10 +7,11 @@ import { ConfigMap } from "keelson/kinds";
 import { launchChromium } from "./browser.ts";
 import { password, startObserved, startPage } from "./observed.ts";
 import type { Observed } from "./observed.ts";
+import { long } from "../../packages/controlplane/test/support.ts";
 
 const markup = '<img src=x onerror="document.title=1"> & </td><script>alert(1)</script>';
 
-describe.runIf(process.env.KEELSON_LONG === "1")("the live page", () => {
+describe.runIf(long)("the live page", () => {
   let observed: Observed;
   let server: Awaited<ReturnType<typeof startPage>>;
   let browser: Browser;

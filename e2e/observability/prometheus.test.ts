@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { install, operatorManifests } from "keelson/manifests";
 import type { DeploymentOptions } from "keelson/manifests";
-import { freePort, toolFolder, until } from "../../packages/controlplane/test/support.ts";
+import { freePort, long, toolFolder, until } from "../../packages/controlplane/test/support.ts";
 import { observedOperator } from "../fixtures/observed/src/operator.ts";
 import { execute } from "../support/cli.ts";
 import { startObserved } from "./observed.ts";
@@ -156,7 +156,7 @@ test("each alert links to its entry in the troubleshooting page", async () => {
   );
 });
 
-test.runIf(process.env.KEELSON_LONG === "1")("promtool shows each alert firing and staying quiet", async () => {
+test.runIf(long)("promtool shows each alert firing and staying quiet", async () => {
   const options = { namespace: "shop", runbookUrl: "https://docs.example/{{help}}" };
   const { rules, rulesFile, job } = await monitoringOf(observedOperator("alerted.keelson.dev"), options);
   expect(rules.map(({ alert }) => alert)).toEqual(Object.keys(cases));

@@ -14,7 +14,7 @@ import { execute, keelson } from "../support/cli.ts";
 import type { Ended } from "../support/cli.ts";
 
 export const depot = join(import.meta.dirname, "../fixtures/depot");
-export const long = process.env.KEELSON_LONG === "1";
+export { long } from "../../packages/controlplane/test/support.ts";
 export const image = "--image=registry.example.com/depot:1.2.3";
 
 export const objectsIn = (yaml: string): any[] => parseAllDocuments(yaml).flatMap((each) => each.toJS() ?? []);

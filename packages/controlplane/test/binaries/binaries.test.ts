@@ -10,6 +10,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { resolveFor } from "../../src/binaries/binaries.ts";
 import { MICROMAMBA } from "../../src/binaries/versions.ts";
 import type { DownloadProgress } from "../../src/index.ts";
+import { long } from "../support.ts";
 
 const CHANNEL = "/conda.anaconda.org/conda-forge";
 const digest = (algorithm: string, content: string | Buffer) => createHash(algorithm).update(content).digest("hex");
@@ -186,7 +187,7 @@ test("an Intel Mac is told how to build the controller manager, and downloads no
   expect(asked).toEqual([]);
 });
 
-test.runIf(process.env.KEELSON_LONG === "1")(
+test.runIf(long)(
   "a real micromamba gives macOS the newest controller manager of the API server's minor version",
   async () => {
     const { host, script, micromamba, conda } = await machine("darwin", "arm64");
