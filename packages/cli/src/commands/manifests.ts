@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { readManifests } from "@keelson/client";
 import { generatedMark, toYaml } from "@keelson/manifests";
 import type { Manifest } from "@keelson/manifests";
+import { isCrd } from "../project/objects.ts";
 import { defineCommand, UsageError } from "../command.ts";
 import { explainMissingSetting, installFlags, optionsOf, warnOfFloating } from "../deploy/flags.ts";
 import { installOf, nameLabel } from "../deploy/inventory.ts";
@@ -145,10 +146,6 @@ async function emptiedConfigurations(out: string, manifests: readonly Manifest[]
 
 function isNamespace({ kind }: Manifest): boolean {
   return kind === "Namespace";
-}
-
-function isCrd({ kind }: Manifest): boolean {
-  return kind === "CustomResourceDefinition";
 }
 
 function fileOf(object: Manifest): string {

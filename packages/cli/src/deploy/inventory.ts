@@ -54,11 +54,6 @@ export async function writeInventory(target: Target, install: Install, inventory
   });
 }
 
-/** Whether deleting an object would delete users' objects with it. */
-export function holdsData({ kind }: Reference): boolean {
-  return kind === "CustomResourceDefinition" || kind === "Namespace";
-}
-
 /** What an install that kubectl applied may have, and what would do harm if it stayed: its Deployments and webhooks. */
 export async function unrecorded(target: Target, { name, namespace }: Install): Promise<Reference[]> {
   const labelSelector = `${nameLabel}=${name},app.kubernetes.io/component=operator`;

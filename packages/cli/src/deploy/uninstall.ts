@@ -10,8 +10,9 @@ import type { ObjectMeta } from "@keelson/api";
 import { CustomResourceDefinition, Lease, Secret } from "@keelson/api/kinds";
 import { isApiError, retryOnConflict } from "@keelson/client";
 import type { Manifest } from "@keelson/manifests";
+import { holdsData, isCrd } from "../project/objects.ts";
 import { asHeir, converts, endConversion, handOver, storedKind } from "./conversion.ts";
-import { existing, holdsData, inventoryOf, readInventory, unrecorded } from "./inventory.ts";
+import { existing, inventoryOf, readInventory, unrecorded } from "./inventory.ts";
 import type { Install } from "./inventory.ts";
 import { otherInstalls, refuseForeign, scopesOf } from "./other-installs.ts";
 import type { Scope } from "./other-installs.ts";
@@ -105,10 +106,6 @@ export async function uninstall(
   await deleteAll(target, await existing(target, own, [inventoryOf(own)], recorded));
   if (namespace && options.deleteNamespace) await target.delete(home, namespace);
   else if (namespace) target.report(home, "kept, with whatever else is in it");
-}
-
-function isCrd({ kind }: Reference): boolean {
-  return kind === CustomResourceDefinition.kind;
 }
 
 async function deleteAll(target: Target, found: Found): Promise<void> {

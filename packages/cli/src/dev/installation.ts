@@ -5,20 +5,12 @@ import { isApiError } from "@keelson/client";
 import type { Client } from "@keelson/client";
 import { install, prepareCrd } from "@keelson/manifests";
 import type { Crd, Manifest } from "@keelson/manifests";
+import { holdsData, isCrd } from "../project/objects.ts";
 import type { Cluster } from "./cluster.ts";
 import { say } from "./progress.ts";
 
 function idOf({ apiVersion = "", kind, metadata }: UntypedInput): string {
   return `${apiVersion.replace(/\/?v[^/]*$/, "")} ${kind} ${formatKey({ name: "", ...metadata })}`;
-}
-
-/** Deleting one of these would delete the user's objects with it. */
-function holdsData({ kind }: UntypedInput): boolean {
-  return kind === "CustomResourceDefinition" || kind === "Namespace";
-}
-
-function isCrd({ kind }: { readonly kind?: string }): boolean {
-  return kind === CustomResourceDefinition.kind;
 }
 
 function isWebhookConfiguration({ kind }: Manifest): boolean {
