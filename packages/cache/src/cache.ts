@@ -31,7 +31,7 @@ export interface CacheOptions {
 
 /** A cache, as its maker holds it. */
 export interface OwnedCache extends Cache {
-  /** An estimate of the bytes that each informer's objects take, by its name. It walks them all. */
+  /** @internal An estimate of the bytes that each informer's objects take, by its name. It walks them all. */
   sizes(): Map<string, number>;
   /** Stops every informer. */
   close(): void;

@@ -29,7 +29,10 @@ export interface Change<T extends KubeObject = KubeObject> {
   readonly via: "initial" | "watch" | "relist";
   /** That of `object`. For a removal, that of the event or list that showed it. */
   readonly resourceVersion: string;
-  /** The object is one that the declaration's `keeps` leaves out. Only its name and version can be relied on. */
+  /**
+   * The object is one that the declaration's `keeps` leaves out. Only its name and version can be relied on.
+   * @internal
+   */
   readonly leftOut?: true;
 }
 
@@ -66,6 +69,7 @@ export interface Informer<T extends KubeObject = KubeObject> {
   /**
    * With `keeps`, memory has only some objects. This fetches the others that match a query, and keeps them from now on.
    * It gives `undefined` if `list` has every match already.
+   * @internal
    */
   load(query: Query<T>): Promise<void> | undefined;
   /** Calls `listener` for each later change, in order, after reads show it. Returns a function that ends it. */
@@ -83,7 +87,7 @@ export interface Reader {
   /** Never hangs: it reads live until the informer has synced, and throws if the kind is forbidden or missing. */
   get<K extends Kind>(kind: K, key: ObjectKey, signal?: AbortSignal): Promise<ObjectOf<K> | undefined>;
   list<K extends Kind>(kind: K, query?: Query<ObjectOf<K>>, signal?: AbortSignal): Promise<ObjectOf<K>[]>;
-  /** The same reads, with the same scopes and transforms, always answered by the server. */
+  /** @internal The same reads, with the same scopes and transforms, always answered by the server. */
   readonly live: Pick<Reader, "get" | "list">;
   release(): void;
 }

@@ -40,7 +40,7 @@ export interface ConnectOptions extends ConfigOptions {
   readonly clock?: Clock | undefined;
   /** Is called for every attempt, for metrics. */
   readonly onResponse?: ((response: ResponseInfo) => void) | undefined;
-  /** Hears of every call, for metrics and traces. */
+  /** @internal Hears of every call, for metrics and traces. */
   readonly calls?: CallObserver | undefined;
 }
 

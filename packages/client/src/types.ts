@@ -46,9 +46,15 @@ export interface ListOptions extends CollectionOptions, GetOptions {
    * has applied. A custom kind's first pages may have an empty `resourceVersion`, since the server sends it last.
    */
   readonly lean?: boolean;
-  /** With `lean`, for a caller that looks at no long string: those of over a thousand bytes may lose parts. */
+  /**
+   * With `lean`, for a caller that looks at no long string: those of over a thousand bytes may lose parts.
+   * @internal
+   */
   readonly abridged?: boolean;
-  /** For a caller that changes nothing and keeps much: objects may be deeply frozen, and share their equal parts. */
+  /**
+   * For a caller that changes nothing and keeps much: objects may be deeply frozen, and share their equal parts.
+   * @internal
+   */
   readonly frozen?: boolean;
 }
 
@@ -58,7 +64,10 @@ export interface WatchOptions extends CollectionOptions, GetOptions {
   readonly resourceVersion: string;
   /** Saves time: `managedFields` may be absent where nobody has applied. */
   readonly lean?: boolean;
-  /** For a caller that drops most objects: a large one's long strings may lose parts, and its event then has `whole`. */
+  /**
+   * For a caller that drops most objects: a large one's long strings may lose parts, and its event then has `whole`.
+   * @internal
+   */
   readonly abridged?: boolean;
 }
 
@@ -122,7 +131,12 @@ export interface ObjectList<T> {
 
 /** One event of a watch. An ERROR event is thrown as an `ApiError`. */
 export type WatchEvent<T> =
-  | { readonly type: "ADDED" | "MODIFIED" | "DELETED"; readonly object: T; whole?(): T }
+  | {
+      readonly type: "ADDED" | "MODIFIED" | "DELETED";
+      readonly object: T;
+      /** @internal Decodes all of an object that was abridged. */
+      whole?(): T;
+    }
   | { readonly type: "BOOKMARK"; readonly resourceVersion: string };
 
 /** A request that is about to be sent. Discovery has none. */

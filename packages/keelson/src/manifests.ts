@@ -1,6 +1,5 @@
 // What the package exports only for those above it is left out.
 export {
-  capabilitiesOf,
   crdOf,
   helmChart,
   importCrd,

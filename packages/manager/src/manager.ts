@@ -230,7 +230,7 @@ export class Manager implements ManagerHandle {
     return this.#writeListeners.add(listener);
   }
 
-  /** Puts a test tool between each `ctx.step` and its function. Call it before `run`. */
+  /** @internal Puts a test tool between each `ctx.step` and its function. Call it before `run`. */
   interceptSteps(interceptor: StepInterceptor): void {
     if (this.#state !== "new") throw new Error("Call manager.interceptSteps before it runs");
     this.#interceptStep = interceptor;

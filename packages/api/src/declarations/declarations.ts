@@ -75,14 +75,20 @@ export interface ReadDeclaration<K extends Kind = Kind> extends ReadOptions {
   readonly kind: K;
   /** Narrowed further by `--watch-label-selector`. */
   readonly sharded?: boolean;
-  /** Keeps these objects, and those that have been read. Of the others it has only the names, until a reader asks. */
+  /**
+   * Keeps these objects, and those that have been read. Of the others it has only the names, until a reader asks.
+   * @internal
+   */
   readonly keeps?: Keeps;
   /**
    * A namespace that cannot be listed holds up neither the others nor the runnable's start. The informer then shows
    * only the others, while a reader asks the server about that namespace, and throws if that fails.
    */
   readonly partial?: boolean;
-  /** Keeps only the objects that pass, where no selector can say so. The server still sends them all. It must not throw. */
+  /**
+   * Keeps only the objects that pass, where no selector can say so. The server still sends them all. It must not throw.
+   * @internal
+   */
   filter?(this: void, metadata: ObjectMeta): boolean;
 }
 
@@ -120,6 +126,7 @@ export interface ConversionDeclaration {
   /**
    * What a manager's fields in the version `from` are called in the version that `object` has, and whether each of
    * them has a counterpart there. `undefined` if that version has no conversion.
+   * @internal
    */
   convertFields?(
     this: void,

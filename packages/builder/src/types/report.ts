@@ -32,9 +32,12 @@ export interface RunReport {
   readonly seconds: number;
   readonly reads: readonly string[];
   readonly writes: readonly string[];
-  /** When each of `writes` was accepted, in seconds since the run began. */
+  /** @internal When each of `writes` was accepted, in seconds since the run began. */
   readonly writtenAt?: readonly number[];
-  /** By their index in `writes`, the fields that they changed. In a flood of writes, only some are compared. */
+  /**
+   * By their index in `writes`, the fields that they changed. In a flood of writes, only some are compared.
+   * @internal
+   */
   readonly changed?: Readonly<Record<number, readonly string[]>>;
   /** The latest 50, oldest first. Absent if it had none. */
   readonly steps?: readonly StepReport[];

@@ -37,7 +37,10 @@ export interface FaultProxy extends AsyncDisposable {
   readonly watches: readonly ProxiedRequest[];
   /** Makes the chosen requests meet a fault, from now on or `times` times. The oldest rule that fits is used. */
   inject(filter: RequestFilter, fault: Fault, options?: { readonly times?: number }): FaultRule;
-  /** Has each request wait for what `wait` gives, before it meets any rule. It takes the place of an earlier one. */
+  /**
+   * Has each request wait for what `wait` gives, before it meets any rule. It takes the place of an earlier one.
+   * @internal
+   */
   gate(wait: (request: ProxiedRequest) => Promise<void> | undefined): void;
   /** Breaks the chosen open watches, or all of them, and returns how many that was. */
   breakWatches(fault: WatchFault, filter?: RequestFilter): number;

@@ -33,7 +33,7 @@ export interface ControlPlane extends SharedControlPlane, AsyncDisposable {
   restartApiServer(signal?: "SIGKILL" | "SIGTERM"): Promise<void>;
   /** Makes etcd forget all history. The API server's watch cache keeps its own, until it restarts. */
   compact(): Promise<void>;
-  /** Stores a value under a key such as `/registry/pods/shop/web`, past validation and admission. */
+  /** @internal Stores a value under a key such as `/registry/pods/shop/web`, past validation and admission. */
   putInEtcd(key: string, value: Buffer): Promise<void>;
   /** Copies etcd's data. Gives a function that restores the copy, revision included, and restarts the API server. */
   snapshot(): Promise<() => Promise<void>>;

@@ -36,14 +36,15 @@ export interface Description {
   readonly installs: readonly Kind[];
   /** Every right that it uses, those for its Lease, Events and metrics included. */
   readonly rules: readonly RulePermission[];
+  /** @internal */
   readonly reads: readonly ReadDeclaration[];
-  /** False if it can work with only the rules that have a namespace. */
+  /** @internal False if it can work with only the rules that have a namespace. */
   readonly needsClusterRights: boolean;
   readonly webhooks: readonly WebhookDeclaration[];
   readonly conversions: readonly ConversionDeclaration[];
   /** The runnables' ports, and `health` and `metrics` where they are on. */
   readonly ports: readonly PortDeclaration[];
-  /** Whether a runnable puts finalizers on objects. */
+  /** @internal Whether a runnable puts finalizers on objects. */
   readonly finalizes: boolean;
   /** The longest that a shutdown can take. */
   readonly shutdownSeconds: number;

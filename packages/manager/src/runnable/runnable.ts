@@ -128,7 +128,7 @@ export interface Subject {
 export interface Inspector {
   /** Plain JSON without object contents: a summary, or what it knows of `subject`, if anything. */
   inspect(subject?: Subject): unknown;
-  /** The objects that it serves, which the live page lists. */
+  /** @internal The objects that it serves, which the live page lists. */
   readonly objects?: ObjectView;
   /** Whether it has work under way or ready to start. Work that waits for a timer does not count. */
   busy?(): boolean;
@@ -139,7 +139,10 @@ export interface Inspector {
 /** The options of `add`. */
 export interface AddOptions extends RunOptions {
   readonly name?: string;
-  /** After start: if its name is taken it is shown as `QUALIFIER/NAME`, and not refused. Its field manager stays. */
+  /**
+   * After start: if its name is taken it is shown as `QUALIFIER/NAME`, and not refused. Its field manager stays.
+   * @internal
+   */
   readonly qualifier?: string;
   /** Is called, in place of stopping the manager, when it or something in it throws and has no `restart`. */
   readonly onFailure?: (error: unknown) => void;
@@ -211,10 +214,10 @@ export interface RunContext {
   readonly clock: Clock;
   readonly flags: Readonly<Record<string, string | undefined>>;
   readonly manager: ManagerHandle & {
-    /** Whether the operator has a runnable of this name, even one that is switched off or only permitted. */
+    /** @internal Whether the operator has a runnable of this name, even one that is switched off or only permitted. */
     has(name: string): boolean;
   };
-  /** Absent without leader election. */
+  /** @internal Absent without leader election. */
   readonly election?: Election;
   /** Connects to another cluster until the execution ends. Writes there obey the lease and `--dry-run` too. */
   connect(options: ClusterOptions): Promise<Cluster>;
@@ -224,8 +227,8 @@ export interface RunContext {
   attribute<T>(log: Logger, work: () => T): T;
   /** Throws once the client would refuse a write, as when the lease is in doubt. Call it just before acting elsewhere. */
   checkFence(): void;
-  /** Set only by test tools. */
+  /** @internal Set only by test tools. */
   readonly interceptStep?: StepInterceptor;
-  /** Absent while tracing is off. */
+  /** @internal Absent while tracing is off. */
   readonly tracer?: Tracer;
 }

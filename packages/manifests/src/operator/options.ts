@@ -39,7 +39,7 @@ export interface ManifestOptions {
    * without. True keeps them, so that a watched namespace can be deleted with its objects.
    */
   readonly clusterRights?: boolean;
-  /** False for a cluster that serves no ValidatingAdmissionPolicy, as Kubernetes 1.29. See `capabilitiesOf`. */
+  /** False for a cluster that serves no ValidatingAdmissionPolicy, as Kubernetes 1.29. */
   readonly admissionPolicies?: boolean;
   /** False leaves out the Deployment and what serves it, for an operator that runs outside the cluster. */
   readonly workload?: boolean;
