@@ -51,7 +51,8 @@ export class Controller {
 
   /** Step 1: something asks for a key to be reconciled. */
   readonly enqueue: Enqueue = (key, trigger) => {
-    const { ownWrites, dependencies } = this.deps;
+    const { assignment, ownWrites, dependencies } = this.deps;
+    if (!assignment.owns(key)) return assignment.passedOver?.(key, trigger);
     this.sinks.traces?.enqueued(key, trigger);
     if (ownWrites.intercept(key, trigger)) return;
     if (trigger.priority === "normal") this.#throttle?.changed(key);
@@ -86,6 +87,10 @@ export class Controller {
   async #process(request: ReconcileRequest): Promise<void> {
     const { env, deps, sinks, queue, rateLimiter, workers, enqueue } = this;
     const { key, cause } = request;
+    if (!deps.assignment.owns(key)) {
+      queue.done(key);
+      return this.#drop(key);
+    }
     // A timer may be older than the last change, or have been set for a retry.
     const early = this.#throttle?.delay(key) ?? 0;
     if (early > 0) {
@@ -118,6 +123,7 @@ export class Controller {
     }
     queue.done(key, rateLimiter.eventDelay(key));
     this.onDone?.(key, ended);
+    if (!deps.assignment.owns(key)) this.#drop(key);
     this.#schedule();
   }
 
@@ -128,6 +134,39 @@ export class Controller {
     }
     this.rateLimiter.forget(key);
     if (ended && after !== undefined) this.queue.addAfter(key, after, "requeueAfter", "normal");
+  }
+
+  /**
+   * Forgets the keys that are no longer ours, as a restart would, and stops what they keep. Nothing is finalized, pruned
+   * or written. A reconcile under way goes on, and its key is forgotten when it ends.
+   */
+  async dropLost(): Promise<void> {
+    const { queue, rateLimiter, deps, sinks } = this;
+    const { assignment } = deps;
+    const holders = [deps.runnables, queue, deps.dependencies, assignment, sinks.orphans];
+    const pace = new Pace();
+    for (const keys of [
+      ...holders.map((each) => each.keys()),
+      rateLimiter.failing(),
+      [...sinks.history.unsettled.keys()],
+    ]) {
+      for (const key of keys) {
+        if (!assignment.owns(key) && queue.stateOf(key) !== "running") this.#drop(key);
+        if (pace.due) await pace.rest();
+      }
+    }
+  }
+
+  #drop(key: string): void {
+    const { deps, sinks } = this;
+    this.queue.delete(key);
+    this.rateLimiter.forget(key);
+    this.#throttle?.forget(key);
+    deps.dependencies.replace(key, []);
+    deps.assignment.forget(key);
+    sinks.orphans.set(key, []);
+    sinks.history.unsettled.delete(key);
+    if (deps.runnables.has(key)) void deps.runnables.stopAllFor(key);
   }
 
   /** Once the signal is aborted no key is taken. This waits for those that were. */

@@ -60,8 +60,8 @@ export function objectReport(controller: Controller, watches: Watches, subject: 
   if (!matches) return undefined;
   const isKnown = (key: string): unknown =>
     workers.reportOf(key) ||
-    history.of(key).length + orphans.of(key).length > 0 ||
-    watches.primary?.get(decodeKey(key));
+    (controller.deps.assignment.owns(key) &&
+      (history.of(key).length + orphans.of(key).length > 0 || watches.primary?.get(decodeKey(key))));
   const id = [watches.keyOf(subject), encodeKey({ name: subject.name })].find(isKnown);
   return id === undefined ? undefined : keyReport(controller, id);
 }

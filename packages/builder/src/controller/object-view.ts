@@ -23,7 +23,7 @@ export function viewObjects(
   watches: Watches,
   context: RunContext,
 ): ObjectView & { close(): void } {
-  const { spec, ownership } = controller.deps;
+  const { spec, ownership, assignment } = controller.deps;
   const { history } = controller.sinks;
   const finalizers = finalizerNames(spec, context.operator);
   const { reports } = spec;
@@ -39,7 +39,7 @@ export function viewObjects(
   function* counted(withConditions: boolean): Generator<Counted | undefined> {
     if (watches.primary) {
       for (const object of watches.primary.values()) {
-        const summary = summarize(rules, object);
+        const summary = assignment.owns(encodeKey(object.metadata)) ? summarize(rules, object) : undefined;
         yield summary && { summary, conditions: withConditions ? conditionsIn(object) : [] };
       }
       return;
@@ -47,7 +47,9 @@ export function viewObjects(
     const seen = new Set<string>();
     for (const keys of [watches.eachKey(true), [...history.unsettled.keys()]]) {
       for (const key of keys) {
-        yield seen.has(key) ? undefined : { summary: summarizeKey(rules, decodeKey(key)), conditions: [] };
+        yield seen.has(key) || !assignment.owns(key)
+          ? undefined
+          : { summary: summarizeKey(rules, decodeKey(key)), conditions: [] };
         seen.add(key);
       }
     }
@@ -73,7 +75,7 @@ export function viewObjects(
     const ids = [...(shown.includes("/") ? [shown] : []), encodeKey({ name: shown })];
     const id =
       ids.find(isKnown) ?? (watches.primary ? undefined : watches.eachKey(true).find((key) => ids.includes(key)));
-    if (id === undefined) return undefined;
+    if (id === undefined || !(assignment.owns(id) || controller.workers.reportOf(id))) return undefined;
     controller.sinks.changedFields?.watch(id);
     const children = await childrenOf(id, signal);
     const object = find(id);

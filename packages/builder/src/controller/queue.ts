@@ -87,6 +87,18 @@ export class WorkQueue {
     return { normal: normal.size, low: low.size, running: this.#running.size, delayed: this.#timers.size };
   }
 
+  /** The keys that are ready or on a timer. */
+  *keys(): Generator<string> {
+    for (const map of [this.#ready.normal, this.#ready.low, this.#timers]) yield* map.keys();
+  }
+
+  /** Takes out a key that is not running, with its timer. */
+  delete(key: string): void {
+    this.#ready.normal.delete(key);
+    this.#ready.low.delete(key);
+    this.#cancelTimer(key);
+  }
+
   cancelTimers(): void {
     for (const timer of this.#timers.values()) timer.cancel();
     this.#timers.clear();

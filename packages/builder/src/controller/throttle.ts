@@ -41,6 +41,10 @@ export class KeyThrottle {
     return Math.max(quietAt - this.#clock.monotonic(), tokenIn);
   }
 
+  forget(key: string): void {
+    this.#changes.delete(key);
+  }
+
   started(key: string): void {
     this.#changes.delete(key);
     const limit = this.#rateLimit;

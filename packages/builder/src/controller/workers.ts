@@ -59,6 +59,10 @@ export class Workers {
     return [...this.#active.values()].map(({ observer }) => (now - observer.began) / 1000);
   }
 
+  keys(): Iterable<string> {
+    return this.#active.keys();
+  }
+
   get reports(): ActiveRunReport[] {
     return [...this.#active.keys()].map((key) => this.reportOf(key)!);
   }

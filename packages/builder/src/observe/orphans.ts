@@ -19,6 +19,10 @@ export class Orphans {
     return [...this.#byKey.values()].flat().slice(0, mostReported);
   }
 
+  keys(): Iterable<string> {
+    return this.#byKey.keys();
+  }
+
   of(key: string): readonly OrphanReport[] {
     return this.#byKey.get(key) ?? [];
   }

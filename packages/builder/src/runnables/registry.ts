@@ -10,6 +10,8 @@ export class DynamicRunnables {
   readonly #controller: string;
   readonly #byName = new Map<string, Set<DynamicRunnable>>();
   readonly #byKey = new Map<string, Map<string, DynamicRunnable>>();
+  /** The releases that wait for a runnable to stop. */
+  readonly #releasing = new Set<{ readonly key: string }>();
 
   constructor(host: RunnableHost, controller: string) {
     this.#host = host;
@@ -18,6 +20,12 @@ export class DynamicRunnables {
 
   has(key: string): boolean {
     return this.#byKey.has(key);
+  }
+
+  /** The keys that keep a runnable, or whose runnable has yet to stop. */
+  *keys(): Generator<string> {
+    yield* this.#byKey.keys();
+    for (const { key } of this.#releasing) yield key;
   }
 
   /** Gives the key whose runnable of this name is the one that runs. */
@@ -73,7 +81,9 @@ export class DynamicRunnables {
   async #drop(key: string, entry: DynamicRunnable): Promise<void> {
     entry.requests.delete(key);
     // It stays listed while it stops, so that a successor waits for that.
-    await entry.sync();
+    const release = { key };
+    this.#releasing.add(release);
+    await entry.sync().finally(() => this.#releasing.delete(release));
     const sameName = this.#byName.get(entry.name);
     if (entry.requests.size === 0 && sameName?.delete(entry) && sameName.size === 0) this.#byName.delete(entry.name);
   }

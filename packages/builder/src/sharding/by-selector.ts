@@ -9,6 +9,15 @@ export function assignBySelector(claims: Claims | undefined): KeyAssignment {
   /** The uid of the object under each key whose children are known to be in this shard too. */
   const moved = new Map<string, string>();
   return {
+    owns: () => true,
+    *keys() {
+      yield* moved.keys();
+      yield* claims?.keys() ?? [];
+    },
+    forget(key) {
+      moved.delete(key);
+      claims?.forget(key);
+    },
     acquire: async (deps, object) => claims?.acquire(deps, object),
     findTerminating: async (deps) => claims?.findTerminating(deps),
     async onAcquired(deps, object) {

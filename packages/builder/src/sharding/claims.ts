@@ -192,14 +192,24 @@ export class Claims {
 
   /** For a key that is no longer ours: releases its claim, if another process has asked for it. */
   async release({ state, access, writer }: OwnerDeps): Promise<void> {
-    this.#waits.end(state.queueKey);
-    this.#contested.delete(state.queueKey);
+    this.forget(state.queueKey);
     const known = this.#outside.get(state.key);
     if (!known || access.primary?.get(state.key)) return;
     const removed = { [this.#key]: null };
     await writer.patch(this.#read.kind, known, ({ metadata }) =>
       this.#isAskedFor(metadata) ? { metadata: { annotations: removed, labels: removed } } : undefined,
     );
+  }
+
+  /** The keys of the objects that need this controller outside its selectors, and of those that are contested. */
+  *keys(): Generator<string> {
+    for (const { metadata } of this.#outside.values()) yield encodeKey(metadata);
+    yield* this.#contested;
+  }
+
+  forget(key: string): void {
+    this.#waits.end(key);
+    this.#contested.delete(key);
   }
 
   #isAskedFor(metadata: ObjectMeta): boolean {
