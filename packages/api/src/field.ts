@@ -109,10 +109,15 @@ function listSet<Item extends z.ZodType>(item: Item): z.ZodArray<Item> {
 }
 
 interface ConditionShape {
+  /** What the condition is about. */
   readonly type: z.ZodString;
+  /** Whether it holds. */
   readonly status: z.ZodString;
+  /** Why, in one word. */
   readonly reason: z.ZodOptional<z.ZodString>;
+  /** Why, in a sentence. */
   readonly message: z.ZodOptional<z.ZodString>;
+  /** When `status` last changed. */
   readonly lastTransitionTime: z.ZodOptional<z.ZodString>;
 }
 

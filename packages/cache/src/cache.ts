@@ -18,6 +18,7 @@ import type { Cache, Index, Informer, InformerStatus, Reader } from "./types.ts"
 
 /** Options of `createCache`. */
 export interface CacheOptions {
+  /** The client that it lists and watches with. */
   readonly client: Client;
   /** The operator's own namespace, which `ownNamespace` stands for. */
   readonly namespace: string;
@@ -25,7 +26,9 @@ export interface CacheOptions {
   readonly watchNamespaces?: readonly string[];
   /** Narrows the declarations that are `sharded`. */
   readonly watchLabelSelector?: Selector;
+  /** Takes its reports of trouble with a watch. */
   readonly log?: Logger;
+  /** The clock of its retries. Real time by default. */
   readonly clock?: Clock;
 }
 

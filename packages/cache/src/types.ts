@@ -2,15 +2,19 @@ import type { Kind, KubeObject, ObjectKey, ObjectOf, ReadDeclaration, Selector }
 
 /** Finds objects by keys of the user's choosing. Make one with `defineIndex`. */
 export interface Index<T extends KubeObject = KubeObject> {
+  /** The kind whose objects it finds. */
   readonly kind: Kind;
+  /** Gives the keys under which an object is found. */
   keys(this: void, object: T): readonly string[];
 }
 
 /** Which cached objects to list. All terms must hold. */
 export interface Query<T extends KubeObject = KubeObject> {
+  /** Only objects in this namespace. */
   readonly namespace?: string;
+  /** Only objects whose labels match. */
   readonly labelSelector?: Selector;
-  /** The uid in one of the object's owner references. */
+  /** Only objects with this uid in one of their owner references. */
   readonly owner?: string;
   /** An index, and one of the keys that it gives for the object. */
   readonly index?: readonly [index: Index<T>, key: string];
@@ -21,13 +25,13 @@ export interface Query<T extends KubeObject = KubeObject> {
  * addition. A removal proves only that the object has left the informer's scope, not that it was deleted.
  */
 export interface Change<T extends KubeObject = KubeObject> {
-  /** Absent for an addition. */
+  /** The object before the change. Absent for an addition. */
   readonly old: T | undefined;
-  /** Absent for a removal. */
+  /** The object after the change. Absent for a removal. */
   readonly object: T | undefined;
   /** `initial` for the first list; `relist` for a later one, where a change may stand for several. */
   readonly via: "initial" | "watch" | "relist";
-  /** That of `object`. For a removal, that of the event or list that showed it. */
+  /** The resourceVersion of `object`. For a removal, that of the event or list that showed it. */
   readonly resourceVersion: string;
   /**
    * The object is one that the declaration's `keeps` leaves out. Only its name and version can be relied on.
@@ -40,10 +44,13 @@ export interface Change<T extends KubeObject = KubeObject> {
 export interface InformerStatus {
   /** Names the kind and scope, such as `deployments.apps in team-a`. */
   readonly name: string;
+  /** The kind that is watched. */
   readonly kind: Kind;
   /** `missing` while the kind is not served; `failing` while requests fail for any other cause. */
   readonly state: "listing" | "watching" | "missing" | "forbidden" | "failing";
+  /** Whether the first list is in. */
   readonly synced: boolean;
+  /** How many objects it has. */
   readonly objects: number;
   /** Milliseconds since the server last sent or accepted anything for it. */
   readonly silentFor: number;
@@ -51,16 +58,17 @@ export interface InformerStatus {
   readonly error?: Error;
 }
 
-/** One user's handle on the informers behind a declaration. Objects are deeply frozen. */
+/** A handle on a watch and the objects that it keeps in memory. The objects are deeply frozen. */
 export interface Informer<T extends KubeObject = KubeObject> {
+  /** The kind that is watched. */
   readonly kind: Kind;
   /** Whether the first list is in, or the kind is optional and not served. */
   readonly synced: boolean;
   /** Whether the namespaces and names in scope include this key. */
   covers(key: ObjectKey): boolean;
-  /** From memory, this process's own writes included. */
+  /** Reads an object from memory. It shows this process's own writes at once. */
   get(key: ObjectKey): T | undefined;
-  /** Likewise, ordered by namespace and name. */
+  /** Lists objects from memory, ordered by namespace and name. */
   list(query?: Query<T>): T[];
   /** Every object, in no order, for a walk that pauses. One that changes meanwhile may be missed, or come twice. */
   values(): Iterable<T>;
@@ -76,7 +84,9 @@ export interface Informer<T extends KubeObject = KubeObject> {
   subscribe(listener: (change: Change<T>) => void): () => void;
   /** Resolves once `synced`, however long that takes; rejects only when aborted. Retries at once if it was backing off. */
   whenSynced(signal: AbortSignal): Promise<void>;
-  /** Likewise, once reads show, and listeners have had, everything written before this call. */
+  /**
+   * Resolves once reads show, and listeners have had, everything written before this call. Rejects only when aborted.
+   */
   catchUp(signal: AbortSignal): Promise<void>;
   /** Ends this handle, with its listeners and indexes. An informer stops with its last handle. */
   release(): void;
@@ -84,11 +94,16 @@ export interface Informer<T extends KubeObject = KubeObject> {
 
 /** Reads declared kinds, each in the way that its declaration says. Anything undeclared is an error. */
 export interface Reader {
-  /** Never hangs: it reads live until the informer has synced, and throws if the kind is forbidden or missing. */
+  /**
+   * Reads an object. It never hangs: it asks the server until the informer has synced, and throws if the kind is
+   * forbidden or missing.
+   */
   get<K extends Kind>(kind: K, key: ObjectKey, signal?: AbortSignal): Promise<ObjectOf<K> | undefined>;
+  /** Lists objects, in the same way. */
   list<K extends Kind>(kind: K, query?: Query<ObjectOf<K>>, signal?: AbortSignal): Promise<ObjectOf<K>[]>;
   /** @internal The same reads, with the same scopes and transforms, always answered by the server. */
   readonly live: Pick<Reader, "get" | "list">;
+  /** Ends its use of the informers. */
   release(): void;
 }
 

@@ -20,11 +20,13 @@ import type { Client } from "./types.ts";
 export interface ConnectOptions extends ConfigOptions {
   /** A bearer token to sign in with, in place of the credentials that come with the cluster. */
   readonly token?: string | undefined;
-  /** Default: `keelson`. */
+  /** The `User-Agent` of its requests. Default: `keelson`. */
   readonly userAgent?: string | undefined;
-  /** Default: the user agent, up to its first `/`. */
+  /** The name under which the server records its writes. Default: the user agent, up to its first `/`. */
   readonly fieldManager?: string | undefined;
-  /** Default: none, which leaves fairness to the server. Watches and urgent clients are exempt. */
+  /**
+   * A limit on its requests. Default: none, which leaves fairness to the server. Watches and urgent clients are exempt.
+   */
   readonly rateLimit?: RateLimit | undefined;
   /**
    * The deadline of a call that sets none, and of a credential plugin. By default a call has 60 s, which stand still
@@ -37,6 +39,7 @@ export interface ConnectOptions extends ConfigOptions {
   readonly compression?: boolean | undefined;
   /** Takes the server's warnings. */
   readonly log?: Logger | undefined;
+  /** The clock of its deadlines and retries. Default: real time. */
   readonly clock?: Clock | undefined;
   /** Is called for every attempt, for metrics. */
   readonly onResponse?: ((response: ResponseInfo) => void) | undefined;

@@ -18,6 +18,7 @@ import type { JSONSchemaProps } from "@keelson/api/kinds";
 
 /** Options of every call. */
 export interface CallOptions {
+  /** Aborts the call. */
   readonly signal?: AbortSignal;
   /** The deadline of the whole call, retries included: for `pages` of each page, for `watch` until it is accepted. */
   readonly timeout?: Duration;
@@ -31,9 +32,11 @@ export interface GetOptions extends CallOptions {
 
 /** Which objects a collection call concerns. */
 export interface CollectionOptions extends CallOptions {
-  /** Every namespace if absent. */
+  /** Only objects in this namespace. Every namespace if absent. */
   readonly namespace?: string;
+  /** Only objects whose labels match. */
   readonly labelSelector?: Selector;
+  /** Only objects whose fields match, such as `spec.nodeName=node-1`. */
   readonly fieldSelector?: string;
 }
 
@@ -73,8 +76,14 @@ export interface WatchOptions extends CollectionOptions, GetOptions {
 
 /** Options of every write. */
 export interface WriteOptions extends CallOptions {
+  /** The server checks the write, and stores nothing. */
   readonly dryRun?: boolean;
+  /** The name under which the server records this write. */
   readonly fieldManager?: string;
+  /**
+   * Whether the server drops an unknown field silently (`Ignore`), drops it with a warning (`Warn`) or refuses the
+   * write (`Strict`).
+   */
   readonly fieldValidation?: "Ignore" | "Warn" | "Strict";
   /** Write the object through its `status` subresource. */
   readonly subresource?: "status";
@@ -82,9 +91,13 @@ export interface WriteOptions extends CallOptions {
 
 /** Options of `delete`. */
 export interface DeleteOptions extends CallOptions {
+  /** The server checks the request, and deletes nothing. */
   readonly dryRun?: boolean;
+  /** Deletes only an object that has this uid or resourceVersion, and otherwise throws `Conflict`. */
   readonly preconditions?: { readonly uid?: string; readonly resourceVersion?: string };
+  /** Whether the objects that it owns go after it (`Background`), go before it (`Foreground`) or stay (`Orphan`). */
   readonly propagationPolicy?: "Background" | "Foreground" | "Orphan";
+  /** How long a Pod gets to shut down. */
   readonly gracePeriodSeconds?: number;
 }
 
@@ -102,8 +115,11 @@ export type Patch<T> =
 
 /** What to do with a subresource: at most one of `create`, `update` and `patch`. With none it is read. */
 export interface SubresourceOptions extends Omit<WriteOptions, "subresource"> {
+  /** A body to send by POST, as for an eviction. */
   readonly create?: object;
+  /** A body to send by PUT. */
   readonly update?: object;
+  /** A patch to send. */
   readonly patch?: Patch<unknown>;
   /** Parameters for the URL, such as a log's `container`. */
   readonly query?: Readonly<Record<string, string | number | boolean | undefined>>;
@@ -111,8 +127,9 @@ export interface SubresourceOptions extends Omit<WriteOptions, "subresource"> {
 
 /** The `scale` subresource. */
 export interface Scale extends KubeObject {
-  /** `replicas` is absent when it is 0. */
+  /** The number of replicas that is wanted. `replicas` is absent when it is 0. */
   readonly spec: { readonly replicas?: number };
+  /** The number of replicas that exist, and the selector of their Pods. */
   readonly status: { readonly replicas: number; readonly selector?: string };
 }
 
@@ -124,6 +141,7 @@ type MetadataOnly<Options> = Options & { readonly metadataOnly: true };
 
 /** Objects from one snapshot, with `apiVersion` and `kind` filled in. */
 export interface ObjectList<T> {
+  /** The objects. */
   readonly items: T[];
   /** Where a watch of this list starts. */
   readonly resourceVersion: string;
@@ -141,12 +159,17 @@ export type WatchEvent<T> =
 
 /** A request that is about to be sent. Discovery has none. */
 export interface ApiRequest {
+  /** What it does, as RBAC names it. */
   readonly verb: Verb;
+  /** The kind that it is about. */
   readonly kind: Kind;
+  /** The namespace, if it is about one. */
   readonly namespace?: string;
-  /** Also set for a list or watch whose field selector names one object. */
+  /** The object's name. It is also set for a list or watch whose field selector names one object. */
   readonly name?: string;
+  /** The subresource, such as `status`. */
   readonly subresource?: string;
+  /** Whether the server is told to store nothing. */
   readonly dryRun: boolean;
 }
 
@@ -163,9 +186,11 @@ export type WriteReport = { readonly request: ApiRequest } &
 
 /** A kind as the server has it, which for a custom kind is what its installed CRD says. */
 export interface ServedSchema {
-  /** Without descriptions. References to other schemas are not resolved. */
+  /** Its OpenAPI schema, without descriptions. References to other schemas are not resolved. */
   readonly schema: JSONSchemaProps;
+  /** Whether status is written through the `status` subresource. */
   readonly statusSubresource: boolean;
+  /** The server's name for this version of the schema. */
   readonly etag?: string | undefined;
 }
 
@@ -173,7 +198,9 @@ export interface ServedSchema {
 export interface ClientOverrides {
   /** Every write is a dry run. A derived client cannot turn it off. */
   readonly dryRun?: boolean;
+  /** The name under which the server records this client's writes. */
   readonly fieldManager?: string;
+  /** Acts as another user, as `kubectl --as` does. */
   readonly impersonate?: { readonly user: string; readonly groups?: readonly string[]; readonly uid?: string };
   /** Aborts every call, beside the call's own signal and those of the parent clients. */
   readonly signal?: AbortSignal;
@@ -185,35 +212,41 @@ export interface ClientOverrides {
 
 /** Talks to one API server. A namespaced kind always needs its namespace spelt out. */
 export interface Client {
-  /** The object, or `undefined` if it does not exist. A kind that is not served is an error. */
+  /** Reads an object, or gives `undefined` if it does not exist. A kind that is not served is an error. */
   get<K extends Kind>(kind: K, key: ObjectKey, options: MetadataOnly<GetOptions>): Promise<Metadata<K> | undefined>;
   get<K extends Kind>(kind: K, key: ObjectKey, options?: GetOptions): Promise<ObjectOf<K> | undefined>;
   /** Every matching object, from one consistent snapshot. */
   list<K extends Kind>(kind: K, options: MetadataOnly<ListOptions>): Promise<ObjectList<Metadata<K>>>;
   list<K extends Kind>(kind: K, options?: ListOptions): Promise<ObjectList<ObjectOf<K>>>;
-  /** The same, a page at a time. Throws `Expired` if the snapshot is compacted away meanwhile. */
+  /** Lists as `list` does, a page at a time. Throws `Expired` if the snapshot is compacted away meanwhile. */
   pages<K extends Kind>(kind: K, options: MetadataOnly<ListOptions>): AsyncIterable<ObjectList<Metadata<K>>>;
   pages<K extends Kind>(kind: K, options?: ListOptions): AsyncIterable<ObjectList<ObjectOf<K>>>;
   /** One watch request, with bookmarks. Resolves once the server has accepted it; the stream ends when the server ends it. */
   watch<K extends Kind>(kind: K, options: MetadataOnly<WatchOptions>): Promise<AsyncIterable<WatchEvent<Metadata<K>>>>;
   watch<K extends Kind>(kind: K, options: WatchOptions): Promise<AsyncIterable<WatchEvent<ObjectOf<K>>>>;
+  /** Creates an object, and gives it as it was stored. Throws `AlreadyExists` if the name is taken. */
   create<K extends Kind>(kind: K, object: InputOf<K>, options?: WriteOptions): Promise<ObjectOf<K>>;
   /** Replaces the object. It must carry a resourceVersion. */
   update<K extends Kind>(kind: K, object: InputOf<K>, options?: WriteOptions): Promise<ObjectOf<K>>;
+  /** Changes part of an object, and gives it as it was stored. */
   patch<K extends Kind>(
     kind: K,
     key: ObjectKey,
     patch: Patch<InputOf<K>>,
     options?: WriteOptions,
   ): Promise<ObjectOf<K>>;
-  /** Server-side apply. It forces unless `force` is false. */
+  /**
+   * Creates or updates an object by server-side apply. It takes over fields that other writers own, unless `force` is
+   * false.
+   */
   apply<K extends Kind>(
     kind: K,
     object: InputOf<K>,
     options?: WriteOptions & { readonly force?: boolean },
   ): Promise<ObjectOf<K>>;
-  /** Gives the object if it is still terminating, and `undefined` if it is gone or was already. */
+  /** Deletes an object. Gives the object if it is still terminating, and `undefined` if it is gone or was already. */
   delete<K extends Kind>(kind: K, key: ObjectKey, options?: DeleteOptions): Promise<ObjectOf<K> | undefined>;
+  /** Deletes every matching object. */
   deleteAll(kind: Kind, options: CollectionOptions & Omit<DeleteOptions, "preconditions">): Promise<void>;
   /** Reads or writes `scale`, `eviction` or any other subresource. A reply that is not JSON, such as a log, is text. */
   subresource(kind: Kind, key: ObjectKey, name: "scale", options?: SubresourceOptions): Promise<Scale>;
@@ -225,6 +258,7 @@ export interface Client {
   ): Promise<DynamicKind | undefined>;
   /** Reads a kind's published schema, which takes no rights. Gives `known` itself if that is still current. */
   schema(kind: Kind, options?: CallOptions & { readonly known?: ServedSchema }): Promise<ServedSchema | undefined>;
+  /** Makes a client with some settings changed, on the same connections. */
   with(overrides: ClientOverrides): Client;
   /** Reports the writes of every client on this connection, before their callers resume. Returns a function that ends it. */
   onWrite(listener: (report: WriteReport) => void): () => void;

@@ -47,8 +47,11 @@ import { Supervisor } from "./supervisor/supervisor.ts";
 
 /** The ports that a manager listens on. */
 export interface Ports {
+  /** The port of `/healthz` and `/readyz`, if they are on. */
   readonly probePort?: number;
+  /** The port of `/metrics`, if it is on. */
   readonly metricsPort?: number;
+  /** The port that `keelson explain` asks, if it is on. */
   readonly explainPort?: number;
 }
 
@@ -72,7 +75,9 @@ interface ManagerRuntime {
  * ```
  */
 export class Manager implements ManagerHandle {
+  /** The operator's logger. Set its `level` to change how much is logged. */
   readonly log: PinoLogger;
+  /** The operator's metrics, to which you can add your own. */
   readonly metrics: Metrics = createMetrics();
   /** Resolves once its own ports are open and its runnables are free to start. Rejects if it cannot get that far. */
   readonly started: Promise<Ports>;
@@ -105,7 +110,10 @@ export class Manager implements ManagerHandle {
     if (migration) this.add(migration);
   }
 
-  /** Until it runs, a namespace that only the credentials can tell is given as `NAME-system`. */
+  /**
+   * The operator's name, namespace and settings. Until it runs, a namespace that only the credentials can tell is given
+   * as `NAME-system`.
+   */
   get operator(): OperatorInfo {
     const { name, installName = name, namespace = `${installName}-system` } = this.#options;
     return this.#runtime?.description.operator ?? this.#operatorIn(namespace);

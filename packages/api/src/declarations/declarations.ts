@@ -20,20 +20,31 @@ export type Verb = "get" | "list" | "watch" | "create" | "update" | "patch" | "d
 
 /** The right to use one kind. Without a namespace it holds wherever the operator watches. */
 export interface KindPermission {
+  /** The kind that may be used. */
   readonly kind: Kind;
+  /** What may be done with it. */
   readonly verbs: readonly (Verb | "bind" | "escalate" | "impersonate" | "use" | "approve" | "sign")[];
+  /** Grants the verbs on this subresource, such as `eviction`, and not on the object itself. */
   readonly subresource?: string;
+  /** Limits the right to objects with these names. */
   readonly names?: readonly string[];
+  /** Limits the right to this namespace, which may be `ownNamespace`. */
   readonly namespace?: string;
 }
 
 /** An RBAC rule as Kubernetes spells it. Without a namespace it holds in the whole cluster. */
 export interface RulePermission {
+  /** The API groups. The core group is `""`. */
   readonly apiGroups?: readonly string[];
+  /** The kinds' plural names, such as `pods` or `pods/log`. */
   readonly resources?: readonly string[];
+  /** Limits the rule to objects with these names. */
   readonly resourceNames?: readonly string[];
+  /** In place of resources, paths such as `/metrics`. */
   readonly nonResourceURLs?: readonly string[];
+  /** What may be done. */
   readonly verbs: readonly string[];
+  /** Limits the rule to this namespace, which may be `ownNamespace`. */
   readonly namespace?: string;
 }
 
@@ -42,11 +53,13 @@ export type Permission = KindPermission | RulePermission;
 
 /** Which objects of a kind are read, and how. */
 export interface ReadOptions<T extends KubeObject = KubeObject> {
-  /** Only this namespace, which yields a Role. By default, wherever the operator watches. */
+  /** Reads only this namespace, so that a Role is enough. By default it reads wherever the operator watches. */
   readonly namespace?: string;
-  /** Only objects with these names, which yields `resourceNames`. */
+  /** Reads only the objects with these names. The RBAC is limited to them too. */
   readonly names?: readonly string[];
+  /** Reads only the objects whose labels match. */
   readonly labelSelector?: Selector;
+  /** Reads only the objects whose fields match, such as `spec.nodeName=node-1`. */
   readonly fieldSelector?: string;
   /**
    * What is kept in memory: all `objects`; their `metadata`, with an object fetched when it is asked for; or `none`,
@@ -54,7 +67,7 @@ export interface ReadOptions<T extends KubeObject = KubeObject> {
    * `reads` keep the objects that are in use, and everything else keeps all.
    */
   readonly cache?: "objects" | "metadata" | "none";
-  /** The kind may not be served. It then reads as empty, and holds nothing up. */
+  /** Allows the kind to be missing from the cluster. It then reads as empty, and holds nothing up. */
   readonly optional?: boolean;
   /** Trims an object before it is cached. Informers are shared only between users of the same function. */
   transform?(this: void, object: T): T;
@@ -72,8 +85,9 @@ export interface Keeps {
 
 /** A kind that a runnable reads. Every replica keeps it warm, and the rights to read it follow from it. */
 export interface ReadDeclaration<K extends Kind = Kind> extends ReadOptions {
+  /** The kind that is read. */
   readonly kind: K;
-  /** Narrowed further by `--watch-label-selector`. */
+  /** Whether `--watch-label-selector` narrows this read too. */
   readonly sharded?: boolean;
   /**
    * Keeps these objects, and those that have been read. Of the others it has only the names, until a reader asks.
@@ -94,11 +108,15 @@ export interface ReadDeclaration<K extends Kind = Kind> extends ReadOptions {
 
 /** One entry of a mutating or validating webhook configuration, less its `clientConfig`. */
 export interface WebhookDeclaration {
+  /** Whether it may change objects, or only allow and deny them. */
   readonly type: "mutating" | "validating";
   /** The name of the webhook configuration that holds it. */
   readonly configuration: string;
+  /** The webhook's name, of three or more DNS labels. */
   readonly name: string;
+  /** The URL path at which it is served. */
   readonly path: string;
+  /** The requests that it is called for. */
   readonly rules: readonly {
     readonly apiGroups: readonly string[];
     readonly apiVersions: readonly string[];
@@ -106,22 +124,31 @@ export interface WebhookDeclaration {
     readonly operations: readonly ("CREATE" | "UPDATE" | "DELETE" | "CONNECT")[];
     readonly scope?: "Namespaced" | "Cluster" | "*";
   }[];
+  /** Whether a request is refused or let through when the call fails. */
   readonly failurePolicy: "Fail" | "Ignore";
+  /** Whether it changes anything else. `NoneOnDryRun` says that it does, except in a dry run. */
   readonly sideEffects: "None" | "NoneOnDryRun";
+  /** How long the API server waits for its answer. */
   readonly timeoutSeconds: number;
   /** Kinds whose `check` this webhook enforces, so that their CRDs may leave refinements out. */
   readonly enforces?: readonly Kind[];
   /** Whether it is also called for what Kubernetes' own components write to keep the cluster running. */
   readonly everyUser?: boolean;
+  /** Whether it is called again when a later webhook has changed the object. */
   readonly reinvocationPolicy?: "Never" | "IfNeeded";
+  /** It is called only in namespaces whose labels match. */
   readonly namespaceSelector?: LabelSelector;
+  /** It is called only for objects whose labels match. */
   readonly objectSelector?: LabelSelector;
+  /** It is called only if all of these CEL expressions hold. */
   readonly matchConditions?: readonly { readonly name: string; readonly expression: string }[];
 }
 
 /** A kind whose versions this operator converts. */
 export interface ConversionDeclaration {
+  /** The kind that is converted. */
   readonly kind: Kind;
+  /** The URL path at which the webhook server converts it. */
   readonly path: string;
   /**
    * What a manager's fields in the version `from` are called in the version that `object` has, and whether each of
@@ -138,7 +165,9 @@ export interface ConversionDeclaration {
 
 /** A port that the operator listens on. Webhooks are served on the one named `webhook`. */
 export interface PortDeclaration {
+  /** The port's name in the Pod. */
   readonly name: string;
+  /** Its number. */
   readonly port: number;
   /** The name of a Service to put in front of it. */
   readonly service?: string;
@@ -146,10 +175,15 @@ export interface PortDeclaration {
 
 /** What a runnable needs from the cluster, as plain data. */
 export interface Declarations {
+  /** The kinds that it reads. */
   readonly reads?: readonly ReadDeclaration[];
+  /** Its other rights, such as those to write. */
   readonly permissions?: readonly Permission[];
+  /** The admission webhooks that it serves. */
   readonly webhooks?: readonly WebhookDeclaration[];
+  /** The kinds whose versions it converts. */
   readonly conversions?: readonly ConversionDeclaration[];
+  /** The ports that it listens on. */
   readonly ports?: readonly PortDeclaration[];
   /** It puts finalizers on objects, so its rights in a namespace that is being deleted must outlast them. */
   readonly finalizes?: boolean;

@@ -3,8 +3,9 @@ import type { Declarations, KindPermission, Permission, RulePermission } from ".
 
 /** Where an operator runs and what it watches. */
 export interface Placement {
+  /** The operator's own namespace. */
   readonly namespace: string;
-  /** Empty for the whole cluster. */
+  /** The namespaces that it watches. Empty for the whole cluster. */
   readonly watchNamespaces: readonly string[];
 }
 

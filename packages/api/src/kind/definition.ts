@@ -7,7 +7,9 @@ export type Scope = "Namespaced" | "Cluster";
 export interface ValidationRule {
   /** An expression over `self`. One that mentions `oldSelf` runs only on updates. */
   readonly rule: string;
+  /** What a user is told when the rule is broken. */
   readonly message?: string;
+  /** A CEL expression that computes that message. */
   readonly messageExpression?: string;
   /** `FieldValueInvalid` (the default), `FieldValueForbidden`, `FieldValueRequired` or `FieldValueDuplicate`. */
   readonly reason?: string;
@@ -19,11 +21,15 @@ export interface ValidationRule {
 
 /** A column that `kubectl get` prints. */
 export interface PrinterColumn {
+  /** The column's heading. */
   readonly name: string;
+  /** The type of its values. A `date` is printed as an age. */
   readonly type: "string" | "integer" | "number" | "boolean" | "date";
-  /** Such as `.spec.replicas`. */
+  /** The field to print, such as `.spec.replicas`. */
   readonly jsonPath: string;
+  /** What the column shows. */
   readonly description?: string;
+  /** An OpenAPI format that refines `type`, such as `int32`. */
   readonly format?: string;
   /** Above 0, the column is shown only by `-o wide`. */
   readonly priority?: number;
@@ -31,8 +37,11 @@ export interface PrinterColumn {
 
 /** What differs between the versions of a kind. Nothing here is inherited from another version. */
 export interface VersionDefinition {
+  /** What `kubectl explain` says about the kind. */
   readonly description?: string;
+  /** The schema of `spec`, where a user says what they want. */
   readonly spec?: z.ZodType;
+  /** The schema of `status`, where the operator says what is so. */
   readonly status?: z.ZodObject;
   /** Top-level fields other than `spec` and `status`. */
   readonly fields?: Readonly<Record<string, z.ZodType>>;
@@ -65,17 +74,21 @@ export interface VersionDefinition {
 
 /** What `defineKind` takes: the kind's names, and its main version. */
 export interface KindDefinition extends VersionDefinition {
-  /** A domain name with at least one dot. */
+  /** The API group: a domain name with at least one dot. */
   readonly group: string;
+  /** The name of the main version, such as `v1`. */
   readonly version: string;
+  /** The kind's name, such as `Site`. */
   readonly kind: string;
-  /** Guessed from `kind` by default. */
+  /** Its name in URLs and in `kubectl get`. By default it is guessed from `kind`. */
   readonly plural?: string;
-  /** `kind` in lower case by default. */
+  /** The singular of that name. By default it is `kind` in lower case. */
   readonly singular?: string;
-  /** `Namespaced` by default. */
+  /** Whether its objects live in a namespace. `Namespaced` by default. */
   readonly scope?: Scope;
+  /** Abbreviations that kubectl accepts, as `deploy` is for Deployments. */
   readonly shortNames?: readonly string[];
+  /** Groups of kinds that it belongs to, such as the `all` of `kubectl get all`. */
   readonly categories?: readonly string[];
   /** The other versions, by name. */
   readonly versions?: Readonly<Record<string, VersionDefinition>>;

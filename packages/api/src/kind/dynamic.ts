@@ -4,12 +4,15 @@ import { guessPlural, isDnsLabel, isDnsSubdomain } from "../meta/names.ts";
 
 /** What names a kind that is known only at run time. */
 export interface DynamicKindOptions {
+  /** The group and version, such as `cert-manager.io/v1`. */
   readonly apiVersion: string;
+  /** The kind's name, such as `Certificate`. */
   readonly kind: string;
-  /** Guessed from the kind's name by default. `client.discover` asks the server instead. */
+  /** Its name in URLs. By default it is guessed from `kind`, whereas `client.discover` asks the server. */
   readonly plural?: string;
-  /** `Namespaced` by default. */
+  /** Whether its objects live in a namespace. `Namespaced` by default. */
   readonly scope?: Scope;
+  /** What may be written to its status. */
   readonly status?: StatusShape;
 }
 

@@ -8,13 +8,18 @@ import type { Kind } from "./kind.ts";
 
 /** An item of the `conditions` that `defineKind` adds. */
 export interface StandardCondition extends Condition {
+  /** Whether the condition holds. */
   readonly status: "True" | "False" | "Unknown";
+  /** Why it has this status, as one CamelCase word for programs. */
   readonly reason: string;
+  /** Why it has this status, as a sentence for people. */
   readonly message: string;
+  /** When `status` last changed. */
   readonly lastTransitionTime: string;
 }
 
 interface Kstatus {
+  /** What controllers report about the object. */
   readonly conditions?: readonly StandardCondition[];
   /** The generation that the status describes, or -1 until a controller has seen the object. */
   readonly observedGeneration?: number;

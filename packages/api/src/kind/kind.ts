@@ -10,7 +10,7 @@ export interface StatusShape {
   readonly subresource: boolean;
   /** The fields that the schema keeps. Absent where it keeps any, or is not known. */
   readonly fields?: readonly string[];
-  /** Likewise, for an item of `conditions`. */
+  /** The fields that the schema keeps in an item of `conditions`. Absent where it keeps any, or is not known. */
   readonly conditionFields?: readonly string[];
 }
 
@@ -23,19 +23,23 @@ export interface StatusShape {
  * ```
  */
 export interface Kind<Read extends KubeObject = KubeObject, Write extends KubeInput = KubeInput> {
-  /** Empty for the core group. */
+  /** The API group, such as `apps`. It is empty for the core group. */
   readonly group: string;
+  /** The version, such as `v1`. */
   readonly version: string;
+  /** The group and version together, such as `apps/v1`. */
   readonly apiVersion: Read["apiVersion"];
+  /** The kind's name, such as `Deployment`. */
   readonly kind: Read["kind"];
   /** The resource's name in URLs and RBAC. */
   readonly plural: string;
+  /** Whether its objects live in a namespace. */
   readonly scope: Scope;
-  /** Absent for a kind that has no status. */
+  /** What may be written to its status. Absent for a kind that has none. */
   readonly status?: StatusShape;
   /** True for the kinds in `keelson/kinds`. */
   readonly builtIn?: boolean;
-  /** What in an object, status aside, does not fit the kind's zod schema, refinements included. */
+  /** Lists what in an object does not fit the kind's zod schema, refinements included. It ignores the status. */
   readonly check?: (object: unknown) => readonly FieldError[];
   /** What `crdOf` works from: what `defineKind` was given, or an imported CRD as JSON. */
   readonly definition?: () => KindDefinition | string;
@@ -76,6 +80,7 @@ export interface UntypedInput extends KubeInput {
 
 /** A kind that is known only at run time. Declaring one never makes a typed kind compile. */
 export interface DynamicKind extends Kind<UntypedObject, UntypedInput> {
+  /** Tells it from a typed kind. */
   readonly dynamic: true;
 }
 

@@ -2,15 +2,19 @@ import { isLabelKey, isLabelValue } from "./names.ts";
 
 /** One term of a label selector. */
 export interface LabelRequirement {
+  /** The label that is tested. */
   readonly key: string;
   /** `In`, `NotIn`, `Exists` or `DoesNotExist`. */
   readonly operator: string;
+  /** The values for `In` and `NotIn`. */
   readonly values?: readonly string[];
 }
 
 /** A label selector as objects hold it. */
 export interface LabelSelector {
+  /** Labels that must have exactly these values. */
   readonly matchLabels?: Readonly<Record<string, string>>;
+  /** Further terms, all of which must hold. */
   readonly matchExpressions?: readonly LabelRequirement[];
 }
 

@@ -11,12 +11,17 @@ import { timestamp } from "../values/duration.ts";
  * ```
  */
 export interface Condition {
+  /** What it is about, such as `Ready`. */
   readonly type: string;
   /** `True`, `False` or `Unknown`. */
   readonly status: string;
+  /** Why it has this status, as one CamelCase word for programs. */
   readonly reason?: string;
+  /** Why it has this status, as a sentence for people. */
   readonly message?: string;
+  /** When `status` last changed. */
   readonly lastTransitionTime?: string;
+  /** The `metadata.generation` that it describes. */
   readonly observedGeneration?: number;
 }
 
@@ -60,7 +65,9 @@ export function setCondition<C extends Partial<Condition> = Condition>(
 
 /** Conditions of which the top one follows from the others. */
 export interface ConditionSet {
+  /** The type of the condition that sums up the others, such as `Ready`. */
   readonly top: string;
+  /** The types of the others, most important first. */
   readonly dependents: readonly string[];
   /**
    * A new list, sorted by type, in which a missing dependent is `Unknown` and the top condition is `True` if all

@@ -1,7 +1,11 @@
 interface Rollout {
+  /** Only a Deployment fits. */
   readonly kind: "Deployment";
+  /** The generation that is wanted. */
   readonly metadata: { readonly generation?: number };
+  /** The number of Pods that are wanted. */
   readonly spec?: { readonly replicas?: number };
+  /** How far the rollout has come. */
   readonly status?: {
     readonly observedGeneration?: number;
     readonly replicas?: number;

@@ -30,6 +30,7 @@ import type { Mapper, Predicate, Source } from "../types/triggers.ts";
 
 /** Which objects of a kind are watched, and which of their updates matter. */
 export interface WatchOptions<T extends KubeObject = KubeObject> extends ReadOptions<T> {
+  /** Whether whole `objects` are kept in memory, or only their `metadata`. */
   readonly cache?: "objects" | "metadata";
   /** An update matters if any of these says so. By default every update does. */
   readonly on?: readonly Predicate<T>[];
@@ -77,11 +78,13 @@ type Reconcile<For extends Kind | undefined, Grants extends string, Status> = (
 export interface ControllerBuilder<For extends Kind | undefined, Grants extends string, Status> {
   /** Never set: it only carries the type. */
   readonly "~context"?: ContextFor<Grants, Status>;
+  /** The controller's name. */
   readonly name: string;
   /** What the chain needs from the cluster so far. It lets `manager.permit` take a builder. */
   declare(): Declarations;
   /**
-   * Children to `apply`, `create`, `prune` and `delete`. A change to one runs its owner.
+   * Declares the kinds of its children, which it may `apply`, `create`, `prune` and `delete`. When a child changes, its
+   * owner is reconciled.
    *
    * @example
    * ```ts
@@ -93,7 +96,7 @@ export interface ControllerBuilder<For extends Kind | undefined, Grants extends 
     options?: NoInfer<OwnsOptions<ObjectOf<K>>>,
   ): ControllerBuilder<For, Grants | Owns<K>, Status>;
   /**
-   * Kinds to `get` and `list`. A change runs the keys that read the object.
+   * Declares kinds that it may `get` and `list`. When such an object changes, every reconcile that read it runs again.
    *
    * @example
    * ```ts
@@ -127,7 +130,7 @@ export interface ControllerBuilder<For extends Kind | undefined, Grants extends 
    */
   watches(source: Source): ControllerBuilder<For, Grants, Status>;
   /**
-   * Writes to objects that the controller does not own.
+   * Declares writes to objects that the controller does not own.
    *
    * @example
    * ```ts
@@ -140,7 +143,7 @@ export interface ControllerBuilder<For extends Kind | undefined, Grants extends 
     options?: Pick<KindPermission, "namespace" | "names">,
   ): ControllerBuilder<For, Grants | Writes<K, V>, Status>;
   /**
-   * Declares any other right, and opens `ctx.client` and `ctx.discover`.
+   * Declares any other right, and gives `ctx` its `client` and `discover`.
    *
    * @example
    * ```ts
@@ -149,8 +152,9 @@ export interface ControllerBuilder<For extends Kind | undefined, Grants extends 
    */
   permit(...permissions: readonly Permission[]): ControllerBuilder<For, Grants | Permits, Status>;
   /**
-   * Writes `ctx.status`; given a condition type, also each run's outcome and `observedGeneration`. Given a condition
-   * set, a run that returns nothing reports the summary of the conditions in it.
+   * Lets a reconcile write `ctx.status`. Given a condition type such as `"Ready"`, it also reports each outcome in that
+   * condition, and sets `observedGeneration`. Given a condition set, a reconcile that returns nothing reports the
+   * summary of the set.
    *
    * @example
    * ```ts
@@ -159,7 +163,8 @@ export interface ControllerBuilder<For extends Kind | undefined, Grants extends 
    */
   reports(condition?: string | ConditionSet): ControllerBuilder<For, Grants, For extends Kind ? StatusOf<For> : never>;
   /**
-   * Cleans up before an object goes. Its finalizer is removed once this returns nothing. It may run more than once.
+   * Sets the function that cleans up when an object is deleted. The object stays until the function returns nothing. It
+   * may be called more than once.
    *
    * @example
    * ```ts
@@ -215,7 +220,7 @@ type NoStatus = "add .reports() to the controller";
 /** The first step of a chain: what the controller is keyed by. */
 export interface ControllerStart {
   /**
-   * One run for each object of a kind.
+   * Reconciles each object of a kind.
    *
    * @example
    * ```ts
@@ -224,7 +229,8 @@ export interface ControllerStart {
    */
   for<K extends Kind>(kind: K, options?: NoInfer<ForOptions<ObjectOf<K>>>): ControllerBuilder<K, Reads<K>, NoStatus>;
   /**
-   * One run for each key, whether or not an object has it: those given here, and those that `watches` yields.
+   * Reconciles keys, whether or not an object has them: those given here, and those that `watches` yields. A key is a
+   * name, with or without a namespace.
    *
    * @example
    * ```ts
@@ -235,7 +241,8 @@ export interface ControllerStart {
 }
 
 /**
- * Starts the chain that describes a controller. The name is its field manager, its metrics' label and its switch.
+ * Starts the chain of calls that describes a controller. Its name appears in logs, in metrics and in `--controllers`,
+ * and is the field manager of its writes.
  *
  * @example
  * ```ts

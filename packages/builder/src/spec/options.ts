@@ -5,11 +5,11 @@ import type { OwnershipKeys } from "../types/marks.ts";
 
 /** How a controller runs. */
 export interface ControllerOptions {
-  /** The most keys that run at once. Unless it is set 4 do, and up to 64 more whose runs have taken over 30 s. */
+  /** The most reconciles that run at once. Unless it is set 4 do, and up to 64 more that have taken over 30 s. */
   readonly workers?: number;
-  /** Aborts `ctx.signal`, and fails the run, when its function takes longer. The default is 10 minutes. */
+  /** How long a reconcile may take before it fails and `ctx.signal` is aborted. The default is 10 minutes. */
   readonly timeout?: Duration;
-  /** How often every key runs regardless, give or take a tenth. The default is 10 hours. */
+  /** How often every object is reconciled although nothing changed, give or take a tenth. The default is 10 hours. */
   readonly resync?: Duration;
   /**
    * A failing key waits `initial` (5 ms), doubling up to `max` (5 min). All together are retried at `qps` (50) after a
@@ -32,6 +32,7 @@ export interface ControllerOptions {
   readonly finalizer?: string | false;
   /** Names that the finalizer had before. They are replaced where they are found. */
   readonly formerFinalizers?: readonly string[];
+  /** Other names for the label and annotations that record a child's owner. */
   readonly ownership?: Partial<OwnershipKeys>;
 }
 

@@ -11,7 +11,9 @@ const rotationAnnotation = "keelson.dev/rotation";
 
 /** A Secret whose values are made once. */
 export interface GeneratedSecret<Key extends string> {
+  /** The Secret's name, and any labels and annotations. */
   readonly metadata: InputMeta & { readonly name: string };
+  /** The Secret's type, such as `kubernetes.io/basic-auth`. */
   readonly type?: string;
   /** The keys whose values are generated. */
   readonly keys: readonly Key[];

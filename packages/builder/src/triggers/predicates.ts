@@ -2,7 +2,8 @@ import { deepEqual } from "@keelson/api";
 import type { KubeObject } from "@keelson/api";
 
 /**
- * The spec changed. For a kind without a generation, such as ConfigMap, every update passes.
+ * A predicate for the option `on`, which passes an update that changes the spec. For a kind without a generation, such
+ * as ConfigMap, every update passes.
  *
  * @example
  * ```ts
@@ -14,7 +15,7 @@ export function generationChanged(old: KubeObject, object: KubeObject): boolean 
 }
 
 /**
- * The labels changed.
+ * A predicate for the option `on`, which passes an update that changes the labels.
  *
  * @example
  * ```ts
@@ -26,7 +27,7 @@ export function labelsChanged(old: KubeObject, object: KubeObject): boolean {
 }
 
 /**
- * The annotations changed.
+ * A predicate for the option `on`, which passes an update that changes the annotations.
  *
  * @example
  * ```ts

@@ -28,7 +28,7 @@ type NameOf<K extends Kind> = K extends Kind
   : never;
 
 /**
- * What `for`, `watches` and `reads` grant.
+ * The right that `for`, `watches` and `reads` give, for the type of a helper's `ctx`.
  *
  * @example
  * ```ts
@@ -38,7 +38,7 @@ type NameOf<K extends Kind> = K extends Kind
 export type Reads<K extends Kind> = `read ${NameOf<K>}`;
 
 /**
- * What `writes` grants.
+ * The right that `writes` gives, for the type of a helper's `ctx`.
  *
  * @example
  * ```ts
@@ -48,7 +48,7 @@ export type Reads<K extends Kind> = `read ${NameOf<K>}`;
 export type Writes<K extends Kind, V extends WriteVerb> = `${V} ${NameOf<K>}`;
 
 /**
- * What `owns` grants.
+ * The right that `owns` gives, for the type of a helper's `ctx`.
  *
  * @example
  * ```ts
@@ -80,8 +80,11 @@ type Writable<Self, K extends Kind, V extends WriteVerb> = If<
 
 /** A value that says when it changes, as a `configMapStore` does. */
 export interface Live<T> {
+  /** What `keelson explain` calls it. */
   readonly name: string;
+  /** The value now. */
   readonly current: T;
+  /** Calls `listener` at each change. Returns a function that unsubscribes. */
   subscribe(listener: () => void): () => void;
   /** Asks its source whether `current` is behind. A run that used the value deletes nothing while it is. */
   isCurrent?(): Promise<boolean>;
@@ -103,6 +106,7 @@ export type StatusOf<K extends Kind> = string extends K["kind"]
 
 /** Which objects to list. Like kubectl it looks in one namespace, by default that of the reconciled object. */
 export interface ListQuery<T extends KubeObject = KubeObject> extends Query<T> {
+  /** Looks in every namespace that the controller reads. */
   readonly allNamespaces?: boolean;
 }
 
@@ -118,8 +122,8 @@ export interface ApplyOptions {
 }
 
 /**
- * What one run works with. It takes only what the controller declared, and throws once the run has ended.
- * A helper can ask for just what it needs, as in `Context<Reads<typeof Secret>>`.
+ * The `ctx` that a reconcile gets. It accepts only the kinds that the controller declared, and throws once the
+ * reconcile has ended. A helper can ask for just what it needs, as in `Context<Reads<typeof Secret>>`.
  *
  * @example
  * ```ts
@@ -132,23 +136,34 @@ export interface ApplyOptions {
 export interface Context<in Grants extends string = never, out Status = unknown> {
   /** Never set: it only carries the type. */
   readonly "~grants"?: (grant: Grants) => void;
-  /** Names this run: it is the `reconcileID` of its log lines. */
+  /** Names this reconcile. It is the `reconcileID` of its log lines. */
   readonly id: string;
   /** The object that is being reconciled, for helpers. There is none under `forKeys`. */
   readonly owner: KubeObject | undefined;
-  /** Aborted at the controller's timeout, after the drain timeout, or when the lease is lost. */
+  /**
+   * Pass it to slow calls. It is aborted at the controller's timeout, when a shutdown can wait no longer, or when the
+   * Lease is lost.
+   */
   readonly signal: AbortSignal;
+  /** A logger whose lines name the controller and the object. */
   readonly log: Logger;
+  /** The time. Use it in place of `Date.now()`, so that a test can advance it. */
   readonly clock: Clock;
+  /** Records Kubernetes Events, which `kubectl describe` shows. */
   readonly events: EventRecorder;
   /** The operator's metrics. Asking twice for a name gives the same metric. */
   readonly metrics: Metrics;
+  /** The operator's name, namespace and settings. */
   readonly operator: OperatorInfo;
-  /** A copy of the current status, whose changes are written however the run ends. It needs `reports`. */
+  /**
+   * A copy of the object's status. Change it, and the changes are written however the reconcile ends. It needs
+   * `reports`.
+   */
   readonly status: Status;
 
   /**
-   * Reads an object. The key runs again when that changes, goes or appears.
+   * Reads an object, or gives `undefined` if there is none. The reconcile runs again when that object changes, goes or
+   * appears.
    *
    * @example
    * ```ts
@@ -158,7 +173,7 @@ export interface Context<in Grants extends string = never, out Status = unknown>
    */
   get<Self, K extends Kind>(this: Self, kind: Readable<Self, K>, key: Target): Promise<ObjectOf<K> | undefined>;
   /**
-   * Lists objects by namespace and name. The key runs again when the answer changes.
+   * Lists objects, sorted by namespace and name. The reconcile runs again when the answer changes.
    *
    * @example
    * ```ts
@@ -171,7 +186,7 @@ export interface Context<in Grants extends string = never, out Status = unknown>
     query?: ListQuery<ObjectOf<K>>,
   ): Promise<ObjectOf<K>[]>;
   /**
-   * The objects of a kind that this owner controls.
+   * Lists the children of a kind that belong to the object being reconciled.
    *
    * @example
    * ```ts
@@ -180,8 +195,9 @@ export interface Context<in Grants extends string = never, out Status = unknown>
    */
   children<Self, K extends Kind>(this: Self, kind: Owned<Self, K>): Promise<ObjectOf<K>[]>;
   /**
-   * Makes a child have these fields, with no request if it has them already. If the name belongs to another's object the run ends
-   * as `waiting("NameTaken")`, unless `adopt` is set and nothing else controls that object.
+   * Creates or updates a child so that it has these fields. Nothing is sent if it has them already. If the name belongs
+   * to another's object the reconcile ends as `waiting("NameTaken")`, unless `adopt` is set and nothing else controls
+   * that object.
    *
    * @example
    * ```ts
@@ -195,7 +211,7 @@ export interface Context<in Grants extends string = never, out Status = unknown>
     options?: ApplyOptions,
   ): Promise<ObjectOf<K>>;
   /**
-   * Deletes the children of a kind that this controller applied for this owner before, but not in this run.
+   * Deletes the children of a kind that this controller applied for this owner before, but not in this reconcile.
    *
    * @example
    * ```ts
@@ -235,7 +251,7 @@ export interface Context<in Grants extends string = never, out Status = unknown>
     edit: (draft: Editable<ObjectOf<K>>) => void,
   ): Promise<ObjectOf<K> | undefined>;
   /**
-   * Likewise, for the status of an object other than the reconciled one.
+   * Does what `patch` does, for the status of an object other than the reconciled one.
    *
    * @example
    * ```ts
@@ -251,8 +267,8 @@ export interface Context<in Grants extends string = never, out Status = unknown>
     edit: (status: StatusOf<K>) => void,
   ): Promise<ObjectOf<K> | undefined>;
   /**
-   * Deletes this very object, never a successor with its name. The server first confirms all that the run has read. The
-   * key runs again once the object has gone, unless this run replaces it.
+   * Deletes this very object, never a later one with its name. The server first confirms all that the reconcile has
+   * read. The reconcile runs again once the object has gone, unless it has replaced the object itself.
    *
    * @example
    * ```ts
@@ -267,8 +283,9 @@ export interface Context<in Grants extends string = never, out Status = unknown>
   ): Promise<void>;
 
   /**
-   * Calls something outside the cluster, under a deadline, unless the Lease is in doubt. Unless it only `reads`, the
-   * server first confirms all that the run has read, and a dry run ends here. Any step may be repeated by a later run.
+   * Calls something outside the cluster, under a deadline. It does not begin while the Lease is in doubt. Unless the
+   * step only `reads`, the server first confirms all that the reconcile has read, and a dry run ends here. A later
+   * reconcile may repeat any step.
    *
    * @example
    * ```ts
@@ -280,8 +297,9 @@ export interface Context<in Grants extends string = never, out Status = unknown>
   step<T>(name: string, work: StepFunction<T>): Promise<T>;
   step<T>(name: string, options: StepOptions, work: StepFunction<T>): Promise<T>;
   /**
-   * Stores a JSON value in an annotation of the reconciled object, at once, or with `undefined` removes it. Unlike the
-   * status it outlasts a crash later in the run, and a restore. Whoever may edit the object can read and change it.
+   * Stores a JSON value at once, in an annotation of the reconciled object. `undefined` removes it. Unlike the status,
+   * it outlasts a crash later in the reconcile, and a restore from backup. Whoever may edit the object can read and
+   * change it.
    *
    * @example
    * ```ts
@@ -309,7 +327,7 @@ export interface Context<in Grants extends string = never, out Status = unknown>
    */
   setCondition(condition: Pick<Condition, "type" | "status" | "reason" | "message">): void;
   /**
-   * Runs the key again after this long, unless this run fails and so backs off. The shortest request wins.
+   * Reconciles the object again after this long. The shortest request wins. A reconcile that fails backs off instead.
    *
    * @example
    * ```ts
@@ -318,7 +336,7 @@ export interface Context<in Grants extends string = never, out Status = unknown>
    */
   requeueAfter(delay: Duration): void;
   /**
-   * Whether a gate is open. The key runs again when that changes.
+   * Whether a gate is open. The reconcile runs again when that changes.
    *
    * @example
    * ```ts
@@ -327,7 +345,8 @@ export interface Context<in Grants extends string = never, out Status = unknown>
    */
   isOpen(gate: Gate): boolean;
   /**
-   * A store's value, the same for the whole run. The key runs again when it changes.
+   * The value of a `configMapStore`, which stays the same for the whole reconcile. The reconcile runs again when it
+   * changes.
    *
    * @example
    * ```ts

@@ -6,7 +6,9 @@ type Later<T> = T | PromiseLike<T>;
 
 /** So many a second, after a burst that is 1 by default. */
 export interface RateLimit {
+  /** How many a second, in the long run. */
   readonly qps: number;
+  /** How many at once after a quiet time. */
   readonly burst?: number;
 }
 
@@ -38,6 +40,7 @@ export interface ExternalCall {
 
 /** A call about one resource. */
 export interface ExternalTarget extends ExternalCall {
+  /** The resource's id. */
   readonly id: string;
 }
 
@@ -49,6 +52,7 @@ export interface ExternalCreation extends ExternalCall {
 
 /** What an object has to show for a resource. */
 export interface ExternalClaim {
+  /** The object's tag, as in `ExternalCall`. */
   readonly tag: string;
   /** What its note says: that this is its resource, or that a `create` has begun and may be half done. */
   readonly noted: "ours" | "creating" | undefined;
@@ -64,19 +68,26 @@ export interface ExternalResource<Observed> {
   readonly idempotent?: boolean;
   /** The ids of the resources that have `tag`. */
   find?(this: void, call: ExternalCall): Later<string | readonly string[] | undefined>;
-  /** Gives `undefined` only if the provider says that it does not exist. Any other trouble must throw. */
+  /**
+   * Looks the resource up. Give `undefined` only if the provider says that it does not exist, and throw on any other
+   * trouble.
+   */
   observe(this: void, target: ExternalTarget): Later<Observed | undefined>;
   /**
    * Whether the resource itself shows that it is this object's. Without it the note on the object is trusted, which
    * whoever may edit the object can write.
    */
   isOurs?(this: void, observed: Observed, claim: ExternalClaim): boolean;
-  /** Gives the id, if the provider chooses it. `waiting` or `stalled` says that it refused, and made nothing. */
+  /**
+   * Creates the resource, and gives its id if the provider chooses that. Return `waiting` or `stalled` to say that the
+   * provider refused, and made nothing.
+   */
   create(this: void, creation: ExternalCreation): Later<string | Outcome | void>;
   /** Whether it is as the object wants it. While it is not, `update` is called. */
   upToDate?(this: void, observed: Observed): boolean;
+  /** Changes the resource to be as the object wants it. */
   update?(this: void, target: ExternalTarget, observed: Observed): Later<Outcome | void>;
-  /** Is called until `observe` finds nothing. */
+  /** Deletes the resource. It is called until `observe` finds nothing. */
   delete(this: void, target: ExternalTarget, observed: Observed): Later<Outcome | void>;
   /** The rest of the reconcile, once the resource exists and is up to date: the status, children and the outcome. */
   ready?(this: void, observed: Observed, id: string): Later<Outcome | void>;

@@ -11,13 +11,17 @@ import { developerError } from "@keelson/api";
  * ```
  */
 export interface Outcome {
+  /** `waiting` passes by itself, and `stalled` needs a person. */
   readonly result: "waiting" | "stalled";
+  /** The condition's reason: one CamelCase word. */
   readonly reason: string;
+  /** The condition's message: a sentence for people. */
   readonly message: string;
 }
 
 /**
- * Not yet: the reported condition is `False` and `Reconciling` is set. The object runs again on a change.
+ * Return it from a reconcile that must wait for something. The reported condition becomes `False`, and `Reconciling` is
+ * set. The object is reconciled again on a change.
  *
  * @example
  * ```ts
@@ -29,7 +33,8 @@ export function waiting(reason: string, message: string): Outcome {
 }
 
 /**
- * A person has to act: the reported condition is `False` and `Stalled` is set. The object runs again on a change.
+ * Return it from a reconcile that cannot go on until a person acts. The reported condition becomes `False`, and
+ * `Stalled` is set. The object is reconciled again on a change.
  *
  * @example
  * ```ts
@@ -57,10 +62,12 @@ function checkReason(reason: string): string {
 /** What a tenant is told of a mistake that has nothing to do with their object. */
 export const operatorFault = "The operator has a fault in its own code";
 
-/** Ends a run as `waiting` from inside a helper, however deep. */
+/** Throw it to end a reconcile as `waiting`, from a helper however deep. */
 export class WaitingError extends Error {
+  /** The outcome that is reported. */
   readonly outcome: Outcome;
 
+  /** Takes what `waiting` takes. */
   constructor(reason: string, message: string) {
     super(message);
     this.outcome = waiting(reason, message);

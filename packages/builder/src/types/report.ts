@@ -13,24 +13,31 @@ export interface ReconcileResult {
 
 /** One `ctx.step` of a run. */
 export interface StepReport {
+  /** The name that `ctx.step` was given. */
   readonly name: string;
   /** It only looks, and changes nothing. */
   readonly reads: boolean;
   /** When it began, in seconds since the run did. */
   readonly at: number;
+  /** How long it took, or has taken so far. */
   readonly seconds: number;
-  /** A dry run skips a step that changes something. */
+  /** How it ended. A dry run skips a step that changes something. */
   readonly result: "running" | "done" | "failed" | "timeout" | "skipped";
 }
 
 /** One run of a controller for one key. It names objects and never holds their contents. */
 export interface RunReport {
+  /** The `namespace/name` that was reconciled. */
   readonly key: string;
   /** What enqueued it, such as `ConfigMap web/pages changed`. */
   readonly cause: string;
+  /** When it began. */
   readonly startedAt: string;
+  /** How long it took. */
   readonly seconds: number;
+  /** What it read. */
   readonly reads: readonly string[];
+  /** What it wrote. */
   readonly writes: readonly string[];
   /** @internal When each of `writes` was accepted, in seconds since the run began. */
   readonly writtenAt?: readonly number[];
@@ -41,8 +48,11 @@ export interface RunReport {
   readonly changed?: Readonly<Record<number, readonly string[]>>;
   /** The latest 50, oldest first. Absent if it had none. */
   readonly steps?: readonly StepReport[];
+  /** How it ended. */
   readonly result: RunResult;
+  /** Why it is not done, in one word. */
   readonly reason?: string;
+  /** Why it is not done, in a sentence. */
   readonly message?: string;
 }
 
@@ -56,23 +66,31 @@ export interface ActiveRunReport extends Omit<RunReport, "result" | "reason" | "
 
 /** An object that a controller keeps rewriting. */
 export interface FightReport {
+  /** The object's kind and key. */
   readonly object: string;
+  /** The fields that it keeps writing. */
   readonly fields: readonly string[];
 }
 
 /** A child that stays although its owner is absent. */
 export interface OrphanReport {
+  /** The child. */
   readonly object: string;
+  /** The owner that it names. */
   readonly owner: string;
 }
 
 /** What a controller knows of one object. */
 export interface ObjectReport {
+  /** Tells this report from a `ControllerReport`. */
   readonly type: "object";
+  /** The object's `namespace/name`. */
   readonly key: string;
-  /** `running`, `queued`, `on a change`, or the time at which its timer fires. */
+  /** When it is next reconciled: `running`, `queued`, `on a change`, or the time at which its timer fires. */
   readonly next: string;
+  /** How many reconciles in a row have failed. */
   readonly failures: number;
+  /** The reconcile that is under way, if one is. */
   readonly active?: ActiveRunReport;
   /** The children of an earlier object of this name. */
   readonly orphans: readonly OrphanReport[];
@@ -82,10 +100,15 @@ export interface ObjectReport {
 
 /** A controller's queue and latest runs. */
 export interface ControllerReport {
+  /** Tells this report from an `ObjectReport`. */
   readonly type: "controller";
+  /** How many workers it has. */
   readonly workers: number;
+  /** How many keys are being reconciled. */
   readonly running: number;
+  /** How many keys wait for a worker. */
   readonly queued: number;
+  /** How many keys wait for a timer. */
   readonly delayed: number;
   /** The 50 oldest runs under way. */
   readonly active?: readonly ActiveRunReport[];
@@ -93,10 +116,11 @@ export interface ControllerReport {
   readonly slow: readonly ActiveRunReport[];
   /** Up to 50 keys that are backing off. */
   readonly failing?: readonly string[];
+  /** The objects that it keeps rewriting. */
   readonly fights: readonly FightReport[];
-  /** Up to 50 of them. */
+  /** Up to 50 children whose owner is absent. */
   readonly orphans: readonly OrphanReport[];
-  /** Oldest first. */
+  /** Its latest reconciles, oldest first. */
   readonly runs: readonly RunReport[];
 }
 

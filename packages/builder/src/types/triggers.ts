@@ -4,6 +4,7 @@ import type { RunContext } from "@keelson/manager";
 
 /** What a mapper may consult: the controller's caches, as they are now. */
 export interface Lookup {
+  /** Lists the objects of a kind that the controller declared. */
   list<K extends Kind>(kind: K, query?: Query<ObjectOf<K>>): ObjectOf<K>[];
   /** Every key that the controller has. */
   keys(): ObjectKey[];

@@ -9,9 +9,9 @@ import { readKubeconfigs } from "./kubeconfig.ts";
 export interface ConfigOptions {
   /** The path of a kubeconfig. Default: `KUBECONFIG`, else the pod's service account, else `~/.kube/config`. */
   readonly kubeconfig?: string | undefined;
-  /** Default: the kubeconfig's `current-context`. */
+  /** The kubeconfig's context to use. Default: its `current-context`. */
   readonly context?: string | undefined;
-  /** Default: `process.env`. */
+  /** The environment variables that it reads. Default: `process.env`. */
   readonly env?: Environment | undefined;
   /** Where a pod's `token`, `ca.crt` and `namespace` are. Default: `KEELSON_SERVICE_ACCOUNT_DIR`, else the usual place. */
   readonly serviceAccountDir?: string | undefined;

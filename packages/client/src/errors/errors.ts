@@ -4,17 +4,23 @@ import type { ApiRequest } from "../types.ts";
 
 /** One thing that the server found wrong. */
 export interface StatusCause {
+  /** What sort of mistake it is, such as `FieldValueInvalid`. */
   readonly reason?: string;
+  /** What is wrong. */
   readonly message?: string;
-  /** Such as `spec.replicas`. */
+  /** The field's path, such as `spec.replicas`. */
   readonly field?: string;
 }
 
 /** The server's account of a failure. */
 export interface Status {
+  /** The HTTP status code. */
   readonly code: number;
+  /** Why the request failed, in one word. */
   readonly reason?: string;
+  /** Why the request failed, in a sentence. */
   readonly message?: string;
+  /** The object concerned, and each thing that was wrong. */
   readonly details?: {
     readonly name?: string;
     readonly group?: string;
@@ -57,16 +63,20 @@ export type ApiErrorReason =
 
 /** The API server answered with a failure. */
 export class ApiError extends Error {
+  /** The error's name. */
   override readonly name = "ApiError";
   /** The HTTP status code. */
   readonly code: number;
+  /** Why the request was refused, such as `NotFound`. */
   readonly reason: ApiErrorReason;
   /** As the server sent it, but without any text that could hold a Secret's data. */
   declare readonly status: Status;
+  /** Each thing that the server found wrong. */
   readonly causes: readonly StatusCause[];
   /** Absent for discovery. */
   declare readonly request: ApiRequest | undefined;
 
+  /** The client makes these. Make one yourself only to stand in for the server. */
   constructor(message: string, details: { reason: ApiErrorReason; status: Status; request?: ApiRequest | undefined }) {
     super(message);
     this.code = details.status.code;
@@ -78,6 +88,7 @@ export class ApiError extends Error {
 
 /** No usable answer came: the connection failed, fell silent or was closed, or the call's deadline passed. */
 export class ConnectionError extends Error {
+  /** The error's name. */
   override readonly name = "ConnectionError";
   /** Whether the request may have reached the server, so that a write may have happened. */
   readonly sent: boolean;
@@ -86,6 +97,7 @@ export class ConnectionError extends Error {
   /** Absent for discovery. */
   declare readonly request: ApiRequest | undefined;
 
+  /** The client makes these. Make one yourself only to stand in for the network. */
   constructor(
     message: string,
     details: { sent?: boolean; timedOut?: boolean; request?: ApiRequest | undefined; cause?: unknown } = {},

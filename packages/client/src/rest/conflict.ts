@@ -7,7 +7,9 @@ const backoff: Backoff = { initial: 10, max: 500, jitter: [0.5, 1.5] };
 export interface RetryOnConflictOptions {
   /** How many times to try in all. Default: 8. */
   readonly attempts?: number;
+  /** Ends the retries. */
   readonly signal?: AbortSignal;
+  /** The clock of the pauses. Default: real time. */
   readonly clock?: Clock;
 }
 

@@ -33,9 +33,11 @@ export interface RateLimit {
 
 /** One attempt's result, for metrics. */
 export interface ResponseInfo {
+  /** The HTTP method. */
   readonly method: string;
   /** The HTTP status code, or 0 if no reply came. */
   readonly code: number;
+  /** The API server's host. */
   readonly host: string;
 }
 

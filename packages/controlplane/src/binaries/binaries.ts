@@ -31,6 +31,7 @@ export interface BinaryOptions {
   readonly kubernetesVersion?: string;
   /** Called as a download begins and goes on. */
   readonly onProgress?: (progress: DownloadProgress) => void;
+  /** Aborts a download. */
   readonly signal?: AbortSignal;
 }
 

@@ -10,10 +10,13 @@ export type BinaryName = "etcd" | "kube-apiserver" | "kube-controller-manager" |
 
 /** How far a download has come. The first report of each has no bytes; conda-forge gives no others. */
 export interface DownloadProgress {
+  /** The program that is being fetched. */
   readonly name: BinaryName;
   /** A URL, or `conda-forge`. */
   readonly from: string;
+  /** How many bytes have come. */
   readonly bytes: number;
+  /** How many there are in all, if the server says. */
   readonly totalBytes?: number;
 }
 

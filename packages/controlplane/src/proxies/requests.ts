@@ -2,20 +2,29 @@ import type { IncomingHttpHeaders } from "node:http";
 
 /** A request that reached a fault proxy. Times are `Date.now()`. */
 export interface ProxiedRequest {
+  /** The HTTP method. */
   readonly method: string;
   /** The path as it was sent, without the query. */
   readonly path: string;
+  /** The parameters of the URL. */
   readonly query: URLSearchParams;
   /** Without `authorization`, so that printing a request shows no credential. */
   readonly headers: IncomingHttpHeaders;
+  /** The version of HTTP, such as `2.0`. */
   readonly httpVersion: string;
+  /** The body, as text. */
   readonly body: string;
+  /** Whether it is a watch. */
   readonly watch: boolean;
-  /** What the path addresses. Each part is empty where the path has none; the core group is empty too. */
+  /** The API group in the path. It is empty for the core group, and each of these parts is where the path has none. */
   readonly group: string;
+  /** The namespace in the path. */
   readonly namespace: string;
+  /** The resource in the path, such as `pods`. */
   readonly resource: string;
+  /** The object's name in the path. */
   readonly name: string;
+  /** The subresource in the path, such as `status`. */
   readonly subresource: string;
   /** When it arrived. */
   readonly time: number;

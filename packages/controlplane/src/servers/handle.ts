@@ -8,7 +8,9 @@ import { newClientCertificate, type KeyPair } from "./pki.ts";
 
 /** A ServiceAccount, by name. */
 export interface ServiceAccountName {
+  /** The ServiceAccount's namespace. */
   readonly namespace: string;
+  /** The ServiceAccount's name. */
   readonly name: string;
 }
 

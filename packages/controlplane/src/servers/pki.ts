@@ -4,7 +4,9 @@ import type { pki } from "node-forge";
 
 /** A certificate and its private key, both PEM. */
 export interface KeyPair {
+  /** The certificate. */
   readonly cert: string;
+  /** The private key. */
   readonly key: string;
 }
 

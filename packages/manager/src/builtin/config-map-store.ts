@@ -15,8 +15,9 @@ const slowChange = 30_000;
 
 /** Options of `configMapStore`. */
 export interface ConfigMapStoreOptions<T> {
+  /** The ConfigMap's name. */
   readonly name: string;
-  /** The operator's own by default. */
+  /** The ConfigMap's namespace. The operator's own by default. */
   readonly namespace?: string;
   /** Describes the ConfigMap's keys, or the document under `key`. */
   readonly schema: z.ZodType<T>;

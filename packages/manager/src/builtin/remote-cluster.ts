@@ -4,6 +4,7 @@ import type { Cluster, ClusterOptions, Gate, Runnable } from "../runnable/runnab
 
 /** A connection to another cluster, for the runnables behind `ready` to share. */
 export interface RemoteCluster extends Runnable, Cluster {
+  /** Open while `client` and `cache` can be used. */
   readonly ready: Gate;
 }
 

@@ -2,10 +2,12 @@ import { editDistance } from "@keelson/api";
 
 /** A mistake in flags or configuration. Its message is all that the user needs. */
 export class ConfigError extends Error {
+  /** The error's name. */
   override readonly name = "ConfigError";
   /** 2 for a command line that cannot be read, as with Go's flags; otherwise 1. */
   readonly exitCode: number;
 
+  /** Takes the message for the user, and the exit code. */
   constructor(message: string, exitCode = 1) {
     super(message);
     this.exitCode = exitCode;
@@ -14,6 +16,7 @@ export class ConfigError extends Error {
 
 /** Not a failure: `--help` was given. The message is the help. */
 export class HelpRequested extends Error {
+  /** The error's name. */
   override readonly name = "HelpRequested";
 }
 

@@ -35,16 +35,19 @@ export interface ManagerOptions {
   readonly installName?: string;
   /** The kinds whose CRDs the operator's manifests install. */
   readonly installs?: readonly Kind[];
+  /** The path of a kubeconfig. By default `KUBECONFIG`, else the Pod's service account, else `~/.kube/config`. */
   readonly kubeconfig?: string;
+  /** The kubeconfig's context to use. By default it is the current one. */
   readonly context?: string;
   /** Its own namespace. By default `POD_NAMESPACE`, else the service account's, else the context's. */
   readonly namespace?: string;
-  /** On inside a cluster, off outside. A dry run never takes the Lease. */
+  /** Works only while it holds the Lease. On inside a cluster, off outside. A dry run never takes the Lease. */
   readonly leaderElect?: boolean;
+  /** The name and timings of the Lease that replicas compete for. */
   readonly lease?: LeaseOptions;
-  /** `:8081` by default. `0` is off, and `127.0.0.1:0` picks a free port. */
+  /** Where `/healthz` and `/readyz` are served. `:8081` by default. `0` is off, and `127.0.0.1:0` picks a free port. */
   readonly healthProbeBindAddress?: string;
-  /** Likewise, but off by default. */
+  /** Where `/metrics` is served, such as `:8443`. By default it is `0`, which is off. */
   readonly metricsBindAddress?: string;
   /** Serve metrics over TLS, to callers whom the API server allows. True by default. */
   readonly metricsSecure?: boolean;
@@ -56,7 +59,7 @@ export interface ManagerOptions {
   readonly metricsCertKey?: string;
   /** The loopback port for `keelson explain`. 8082 by default; 0 is off. */
   readonly explainPort?: number;
-  /** 9443 by default. */
+  /** The port that webhooks are served on. 9443 by default. */
   readonly webhookPort?: number;
   /** A folder with `tls.crt` and `tls.key`, in place of the operator's own certificates. */
   readonly webhookCertPath?: string;
@@ -72,9 +75,9 @@ export interface ManagerOptions {
   readonly controllers?: readonly string[];
   /** Sends every write as a dry run. */
   readonly dryRun?: boolean;
-  /** `info` by default. */
+  /** The least level that is logged. `info` by default. */
   readonly logLevel?: string;
-  /** Standard error by default. */
+  /** Where the log goes. Standard error by default. */
   readonly logDestination?: LogDestination;
   /** A limit on requests to the API server. None by default. */
   readonly rateLimit?: { readonly qps: number; readonly burst: number };
@@ -84,7 +87,7 @@ export interface ManagerOptions {
   readonly shutdownDelay?: Duration;
   /** Values for the runnables' own flags. They are read when a runnable starts. */
   readonly flags?: Readonly<Record<string, string | undefined>>;
-  /** `process.env` by default. */
+  /** The environment variables that it reads. `process.env` by default. */
   readonly env?: Readonly<Record<string, string | undefined>>;
   /** The runnables' clock, which a test may advance. */
   readonly clock?: Clock;
@@ -94,10 +97,15 @@ export interface ManagerOptions {
 
 /** A Lease's name and timings, in milliseconds. */
 export interface ResolvedLease {
+  /** The Lease's name. */
   readonly name: string;
+  /** The Lease's namespace, if one was chosen. */
   readonly namespace?: string;
+  /** How long others wait for a silent leader. */
   readonly duration: number;
+  /** How long the leader works on without a renewal. */
   readonly renewDeadline: number;
+  /** The time between renewals. */
   readonly retryPeriod: number;
 }
 
@@ -115,8 +123,11 @@ type NotData = "logDestination" | "flags" | "env" | "clock" | "connectionClock";
 /** A manager's settings with the defaults filled in, and durations in milliseconds. */
 export interface ResolvedOptions
   extends Required<Omit<ManagerOptions, StillOptional | NotData>>, Pick<ManagerOptions, StillOptional> {
+  /** The Lease's name and timings. */
   readonly lease: ResolvedLease;
+  /** How long work under way may go on once told to stop. */
   readonly drainTimeout: number;
+  /** How long servers behind a Service go on answering at shutdown. */
   readonly shutdownDelay: number;
 }
 

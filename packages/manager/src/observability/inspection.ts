@@ -3,16 +3,21 @@ import type { InformerStatus } from "@keelson/cache";
 
 /** Something that keeps a runnable from starting. */
 export interface Wait {
+  /** The name of the gate that is closed. */
   readonly gate: string;
+  /** Why it is closed. */
   readonly reason: string;
 }
 
 /** How one runnable is doing. */
 export interface RunnableReport {
+  /** The runnable's name. */
   readonly name: string;
   /** `finished` if it returned of its own accord; `backoff` while it waits to be restarted. */
   readonly state: "waiting" | "running" | "stopping" | "finished" | "backoff";
+  /** Whether it runs only on the leader. */
   readonly leader: boolean;
+  /** What keeps it from starting. */
   readonly waitingFor: readonly Wait[];
   /** What it last failed with. */
   readonly error?: string;
@@ -22,30 +27,39 @@ export interface RunnableReport {
 
 /** How one gate stands. */
 export interface GateReport {
+  /** The gate's name. */
   readonly name: string;
+  /** Whether it is open. */
   readonly open: boolean;
+  /** Why it is closed. Empty while it is open. */
   readonly reason: string;
 }
 
 /** How one informer is doing. */
 export interface WatchReport extends Omit<InformerStatus, "kind" | "error"> {
-  /** `plural.group`. */
+  /** The kind that is watched, as `plural.group`. */
   readonly resource: string;
   /** An estimate of the memory that its objects take. Only `/explain` gives it. */
   readonly bytes?: number;
+  /** Why it is not watching, and what to do. */
   readonly error?: string;
 }
 
 /** What a manager is doing, as plain JSON. */
 export interface Inspection {
+  /** The operator's name. */
   readonly operator: string;
+  /** Where the manager is in its life. */
   readonly state: "new" | "running" | "stopping" | "stopped";
   /** Whether leader-only work may run here. Without leader election it always may. */
   readonly leading: boolean;
+  /** How each runnable is doing. */
   readonly runnables: readonly RunnableReport[];
+  /** How each gate stands. */
   readonly gates: readonly GateReport[];
+  /** How each watch is doing. */
   readonly watches: readonly WatchReport[];
-  /** Only `/explain` gives it. */
+  /** What the process uses. Only `/explain` gives it. */
   readonly process?: {
     /** Its clock, in Unix milliseconds. */
     readonly now: number;

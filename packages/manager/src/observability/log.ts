@@ -11,7 +11,9 @@ export const logLevels = ["trace", "debug", "info", "warn", "error", "fatal", "s
 
 /** Where log lines go. One that says `isTTY` gets readable lines instead of JSON. */
 export interface LogDestination {
+  /** Takes one line of the log. */
   write(line: string): unknown;
+  /** Whether it is a terminal. */
   readonly isTTY?: boolean;
 }
 

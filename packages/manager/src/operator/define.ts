@@ -45,9 +45,9 @@ export function defineOperator<Config = undefined>(operator: Operator<Config>): 
 export interface LoadOptions {
   /** Its flags. None by default. */
   readonly args?: readonly string[];
-  /** `process.env` by default. */
+  /** The environment variables that it reads. `process.env` by default. */
   readonly env?: Readonly<Record<string, string | undefined>>;
-  /** These win over flags and the operator's own. */
+  /** Manager options, which win over flags and the operator's own. */
   readonly options?: Partial<ManagerOptions>;
 }
 

@@ -31,8 +31,11 @@ export const metricsPermissions: readonly Permission[] = [
 
 /** All that an operator needs from a cluster, known without one. */
 export interface Description {
+  /** The operator's name, namespace and settings. */
   readonly operator: OperatorInfo;
+  /** The manager's options, with their defaults. */
   readonly options: ResolvedOptions;
+  /** The kinds whose CRDs its manifests install. */
   readonly installs: readonly Kind[];
   /** Every right that it uses, those for its Lease, Events and metrics included. */
   readonly rules: readonly RulePermission[];
@@ -40,7 +43,9 @@ export interface Description {
   readonly reads: readonly ReadDeclaration[];
   /** @internal False if it can work with only the rules that have a namespace. */
   readonly needsClusterRights: boolean;
+  /** The admission webhooks that it serves. */
   readonly webhooks: readonly WebhookDeclaration[];
+  /** The kinds whose versions it converts. */
   readonly conversions: readonly ConversionDeclaration[];
   /** The runnables' ports, and `health` and `metrics` where they are on. */
   readonly ports: readonly PortDeclaration[];

@@ -1,9 +1,11 @@
 import { Listeners } from "@keelson/api";
 import type { Gate, Runnable } from "./runnable.ts";
 
-/** A gate, with the means to work it. */
+/** A gate that your code opens and closes. */
 export interface GateControl extends Gate {
+  /** Opens the gate, which lets the runnables behind it start. */
   open(): void;
+  /** Closes the gate, which tells the runnables behind it to stop. */
   close(reason: string): void;
 }
 

@@ -18,17 +18,23 @@ import type { StepInterceptor } from "./step.ts";
 
 /** What a runnable may know of its operator, with or without a cluster. */
 export interface OperatorInfo extends Placement {
+  /** The operator's name. */
   readonly name: string;
   /** Which of several installs it is. It then names the objects that are its own, in place of `name`. */
   readonly installName?: string;
+  /** Whether it runs under `--dry-run`, and so must change nothing. */
   readonly dryRun: boolean;
   /** The kinds whose CRDs its manifests install. */
   readonly installs?: readonly Kind[];
   /** The shard's selector, if the operator is one. */
   readonly watchLabelSelector?: string;
+  /** The value of `--webhook-port`. */
   readonly webhookPort: number;
+  /** The value of `--webhook-cert-path`. */
   readonly webhookCertPath?: string;
+  /** The value of `--webhook-cert-name`. */
   readonly webhookCertName?: string;
+  /** The value of `--webhook-cert-key`. */
   readonly webhookCertKey?: string;
 }
 
@@ -45,7 +51,9 @@ export type Check = (signal: AbortSignal) => void | Promise<void>;
  * ```
  */
 export interface Gate {
+  /** What logs and `keelson explain` call it. */
   readonly name: string;
+  /** Whether the runnables behind it may run. */
   readonly isOpen: boolean;
   /** Why it is closed. Empty while it is open. */
   readonly reason: string;
@@ -68,7 +76,8 @@ export interface RunOptions {
 }
 
 /**
- * Anything long-lived. It may be run many times, and by several managers, so its state belongs inside `run`.
+ * A long-lived task that a manager starts and stops, such as a controller. It may be run many times, and by several
+ * managers, so its state belongs inside `run`.
  *
  * @example
  * ```ts
@@ -82,8 +91,12 @@ export interface RunOptions {
  * ```
  */
 export interface Runnable extends RunOptions {
+  /** What logs, metrics and `--controllers` call it. */
   readonly name: string;
-  /** Settles only once its work has stopped. Returning early is fine; throwing stops the manager. */
+  /**
+   * Does the work until `context.signal` is aborted, and settles only once the work has stopped. Returning early is
+   * fine; throwing stops the manager.
+   */
   run(context: RunContext): Promise<void>;
   /** What it needs from the cluster. Called after set-up has finished, or when it is added to a running manager. */
   declare?(operator: OperatorInfo): Declarations;
@@ -96,16 +109,21 @@ export interface Runnable extends RunOptions {
   readonly known?: Gate;
   /** Flags of its own, by name without the dashes. Their values are in `context.flags`. */
   readonly flags?: Readonly<Record<string, { readonly description: string; readonly default?: string }>>;
-  /** Named checks, which count whether or not it is running. */
+  /** Named liveness checks, which count whether or not it is running. */
   readonly healthz?: Readonly<Record<string, Check>>;
+  /** Named readiness checks, which count whether or not it is running. */
   readonly readyz?: Readonly<Record<string, Check>>;
 }
 
 /** One manager's metrics. Asking twice for a name gives the same metric. */
 export interface Metrics {
+  /** The prom-client registry that `/metrics` serves. */
   readonly registry: Registry;
+  /** Gives a metric that only rises, such as a count of requests. */
   counter<Label extends string>(options: Omit<CounterConfiguration<Label>, "registers">): Counter<Label>;
+  /** Gives a metric that rises and falls, such as the length of a queue. */
   gauge<Label extends string>(options: Omit<GaugeConfiguration<Label>, "registers">): Gauge<Label>;
+  /** Gives a metric that counts values in buckets, such as durations. */
   histogram<Label extends string>(options: Omit<HistogramConfiguration<Label>, "registers">): Histogram<Label>;
   /** Calls `refresh` before each scrape, which waits up to 2 s for a promise. Returns a function that ends it. */
   onScrape(refresh: () => unknown): () => void;
@@ -113,14 +131,19 @@ export interface Metrics {
 
 /** Records Kubernetes Events. It never throws and never waits. */
 export interface EventRecorder {
+  /** Records an Event of type `Normal` about an object. `reason` is one CamelCase word. */
   normal(regarding: KubeObject, reason: string, message: string): void;
+  /** Records an Event of type `Warning` about an object. `reason` is one CamelCase word. */
   warning(regarding: KubeObject, reason: string, message: string): void;
 }
 
 /** The object that `keelson explain` asks about. `kind` is as the user typed it: a kind or plural, in any case. */
 export interface Subject {
+  /** The kind or its plural. */
   readonly kind: string;
+  /** The object's namespace. */
   readonly namespace?: string;
+  /** The object's name. */
   readonly name: string;
 }
 
@@ -138,6 +161,7 @@ export interface Inspector {
 
 /** The options of `add`. */
 export interface AddOptions extends RunOptions {
+  /** The runnable's name, in place of its own or its function's. */
   readonly name?: string;
   /**
    * After start: if its name is taken it is shown as `QUALIFIER/NAME`, and not refused. Its field manager stays.
@@ -165,12 +189,15 @@ export interface ManagerHandle {
 export interface ClusterOptions {
   /** The path of a kubeconfig. */
   readonly kubeconfig?: string;
+  /** The kubeconfig's context to use. By default it is the current one. */
   readonly context?: string;
 }
 
 /** Another cluster. Declarations say nothing about it, so only its own RBAC limits what is done there. */
 export interface Cluster {
+  /** Sends requests to that cluster. */
   readonly client: Client;
+  /** Watches objects of that cluster. */
   readonly cache: Cache;
 }
 
@@ -183,7 +210,7 @@ export interface Election {
 }
 
 /**
- * What one execution of a runnable works with. What it holds of the cache is released when the execution ends.
+ * What a runnable's `run` gets. It works until that call ends, and what it holds of the cache is then released.
  *
  * @example
  * ```ts
@@ -201,18 +228,28 @@ export interface RunContext {
   readonly forceSignal: AbortSignal;
   /** Its name, after those of the child managers that hold it, joined by `/`. Unique in the process's manager. */
   readonly name: string;
+  /** The operator's name, namespace and settings. */
   readonly operator: OperatorInfo;
-  /** Refuses what was not declared. For a leader-only runnable it also refuses writes once the lease is in doubt. */
+  /**
+   * Sends requests to the API server, and refuses any that was not declared. For a leader-only runnable it also refuses
+   * writes once the Lease is in doubt.
+   */
   readonly client: Client;
-  /** Refuses a watch that was not declared or permitted. */
+  /** Starts watches, and refuses any that was not declared or permitted. */
   readonly cache: Cache;
   /** Reads the kinds that it declared. */
   readonly reader: Omit<Reader, "release">;
+  /** A logger whose lines name the runnable. */
   readonly log: Logger;
+  /** The operator's metrics, to which you can add your own. */
   readonly metrics: Metrics;
+  /** Records Kubernetes Events, which `kubectl describe` shows. */
   readonly events: EventRecorder;
+  /** The time. Use it in place of `Date.now()` and timers, so that a test can advance it. */
   readonly clock: Clock;
+  /** The values of the flags that runnables declare, by name without the dashes. */
   readonly flags: Readonly<Record<string, string | undefined>>;
+  /** Adds and removes runnables, or stops the manager. */
   readonly manager: ManagerHandle & {
     /** @internal Whether the operator has a runnable of this name, even one that is switched off or only permitted. */
     has(name: string): boolean;

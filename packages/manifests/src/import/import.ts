@@ -14,6 +14,7 @@ export const importedHeader = "// Written by `keelson import`. Do not edit.";
 export interface ImportedModule {
   /** The CRD's name, and `.ts`. */
   readonly fileName: string;
+  /** The module's TypeScript text. */
   readonly source: string;
 }
 

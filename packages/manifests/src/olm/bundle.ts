@@ -20,7 +20,7 @@ import { webhookDefinitions } from "./webhooks.ts";
 
 /** Options of `olmBundle`. */
 export interface BundleOptions extends PackageOptions {
-  /** `stable` by default. */
+  /** The channel that it is published in; `stable` by default. */
   readonly channel?: string;
   /** Who publishes it. The operator's name by default. */
   readonly provider?: string;

@@ -22,9 +22,11 @@ import { configMapOf, deploymentOf, servicesOf } from "./workload.ts";
 
 /** A further Deployment of the same operator. */
 export interface Shard {
+  /** The shard's name. */
   readonly name: string;
   /** The operator as `args` configure it. */
   readonly description: Description;
+  /** The flags that make the operator this shard. */
   readonly args: readonly string[];
 }
 

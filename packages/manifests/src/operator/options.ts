@@ -3,8 +3,11 @@ import type { UntypedInput } from "@keelson/api";
 
 /** One object of an installation. */
 export interface Manifest extends UntypedInput {
+  /** The group and version, such as `apps/v1`. */
   readonly apiVersion: string;
+  /** The kind's name, such as `Deployment`. */
   readonly kind: string;
+  /** The object's name, namespace, labels and the like. */
   readonly metadata: NonNullable<UntypedInput["metadata"]> & { readonly name: string };
 }
 

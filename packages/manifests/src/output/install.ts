@@ -8,10 +8,11 @@ import type { Client } from "@keelson/client";
 export interface InstallOptions {
   /** For namespaced objects that name none; `default` by default. */
   readonly namespace?: string;
-  /** `keelson` by default. */
+  /** The name under which the server records the writes; `keelson` by default. */
   readonly fieldManager?: string;
-  /** For each wait; a minute by default. */
+  /** The limit of each wait; a minute by default. */
   readonly timeout?: Duration;
+  /** Aborts the installation. */
   readonly signal?: AbortSignal;
 }
 

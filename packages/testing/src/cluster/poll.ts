@@ -5,7 +5,7 @@ import { isApiError } from "@keelson/client";
 
 /** How long to wait for something. */
 export interface WaitOptions {
-  /** 30 s by default. */
+  /** How long to wait before failing. 30 s by default. */
   readonly timeout?: Duration;
 }
 

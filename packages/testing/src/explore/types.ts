@@ -50,12 +50,14 @@ export interface Exploration {
 
 /** What `explore` found. */
 export class ExplorationError extends Error {
+  /** The error's name. */
   override readonly name: string = "ExplorationError";
   /** The fault, for the option `only`. Absent if the operator went wrong without one. */
   readonly fault: string | undefined;
   /** How the end state differs, a line for each place. */
   readonly differences: readonly string[];
 
+  /** `explore` makes these. */
   constructor(message: string, details: { fault?: string; differences?: readonly string[]; cause?: unknown } = {}) {
     super(message, details.cause === undefined ? {} : { cause: details.cause });
     this.fault = details.fault;

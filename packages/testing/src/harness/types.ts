@@ -49,7 +49,7 @@ export interface HarnessOptions extends LaunchOptions {
   readonly ownCertificates?: boolean;
   /** The default of `eventually` and `settled`: 30 s. */
   readonly timeout?: Duration;
-  /** The shared one by default. */
+  /** The control plane to run on. The shared one by default. */
   readonly controlPlane?: SharedControlPlane;
 }
 
@@ -67,12 +67,15 @@ export interface UpgradeOptions extends WaitOptions {
 
 /** One write by the operator that changed something, or may have. */
 export interface Write {
-  /** An apply is a `patch`. */
+  /** What it did. An apply is a `patch`. */
   readonly verb: Verb;
-  /** Such as `Deployment`. */
+  /** The kind's name, such as `Deployment`. */
   readonly kind: string;
+  /** The object's namespace. */
   readonly namespace?: string;
+  /** The object's name. */
   readonly name?: string;
+  /** The subresource that was written, such as `status`. */
   readonly subresource?: string;
   /** What was stored, unless the object is gone or the reply was lost. */
   readonly object?: KubeObject;
@@ -80,8 +83,11 @@ export interface Write {
 
 /** One line of the operator's log. */
 export interface LogEntry {
+  /** The line's level, such as `info`. */
   readonly level: string;
+  /** When it was logged. */
   readonly time: string;
+  /** Its message. The fields that were logged stand beside it. */
   readonly msg?: string;
   readonly [field: string]: unknown;
 }
@@ -123,9 +129,11 @@ type Definite<T> = [T] extends [void]
 export interface Harness extends AsyncDisposable {
   /** An administrator's client. What it creates is removed by `stop`. */
   readonly client: Client;
+  /** The test's namespace. */
   readonly namespace: string;
   /** What `ownNamespace` stands for. */
   readonly operatorNamespace: string;
+  /** The control plane that the test runs on. */
   readonly controlPlane: SharedControlPlane;
   /** The first replica. */
   readonly operator: Replica;
@@ -135,7 +143,7 @@ export interface Harness extends AsyncDisposable {
   readonly writes: readonly Write[];
   /** Every replica's log so far, oldest first. */
   readonly logs: readonly LogEntry[];
-  /** Needs the option `proxy`. */
+  /** Injects faults between the operator and the API server. It needs the option `proxy`. */
   readonly proxy: FaultProxy;
 
   /** The key of this name in the test's namespace. */
@@ -158,6 +166,7 @@ export interface Harness extends AsyncDisposable {
    * ```
    */
   get<K extends Kind>(kind: K, name: Name): Promise<ObjectOf<K>>;
+  /** Whether an object exists. */
   exists(kind: Kind, name: Name): Promise<boolean>;
   /**
    * Lists objects, by default in the test's namespace.

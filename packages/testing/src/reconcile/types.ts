@@ -32,17 +32,21 @@ export interface ReconcileCall<K extends Kind = Kind, Others extends readonly Ki
 
 /** What one reconcile did. */
 export interface Reconciled<K extends Kind = Kind> {
-  /** `skipped` if the controller has nothing to do with the object: it is not selected, or it is gone. */
+  /** How it ended. `skipped` if the controller has nothing to do with the object: it is not selected, or it is gone. */
   readonly outcome: RunResult | "skipped";
-  /** Of an outcome other than `done`. */
+  /** Why it is not done, in one word. */
   readonly reason: string | undefined;
+  /** Why it is not done, in a sentence. */
   readonly message: string | undefined;
   /** The object as it now is. Absent once it has gone, and under `forKeys`. */
   readonly object: ObjectOf<K> | undefined;
+  /** The object's status as it now is. */
   readonly status: Readonly<Partial<StatusOf<K>>> | undefined;
   /** The writes that changed something, deletes included, oldest first. */
   readonly writes: readonly Write[];
+  /** The objects that it deleted. */
   readonly deletes: readonly { readonly kind: string; readonly namespace?: string; readonly name: string }[];
+  /** The Events that it recorded. */
   readonly events: readonly {
     readonly type: "Normal" | "Warning";
     readonly reason: string;
@@ -54,6 +58,7 @@ export interface Reconciled<K extends Kind = Kind> {
   readonly requeueAfter: number | undefined;
   /** What it gave to `ctx.keep`. None of these is started. */
   readonly kept: readonly Runnable[];
+  /** The lines that it logged. */
   readonly logs: readonly LogEntry[];
   /** The object's children of a kind as they now are, ordered by namespace and name. */
   children<C extends Kind>(kind: C): ObjectOf<C>[];

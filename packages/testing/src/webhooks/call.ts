@@ -13,14 +13,22 @@ import { withJsonPatch } from "../util/patches.ts";
 
 /** One request for `callWebhook`. */
 export interface WebhookCall<K extends Kind> {
+  /** The kind that the request is about. */
   readonly kind: K;
-  /** Absent for a `DELETE`. It is passed as it is: no schema is checked and no default is filled in. */
+  /**
+   * The object that is written. Absent for a `DELETE`. It is passed as it is: no schema is checked and no default is
+   * filled in.
+   */
   readonly object?: Frozen<Draft<ObjectOf<K>>>;
+  /** The stored object, for an `UPDATE` or a `DELETE`. */
   readonly old?: Frozen<Draft<ObjectOf<K>>>;
-  /** By default it follows from which of `object` and `old` are given. */
+  /** What the request does. By default it follows from which of `object` and `old` are given. */
   readonly operation?: Operation;
+  /** The subresource that is written, such as `status`. */
   readonly subResource?: string;
+  /** Who makes the request. */
   readonly user?: UserInfo;
+  /** Whether the request is a dry run. */
   readonly dryRun?: boolean;
   /** What `ctx.get` and `ctx.list` find, each with its `apiVersion` and `kind`. */
   readonly objects?: readonly (KubeInput & { readonly apiVersion: string; readonly kind: string } & Fields)[];
@@ -32,11 +40,15 @@ export interface WebhookCall<K extends Kind> {
 
 /** How a webhook answered. */
 export interface WebhookResult<K extends Kind> {
+  /** Whether the request may go ahead. */
   readonly allowed: boolean;
   /** Why it was denied. */
   readonly message: string | undefined;
+  /** The fields that a denial names. */
   readonly errors: readonly FieldError[];
+  /** What the handler gave to `ctx.warn`. */
   readonly warnings: readonly string[];
+  /** What a mutating handler changed. */
   readonly patch: readonly PatchOperation[];
   /** The object with the patch applied, or the old one of a `DELETE`. */
   readonly object: ObjectOf<K>;

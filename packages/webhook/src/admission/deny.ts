@@ -2,9 +2,12 @@ import type { FieldError } from "@keelson/api";
 
 /** A handler's refusal of a request. Make one with `deny`. */
 export class Denial {
+  /** What the user is told. */
   readonly message: string;
+  /** The fields that are wrong, if it names any. */
   readonly errors: readonly FieldError[];
 
+  /** Call `deny` instead. */
   constructor(message: string, errors: readonly FieldError[]) {
     this.message = message;
     this.errors = errors;

@@ -8,29 +8,47 @@ export type Operation = "CREATE" | "UPDATE" | "DELETE" | "CONNECT";
 
 /** Who made a request. */
 export interface UserInfo {
+  /** The user's name, such as `system:serviceaccount:shop:web`. */
   readonly username: string;
+  /** Tells the user from an earlier one of the same name. */
   readonly uid?: string;
+  /** The groups that the user is in. */
   readonly groups?: readonly string[];
+  /** Whatever else the authenticator knows of the user. */
   readonly extra?: Readonly<Record<string, readonly string[]>>;
 }
 
 /** The `request` of an AdmissionReview, as it was sent. */
 export interface AdmissionRequest {
+  /** Names this one call. */
   readonly uid: string;
+  /** The kind and version that `object` has. */
   readonly kind: { readonly group: string; readonly version: string; readonly kind: string };
+  /** The resource that is written. */
   readonly resource: { readonly group: string; readonly version: string; readonly resource: string };
+  /** The subresource that is written, such as `status`. */
   readonly subResource?: string;
+  /** The kind and version that the user sent, before any conversion. */
   readonly requestKind?: AdmissionRequest["kind"];
+  /** The resource that the user addressed, before any conversion. */
   readonly requestResource?: AdmissionRequest["resource"];
+  /** The subresource that the user addressed. */
   readonly requestSubResource?: string;
-  /** Absent in a mutating `CREATE` under `generateName`. */
+  /** The object's name. Absent in a mutating `CREATE` under `generateName`. */
   readonly name?: string;
+  /** The object's namespace. */
   readonly namespace?: string;
+  /** What the request does. */
   readonly operation: Operation;
+  /** Who made the request. */
   readonly userInfo: UserInfo;
+  /** The object as it would be stored. A `DELETE` has none. */
   readonly object?: Readonly<Record<string, unknown>> | null;
+  /** The object as it is stored now. A `CREATE` has none. */
   readonly oldObject?: Readonly<Record<string, unknown>> | null;
+  /** Whether nothing will be stored. */
   readonly dryRun?: boolean;
+  /** The options of the request, such as its `DeleteOptions`. */
   readonly options?: Readonly<Record<string, unknown>> | null;
 }
 
@@ -64,29 +82,36 @@ type Readable<R, K extends Kind> = [K] extends [R] ? K : `add .reads(${K["kind"]
 
 /** Writes as dry runs: the API server checks each in full and stores nothing. A refusal throws an `ApiError`. */
 export interface DryRuns<T extends Tried> {
+  /** Tries to create an object. */
   create<K extends TriedKind<T, "create">>(this: void, kind: K, object: InputOf<K>): Promise<ObjectOf<K>>;
+  /** Tries a server-side apply. */
   apply<K extends TriedKind<T, "apply">>(this: void, kind: K, object: InputOf<K>): Promise<ObjectOf<K>>;
-  /** A merge patch. */
+  /** Tries a merge patch. */
   patch<K extends TriedKind<T, "patch">>(
     this: void,
     kind: K,
     key: ObjectKey,
     patch: MergePatch<InputOf<K>>,
   ): Promise<ObjectOf<K>>;
+  /** Tries to delete an object. */
   delete(this: void, kind: TriedKind<T, "delete">, key: ObjectKey): Promise<void>;
 }
 
 /** What every handler gets. `R` is the kinds that it may read, and `T` the writes that it may try. */
 export interface AdmissionContext<R extends Kind = never, T extends Tried = never> {
+  /** The whole request, as the API server sent it. */
   readonly request: AdmissionRequest;
+  /** What the request does. */
   readonly operation: Operation;
   /** The request's namespace, which the object's metadata may lack. Absent for a cluster-scoped object. */
   readonly namespace: string | undefined;
+  /** Who made the request. */
   readonly user: UserInfo;
   /** Whether the request is a dry run, and so must have no side effects. */
   readonly dryRun: boolean;
   /** Aborted when the deadline passes. */
   readonly signal: AbortSignal;
+  /** A logger for this request. */
   readonly log: Logger;
   /**
    * Shows a warning to whoever made the request, whether or not it is allowed.
@@ -119,6 +144,7 @@ export interface AdmissionContext<R extends Kind = never, T extends Tried = neve
     kind: Readable<R, K>,
     query?: Query<ObjectOf<K>> & { readonly allNamespaces?: boolean },
   ): Promise<ObjectOf<K>[]>;
+  /** Tries the writes that `tries` declared, as dry runs. */
   readonly try: DryRuns<T>;
   /** Never set: it keeps a context from standing in for one that declares more. */
   readonly "~declared"?: (reads: R, tries: T) => void;

@@ -3,19 +3,24 @@ import type { Operation } from "../admission/types.ts";
 
 /** When the API server calls a webhook, and what it does if the call fails. */
 export interface WebhookOptions {
-  /** Three or more DNS labels. Default: such as `validate.site.v1.demo.keelson.dev`. */
+  /** The webhook's name, of three or more DNS labels. The default looks like `validate.site.v1.demo.keelson.dev`. */
   readonly name?: string;
-  /** Default: kubebuilder's, such as `/validate-demo-keelson-dev-v1-site`. */
+  /** The URL path at which it is served. The default is kubebuilder's, such as `/validate-demo-keelson-dev-v1-site`. */
   readonly path?: string;
-  /** Default: `Fail`. Under `Ignore` a handler that throws or overruns gives a warning rather than a denial. */
+  /**
+   * Whether a request is refused when the call fails. Default: `Fail`. Under `Ignore` a handler that throws or overruns
+   * gives a warning rather than a denial.
+   */
   readonly failurePolicy?: "Fail" | "Ignore";
-  /** Whole seconds, from 1 to 30. Default: 10 s. */
+  /** How long the API server waits for an answer, in whole seconds from 1 to 30. Default: 10 s. */
   readonly timeout?: Duration;
-  /** Default: `None`. */
+  /** Set `NoneOnDryRun` if the handler changes something, except in a dry run. Default: `None`. */
   readonly sideEffects?: "None" | "NoneOnDryRun";
+  /** It is called only in namespaces whose labels match. */
   readonly namespaceSelector?: Selector;
+  /** It is called only for objects whose labels match. */
   readonly objectSelector?: Selector;
-  /** CEL expressions, all of which must hold. */
+  /** It is called only if all of these CEL expressions hold. */
   readonly matchConditions?: WebhookDeclaration["matchConditions"];
   /** On a built-in kind, cover `kube-system`, `kube-node-lease` and the operator's own namespace too. */
   readonly everyNamespace?: boolean;
@@ -25,7 +30,7 @@ export interface WebhookOptions {
 
 /** Options of `validate`. */
 export interface ValidateOptions<O extends Operation = "CREATE" | "UPDATE" | "DELETE"> extends WebhookOptions {
-  /** Default: `CREATE` and `UPDATE`. */
+  /** The operations that it is called for. Default: `CREATE` and `UPDATE`. */
   readonly operations?: readonly O[];
   /** Also see updates that change only finalizers, owner references or `managedFields`. */
   readonly everyUpdate?: boolean;
@@ -39,8 +44,12 @@ export interface MutateOptions<O extends Operation = "CREATE" | "UPDATE"> extend
 
 /** Options of `raw`. */
 export interface RawOptions extends WebhookOptions, Pick<MutateOptions, "reinvocationPolicy"> {
+  /** Whether it may change objects, or only allow and deny them. */
   readonly type: "mutating" | "validating";
+  /** The webhook's name, of three or more DNS labels. */
   readonly name: string;
+  /** The URL path at which it is served. */
   readonly path: string;
+  /** The requests that it is called for. */
   readonly rules: WebhookDeclaration["rules"];
 }

@@ -28,7 +28,7 @@ export interface CertificatesOptions {
   readonly hosts?: readonly string[];
   /** How long a serving certificate lasts. It is renewed when half is left. Default: 90 days. */
   readonly lifetime?: Duration;
-  /** Likewise for a certificate authority. Default: 5 years. */
+  /** How long a certificate authority lasts. It is renewed when half is left. Default: 5 years. */
   readonly caLifetime?: Duration;
   /** How long a new authority is in every `caBundle` before it is used. Default: 10 minutes. */
   readonly settleTime?: Duration;

@@ -10,6 +10,8 @@ export type Converted<K extends Kind> = Omit<InputOf<K>, "apiVersion" | "kind" |
  * required field and default. What the other version cannot hold is saved in an annotation, and restored on the way back.
  */
 export interface Conversion<Hub extends Kind, Spoke extends Kind> {
+  /** Converts an object of the other version to the hub version. */
   toHub(this: void, object: ObjectOf<Spoke>): Converted<Hub>;
+  /** Converts an object of the hub version to the other version. */
   fromHub(this: void, object: ObjectOf<Hub>): Converted<Spoke>;
 }

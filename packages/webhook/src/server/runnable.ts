@@ -16,6 +16,7 @@ import { conversionPath, routesOf, type Handlers } from "./routes.ts";
 
 /** Options of `webhookServer`. */
 export interface WebhookServerOptions {
+  /** The certificates that it serves, from `certificates()`. */
   readonly certs: Certificates;
   /** The Service in front of it. Default: `OPERATOR-webhook`. */
   readonly service?: string;
