@@ -2,13 +2,34 @@ import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parseAst } from "vitest/node";
 
-/** One named declaration of a `.d.ts` file, with its overloads and namesakes. */
-export interface Declaration {
-  readonly file: string;
+/** A declaration or a member, with its overloads and namesakes. */
+export interface Documented {
   readonly name: string;
-  /** Without comments. */
+  /** One for each overload. That of an interface or class ends before its members. */
+  readonly signatures: string[];
+  /** The text of each doc comment. */
+  readonly comments: string[];
+  readonly members: Documented[];
+}
+
+/** One named declaration of a `.d.ts` file. */
+export interface Declaration extends Documented {
+  readonly file: string;
+  /** All of it, without comments. */
   text: string;
-  documented: boolean;
+}
+
+/** What this file needs of a node of the syntax tree. */
+interface Node {
+  readonly type: string;
+  readonly start: number;
+  readonly end: number;
+  readonly key?: Node;
+  readonly accessibility?: string | null;
+  readonly body?: Node & { readonly body?: Node[] };
+  readonly members?: Node[];
+  readonly declarations?: { readonly id: Node }[];
+  readonly typeAnnotation?: Node | null;
 }
 
 interface Pointer {
@@ -42,8 +63,13 @@ export class DeclarationGraph {
     const inline = Array.from(text.matchAll(/import\("((?:\.|@keelson)[^"]+)"\)\.(\w+)/g), ([, path, name]) =>
       this.#exported({ file: locate(file, path!), name: name! }),
     );
-    const named = Array.from(text.matchAll(/\b[A-Z]\w*|(?<=typeof )\w+/g), ([name]) => this.#local({ file, name }));
+    const named = Array.from(text.matchAll(/\b[A-Z]\w*|(?<=typeof )\w+/g), ([name]) => this.find(file, name));
     return [...inline, ...named].filter((each) => each !== undefined);
+  }
+
+  /** What a name means in a file. */
+  find(file: string, name: string): Declaration | undefined {
+    return this.#local({ file, name });
   }
 
   #exported({ file, name }: Pointer): Declaration | undefined {
@@ -75,7 +101,7 @@ function read(file: string): Module {
   const nameOf = (node: object): string => (node as { name: string }).name;
   let previousEnd = 0;
   for (const node of parseAst(source, { lang: "dts" }, file).body) {
-    const documented = source.slice(previousEnd, node.start).includes("/**");
+    const comments = commentIn(source.slice(previousEnd, node.start));
     previousEnd = node.end;
     const from = "source" in node && node.source ? locate(file, node.source.value) : file;
     if (node.type === "ExportAllDeclaration") module.stars.push(from);
@@ -90,14 +116,44 @@ function read(file: string): Module {
       declared && ("declarations" in declared ? declared.declarations[0]?.id : "id" in declared && declared.id);
     if (!id) continue;
     const name = nameOf(id);
-    const text = source
-      .slice(declared.start, declared.end)
-      .replaceAll(/ *\/\*\*.*?\*\/\n/gs, "")
-      .replace(/^declare /, "");
-    const earlier = module.own.get(name);
-    if (earlier) earlier.text += `\n${text}`;
-    else module.own.set(name, { file, name, text, documented });
+    const declaration = module.own.get(name) ?? { file, name, text: "", signatures: [], comments: [], members: [] };
+    module.own.set(name, declaration);
+    declaration.text += withoutComments(source.slice(declared.start, declared.end));
+    declaration.comments.push(...comments);
+    describe(declaration, declared as unknown as Node, source);
     if (declared !== node) module.exports.set(name, { file, name });
   }
   return module;
+}
+
+/** Adds a node's signature and members to those of its namesakes. */
+function describe({ signatures, members }: Documented, node: Node, source: string): void {
+  const type = (node.declarations?.[0]?.id ?? node).typeAnnotation?.typeAnnotation;
+  const block = node.body ?? (type?.type === "TSTypeLiteral" ? type : undefined);
+  const head = source.slice(node.start, block?.start ?? node.end).replace(/^declare /, "");
+  signatures.push(block && !node.body ? `${head}{ … }` : head.trimEnd());
+  let previousEnd = block?.start ?? 0;
+  for (const each of (node.body ? node.body.body : block?.members) ?? []) {
+    const comments = commentIn(source.slice(previousEnd, each.start));
+    previousEnd = each.end;
+    const name = each.key ? source.slice(each.key.start, each.key.end) : "";
+    // A name that starts with ~ carries only a type.
+    if (/^(#|"~)/.test(name) || (each.accessibility ?? "public") !== "public") continue;
+    if (!members.some((member) => member.name === name))
+      members.push({ name, signatures: [], comments: [], members: [] });
+    const member = members.find((member) => member.name === name)!;
+    member.comments.push(...comments);
+    describe(member, each, source);
+  }
+}
+
+/** The doc comment at the end of the space between two nodes, if there is one. */
+function commentIn(space: string): string[] {
+  const text = [...space.matchAll(/\/\*\*(.*?)\*\//gs)].at(-1)?.[1];
+  return text === undefined ? [] : [text.replaceAll(/^ *\* ?(?!\*)/gm, "").trim()];
+}
+
+/** Source text without its doc comments. */
+export function withoutComments(text: string): string {
+  return text.replaceAll(/ *\/\*\*.*?\*\/\n?/gs, "");
 }

@@ -16,7 +16,7 @@ const checks: [name: string, ...command: string[]][] = [
   ["types of the live page", "tsc", "-p", "packages/cli/src/explain/page"],
   ["imports", "node", "hack/check-imports.ts"],
   ["docs", "node", "hack/check-docs.ts"],
-  ["public API", "node", "hack/api-report.ts", "--check"],
+  ["API reference", "node", "hack/api-report.ts", "--check"],
 ];
 
 const args = process.argv.slice(2);

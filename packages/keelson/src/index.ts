@@ -8,7 +8,8 @@
 //                          Tools, which no other entry point loads
 //
 // A name is public if, and only if, a file here exports it. What a package exports only for the packages above it is
-// left out, and so is a member whose comment marks it as internal. docs/api.txt lists the public API, and `hack/test` fails when the two differ.
+// left out, and so is a member whose comment marks it as internal. docs/api/ is written from the doc comments of
+// the public API, and `hack/test` fails when the two differ.
 //
 // In the workspace `keelson` resolves to these sources. hack/lib/build.js compiles them into dist/ for an install.
 export { z } from "zod";
