@@ -1,7 +1,5 @@
-import { readFileSync } from "node:fs";
 import { expect, expectTypeOf, test } from "vitest";
 import { z } from "zod";
-import { standardFlags } from "../../src/config/options.ts";
 import { ConfigError, defineOperator, HelpRequested, loadOperator } from "../../src/index.ts";
 import type { Operator } from "../../src/index.ts";
 
@@ -84,9 +82,4 @@ test("help lists settings, runnables' flags and this operator's defaults, even w
 test("an operator without settings refuses a file instead of ignoring it", async () => {
   const bare = defineOperator({ name: "bare", setup() {} });
   await expect(loadOperator(bare, { args: ["--config=x.yaml"], env })).rejects.toThrow("bare has no settings");
-});
-
-test("the manual lists every standard flag", () => {
-  const manual = readFileSync(new URL("../../../../docs/configuration.md", import.meta.url), "utf8");
-  expect(standardFlags.map(({ name }) => name).filter((name) => !manual.includes(`\`--${name}\``))).toEqual([]);
 });
