@@ -27,6 +27,7 @@ test("the reference lists each flag of an operator once, and no other", () => {
 });
 
 test("the reference lists each metric once, and no other", () => {
-  const metric = /"((?:keelson|controller_runtime|workqueue|rest_client|leader_election|certwatcher|process|nodejs)_\w+)"/g;
+  const metric =
+    /"((?:keelson|controller_runtime|workqueue|rest_client|leader_election|certwatcher|process|nodejs)_\w+)"/g;
   expect(listedUnder("Metrics")).toEqual([...new Set(namesIn(runtime, metric))].toSorted());
 });
