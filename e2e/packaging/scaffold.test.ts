@@ -1,12 +1,17 @@
 import { existsSync, globSync } from "node:fs";
-import { chmod, cp, mkdir, mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { chmod, cp, mkdir, mkdtemp, readdir, readFile, rm, symlink, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
-import { resolveBinaries, sharedControlPlane } from "keelson/controlplane";
+import { basename, dirname, join } from "node:path";
+import { resolveBinaries, sharedControlPlane, startControlPlane } from "keelson/controlplane";
+import type { ControlPlane } from "keelson/controlplane";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { parse, parseAllDocuments } from "yaml";
+import { parse } from "yaml";
 import { freePort, long, toolFolder, until } from "../../packages/controlplane/test/support.ts";
+import { openPage } from "../docs/page.ts";
+import type { Page } from "../docs/page.ts";
+import { startPod } from "../docs/pod.ts";
 import { keelsonCommand, startNode } from "../support/cli.ts";
+import type { Running } from "../support/cli.ts";
 import { install, pack, runIn } from "../support/install.ts";
 
 // These install and compile whole projects, which takes minutes on a busy machine.
@@ -75,55 +80,90 @@ async function followDockerfile(project: string) {
   return image;
 }
 
-/** Starts the image's command as its user, with the arguments and Node flags of its Deployment, and waits until it is ready. */
-async function expectImageToRun(project: string) {
-  const plane = await sharedControlPlane();
+/** Builds the project's image, and gives the command with which it starts, as its user. */
+async function buildImage(project: string) {
   const { directory, user, env, entrypoint } = await followDockerfile(project);
   expect(await readdir(directory)).toEqual(["dist"]);
   expect(globSync("*/*", { cwd: env.NODE_COMPILE_CACHE }).length).toBeGreaterThan(5);
+  expect(entrypoint[0]).toBe("node");
+  return { directory, command: [asInImage({ user, env }), ...entrypoint.slice(1)] };
+}
 
-  const yaml = join(directory, "install.yaml");
+async function expectImageToRun(project: string) {
+  const [plane, image, name] = [await sharedControlPlane(), await buildImage(project), basename(project)];
+  const yaml = join(image.directory, "install.yaml");
   await writeFile(yaml, (await runIn(project, "keelson", "manifests", "--image", "newcomer:1")).stdout);
   await runIn(project, kubectl, "--kubeconfig", plane.kubeconfig, "apply", "--server-side", "-f", yaml);
-  const { metadata, spec } = parseAllDocuments(await readFile(yaml, "utf8"))
-    .at(-1)!
-    .toJS();
-  const [container] = spec.template.spec.containers;
-  const kubeconfig = join(directory, "kubeconfig");
-  await writeFile(kubeconfig, await readFile(await plane.writeKubeconfig({ serviceAccount: metadata })), {
-    mode: 0o644,
-  });
-
-  const port = await freePort();
-  const local = [
-    `--health-probe-bind-address=127.0.0.1:${port}`,
-    "--metrics-bind-address=127.0.0.1:0",
-    "--explain-port=0",
-  ];
-  expect([entrypoint[0], container.command]).toEqual(["node", undefined]);
-  const command = [asInImage({ user, env }), ...entrypoint.slice(1)];
-  await using operator = startNode([...command, ...container.args, ...local], {
-    cwd: directory,
-    env: { KUBECONFIG: kubeconfig, POD_NAMESPACE: metadata.namespace, NODE_OPTIONS: container.env[1].value },
-  });
-  await until(async () => (await fetch(`http://127.0.0.1:${port}/readyz`).catch(() => undefined))?.ok).catch(() =>
-    expect.fail(operator.output()),
-  );
-  expect(await operator.interrupt()).toBe(0);
+  await using pod = await startPod(plane, { namespace: `${name}-system`, name }, image);
+  expect(await pod.interrupt()).toBe(0);
 }
 
 describe("a project made from the packed package", () => {
   const project = join(scratch, "newcomer");
   const run = (program: string, ...args: string[]) => runIn(project, program, ...args);
+  let tutorial: Page;
+  let plane: ControlPlane | undefined;
+  let dev: Running | undefined;
+  let pod: Running | undefined;
+  let image: Awaited<ReturnType<typeof buildImage>>;
 
   beforeAll(async () => {
-    await using tools = await install((await pack()).tarball);
-    await tools.run("keelson", "init", project);
+    // npx would keep its install in npm's cache for ever, so only the downloads are shared.
+    const cache = join(scratch, "npm");
+    await mkdir(cache);
+    const downloads = join((await runIn(scratch, "npm", "config", "get", "cache")).stdout.trim(), "_cacache");
+    await mkdir(downloads, { recursive: true });
+    await symlink(downloads, join(cache, "_cacache"));
+    const explainPort = await freePort();
+    tutorial = await openPage("docs/tutorial.md", {
+      empty: true,
+      kubeconfig: join(scratch, "never-read"),
+      tools: ["helm"],
+      env: { KEELSON: (await pack()).tarball, npm_config_cache: cache },
+      instead: {
+        async "npm run dev"() {
+          const args = ["node_modules/.bin/keelson", "dev", "--", `--explain-port=${explainPort}`];
+          dev = startNode(args, { cwd: tutorial.directory, env: { ...process.env, KUBECONFIG: tutorial.kubeconfig } });
+          await tutorial.run((await dev.next(/export KUBECONFIG=\S+\n/))[0]);
+          await dev.next(/kubectl apply -f samples\n/);
+        },
+        async "kubectl apply -f samples/signed.yaml"(command) {
+          // The first reload may have come between two edits.
+          await dev!.next(/greeter is reloaded/);
+          await until(() => tutorial.run(command), { timeout: 60_000 });
+        },
+        "npx keelson explain": `npx keelson explain --port ${explainPort}`,
+        "docker build": async () => void (image = await buildImage(tutorial.directory)),
+        "docker push": async () => {},
+        async "kubectl rollout status"(command) {
+          pod = await startPod(plane!, { namespace: "greeter-system", name: "greeter" }, image);
+          await tutorial.run(command);
+        },
+      },
+    });
+    await tutorial.follow("Make a project");
+    await tutorial.run(`npx keelson init ${project} --no-install`);
+    await symlink(join(tutorial.directory, "node_modules"), join(project, "node_modules"));
   });
 
-  test("has a Dockerfile whose steps give an operator that runs as a user other than root", async () => {
-    expect(await dependencyOf(project)).toMatch(/^file:vendor\//);
-    await expectImageToRun(project);
+  test("goes through the tutorial, to an image that runs under its chart as a user other than root", async () => {
+    expect(await dependencyOf(tutorial.directory)).toMatch(/^file:vendor\//);
+    await tutorial.follow("Change it");
+    expect(await dev!.interrupt()).toBe(0);
+    await tutorial.follow("Test it");
+
+    plane = await startControlPlane();
+    await tutorial.run(`export KUBECONFIG=${plane.kubeconfig}`);
+    await tutorial.follow();
+    expect(await pod!.interrupt()).toBe(0);
+    await tutorial.run("kubectl get greeting/signed configmap/signed");
+    tutorial.expectFollowed();
+  });
+
+  afterAll(async () => {
+    await Promise.all([dev?.[Symbol.asyncDispose](), pod?.[Symbol.asyncDispose]()]);
+    await plane?.stop();
+    await tutorial?.close();
   });
 
   test("has a workflow that actionlint accepts", async () => {
@@ -163,7 +203,7 @@ describe("a project made from the packed package", () => {
     expect((await run("npm", "test")).stdout).toMatch(/pass 11\n. fail 0/);
   });
 
-  test("runs under dev, which reloads on a save, waits out a syntax error and leaves nothing behind", async () => {
+  test.runIf(long)("runs under dev, which reloads on a save, waits out a syntax error and leaves nothing behind", async () => {
     const [temporary, explainPort] = [join(scratch, "tmp"), await freePort()];
     await mkdir(temporary);
     const env = { ...process.env, TMPDIR: temporary, KUBECONFIG: join(scratch, "never-read") };
