@@ -2,7 +2,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, globSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { tutorialFiles } from "../e2e/docs/project.ts";
+import { tutorialFiles } from "./checks/tutorial-project.ts";
 import { blocksOf, brokenLinks } from "./checks/markdown.ts";
 
 const root = resolve(import.meta.dirname, "..");
@@ -24,7 +24,9 @@ function unfollowedGuides(): string[] {
   return pages
     .filter(isFollowed)
     .filter((page) => !tests.some((test) => test.includes(`openPage("${page}"`)))
-    .map((page) => `${page}: no test runs its samples. Call openPage("${page}") in one, as e2e/docs/guides.test.ts does`);
+    .map(
+      (page) => `${page}: no test runs its samples. Call openPage("${page}") in one, as e2e/docs/guides.test.ts does`,
+    );
 }
 
 /** Each `ts` block as a project's files. One that names its file is among the scaffold's and the page's others. */
@@ -32,7 +34,9 @@ function samplesOf(page: string): { page: string; line: number; file: string; fi
   const text = readFileSync(page, "utf8");
   // A page whose files need what its commands generate checks them itself, when a test follows it.
   const checksItself = isFollowed(page) && /^npm run check$/m.test(text);
-  const blocks = blocksOf(text).filter(({ language, file }) => ["ts", "typescript"].includes(language) && !(file && checksItself));
+  const blocks = blocksOf(text).filter(
+    ({ language, file }) => ["ts", "typescript"].includes(language) && !(file && checksItself),
+  );
   return blocks.map(({ code, line, file }, at) => {
     if (!file) return { page, line, file: "sample.ts", files: { "sample.ts": `${code}\nexport {};\n` } };
     // Of several versions of a file, the latest so far counts, and else the first to come.

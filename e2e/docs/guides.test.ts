@@ -63,7 +63,7 @@ describe.concurrent("the guide to", () => {
 
   test("the cache alone", async ({ expect, onTestFinished }) => {
     let program: Running | undefined;
-    onTestFinished(() => program?.[Symbol.asyncDispose]() as Promise<void>);
+    onTestFinished(async () => program?.[Symbol.asyncDispose]());
     await using page = await openPage("docs/guides/cache-alone.md", {
       instead: {
         async "node images.ts"() {
@@ -100,14 +100,19 @@ describe.runIf(long)("the guide to", () => {
       await plane.stop();
     });
     const { Memcached, sessions, lease } = await leaveGoOperator(admin);
-    const pods = async () => (await admin.list(ReplicaSet, { namespace: "default" })).items.map(({ metadata }) => metadata.uid);
+    const pods = async () =>
+      (await admin.list(ReplicaSet, { namespace: "default" })).items.map(({ metadata }) => metadata.uid);
     const before = await until(async () => (await pods())[0]);
 
     await using page = await openPage("docs/guides/replacing-a-go-operator.md", {
       kubeconfig: plane.kubeconfig,
       instead: {
         async "node src/main.ts"(command) {
-          const args = [...command.split(" ").slice(1), `--explain-port=${explainPort}`, "--health-probe-bind-address=0"];
+          const args = [
+            ...command.split(" ").slice(1),
+            `--explain-port=${explainPort}`,
+            "--health-probe-bind-address=0",
+          ];
           operator = startNode(args, { cwd: page.directory, env: { ...process.env, KUBECONFIG: plane.kubeconfig } });
         },
         "npx keelson explain": `npx keelson explain --port ${explainPort}`,
@@ -115,7 +120,7 @@ describe.runIf(long)("the guide to", () => {
           const key = { namespace: lease.namespace, name: "memcached-operator" };
           const pod = startPod(plane, key, { directory: page.directory, command: ["src/main.ts"] });
           await Promise.all([page.run(command), pod.then((running) => (operator = running))]);
-          expect((await admin.get(Lease, lease))!.spec!.holderIdentity).toBe("go");
+          expect((await admin.get(Lease, lease))?.spec?.holderIdentity).toBe("go");
           expect(await admin.get(Memcached, sessions)).not.toHaveProperty("status");
         },
         async "kubectl scale"(command) {

@@ -16,9 +16,9 @@ import { startOperator } from "keelson/testing";
 import type { Harness, HarnessOptions } from "keelson/testing";
 import { blocksOf } from "../../hack/checks/markdown.ts";
 import type { Block } from "../../hack/checks/markdown.ts";
+import { linkedProject } from "../../hack/checks/tutorial-project.ts";
 import { freshNamespace, toolFolder, until } from "../../packages/controlplane/test/support.ts";
 import { repository, runIn } from "../support/install.ts";
-import { linkedProject } from "./project.ts";
 
 /** Text in place of a command's beginning, or a function in place of the command, which may give its output. */
 export type StandIn = string | ((command: string) => Promise<string | void>);
@@ -96,7 +96,10 @@ export async function openPage(path: string, options: PageOptions = {}): Promise
 
   let harness: Harness | undefined;
   let loaded = "";
-  const sources = () => globSync(join(directory, "src/**/*.ts")).map((file) => readFileSync(file, "utf8")).join("\0");
+  const sources = () =>
+    globSync(join(directory, "src/**/*.ts"))
+      .map((file) => readFileSync(file, "utf8"))
+      .join("\0");
 
   /** From a copy, since a module is loaded only once. */
   async function loadOperator(): Promise<Operator> {
@@ -210,7 +213,11 @@ function matches(printed: string, expected: string): boolean {
 function patched(text: string, diff: string): string {
   for (const hunk of diff.slice(diff.indexOf("\n") + 1, -1).split(/\n@@.*\n/)) {
     const side = (without: string) =>
-      hunk.split("\n").filter((line) => !line.startsWith(without)).map((line) => `${line.slice(1)}\n`).join("");
+      hunk
+        .split("\n")
+        .filter((line) => !line.startsWith(without))
+        .map((line) => `${line.slice(1)}\n`)
+        .join("");
     const parts = text.split(side("+"));
     if (parts.length !== 2) throw new Error(`These lines are not in the file just once:\n${side("+")}\n${text}`);
     text = parts.join(side("-"));

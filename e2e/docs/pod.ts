@@ -20,7 +20,8 @@ export async function startPod(
   { directory, command }: { directory: string; command: readonly string[] },
 ): Promise<Running> {
   const admin = await connect({ kubeconfig: plane.kubeconfig });
-  const { serviceAccountName, containers } = (await until(() => admin.get(Deployment, key), { timeout: 90_000 })).spec.template.spec!;
+  const { serviceAccountName, containers } = (await until(() => admin.get(Deployment, key), { timeout: 90_000 })).spec
+    .template.spec!;
   const { args = [], env, command: own } = containers[0]!;
   expect(own).toBeUndefined();
 

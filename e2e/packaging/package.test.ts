@@ -1,6 +1,8 @@
+import { globSync } from "node:fs";
 import { cp, readdir, readFile, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { brokenLinks } from "../../hack/checks/markdown.ts";
 import { long } from "../../packages/controlplane/test/support.ts";
 import { setStage } from "../demo/stage.ts";
 import { tour } from "../demo/tour.ts";
@@ -33,6 +35,13 @@ describe.each(sources)("installed with npm from a %s", (source) => {
       console.log(JSON.stringify(modules.map((module) => Object.keys(module).sort())));`);
     const modules = await Promise.all(entries.map((entry) => import(entry)));
     expect(JSON.parse(stdout)).toEqual(modules.map((module) => Object.keys(module).sort()));
+  });
+
+  test("it has the manual, and all that the manual links to", () => {
+    const installed = join(project.directory, "node_modules/keelson");
+    const pages = globSync("**/*.md", { cwd: installed, exclude: ["node_modules/**"] });
+    expect(pages).toEqual(expect.arrayContaining(["README.md", "docs/tutorial.md"]));
+    expect(pages.flatMap((page) => brokenLinks(join(installed, page)))).toEqual([]);
   });
 
   test("the command runs", async () => {

@@ -6,13 +6,14 @@ import { resolveBinaries, sharedControlPlane, startControlPlane } from "keelson/
 import type { ControlPlane } from "keelson/controlplane";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { parse } from "yaml";
+import { blocksOf, brokenLinks } from "../../hack/checks/markdown.ts";
 import { freePort, long, toolFolder, until } from "../../packages/controlplane/test/support.ts";
 import { openPage } from "../docs/page.ts";
 import type { Page } from "../docs/page.ts";
 import { startPod } from "../docs/pod.ts";
 import { keelsonCommand, startNode } from "../support/cli.ts";
 import type { Running } from "../support/cli.ts";
-import { install, pack, runIn } from "../support/install.ts";
+import { install, pack, repository, runIn } from "../support/install.ts";
 
 // These install and compile whole projects, which takes minutes on a busy machine.
 vi.setConfig({ testTimeout: 600_000, hookTimeout: 600_000 });
@@ -154,6 +155,11 @@ describe("a project made from the packed package", () => {
 
     plane = await startControlPlane();
     await tutorial.run(`export KUBECONFIG=${plane.kubeconfig}`);
+    const readme = await readFile(join(tutorial.directory, "README.md"), "utf8");
+    const commands = blocksOf(readme).flatMap(({ code }) => code.trim().split("\n"));
+    expect((await readFile(join(repository, "docs/tutorial.md"), "utf8")).split("\n")).toEqual(
+      expect.arrayContaining(commands),
+    );
     await tutorial.follow();
     expect(await pod!.interrupt()).toBe(0);
     await tutorial.run("kubectl get greeting/signed configmap/signed");
@@ -203,45 +209,48 @@ describe("a project made from the packed package", () => {
     expect((await run("npm", "test")).stdout).toMatch(/pass 11\n. fail 0/);
   });
 
-  test.runIf(long)("runs under dev, which reloads on a save, waits out a syntax error and leaves nothing behind", async () => {
-    const [temporary, explainPort] = [join(scratch, "tmp"), await freePort()];
-    await mkdir(temporary);
-    const env = { ...process.env, TMPDIR: temporary, KUBECONFIG: join(scratch, "never-read") };
-    await using dev = startNode(
-      ["node_modules/.bin/keelson", "dev", "--kubelet", "--", `--explain-port=${explainPort}`],
-      { cwd: project, env },
-    );
-    const [, kubeconfig] = await dev.next(/export KUBECONFIG=(\S+)\n/);
-    const [, suggested] = await dev.next(/kubectl (apply -f samples)\n/);
-    const cluster = async (command: string) =>
-      (await run(kubectl, "--kubeconfig", kubeconfig!, ...command.split(" "))).stdout;
-    const message = () => cluster("get configmap sample -o jsonpath={.data.message}");
+  test.runIf(long)(
+    "runs under dev, which reloads on a save, waits out a syntax error and leaves nothing behind",
+    async () => {
+      const [temporary, explainPort] = [join(scratch, "tmp"), await freePort()];
+      await mkdir(temporary);
+      const env = { ...process.env, TMPDIR: temporary, KUBECONFIG: join(scratch, "never-read") };
+      await using dev = startNode(
+        ["node_modules/.bin/keelson", "dev", "--kubelet", "--", `--explain-port=${explainPort}`],
+        { cwd: project, env },
+      );
+      const [, kubeconfig] = await dev.next(/export KUBECONFIG=(\S+)\n/);
+      const [, suggested] = await dev.next(/kubectl (apply -f samples)\n/);
+      const cluster = async (command: string) =>
+        (await run(kubectl, "--kubeconfig", kubeconfig!, ...command.split(" "))).stdout;
+      const message = () => cluster("get configmap sample -o jsonpath={.data.message}");
 
-    await expect.poll(() => cluster(suggested!), { timeout: 10_000 }).toContain("widget");
-    await cluster("wait --for=condition=Ready widget/sample gadget/sample");
-    expect(await cluster("get widget sample --show-labels")).toContain("example.com/tier=standard");
-    expect(await message()).toBe("Hello");
-    await cluster("create deployment web --image=web");
-    await cluster("wait --for=condition=Available deployment/web");
+      await expect.poll(() => cluster(suggested!), { timeout: 10_000 }).toContain("widget");
+      await cluster("wait --for=condition=Ready widget/sample gadget/sample");
+      expect(await cluster("get widget sample --show-labels")).toContain("example.com/tier=standard");
+      expect(await message()).toBe("Hello");
+      await cluster("create deployment web --image=web");
+      await cluster("wait --for=condition=Available deployment/web");
 
-    const controller = join(project, "src/controllers/widget.ts");
-    await edit(controller, "data: { message }", "data: { message: ] }");
-    await dev.next(/controllers\/widget\.ts:\d+[^]*until you save again/);
-    // The new code also needs new RBAC.
-    await edit(controller, "import { ConfigMap }", "import { ConfigMap, Secret }");
-    await edit(controller, ".owns(ConfigMap)", ".owns(ConfigMap).reads(Secret)");
-    await edit(controller, "message: ]", "message: `${message} to ${(await ctx.list(Secret)).length} Secrets`");
-    await dev.next(/newcomer is reloaded/);
-    await expect.poll(message, { timeout: 20_000 }).toBe("Hello to 0 Secrets");
+      const controller = join(project, "src/controllers/widget.ts");
+      await edit(controller, "data: { message }", "data: { message: ] }");
+      await dev.next(/controllers\/widget\.ts:\d+[^]*until you save again/);
+      // The new code also needs new RBAC.
+      await edit(controller, "import { ConfigMap }", "import { ConfigMap, Secret }");
+      await edit(controller, ".owns(ConfigMap)", ".owns(ConfigMap).reads(Secret)");
+      await edit(controller, "message: ]", "message: `${message} to ${(await ctx.list(Secret)).length} Secrets`");
+      await dev.next(/newcomer is reloaded/);
+      await expect.poll(message, { timeout: 20_000 }).toBe("Hello to 0 Secrets");
 
-    const server = (await cluster("config view -o jsonpath={.clusters[0].cluster.server}")).replace("https", "http");
-    expect(await dev.interrupt()).toBe(0);
-    expect(existsSync(dirname(kubeconfig!))).toBe(false);
-    expect((await readdir(temporary)).filter((name) => name !== "node-compile-cache")).toEqual([]);
-    for (const url of [server, `http://127.0.0.1:${explainPort}`]) {
-      await expect(fetch(url)).rejects.toMatchObject({ cause: { code: "ECONNREFUSED" } });
-    }
-  });
+      const server = (await cluster("config view -o jsonpath={.clusters[0].cluster.server}")).replace("https", "http");
+      expect(await dev.interrupt()).toBe(0);
+      expect(existsSync(dirname(kubeconfig!))).toBe(false);
+      expect((await readdir(temporary)).filter((name) => name !== "node-compile-cache")).toEqual([]);
+      for (const url of [server, `http://127.0.0.1:${explainPort}`]) {
+        await expect(fetch(url)).rejects.toMatchObject({ cause: { code: "ECONNREFUSED" } });
+      }
+    },
+  );
 });
 
 /** Installs keelson with pnpm, makes a project with it, and gives the project. */
@@ -285,6 +294,7 @@ describe.runIf(long)("a new project passes its tests", () => {
   test("from a checkout", async () => {
     const project = join(scratch, "from-checkout");
     await runIn(scratch, process.execPath, keelsonCommand, "init", project, "--package-manager=npm");
+    expect(brokenLinks(join(project, "node_modules/keelson/README.md"))).toEqual([]);
     expect((await runIn(project, "npm", "test")).stdout).toMatch(/pass 3\n/);
   });
 });

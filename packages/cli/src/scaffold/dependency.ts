@@ -86,7 +86,7 @@ async function pack(root: string): Promise<Uint8Array> {
   try {
     const isCheckout = existsSync(join(root, "tsconfig.build.json"));
     const wanted = isCheckout
-      ? /^(?:bin|hack|packages|README\.md|LICENSE|package\.json|tsconfig.*)$/
+      ? /^(?:bin|docs|e2e|examples|hack|packages|.*\.md|LICENSE|package\.json|tsconfig.*)$/
       : /^(?!node_modules$)/;
     for (const name of (await readdir(root)).filter((each) => wanted.test(each))) {
       await cp(join(root, name), join(copy, name), {

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { packageIn } from "../../packages/cli/src/scaffold/dependency.ts";
 import { create } from "../../packages/cli/src/scaffold/files.ts";
 import { projectFiles } from "../../packages/cli/src/scaffold/new-project.ts";
-import { keelsonCommand } from "../support/cli.ts";
-import { repository } from "../support/install.ts";
+
+const repository = join(import.meta.dirname, "../..");
 
 /** What `keelson init greeter --kind Greeting --group demo.example.com` writes. */
 export function tutorialFiles(): Record<string, string> {
@@ -23,9 +23,11 @@ export function tutorialFiles(): Record<string, string> {
 
 /** Writes that project, with links to this checkout in place of an install. */
 export async function linkedProject(directory: string): Promise<void> {
-  await create(directory, tutorialFiles());
+  // The links lead to keelson's sources, which need its own compiler options.
+  const tsconfig = { extends: join(repository, "tsconfig.json"), include: ["src", "test"] };
+  await create(directory, { ...tutorialFiles(), "tsconfig.json": JSON.stringify(tsconfig) });
   await mkdir(join(directory, "node_modules/.bin"), { recursive: true });
   await symlink(join(repository, "packages/keelson"), join(directory, "node_modules/keelson"));
   await symlink(join(repository, "node_modules/@types"), join(directory, "node_modules/@types"));
-  await symlink(keelsonCommand, join(directory, "node_modules/.bin/keelson"));
+  await symlink(join(repository, "hack/lib/bin/keelson"), join(directory, "node_modules/.bin/keelson"));
 }
