@@ -11,7 +11,7 @@
 //   builtin/         Ready-made runnables: periodic, crdsServed, remoteCluster, configMapStore and storage migration
 //   servers/         The manager's own endpoints: /healthz, /readyz, /metrics and /explain
 //   supervisor/      Starts and stops runnables as their gates change, and makes their contexts
-//   election/        Leader election: the Lease lock, the loop, and the fence that guards writes
+//   election/        Leader election: the Lease lock, the loop, and the fence that guards writes. `active/` shares the keys
 //   rbac/            The rights that were declared, and the refusal of the rest
 //   cluster/         One cluster's client, cache and event recorder
 //   config/          Options, flags, environment and files, as typed values
@@ -21,6 +21,7 @@
 export * from "./runnable/gate.ts";
 export type * from "./runnable/runnable.ts";
 export type * from "./runnable/step.ts";
+export type { KeyShare } from "./runnable/leadership.ts";
 export { issueCertificate } from "./tls/certificate.ts";
 export type { CertificateRequest, KeyPair } from "./tls/certificate.ts";
 export { rewritten, type LogDestination } from "./observability/log.ts";
@@ -45,7 +46,7 @@ export { remoteCluster, type RemoteCluster } from "./builtin/remote-cluster.ts";
 export { redactText } from "./observability/redact.ts";
 export { Redactor } from "./observability/redactor.ts";
 export { messageOf } from "./observability/error-message.ts";
-export { shardLabel } from "./config/shards.ts";
+export { seatLabel, seatLabelValue, shardLabel } from "./config/shards.ts";
 export { AccessGuard } from "./rbac/guard.ts";
 export { createLogger } from "./observability/log.ts";
 export { createMetrics } from "./observability/metrics/registry.ts";

@@ -14,6 +14,7 @@ import { parseAddress } from "./config/address.ts";
 import { resolveOptions } from "./config/options.ts";
 import type { ManagerOptions, ResolvedOptions } from "./config/options.ts";
 import { Elector } from "./election/elector.ts";
+import type { Candidacy } from "./election/elector.ts";
 import type { Inspection } from "./observability/inspection.ts";
 import { createLogger } from "./observability/log.ts";
 import { observeManager } from "./observability/metrics/manager.ts";
@@ -60,7 +61,7 @@ interface ManagerRuntime {
   readonly description: Description;
   readonly cluster: ConnectedCluster;
   /** Absent without leader election. */
-  readonly elector: Elector | undefined;
+  readonly elector: Candidacy | undefined;
   readonly supervisor: Supervisor;
 }
 
@@ -345,7 +346,7 @@ export class Manager implements ManagerHandle {
       this.log.info({ operator: name, ownNamespace: namespace, ...ports, ...(dryRun && { dryRun }) }, "Started");
       try {
         runtime.supervisor.start();
-        runtime.elector?.start(() => runtime.supervisor.leaderWorkEnded());
+        runtime.elector?.start((of) => runtime.supervisor.leaderWorkEnded(of));
       } catch (error) {
         this.fail(error);
       }
@@ -363,7 +364,7 @@ export class Manager implements ManagerHandle {
     const cluster = await ConnectedCluster.connect(settings, options);
     this.#closers.push(() => cluster.close());
     const description = describe(this.#registrations, options, this.#operatorIn(cluster.namespace));
-    const elector = options.leaderElect ? new Elector(cluster, options, log) : undefined;
+    const elector = options.leaderElect ? await this.#candidacy(cluster) : undefined;
     cluster.client.onWrite((report) => {
       if (report.request.kind !== Lease || report.request.name !== elector?.lease.name) this.#writes++;
       this.#writeListeners.emit(report);
@@ -384,6 +385,14 @@ export class Manager implements ManagerHandle {
       tracer,
     });
     return { description, cluster, elector, supervisor };
+  }
+
+  async #candidacy(cluster: ConnectedCluster): Promise<Candidacy> {
+    const { log, metrics } = this;
+    if (!this.#options.activeActive) return new Elector(cluster, this.#options, log);
+    const { Group } = await import("./election/active/group.ts");
+    const unspread = allSpecs(this.#registrations).flatMap(({ name, spread }) => (spread === false ? [name] : []));
+    return new Group(cluster, this.#options, { log, metrics, unspread, fail: (error) => this.fail(error) });
   }
 
   /** Publishes the manager's metrics, and opens its own ports. */
@@ -478,8 +487,8 @@ async function drain({ supervisor, elector }: ManagerRuntime): Promise<void> {
   ]);
 }
 
-function statusOf({ cluster, supervisor, elector }: ManagerRuntime): Pick<Inspection, "leading" | "gates" | "watches"> {
-  return { leading: elector?.isOpen ?? true, gates: gateReports(supervisor, elector), watches: cluster.watchReports() };
+function statusOf({ cluster, supervisor, elector }: ManagerRuntime): Pick<Inspection, "leading" | "buckets" | "gates" | "watches"> {
+  return { leading: elector?.isOpen ?? true, ...(elector?.buckets && { buckets: elector.buckets }), gates: gateReports(supervisor, elector), watches: cluster.watchReports() };
 }
 
 function reasonOf({ reason }: AbortSignal): string {

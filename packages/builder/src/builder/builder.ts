@@ -23,6 +23,7 @@ import { declarationsOf } from "../spec/rbac.ts";
 import { hasFixedKeys, needsFinalizer } from "../spec/spec.ts";
 import type { ControllerSpec, Handler, WatchSpec } from "../spec/spec.ts";
 import { beyondMetadata } from "../triggers/metadata-index.ts";
+import { yieldsEverywhere } from "../triggers/sources.ts";
 import type { Context, Owns, Permits, PermittedContext, Reads, StatusOf, Writes, WriteVerb } from "../types/context.ts";
 import type { ExternalResource, ManageOptions } from "../types/managed.ts";
 import type { Outcome } from "../types/outcome.ts";
@@ -348,6 +349,7 @@ class Builder {
     }
     const runnable = {
       name: spec.name,
+      spread: spec.options.workers !== 1 && spec.sources.every(yieldsEverywhere),
       declare: (operator) => this.declare(operator),
       run: (context) => runController(spec, reconcile, context),
     } satisfies Runnable;

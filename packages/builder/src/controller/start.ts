@@ -30,6 +30,7 @@ import { viewObjects } from "./object-view.ts";
 /** Runs the controller that a spec describes, until it is told to stop and its reconciles have ended. */
 export async function runController(spec: ControllerSpec, handler: Handler, context: RunContext): Promise<void> {
   const { operator, manager, clock, log, signal, forceSignal } = context;
+  const spread = context.shareKeys && (await import("../sharding/by-bucket.ts"));
   const settings = settingsOf(spec.name, spec.options);
   const ownership = new Ownership(spec, settings.ownership, operator, (name) => manager.has(name));
   const dependencies = new Dependencies();
@@ -39,10 +40,12 @@ export async function runController(spec: ControllerSpec, handler: Handler, cont
   const dynamic = new DynamicWatches(context, watches.onEvent.bind(watches), () => metrics.counts.discoveryErrors++);
   const access = clusterAccess(context, watches.all, dynamic);
   const schemas = new Schemas(spec, context, access);
-  const runnables = new DynamicRunnables({ manager, clock, log, signal, enqueue }, spec.name);
   const metrics = controllerMetrics(context.metrics, context.name, () => loadOf(controller));
   const claims = Claims.of(spec, context, metrics);
-  const assignment = assignBySelector(claims);
+  const bySelector = assignBySelector(claims);
+  const byBucket = spread?.assignByBucket(bySelector, context);
+  const assignment = byBucket ?? bySelector;
+  const runnables = new DynamicRunnables({ manager, clock, log, signal, enqueue, exclusive: byBucket?.exclusive }, spec.name);
   const orphans = new Orphans(log, metrics);
   const sinks = {
     metrics,
@@ -72,11 +75,10 @@ export async function runController(spec: ControllerSpec, handler: Handler, cont
   });
   try {
     await watches.start();
-    if (watches.primary) {
-      claims?.start(watches.primary, enqueue);
-      void reportUnknownShards(context, watches.primary);
-    }
+    if (watches.primary) claims?.start(watches.primary, enqueue);
+    const onMoved = watches.primary && reportUnknownShards(context, watches.primary, (key) => assignment.owns(key));
     await watches.enqueueEach(watches.keysAtStart(), { cause: "start-up", priority: "low" });
+    byBucket?.start({ controller, watches, dynamic, claims, onMoved });
     started = true;
     // A source that ignores the signal must not hold up the stop, so none is waited for.
     for (const source of spec.sources) {

@@ -2,7 +2,8 @@ import { isDeepStrictEqual } from "node:util";
 import { backoffDelay, formatDuration } from "@keelson/api";
 import type { KubeObject } from "@keelson/api";
 import { messageOf } from "@keelson/manager";
-import type { RunContext, Runnable } from "@keelson/manager";
+import type { KeyShare, RunContext, Runnable } from "@keelson/manager";
+import { decodeKey } from "../types/keys.ts";
 import type { Enqueue } from "../types/triggers.ts";
 
 /** What a reconcile had seen when it made a runnable, and so what the runnable may have closed over. */
@@ -20,7 +21,11 @@ export function inputOf(object: KubeObject | undefined): unknown {
 }
 
 /** What it takes to run runnables. */
-export type RunnableHost = Pick<RunContext, "manager" | "clock" | "log" | "signal"> & { readonly enqueue: Enqueue };
+export type RunnableHost = Pick<RunContext, "manager" | "clock" | "log" | "signal"> & {
+  readonly enqueue: Enqueue;
+  /** Present where other replicas have some of the controller's keys. */
+  readonly exclusive?: KeyShare["exclusive"];
+};
 
 interface Request {
   readonly key: string;
@@ -51,6 +56,8 @@ export class DynamicRunnable {
   #started: Request | undefined;
   #startedAt = 0;
   #running: Runnable | undefined;
+  /** Keeps other replicas from running it too, for keys of theirs. */
+  #exclusive: ReturnType<KeyShare["exclusive"]> | undefined;
   #stopping: Promise<void> | undefined;
   #failures = 0;
   #retryAt = -Infinity;
@@ -111,7 +118,8 @@ export class DynamicRunnable {
       void this.sync();
     };
     try {
-      const options = { restart: false, qualifier: this.#qualifier, onFailure };
+      this.#exclusive = isNamedAfter(request.key, this.name) ? undefined : this.#host.exclusive?.(this.name);
+      const options = { restart: false, qualifier: this.#qualifier, onFailure, when: this.#exclusive && [this.#exclusive] };
       this.#running = this.#host.manager.add(request.runnable, options);
     } catch (error) {
       this.#failed(error);
@@ -148,10 +156,21 @@ export class DynamicRunnable {
   }
 
   #stop(): void {
-    if (!this.#running) return;
-    this.#stopping = this.#host.manager.remove(this.#running).finally(() => (this.#stopping = undefined));
+    const exclusive = this.#exclusive;
+    this.#exclusive = undefined;
+    if (!this.#running) return exclusive?.release();
+    this.#stopping = this.#host.manager.remove(this.#running).finally(() => {
+      this.#stopping = undefined;
+      exclusive?.release();
+    });
     this.#running = undefined;
   }
+}
+
+/** Whether a runnable's name holds that of a key's object, which makes it that object's own. */
+export function isNamedAfter(key: string, runnable: string): boolean {
+  const words = (text: string): string => `-${text.replaceAll(/[^a-z\d]/gi, "-")}-`;
+  return words(runnable).includes(words(decodeKey(key).name));
 }
 
 /** Why the runnable that was started is out of date, if it is. */

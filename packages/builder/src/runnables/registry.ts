@@ -1,7 +1,7 @@
 // The runnables of `ctx.keep`. Keys that ask for one name share one runnable, which stops before its successor starts.
 import type { Runnable } from "@keelson/manager";
 import { decodeKey, encodeKey } from "../types/keys.ts";
-import { DynamicRunnable } from "./dynamic-runnable.ts";
+import { DynamicRunnable, isNamedAfter } from "./dynamic-runnable.ts";
 import type { Inputs, RunnableHost } from "./dynamic-runnable.ts";
 
 /** The runnables that one controller's keys have asked for with `ctx.keep`. Each runs while some key asks for it. */
@@ -92,8 +92,7 @@ export class DynamicRunnables {
 /** Whether a runnable is named after its object, and `entry` is that of an object of that name in another namespace. */
 function isNameCollision(entry: DynamicRunnable, key: string, runnable: Runnable): boolean {
   const { name } = decodeKey(key);
-  const words = (text: string): string => `-${text.replaceAll(/[^a-z\d]/gi, "-")}-`;
-  if (!words(runnable.name).includes(words(name))) return false;
+  if (!isNamedAfter(key, runnable.name)) return false;
   return entry.requests
     .values()
     .some((other) => other.runnable !== runnable && other.key.endsWith(encodeKey({ name })));

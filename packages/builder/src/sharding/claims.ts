@@ -207,6 +207,11 @@ export class Claims {
     yield* this.#contested;
   }
 
+  /** Resolves once it knows of every claim that was asked for so far. */
+  catchUp(signal: AbortSignal): Promise<void> {
+    return this.#outside.catchUp(signal);
+  }
+
   forget(key: string): void {
     this.#waits.end(key);
     this.#contested.delete(key);

@@ -3,14 +3,21 @@ import type { KubeObject } from "@keelson/api";
 import type { Informer } from "@keelson/cache";
 import { shardLabel } from "@keelson/manager";
 import type { RunContext } from "@keelson/manager";
-import { describe } from "../types/keys.ts";
+import { describe, encodeKey } from "../types/keys.ts";
 
-/** In the default shard, reports each object whose label names no shard, until the controller stops. */
-export async function reportUnknownShards(context: RunContext, primary: Informer): Promise<void> {
+/**
+ * In the default shard, reports each of our objects whose label names no shard, until the controller stops. Gives a
+ * function to call when keys have come or gone.
+ */
+export function reportUnknownShards(
+  context: RunContext,
+  primary: Informer,
+  owns: (key: string) => boolean,
+): (() => void) | undefined {
   const { operator, metrics, log, events, signal, name: controller } = context;
   const terms = parseSelector(operator.watchLabelSelector ?? "");
   const shards = terms.find(({ key, operator }) => key === shardLabel && operator === "NotIn")?.values;
-  if (!shards || signal.aborted) return;
+  if (!shards || signal.aborted) return undefined;
 
   const help = "Objects that the default shard serves because their label names no shard";
   const gauge = metrics.gauge({ name: "keelson_unknown_shard_objects", help, labelNames: ["controller"] });
@@ -18,7 +25,7 @@ export async function reportUnknownShards(context: RunContext, primary: Informer
   const reported = new Map<string, string>();
   const check = (object: KubeObject, present = true): void => {
     const { uid, labels } = object.metadata;
-    const value = present ? labels?.[shardLabel] : undefined;
+    const value = present && owns(encodeKey(object.metadata)) ? labels?.[shardLabel] : undefined;
     if (value === reported.get(uid)) return;
     if (value === undefined) reported.delete(uid);
     else {
@@ -37,7 +44,10 @@ export async function reportUnknownShards(context: RunContext, primary: Informer
     unsubscribe();
     gauge.remove({ controller });
   });
-  await paced(primary.values(), signal, check).catch((error: unknown) => {
-    if (!signal.aborted) throw error;
-  });
+  const checkAll = (): void =>
+    void paced(primary.values(), signal, check).catch((error: unknown) => {
+      if (!signal.aborted) throw error;
+    });
+  checkAll();
+  return checkAll;
 }

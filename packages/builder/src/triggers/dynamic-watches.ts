@@ -62,6 +62,18 @@ export class DynamicWatches {
     return { reader: watch.reader, unsubscribe };
   }
 
+  /** Resolves once each watch holds everything written so far, or has ended. */
+  async catchUp(signal: AbortSignal): Promise<void> {
+    const caughtUp = async ({ informer, ended }: DynamicWatch): Promise<void> => {
+      try {
+        await informer.catchUp(AbortSignal.any([signal, ended.signal]));
+      } catch (error) {
+        if (!ended.signal.aborted) throw error;
+      }
+    };
+    await Promise.all([...this.#byKind.values()].map(caughtUp));
+  }
+
   /** Looks a kind up, and calls `changed` when the answer is no longer true. */
   async discover(
     query: KindQuery,

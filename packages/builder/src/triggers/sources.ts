@@ -14,9 +14,17 @@ import type { Source } from "../types/triggers.ts";
 export function every(interval: Duration): Source {
   const ms = parseDuration(interval);
   if (ms <= 0) throw new Error(`every(${JSON.stringify(interval)}): the interval must be above zero`);
-  return async function* ({ clock, signal }) {
+  const source: Source = async function* ({ clock, signal }) {
     for (await sleep(clock, ms, signal); !signal.aborted; await sleep(clock, ms, signal)) yield "all";
   };
+  return Object.assign(source, { [timerKey]: true });
+}
+
+const timerKey = Symbol("every");
+
+/** Whether a source is known to yield the same on every replica. One that takes messages from a queue does not. */
+export function yieldsEverywhere(source: Source): boolean {
+  return timerKey in source;
 }
 
 const backoff = { initial: 100, max: 30_000 };

@@ -193,16 +193,18 @@ export class Watches implements Lookup {
     );
   }
 
-  /** Enqueues more keys than one turn of the event loop has time for. */
-  async enqueueEach(keys: Iterable<string>, trigger: Trigger): Promise<void> {
+  /** Enqueues more keys than one turn of the event loop has time for. `undefined` is only a place to pause. */
+  async enqueueEach(keys: Iterable<string | undefined>, trigger: Trigger): Promise<void> {
     // A key that comes again may have been reconciled meanwhile.
     const seen = new Set<string>();
     const pace = new Pace();
     this.#enqueuing++;
     try {
       for (const key of keys) {
-        if (!seen.has(key)) this.#options.enqueue(key, trigger);
-        seen.add(key);
+        if (key !== undefined && !seen.has(key)) {
+          this.#options.enqueue(key, trigger);
+          seen.add(key);
+        }
         if (pace.due) await pace.rest();
         if (this.#context.signal.aborted) return;
       }

@@ -43,6 +43,8 @@ export interface ManagerOptions {
   readonly namespace?: string;
   /** Works only while it holds the Lease. On inside a cluster, off outside. A dry run never takes the Lease. */
   readonly leaderElect?: boolean;
+  /** Has every replica reconcile a share of the keys, where only the leader would work. It turns `leaderElect` on. */
+  readonly activeActive?: boolean;
   /** The name and timings of the Lease that replicas compete for. */
   readonly lease?: LeaseOptions;
   /** Where `/healthz` and `/readyz` are served. `:8081` by default. `0` is off, and `127.0.0.1:0` picks a free port. */
@@ -168,6 +170,11 @@ const optionTable: { readonly [Key in FlagOption]: OptionRow<ManagerOptions[Key]
     description: "Work only while holding the Lease.",
     defaultHelp: "true inside a cluster, false outside",
   },
+  activeActive: {
+    ...types.boolean,
+    name: "active-active",
+    description: "Have every replica reconcile a share of the objects. It turns --leader-elect on.",
+  },
   healthProbeBindAddress: {
     ...types.address,
     name: "health-probe-bind-address",
@@ -271,8 +278,12 @@ export function resolveOptions(options: ManagerOptions): ResolvedOptions {
   const given: ManagerOptions = {
     ...options,
     namespace: options.namespace || env.POD_NAMESPACE,
-    leaderElect: !options.dryRun && (options.leaderElect ?? inCluster(env)),
+    leaderElect: !options.dryRun && (options.leaderElect ?? (options.activeActive || inCluster(env))),
+    activeActive: !options.dryRun && options.activeActive,
   };
+  if (given.activeActive && !given.leaderElect) {
+    throw invalidOption("activeActive", "replicas share the objects by Leases, so --active-active needs --leader-elect");
+  }
   const resolved = Object.fromEntries(
     rows.map(([option, row]) => [option, checked(option, () => row.resolve(given[option] ?? row.default))]),
   ) as Pick<ResolvedOptions, FlagOption>;
@@ -280,6 +291,9 @@ export function resolveOptions(options: ManagerOptions): ResolvedOptions {
     throw invalidOption("rateLimit", "qps must be above 0 and burst at least 1");
   }
   const resolvedLease = resolveLease(lease ?? {}, resolved.installName ?? name, resolved.watchLabelSelector);
+  if (resolved.activeActive && resolvedLease.name.length > 220) {
+    throw invalidOption("lease.name", "other Leases are named after it, so it may have 220 characters at most");
+  }
   return { name, installs: installs ?? [], ...resolved, lease: resolvedLease, rateLimit };
 }
 

@@ -14,3 +14,11 @@ export function leaseSuffix(selector: string): string {
 export function withoutLeaseSuffix(lease: string): string {
   return lease.replace(/-[\da-f]{10}$/, "");
 }
+
+/** The label on the Leases that active replicas take beside the operator's own. */
+export const seatLabel = "keelson.dev/lease";
+
+/** Its value: the name of the operator's own Lease, or a digest of one that is too long for a label. */
+export function seatLabelValue(lease: string): string {
+  return lease.length <= 63 ? lease : digest(lease).slice(0, 20);
+}

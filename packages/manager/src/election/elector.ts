@@ -14,13 +14,40 @@ import type { ConnectedCluster } from "../cluster/cluster.ts";
 import type { ResolvedLease, ResolvedOptions } from "../config/options.ts";
 import { gracePeriods } from "../config/shutdown.ts";
 import { gate } from "../runnable/gate.ts";
+import type { GateControl } from "../runnable/gate.ts";
 import type { Leadership } from "../runnable/leadership.ts";
 import { LeaseFence } from "./fence.ts";
 import { LeaseLock } from "./lease-lock.ts";
+import type { LeaseLockOptions } from "./lease-lock.ts";
 import { Peers } from "./peers.ts";
 
-export class Elector implements Leadership {
-  readonly name = "leader";
+/** A replica's bid for the right to work, as the manager drives it. */
+export interface Candidacy extends Leadership {
+  readonly lease: ResolvedLease & { readonly namespace: string };
+  readonly peers: Peers;
+  readonly undecided: boolean;
+  readonly failing: boolean;
+  /** How many buckets it holds, while it is one of several active replicas. */
+  readonly buckets?: { readonly held: number; readonly of: number } | undefined;
+  /** `workEnded` resolves once no work that needs this leadership, or any, is under way, and tells if all really ended. */
+  start(workEnded: (of?: Leadership) => Promise<boolean>): void;
+  stopCampaigning(): void;
+  close(options: { release: boolean }): Promise<void>;
+}
+
+/** What holding the Lease means. */
+interface Role {
+  /** Of its gate. */
+  readonly name: string;
+  /** The log's message. */
+  readonly won: string;
+  lock(options: LeaseLockOptions): LeaseLock;
+}
+
+const leader: Role = { name: "leader", won: "Became the leader", lock: (options) => new LeaseLock(options) };
+
+export class Elector implements Candidacy {
+  readonly name: string;
   readonly lease: ResolvedLease & { readonly namespace: string };
   readonly peers: Peers;
   fence: LeaseFence | undefined;
@@ -29,7 +56,8 @@ export class Elector implements Leadership {
   readonly #clock: Clock;
   readonly #log: Logger;
   readonly #lock: LeaseLock;
-  readonly #gate = gate(this.name, { reason: "the Lease has not been read yet" });
+  readonly #gate: GateControl;
+  readonly #won: string;
   /** Aborted when it stops campaigning. */
   readonly #campaign = new AbortController();
   #closed = false;
@@ -39,7 +67,10 @@ export class Elector implements Leadership {
   #blockedBy: string | undefined;
   #running: Promise<void> | undefined;
 
-  constructor({ client, clock, identity, namespace }: ConnectedCluster, options: ResolvedOptions, log: Logger) {
+  constructor({ client, clock, identity, namespace }: ConnectedCluster, options: ResolvedOptions, log: Logger, role: Role = leader) {
+    this.name = role.name;
+    this.#won = role.won;
+    this.#gate = gate(role.name, { reason: "the Lease has not been read yet" });
     const lease = (this.lease = { ...options.lease, namespace: options.lease.namespace ?? namespace });
     this.#identity = identity;
     // No rate limit or other traffic may hold up a renewal.
@@ -50,7 +81,7 @@ export class Elector implements Leadership {
     const onObserved = (): void => {
       if (!this.fence && this.#isHeldByOther) this.#gate.close(`${this.#lock.holder} holds the Lease`);
     };
-    this.#lock = new LeaseLock({ lease, identity, client: this.#client, clock, onObserved });
+    this.#lock = role.lock({ lease, identity, client: this.#client, clock, onObserved });
   }
 
   get isOpen(): boolean {
@@ -173,7 +204,7 @@ export class Elector implements Leadership {
       if (!this.#closed) this.#log.warn({ reason }, "Lost the lease; stopping leader work");
       this.#gate.close(this.#closed ? "the manager has stopped" : "the lease was lost");
     }));
-    this.#log.info({ identity: this.#identity }, "Became the leader");
+    this.#log.info({ identity: this.#identity }, this.#won);
     this.#gate.open();
 
     for (let next = wonAt + retryPeriod; ;) {

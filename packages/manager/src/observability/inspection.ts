@@ -53,6 +53,13 @@ export interface Inspection {
   readonly state: "new" | "running" | "stopping" | "stopped";
   /** Whether leader-only work may run here. Without leader election it always may. */
   readonly leading: boolean;
+  /** How many of the buckets of keys it holds, while it is one of several active replicas. */
+  readonly buckets?: {
+    /** Those that this replica holds. */
+    readonly held: number;
+    /** Those that there are. */
+    readonly of: number;
+  };
   /** How each runnable is doing. */
   readonly runnables: readonly RunnableReport[];
   /** How each gate stands. */

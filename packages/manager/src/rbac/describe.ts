@@ -96,6 +96,8 @@ function ownPermissions(options: ResolvedOptions, { reads }: Required<Declaratio
     const { name, namespace = ownNamespace } = options.lease;
     own.push({ kind: Lease, namespace, verbs: ["create", "list"] });
     own.push({ kind: Lease, namespace, names: [name], verbs: ["get", "list", "watch", "update"] });
+    // The names of the Leases that kept runnables need are not known in advance.
+    if (options.activeActive) own.push({ kind: Lease, namespace, verbs: ["watch", "update", "patch", "delete"] });
   }
   if (options.metricsSecure && parseAddress(options.metricsBindAddress)) own.push(...metricsPermissions);
   return own;

@@ -13,4 +13,39 @@ export interface Fence {
 /** The gate that leader-only runnables wait for. It is open exactly while it has a valid fence. */
 export interface Leadership extends Gate {
   readonly fence: Fence | undefined;
+  /** Present if the replicas share the keys. */
+  readonly sharing?: Sharing;
+}
+
+/** How far a replica's spread runnables are: some wait for caches, some for gates of their own, or all run. */
+export type Readiness = "warming" | "partial" | "ready";
+
+/** How keys are divided among the replicas. */
+export interface Sharing {
+  /** What spread runnables wait for, in place of leadership. Its fence is that of every key that the replica has. */
+  readonly membership: Leadership;
+  /** Keys go to the replicas that are readiest. */
+  report(readiness: Readiness): void;
+  join(worker: KeyWorker): KeyShare;
+}
+
+/** What a runnable does as keys come and go. A key is `namespace/name`. */
+export interface KeyWorker {
+  /** Resolves once all that it reads holds everything written before this call. */
+  catchUp(signal: AbortSignal): Promise<void>;
+  /** Keys have come. Of those that it has now, `isNew` gives which. */
+  onGained(isNew: (key: string) => boolean): void;
+  /** Keys have gone, and no work on them may begin. */
+  onLost(): void;
+  /** The keys that something is at work on. No other replica has them meanwhile. */
+  busyKeys(): Iterable<string>;
+}
+
+/** One runnable's share of the keys. */
+export interface KeyShare {
+  has(key: string): boolean;
+  /** A gate that is open on one replica at a time. Release it once what waited for it has stopped. */
+  exclusive(this: void, name: string): Gate & { release(): void };
+  /** Ends it, once the worker is at work on nothing. */
+  release(): void;
 }

@@ -12,6 +12,7 @@ import type {
 import type { Clock, Declarations, Kind, KubeObject, Logger, Permission, Placement } from "@keelson/api";
 import type { Cache, Reader } from "@keelson/cache";
 import type { Client } from "@keelson/client";
+import type { KeyShare, KeyWorker } from "./leadership.ts";
 import type { ObjectView } from "./objects.ts";
 import type { Tracer } from "./tracer.ts";
 import type { StepInterceptor } from "./step.ts";
@@ -67,6 +68,11 @@ export interface Gate {
 export interface RunOptions {
   /** Whether it runs only on the leader. True unless it says otherwise. */
   readonly leader?: boolean;
+  /**
+   * For a controller, under `--active-active`: whether every replica runs it on a share of the keys. Otherwise the leader
+   * runs it on all. It is spread unless it has `workers: 1`, a source of your own, or a gate that may open only on the leader.
+   */
+  readonly spread?: boolean;
   /** Further gates to wait for. */
   readonly when?: readonly Gate[];
   /** Start it again with backoff when it throws, instead of stopping the manager. */
@@ -264,6 +270,8 @@ export interface RunContext {
   attribute<T>(log: Logger, work: () => T): T;
   /** Throws once the client would refuse a write, as when the lease is in doubt. Call it just before acting elsewhere. */
   checkFence(): void;
+  /** @internal Present if it is spread over the replicas. It must then work only on the keys of its share. */
+  readonly shareKeys?: (worker: KeyWorker) => KeyShare;
   /** @internal Set only by test tools. */
   readonly interceptStep?: StepInterceptor;
   /** @internal Absent while tracing is off. */

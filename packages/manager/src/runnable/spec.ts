@@ -9,6 +9,8 @@ export interface RunnableSpec {
   readonly runnable: Runnable;
   readonly name: string;
   readonly leader: boolean;
+  /** Absent for a runnable that has no keys. */
+  readonly spread: boolean | undefined;
   readonly when: readonly Gate[];
   readonly restart: boolean;
   readonly onFailure?: AddOptions["onFailure"];
@@ -46,11 +48,17 @@ export function specOf(given: Addable, options: AddOptions = {}, isTaken: IsTake
     name: name || runnable.name,
     alias: qualifier !== undefined && name && isTaken(name) ? freeName(`${qualifier}/${name}`, isTaken) : undefined,
     leader: options.leader ?? runnable.leader ?? true,
+    spread: runnable.spread === undefined ? undefined : (options.spread ?? (runnable.spread && when.every(opensEverywhere))),
     when,
     restart: options.restart ?? runnable.restart ?? false,
     onFailure: options.onFailure,
     permissions: [...(runnable.permissions ?? []), ...(options.permissions ?? [])],
   };
+}
+
+/** Whether a gate is known to open on replicas that do not lead. */
+function opensEverywhere({ keeper }: Gate): boolean {
+  return keeper?.leader === false;
 }
 
 /** What a child manager holds. `undefined` for any other runnable. */

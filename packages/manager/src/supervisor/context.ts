@@ -12,7 +12,7 @@ const readVerbs: ReadonlySet<string> = new Set(["get", "list", "watch"]);
  * `forceSignal` is aborted, and no write once the fence is invalid.
  */
 export function createContext(
-  { cluster, description, metrics, clock, flags, election, logContext, interceptStep, tracer }: SupervisorOptions,
+  { cluster, description, metrics, clock, flags, election, leadership, logContext, interceptStep, tracer }: SupervisorOptions,
   { managed, stop, force, fence, inspectors }: Execution,
   manager: RunContext["manager"],
 ): [RunContext, () => Promise<void>] {
@@ -96,6 +96,7 @@ export function createContext(
       force.signal.throwIfAborted();
       if (fence && !fence.isValid()) throw fence.signal.reason;
     },
+    shareKeys: managed.spread ? (worker) => track(() => leadership!.sharing!.join(worker)) : undefined,
     interceptStep,
     tracer,
   };

@@ -113,6 +113,10 @@ export class ManagedRunnable {
   readonly scope: ManagedRunnable | undefined;
   /** What a leader-only execution adds is leader-only too. */
   readonly leader: boolean;
+  /** Whether it works on this replica's share of the keys. */
+  readonly spread: boolean;
+  /** What it works under, if it is leader-only. What a spread runnable adds works under the same. */
+  readonly leadership: Leadership | undefined;
   /** All that it waits for: leadership if it needs that, and `spec.when`. */
   readonly gates: readonly Gate[];
   readonly log: Logger;
@@ -138,7 +142,10 @@ export class ManagedRunnable {
     this.scope = childManagerOf(owner);
     this.name = fullName(spec.alias ?? spec.name, owner);
     this.leader = spec.leader || (owner?.managed.leader ?? false);
-    this.gates = this.leader && leadership ? [leadership, ...spec.when] : spec.when;
+    const membership = spec.leader && spec.spread && !owner?.managed.leader ? leadership?.sharing?.membership : undefined;
+    this.spread = membership !== undefined;
+    this.leadership = this.leader ? (owner?.managed.leadership ?? membership ?? leadership) : undefined;
+    this.gates = this.leadership ? [this.leadership, ...spec.when] : spec.when;
     this.log = log.child({ runnable: this.name });
     const { reads, permissions } = declarationsOf([spec], operator);
     this.reads = reads;

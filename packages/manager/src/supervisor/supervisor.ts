@@ -9,6 +9,7 @@ import { gracePeriods, shutdownDeadline } from "../config/shutdown.ts";
 import { messageOf } from "../observability/error-message.ts";
 import type { Wait } from "../observability/inspection.ts";
 import { redactText } from "../observability/redact.ts";
+import type { Leadership, Readiness } from "../runnable/leadership.ts";
 import type { Gate, RunContext } from "../runnable/runnable.ts";
 import { allSpecs, enabledSpecs } from "../runnable/selection.ts";
 import { keepersOf } from "../runnable/spec.ts";
@@ -65,9 +66,11 @@ export class Supervisor {
     return closedGates(managed, this.#pendingLookups()).map(({ name, reason }) => ({ gate: name, reason }));
   }
 
-  /** Resolves once no leader-only work is under way, and tells whether all of it really ended. */
-  async leaderWorkEnded(): Promise<boolean> {
-    await this.#synced.until(() => this.registry.all.values().every(({ leader, execution }) => !leader || !execution));
+  /** Resolves once no leader-only work is under way, or none that needs `of`, and tells whether it really ended. */
+  async leaderWorkEnded(of?: Leadership): Promise<boolean> {
+    const works = ({ leader, leadership, execution }: ManagedRunnable): unknown =>
+      leader && execution && (!of || leadership === of);
+    await this.#synced.until(() => !this.registry.all.values().some(works));
     return !this.#abandonedLeaderWork;
   }
 
@@ -119,6 +122,7 @@ export class Supervisor {
       if (managed.removed && !managed.execution) this.registry.delete(managed);
     }
     if (!this.#shutdown) this.#startReady();
+    this.#options.leadership?.sharing?.report(readinessOf(all));
     this.#synced.notify();
   }
 
@@ -156,11 +160,11 @@ export class Supervisor {
   }
 
   #logWaitAfter(managed: ManagedRunnable, after: number): void {
-    const { cluster, leadership } = this.#options;
+    const { cluster } = this.#options;
     managed.cancelWaitLog = cluster.clock.after(after, () => {
       const waits = this.waitsOf(managed);
       // Waiting for the lease is what a standby is for.
-      const standby = waits.every(({ gate }) => gate === leadership?.name);
+      const standby = waits.every(({ gate }) => gate === managed.leadership?.name);
       const list = waits.map(({ gate, reason }) => `${gate} (${reason})`).join(", ");
       // A gate may be meant to stay closed, but nothing is meant to wait for its caches.
       const level = managed.execution ? "warn" : standby && after > longWait.first ? "debug" : "info";
@@ -170,7 +174,7 @@ export class Supervisor {
   }
 
   #start(managed: ManagedRunnable): void {
-    const fence = managed.leader ? this.#options.leadership?.fence : undefined;
+    const fence = managed.leadership?.fence;
     const execution = new Execution(managed, fence);
     managed.markSyncing(execution);
     // After a long time as a standby, the next line would be minutes away.
@@ -305,6 +309,11 @@ export class Supervisor {
   #ifStoppingAfter(execution: Execution, ms: number, act: (state: Stopping) => void): void {
     execution.cleanups.push(this.#options.cluster.clock.after(ms, () => execution.stopping && act(execution.stopping)));
   }
+}
+
+function readinessOf(all: ReadonlySet<ManagedRunnable>): Readiness {
+  const idle = [...all].filter(({ spread, removed, state }) => spread && !removed && state.name !== "running");
+  return idle.length === 0 ? "ready" : idle.some(({ wanted }) => wanted) ? "warming" : "partial";
 }
 
 /** Any leader-only runnable may read what is looked up, so all wait for that, except those with a `known` gate. */
