@@ -60,7 +60,7 @@ export function assignByBucket(
           for (const key of changed) changedAt.delete(key);
           void watches.enqueueEach(changed, { cause, priority: "normal" });
           const queued = new Set(changed);
-          const all = [watches.keysAtStart(), claims?.keys() ?? []].values().flatMap((keys) => keys);
+          const all = [watches.keysAtStart(), inner.keys()].values().flatMap((keys) => keys);
           const backlog = all.map((key) => (isNew(key) && !queued.has(key) ? key : undefined));
           void watches.enqueueEach(backlog, { cause, priority: "low" });
           onMoved?.();

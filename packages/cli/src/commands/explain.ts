@@ -2,7 +2,7 @@ import { aborted } from "@keelson/api";
 import type { ObjectReport } from "@keelson/builder";
 import type { Subject } from "@keelson/manager";
 import { defineCommand, UsageError, wholeNumber } from "../command.ts";
-import { askLeaders, defaultExplainPort } from "../explain/ask.ts";
+import { askWorkers, defaultExplainPort } from "../explain/ask.ts";
 import type { Answer, Target } from "../explain/ask.ts";
 import { formatObject, formatOperator, formatWaits } from "../explain/format.ts";
 import { locate, locationFlags } from "../explain/locate.ts";
@@ -36,7 +36,7 @@ export const command = defineCommand({
     const target = await locate(flags);
     try {
       const subject = object && { ...object, namespace: flags.namespace ?? target.namespace };
-      const answers = await askLeaders(await target.replicas(), subject);
+      const answers = await askWorkers(await target.replicas(), subject);
       if (flags.json) for (const answer of answers) console.log(JSON.stringify(answer, null, 2));
       const texts = textsOf(answers, subject);
       if (flags.web) await serveUntilInterrupted(target, port, pathOf(answers));

@@ -2,7 +2,7 @@ import { access, constants, stat, writeFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { parseDuration } from "@keelson/api";
 import { defineCommand, suggestion, UsageError } from "../command.ts";
-import { askLeaders } from "../explain/ask.ts";
+import { askWorkers } from "../explain/ask.ts";
 import { locate, locationFlags } from "../explain/locate.ts";
 
 const types = new Map([
@@ -36,7 +36,7 @@ export const command = defineCommand({
     const target = await locate(flags);
     try {
       const replicas = await target.replicas();
-      const [leader, ...others] = await askLeaders(replicas);
+      const [leader, ...others] = await askWorkers(replicas);
       if (others.length > 0) {
         const choices = [leader!, ...others].map(({ pod }) => `  --pod ${pod?.split("/")[1]}`);
         throw new Error(`Several replicas could be meant. Choose one:\n${choices.join("\n")}`);

@@ -3,6 +3,7 @@ import { request } from "node:http";
 import type { Agent } from "node:http";
 import { text } from "node:stream/consumers";
 import type { Inspection, Subject } from "@keelson/manager";
+import { atWork } from "./roles.ts";
 
 /** Where an operator serves `/explain` unless it is told otherwise. */
 export const defaultExplainPort = 8082;
@@ -56,8 +57,8 @@ export async function inspect(replica: Replica, subject?: Subject, more?: Omit<Q
   return { ...(replica.pod && { pod: replica.pod }), ...answer };
 }
 
-/** The answers of the leaders, one for each shard. A replica that cannot be asked is named on stderr. */
-export async function askLeaders(replicas: readonly Replica[], subject?: Subject): Promise<Answer[]> {
+/** The answers of each shard's leader, and of every active replica. A replica that cannot be asked is named on stderr. */
+export async function askWorkers(replicas: readonly Replica[], subject?: Subject): Promise<Answer[]> {
   const results = await Promise.allSettled(replicas.map((replica) => inspect(replica, subject)));
   const answers = results.flatMap((result) => (result.status === "fulfilled" ? [result.value] : []));
   const failures = results.flatMap((result) =>
@@ -65,8 +66,7 @@ export async function askLeaders(replicas: readonly Replica[], subject?: Subject
   );
   if (answers.length === 0) throw new Error(failures.join("\n"));
   for (const failure of failures) console.error(failure);
-  // Without a leader, the standbys can at least say what they wait for.
-  return answers.some(({ leading }) => leading) ? answers.filter(({ leading }) => leading) : answers;
+  return atWork(answers);
 }
 
 /** Sends a question to `base`, over a connection of `agent`. */

@@ -34,7 +34,8 @@ function endingOf({ result, reason, message }: RunReport): string {
 
 /** An operator's runnables, gates, watches, queues and fights. */
 export function formatOperator(answer: Inspection): string {
-  const { operator, state, leading, runnables, gates, watches } = printable(answer);
+  const { operator, state, leading, buckets, runnables, gates, watches } = printable(answer);
+  const holds = buckets && `holds ${buckets.held} of ${buckets.of} buckets`;
   const controllers = runnables.flatMap((runnable) => {
     const report = reportOf<Received<ControllerReport>>(runnable, "controller");
     return report ? [{ name: runnable.name, ...report }] : [];
@@ -45,7 +46,7 @@ export function formatOperator(answer: Inspection): string {
     return [name, state, [...waitsOf(runnable), error && `last failed: ${error}`, own].filter(Boolean).join("; ")];
   };
   return [
-    `${operator} is ${state}, and ${leading ? "leads" : "stands by"}`,
+    `${operator} is ${state}, and ${[leading && "leads", holds].filter(Boolean).join(" and ") || "stands by"}`,
     ...section("Runnables", runnables.map(describe)),
     ...section(
       "Gates",

@@ -9,10 +9,13 @@ import { issuedSecret, servesWebhooks, webhookService } from "./webhooks.ts";
 
 const configPath = "/etc/keelson/config";
 
-/** The operator's Deployment, or one shard's, and its PodDisruptionBudget if it has several replicas. */
+/** The operator's Deployment, or one shard's, and its PodDisruptionBudget if it may have several replicas. */
 export function deploymentOf(description: Description, options: ManifestOptions, shard?: string): Manifest[] {
   const { operator, ports } = description;
-  const { replicas = 1, memory = defaultMemory, config } = options;
+  const { activeActive } = description.options;
+  // Manifests that named a number would undo `kubectl scale` each time that they were applied.
+  const { replicas = activeActive ? undefined : 1, memory = defaultMemory, config } = options;
+  const several = activeActive || replicas! > 1;
   const name = shard === undefined ? operator.name : `${operator.name}-${shard}`;
   if (!isDnsLabel(name)) throw new RangeError(`The name ${name} is longer than 63 characters. Choose a shorter shard.`);
   // A selector cannot change, so it is the same with and without shards.
@@ -69,7 +72,7 @@ export function deploymentOf(description: Description, options: ManifestOptions,
     kind: "Deployment",
     metadata,
     spec: {
-      replicas,
+      ...(replicas !== undefined && { replicas }),
       selector,
       strategy: description.options.leaderElect
         ? { type: "RollingUpdate", rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } }
@@ -80,14 +83,14 @@ export function deploymentOf(description: Description, options: ManifestOptions,
           serviceAccountName: operator.name,
           terminationGracePeriodSeconds: Math.ceil(description.shutdownSeconds) + 5,
           securityContext: { runAsNonRoot: true, seccompProfile: { type: "RuntimeDefault" } },
-          ...(replicas > 1 && { topologySpreadConstraints: [{ ...spread, labelSelector: selector }] }),
+          ...(several && { topologySpreadConstraints: [{ ...spread, labelSelector: selector }] }),
           containers: [container],
           volumes: mounts.map(({ name, source }) => ({ name, ...source })),
         },
       },
     },
   };
-  if (replicas < 2) return [deployment];
+  if (!several) return [deployment];
   const spec = { maxUnavailable: 1, unhealthyPodEvictionPolicy: "AlwaysAllow", selector };
   return [deployment, { apiVersion: "policy/v1", kind: "PodDisruptionBudget", metadata, spec }];
 }

@@ -140,7 +140,7 @@ export class Explorer {
 
   /** Gives `work` a run, and cleans up after it. A broken invariant comes before whatever else it led to. */
   async #with<T>(plan: FaultPlan | undefined, fail: Fail, work: (run: ScenarioRun) => Promise<T>): Promise<T> {
-    const options = { ...this.#options.options, leaderElect: false, drainTimeout: 0 };
+    const options = { ...this.#options.options, leaderElect: false, activeActive: false, drainTimeout: 0 };
     const run = new ScenarioRun(
       await openEnvironment(this.#operator, { ...this.#options, options, proxy: true }, this.#suffix),
       plan,

@@ -356,7 +356,8 @@ export class TestHarness extends ObjectHelpers implements Harness {
     const object = report.outcome === "stored" ? report.object : undefined;
     const name = object?.metadata.name ?? report.request.name;
     if (isSameResource(kind, Event) || isSameResource(kind, CoreEvent)) return;
-    if (isSameResource(kind, Lease) && name === manager.describe().options.lease.name) return;
+    // The Leases of buckets are named after the operator's own.
+    if (isSameResource(kind, Lease) && `${name}.`.startsWith(`${manager.describe().options.lease.name}.`)) return;
     this.writes.push({ verb, kind: kind.kind, namespace, name, subresource, object });
   }
 

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { ObjectPage } from "@keelson/manager";
+import { atWork, roleOf } from "../roles.ts";
 import type { ReplicasAnswer } from "../web/api.ts";
 import { pathTo, queuesOf, useLive } from "./live.tsx";
 import { Absent, Badge, Card, NoObjects, ObjectTable, Outdated, states, toneOf } from "./parts.tsx";
@@ -73,12 +74,12 @@ function Summary({ counts, controllers }: Pick<ObjectPage, "counts"> & { control
 /** What holds work up, apart from the objects themselves. A standby's wait for the Lease is as it should be. */
 function Problems({ answer }: { answer: ReplicasAnswer }): VNode | null {
   const { replicas, unreachable } = answer;
-  const working = replicas.some(({ leading }) => leading) ? replicas.filter(({ leading }) => leading) : replicas;
+  const working = atWork(replicas);
   const problems = [
     ...unreachable.map(({ error }) => ["unreachable", error, "/runtime"]),
-    ...working.flatMap(({ runnables }) =>
+    ...working.flatMap(({ runnables, buckets }) =>
       runnables.flatMap(({ name, state, waitingFor, error }) => [
-        ...waitingFor.map(({ gate, reason }) => [
+        ...waitingFor.filter(({ gate }) => !buckets || (gate !== "leader" && gate !== "exclusive")).map(({ gate, reason }) => [
           "waiting",
           `${name} waits for ${gate}${reason && `: ${reason}`}`,
           "/runtime",
@@ -117,9 +118,9 @@ function Replicas({ answer: { replicas, unreachable } }: { answer: ReplicasAnswe
   return (
     <Card title="Replicas" aside={<a href="/runtime">Runtime →</a>}>
       <ul class="list">
-        {replicas.map(({ pod, leading, state, process }) => (
+        {replicas.map(({ pod, state, process }, at) => (
           <li key={pod}>
-            <Badge word={state !== "running" ? state : leading ? "leader" : "standby"} />
+            <Badge word={state !== "running" ? state : roleOf(replicas[at]!)} />
             <a class="row-link" href={pathTo("/runtime", { pod })}>
               {pod ? shortName(pod) : "This machine"}
             </a>

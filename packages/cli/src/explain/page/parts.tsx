@@ -19,7 +19,7 @@ export const states: readonly ObjectState[] = [
 ];
 
 const wordsOfTone: Readonly<Record<Tone, readonly string[]>> = {
-  good: ["ready", "done", "open", "watching", "leader"],
+  good: ["ready", "done", "open", "watching", "leader", "active"],
   wait: ["waiting", "slow", "closed", "stopping", "missing", "retry"],
   bad: ["failing", "failed", "stuck", "backoff", "forbidden", "timeout", "unreachable"],
   stop: ["stalled"],

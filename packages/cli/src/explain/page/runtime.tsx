@@ -11,16 +11,16 @@ export function Runtime({ answer, query }: { answer: ReplicasAnswer; query: URLS
   const { replicas, unreachable } = answer;
   const shown =
     replicas.find(({ pod }) => pod === query.get("pod")) ?? replicas.find(({ leading }) => leading) ?? replicas[0]!;
-  const { leading, state, process, runnables, gates, watches } = shown;
+  const { leading, buckets, state, process, runnables, gates, watches } = shown;
   return (
     <>
       <h1>Runtime</h1>
       {shown.pod && (
         <nav class="chips" aria-label="Replicas">
-          {replicas.map(({ pod = "", leading }) => (
+          {replicas.map(({ pod = "", leading, buckets }) => (
             <a
               key={pod}
-              class={leading ? "good" : "quiet"}
+              class={leading || buckets ? "good" : "quiet"}
               href={pathTo("/runtime", { pod })}
               aria-current={pod === shown.pod}
             >
@@ -31,7 +31,8 @@ export function Runtime({ answer, query }: { answer: ReplicasAnswer; query: URLS
       )}
       <Notes title="Unreachable replicas" notes={unreachable.map(({ pod = "", error }) => [shortName(pod), error])} />
       <dl class="card stats">
-        <Stat label="Role">{state !== "running" ? state : leading ? "Leader" : "Standby"}</Stat>
+        <Stat label="Role">{state !== "running" ? state : leading ? "Leader" : buckets ? "Active" : "Standby"}</Stat>
+        {buckets && <Stat label="Buckets">{`${buckets.held} of ${buckets.of}`}</Stat>}
         {process && (
           <>
             <Stat label="Up for">{span(process.uptimeSeconds * 1000)}</Stat>
