@@ -30,7 +30,9 @@ function overlapsIn(acts: Act[]) {
     const spans = [...Map.groupBy(ofKey, ({ replica, run }) => `${replica} ${run}`).values()]
       .map((run) => ({ ...run[0]!, until: run.at(-1)!.at }))
       .sort((a, b) => a.at - b.at);
-    return spans.flatMap((span, index) => (index > 0 && span.at <= spans[index - 1]!.until ? [[spans[index - 1], span]] : []));
+    return spans.flatMap((span, index) =>
+      index > 0 && span.at <= spans[index - 1]!.until ? [[spans[index - 1], span]] : [],
+    );
   });
 }
 
@@ -78,7 +80,11 @@ test("no key is worked on by two replicas at once, no change is lost and no chil
   const values = new Map<string, number>();
   const change = async (name: string) => {
     const data = { n: String((values.get(name) ?? 0) + 1) };
-    await admin.apply(ConfigMap, { metadata: { namespace, name, labels: { parent: "" } }, data }, { fieldManager: "test" });
+    await admin.apply(
+      ConfigMap,
+      { metadata: { namespace, name, labels: { parent: "" } }, data },
+      { fieldManager: "test" },
+    );
     values.set(name, Number(data.n));
   };
   const restless = Array.from({ length: 12 }, (_, index) => `key-${2 * index}`);
@@ -101,7 +107,7 @@ test("no key is worked on by two replicas at once, no change is lost and no chil
       const everyone = !all || new Set(lately.map(({ replica }) => replica)).size === replicas.length;
       return everyone && restless.every((key) => keys.has(key));
     });
-  let replicas = await Promise.all([start(false), start(false)]) as Replica[];
+  let replicas: Replica[] = await Promise.all([start(false), start(false)]);
   const terminate = async (gone: Replica) => {
     replicas = replicas.filter((each) => each !== gone);
     gone.child.kill("SIGTERM");
@@ -161,5 +167,7 @@ test("no key is worked on by two replicas at once, no change is lost and no chil
   expect(await copied()).toEqual(expected);
   expect(overlapsIn(acts)).toEqual([]);
   const { items } = await admin.list(Lease, { namespace });
-  expect(items.map(({ metadata }) => [metadata.name, Object.keys(metadata.annotations ?? {})])).toEqual([["copier", []]]);
+  expect(items.map(({ metadata }) => [metadata.name, Object.keys(metadata.annotations ?? {})])).toEqual([
+    ["copier", []],
+  ]);
 });

@@ -21,7 +21,11 @@ const widgets = controller("widget", { workers: 16 })
   .for(Widget)
   .reads(ConfigMap)
   .reconcile(async ({ metadata, spec }, ctx) => {
-    const { task = 0, waitMs = 0, spins = 0 } = JSON.parse((await ctx.get(ConfigMap, "work"))!.data!.work!) as Record<string, number>;
+    const {
+      task = 0,
+      waitMs = 0,
+      spins = 0,
+    } = JSON.parse((await ctx.get(ConfigMap, "work"))!.data!.work!) as Record<string, number>;
     if (waitMs) await sleep(waitMs);
     checksum ^= compute(spins);
     if (task > done.task) done = { task, indexes: new Set() };
@@ -32,7 +36,13 @@ const widgets = controller("widget", { workers: 16 })
 serveReports({
   state() {
     const { leading = false, buckets } = started?.inspect() ?? {};
-    return { task: done.task, done: done.indexes.size, leading: Number(leading), buckets: buckets?.held ?? 0, checksum };
+    return {
+      task: done.task,
+      done: done.indexes.size,
+      leading: Number(leading),
+      buckets: buckets?.held ?? 0,
+      checksum,
+    };
   },
   keys: () => Object.fromEntries([...done.indexes].map((index) => [index, 1])),
 });

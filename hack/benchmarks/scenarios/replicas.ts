@@ -86,7 +86,13 @@ class Fleet {
   readonly #seenAt = new Map<number, number>();
   #programs: Program[] = [];
 
-  constructor(bench: Bench, widgets: Widgets, launch: Launcher, counters: { task: number; change: number }, shares: boolean) {
+  constructor(
+    bench: Bench,
+    widgets: Widgets,
+    launch: Launcher,
+    counters: { task: number; change: number },
+    shares: boolean,
+  ) {
     this.#bench = bench;
     this.#widgets = widgets;
     this.#launch = launch;
@@ -139,7 +145,9 @@ class Fleet {
   async pausesDuring(event: () => Promise<void>): Promise<Pause[]> {
     const sent: { change: number; index: number; at: number }[] = [];
     const writes: Promise<void>[] = [];
-    const ended = sleep(200).then(event).then(() => sleep(500, true));
+    const ended = sleep(200)
+      .then(event)
+      .then(() => sleep(500, true));
     do {
       const change = ++this.#counters.change;
       const index = change % this.#widgets.count;

@@ -21,7 +21,6 @@
 export * from "./runnable/gate.ts";
 export type * from "./runnable/runnable.ts";
 export type * from "./runnable/step.ts";
-export type { KeyShare } from "./runnable/leadership.ts";
 export { issueCertificate } from "./tls/certificate.ts";
 export type { CertificateRequest, KeyPair } from "./tls/certificate.ts";
 export { rewritten, type LogDestination } from "./observability/log.ts";

@@ -487,8 +487,17 @@ async function drain({ supervisor, elector }: ManagerRuntime): Promise<void> {
   ]);
 }
 
-function statusOf({ cluster, supervisor, elector }: ManagerRuntime): Pick<Inspection, "leading" | "buckets" | "gates" | "watches"> {
-  return { leading: elector?.isOpen ?? true, ...(elector?.buckets && { buckets: elector.buckets }), gates: gateReports(supervisor, elector), watches: cluster.watchReports() };
+function statusOf({
+  cluster,
+  supervisor,
+  elector,
+}: ManagerRuntime): Pick<Inspection, "leading" | "buckets" | "gates" | "watches"> {
+  return {
+    leading: elector?.isOpen ?? true,
+    ...(elector?.buckets && { buckets: elector.buckets }),
+    gates: gateReports(supervisor, elector),
+    watches: cluster.watchReports(),
+  };
 }
 
 function reasonOf({ reason }: AbortSignal): string {

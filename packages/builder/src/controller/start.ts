@@ -45,7 +45,10 @@ export async function runController(spec: ControllerSpec, handler: Handler, cont
   const bySelector = assignBySelector(claims);
   const byBucket = spread?.assignByBucket(bySelector, context);
   const assignment = byBucket ?? bySelector;
-  const runnables = new DynamicRunnables({ manager, clock, log, signal, enqueue, exclusive: byBucket?.exclusive }, spec.name);
+  const runnables = new DynamicRunnables(
+    { manager, clock, log, signal, enqueue, exclusive: byBucket?.exclusive },
+    spec.name,
+  );
   const orphans = new Orphans(log, metrics);
   const sinks = {
     metrics,

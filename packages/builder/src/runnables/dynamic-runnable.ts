@@ -119,7 +119,12 @@ export class DynamicRunnable {
     };
     try {
       this.#exclusive = isNamedAfter(request.key, this.name) ? undefined : this.#host.exclusive?.(this.name);
-      const options = { restart: false, qualifier: this.#qualifier, onFailure, when: this.#exclusive && [this.#exclusive] };
+      const options = {
+        restart: false,
+        qualifier: this.#qualifier,
+        onFailure,
+        when: this.#exclusive && [this.#exclusive],
+      };
       this.#running = this.#host.manager.add(request.runnable, options);
     } catch (error) {
       this.#failed(error);

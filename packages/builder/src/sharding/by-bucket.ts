@@ -12,7 +12,11 @@ const mostRecent = 10_000;
 
 /** What the assignment needs of its controller. */
 interface BucketWorker {
-  readonly controller: { readonly workers: Keyed; readonly deps: { readonly runnables: Keyed }; dropLost(): Promise<void> };
+  readonly controller: {
+    readonly workers: Keyed;
+    readonly deps: { readonly runnables: Keyed };
+    dropLost(): Promise<void>;
+  };
   readonly watches: Watches;
   readonly dynamic: DynamicWatches;
   readonly claims: Claims | undefined;
@@ -56,7 +60,9 @@ export function assignByBucket(
         onGained(isNew) {
           // Latest first, and ahead of the backlog.
           const since = clock.monotonic() - recent;
-          const changed = [...changedAt].flatMap(([key, at]) => (at > since && isNew(key) && share!.has(key) ? [key] : []));
+          const changed = [...changedAt].flatMap(([key, at]) =>
+            at > since && isNew(key) && share!.has(key) ? [key] : [],
+          );
           for (const key of changed) changedAt.delete(key);
           void watches.enqueueEach(changed, { cause, priority: "normal" });
           const queued = new Set(changed);

@@ -127,7 +127,8 @@ test("a replica works on a bucket only once its caches show what the last holder
       .for(Widget)
       .owns(ConfigMap)
       .reconcile(async (_widget, ctx) => {
-        if ((await ctx.children(ConfigMap)).length === 0) await ctx.create(ConfigMap, { metadata: { generateName: "c-" } });
+        if ((await ctx.children(ConfigMap)).length === 0)
+          await ctx.create(ConfigMap, { metadata: { generateName: "c-" } });
       });
   const [a, b] = [await start([once()]), await start([once()])];
   await balanced(a, b);
@@ -136,11 +137,16 @@ test("a replica works on a bucket only once its caches show what the last holder
   await a.manager.settled();
   b.proxy.requests.length = 0;
   await a.stop();
-  await until(() => b.held() === 60 && b.proxy.requests.some(({ resource, method }) => resource === "configmaps" && method === "GET"));
+  await until(
+    () =>
+      b.held() === 60 && b.proxy.requests.some(({ resource, method }) => resource === "configmaps" && method === "GET"),
+  );
   expect(names.filter((name) => b.knows(`later-${name}`)).length).toBeLessThan(names.length);
   deliver();
   await balanced(b);
-  expect((await admin.list(ConfigMap, { namespace })).items.filter(({ metadata }) => metadata.generateName)).toHaveLength(32);
+  expect(
+    (await admin.list(ConfigMap, { namespace })).items.filter(({ metadata }) => metadata.generateName),
+  ).toHaveLength(32);
 });
 
 test("what cannot be spread stays with the leader, and a kept runnable runs on one replica", async () => {
@@ -257,10 +263,14 @@ test("a replica whose caches are cold gets no buckets, and one without its right
   await balanced(a, b);
 
   // As when manifests that switch the mode off have been applied.
-  b.proxy.inject(({ resource, method, name }) => resource === "leases" && (method === "PATCH" || (method === "PUT" && name !== "op")), {
-    type: "status",
-    code: 403,
-  });
+  b.proxy.inject(
+    ({ resource, method, name }) =>
+      resource === "leases" && (method === "PATCH" || (method === "PUT" && name !== "op")),
+    {
+      type: "status",
+      code: 403,
+    },
+  );
   await start([noting(seen)], { activeActive: false, leaderElect: true });
   await a.stop();
   await until(() => seen.length === names.length);
@@ -271,7 +281,9 @@ test("each label shard divides its own objects among its own replicas", async ()
   const { start, balanced, edit } = await replicas();
   const seen: string[][] = [[], [], []];
   const shards = ["keelson.dev/shard notin (b)", "keelson.dev/shard=b", "keelson.dev/shard=b"];
-  const [a, b, c] = await Promise.all(shards.map((each, at) => start([noting(seen[at]!)], { watchLabelSelector: each })));
+  const [a, b, c] = await Promise.all(
+    shards.map((each, at) => start([noting(seen[at]!)], { watchLabelSelector: each })),
+  );
   await Promise.all([balanced(a!), balanced(b!, c!)]);
   await Promise.all(names.map((name) => edit(Widget, name, { metadata: { labels: { "keelson.dev/shard": "b" } } })));
   await until(() => new Set([...seen[1]!, ...seen[2]!]).size === names.length);

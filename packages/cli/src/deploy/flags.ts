@@ -15,7 +15,9 @@ export const installFlags = {
   image: { value: "IMAGE", help: "The operator's image, with its tag or digest" },
   "no-crds": { help: "Leave out the CRDs and the Namespace, so that deleting the rest keeps users' objects" },
   replicas: { value: "N", help: "Replicas of each Deployment (default: 1)" },
-  "active-active": { help: "Have every replica reconcile a share of the objects, so that kubectl scale adds throughput" },
+  "active-active": {
+    help: "Have every replica reconcile a share of the objects, so that kubectl scale adds throughput",
+  },
   memory: { value: "QUANTITY", help: "The memory limit, which also sizes the heap (default: 256Mi)" },
   config: { value: "FILE", help: "Compute everything for this configuration, and mount it" },
   "secret-env": { value: "VAR=SECRET/KEY", repeats: true, help: "Give the operator a variable from a Secret" },
@@ -58,7 +60,11 @@ export function optionsOf({ flags, rest }: Input<typeof installFlags>): Deployme
     serviceMonitor: flags["service-monitor"],
     runbookUrl: flags["runbook-url"],
     networkPolicy: flags["network-policy"],
-    args: [...(flags["active-active"] ? ["--active-active"] : []), ...(flags["watch-namespace"] ? [`--watch-namespace=${flags["watch-namespace"].join(",")}`] : []), ...rest],
+    args: [
+      ...(flags["active-active"] ? ["--active-active"] : []),
+      ...(flags["watch-namespace"] ? [`--watch-namespace=${flags["watch-namespace"].join(",")}`] : []),
+      ...rest,
+    ],
   };
 }
 

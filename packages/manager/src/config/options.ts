@@ -282,7 +282,10 @@ export function resolveOptions(options: ManagerOptions): ResolvedOptions {
     activeActive: !options.dryRun && options.activeActive,
   };
   if (given.activeActive && !given.leaderElect) {
-    throw invalidOption("activeActive", "replicas share the objects by Leases, so --active-active needs --leader-elect");
+    throw invalidOption(
+      "activeActive",
+      "replicas share the objects by Leases, so --active-active needs --leader-elect",
+    );
   }
   const resolved = Object.fromEntries(
     rows.map(([option, row]) => [option, checked(option, () => row.resolve(given[option] ?? row.default))]),

@@ -67,7 +67,12 @@ export class Elector implements Candidacy {
   #blockedBy: string | undefined;
   #running: Promise<void> | undefined;
 
-  constructor({ client, clock, identity, namespace }: ConnectedCluster, options: ResolvedOptions, log: Logger, role: Role = leader) {
+  constructor(
+    { client, clock, identity, namespace }: ConnectedCluster,
+    options: ResolvedOptions,
+    log: Logger,
+    role: Role = leader,
+  ) {
     this.name = role.name;
     this.#won = role.won;
     this.#gate = gate(role.name, { reason: "the Lease has not been read yet" });

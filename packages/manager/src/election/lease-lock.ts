@@ -15,7 +15,10 @@ interface ObservedRecord {
 }
 
 /** What is written to a Lease. */
-export type LeaseRecord = { readonly metadata: Partial<ObjectMeta> & { readonly name: string }; readonly spec: NonNullable<Lease["spec"]> };
+export type LeaseRecord = {
+  readonly metadata: Partial<ObjectMeta> & { readonly name: string };
+  readonly spec: NonNullable<Lease["spec"]>;
+};
 
 /** The duration in a released record. A leader writes client-go's, and one that stepped back for a rival another. */
 const releasedDuration = { byLeader: 1, unused: 2 };

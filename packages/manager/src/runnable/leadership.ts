@@ -1,4 +1,4 @@
-import type { Gate } from "./runnable.ts";
+import type { Gate, KeyShare, KeyWorker } from "./runnable.ts";
 
 /** The right to write during one unbroken period of leadership. Once it is invalid, it stays so. */
 export interface Fence {
@@ -27,25 +27,4 @@ export interface Sharing {
   /** Keys go to the replicas that are readiest. */
   report(readiness: Readiness): void;
   join(worker: KeyWorker): KeyShare;
-}
-
-/** What a runnable does as keys come and go. A key is `namespace/name`. */
-export interface KeyWorker {
-  /** Resolves once all that it reads holds everything written before this call. */
-  catchUp(signal: AbortSignal): Promise<void>;
-  /** Keys have come. Of those that it has now, `isNew` gives which. */
-  onGained(isNew: (key: string) => boolean): void;
-  /** Keys have gone, and no work on them may begin. */
-  onLost(): void;
-  /** The keys that something is at work on. No other replica has them meanwhile. */
-  busyKeys(): Iterable<string>;
-}
-
-/** One runnable's share of the keys. */
-export interface KeyShare {
-  has(key: string): boolean;
-  /** A gate that is open on one replica at a time. Release it once what waited for it has stopped. */
-  exclusive(this: void, name: string): Gate & { release(): void };
-  /** Ends it, once the worker is at work on nothing. */
-  release(): void;
 }

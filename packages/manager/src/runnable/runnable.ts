@@ -12,7 +12,6 @@ import type {
 import type { Clock, Declarations, Kind, KubeObject, Logger, Permission, Placement } from "@keelson/api";
 import type { Cache, Reader } from "@keelson/cache";
 import type { Client } from "@keelson/client";
-import type { KeyShare, KeyWorker } from "./leadership.ts";
 import type { ObjectView } from "./objects.ts";
 import type { Tracer } from "./tracer.ts";
 import type { StepInterceptor } from "./step.ts";
@@ -176,6 +175,27 @@ export interface AddOptions extends RunOptions {
   readonly qualifier?: string;
   /** Is called, in place of stopping the manager, when it or something in it throws and has no `restart`. */
   readonly onFailure?: (error: unknown) => void;
+}
+
+/** @internal What a runnable does as keys come and go. A key is `namespace/name`. */
+export interface KeyWorker {
+  /** Resolves once all that it reads holds everything written before this call. */
+  catchUp(signal: AbortSignal): Promise<void>;
+  /** Keys have come. Of those that it has now, `isNew` gives which. */
+  onGained(isNew: (key: string) => boolean): void;
+  /** Keys have gone, and no work on them may begin. */
+  onLost(): void;
+  /** The keys that something is at work on. No other replica has them meanwhile. */
+  busyKeys(): Iterable<string>;
+}
+
+/** @internal One runnable's share of the keys. */
+export interface KeyShare {
+  has(key: string): boolean;
+  /** A gate that is open on one replica at a time. Release it once what waited for it has stopped. */
+  exclusive(this: void, name: string): Gate & { release(): void };
+  /** Ends it, once the worker is at work on nothing. */
+  release(): void;
 }
 
 /** The part of a manager that a runnable may use. */

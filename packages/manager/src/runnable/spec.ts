@@ -48,7 +48,8 @@ export function specOf(given: Addable, options: AddOptions = {}, isTaken: IsTake
     name: name || runnable.name,
     alias: qualifier !== undefined && name && isTaken(name) ? freeName(`${qualifier}/${name}`, isTaken) : undefined,
     leader: options.leader ?? runnable.leader ?? true,
-    spread: runnable.spread === undefined ? undefined : (options.spread ?? (runnable.spread && when.every(opensEverywhere))),
+    spread:
+      runnable.spread === undefined ? undefined : (options.spread ?? (runnable.spread && when.every(opensEverywhere))),
     when,
     restart: options.restart ?? runnable.restart ?? false,
     onFailure: options.onFailure,

@@ -12,7 +12,18 @@ const readVerbs: ReadonlySet<string> = new Set(["get", "list", "watch"]);
  * `forceSignal` is aborted, and no write once the fence is invalid.
  */
 export function createContext(
-  { cluster, description, metrics, clock, flags, election, leadership, logContext, interceptStep, tracer }: SupervisorOptions,
+  {
+    cluster,
+    description,
+    metrics,
+    clock,
+    flags,
+    election,
+    leadership,
+    logContext,
+    interceptStep,
+    tracer,
+  }: SupervisorOptions,
   { managed, stop, force, fence, inspectors }: Execution,
   manager: RunContext["manager"],
 ): [RunContext, () => Promise<void>] {

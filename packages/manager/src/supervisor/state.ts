@@ -142,7 +142,8 @@ export class ManagedRunnable {
     this.scope = childManagerOf(owner);
     this.name = fullName(spec.alias ?? spec.name, owner);
     this.leader = spec.leader || (owner?.managed.leader ?? false);
-    const membership = spec.leader && spec.spread && !owner?.managed.leader ? leadership?.sharing?.membership : undefined;
+    const membership =
+      spec.leader && spec.spread && !owner?.managed.leader ? leadership?.sharing?.membership : undefined;
     this.spread = membership !== undefined;
     this.leadership = this.leader ? (owner?.managed.leadership ?? membership ?? leadership) : undefined;
     this.gates = this.leadership ? [this.leadership, ...spec.when] : spec.when;

@@ -79,11 +79,9 @@ function Problems({ answer }: { answer: ReplicasAnswer }): VNode | null {
     ...unreachable.map(({ error }) => ["unreachable", error, "/runtime"]),
     ...working.flatMap(({ runnables, buckets }) =>
       runnables.flatMap(({ name, state, waitingFor, error }) => [
-        ...waitingFor.filter(({ gate }) => !buckets || (gate !== "leader" && gate !== "exclusive")).map(({ gate, reason }) => [
-          "waiting",
-          `${name} waits for ${gate}${reason && `: ${reason}`}`,
-          "/runtime",
-        ]),
+        ...waitingFor
+          .filter(({ gate }) => !buckets || (gate !== "leader" && gate !== "exclusive"))
+          .map(({ gate, reason }) => ["waiting", `${name} waits for ${gate}${reason && `: ${reason}`}`, "/runtime"]),
         ...(state === "backoff" ? [["backoff", `${name} failed: ${error}`, "/runtime"]] : []),
       ]),
     ),

@@ -81,7 +81,7 @@ export class Dealer {
   async run(): Promise<void> {
     const { fence, seats, changed, clock, lease } = this.#options;
     await seats.informer.whenSynced(fence.signal).catch(() => {});
-    for (let misses = 0; fence.isValid(); ) {
+    for (let misses = 0; fence.isValid();) {
       let ms: number | undefined;
       try {
         ms = await this.#round({ signal: fence.signal, timeout: Math.ceil(lease.renewDeadline / 4) });
@@ -112,7 +112,11 @@ export class Dealer {
     for (const seat of this.#held) if (!wanted.has(seat)) this.#held.delete(seat);
     this.#publish();
     const busy = await this.#announce(call);
-    const done = await Promise.allSettled([this.#giveUp(wanted, busy, call), this.#take(wanted, call), this.#sweep(call)]);
+    const done = await Promise.allSettled([
+      this.#giveUp(wanted, busy, call),
+      this.#take(wanted, call),
+      this.#sweep(call),
+    ]);
     for (const result of done) if (result.status === "rejected") throw result.reason;
 
     const raced = done.some((result) => result.status === "fulfilled" && !result.value);
@@ -122,7 +126,10 @@ export class Dealer {
     this.settled = !waits && this.#leaving.size === 0 && this.#announced?.state === this.#options.state();
     if (raced) return undefined;
     if (this.#leaving.size > 0) return drainPoll;
-    return Math.min(busy.length > 0 ? finishPoll : lease.retryPeriod, ...roster.members.map((each) => this.#timeLeft(each)));
+    return Math.min(
+      busy.length > 0 ? finishPoll : lease.retryPeriod,
+      ...roster.members.map((each) => this.#timeLeft(each)),
+    );
   }
 
   /** The seats that this member is to have, and whether it waits for more. */
@@ -185,7 +192,9 @@ export class Dealer {
     );
     for (const seat of this.#leaving.keys()) if (!surplus.includes(seat)) this.#leaving.delete(seat);
     for (const seat of surplus) if (!this.#leaving.has(seat)) this.#leaving.set(seat, clock.monotonic());
-    return allSucceed(surplus.filter((seat) => !inUse.has(seat)).map((seat) => seats.release(seat, seats.get(seat), call)));
+    return allSucceed(
+      surplus.filter((seat) => !inUse.has(seat)).map((seat) => seats.release(seat, seats.get(seat), call)),
+    );
   }
 
   /** Takes the wanted seats that it lacks, and writes anew those whose Lease was deleted. Gives false if it was raced. */
@@ -222,7 +231,8 @@ export class Dealer {
   async #expel(member: Member, call: CallOptions): Promise<void> {
     const { roster, log } = this.#options;
     await roster.expel(member, call);
-    if (!this.#isMember(member.id)) log.info({ replica: member.id }, "A replica has gone silent, and its buckets are free");
+    if (!this.#isMember(member.id))
+      log.info({ replica: member.id }, "A replica has gone silent, and its buckets are free");
   }
 
   /** A watch that has stalled would hide the release that it waits for. */

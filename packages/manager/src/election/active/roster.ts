@@ -102,7 +102,13 @@ export class Roster extends LeaseLock {
   /** Removes a member, unless it has renewed. */
   async expel({ key, text }: Member, call: CallOptions): Promise<void> {
     const path = pathOf(key);
-    const expelled = await this.#patch([{ op: "test", path, value: text }, { op: "remove", path }], call);
+    const expelled = await this.#patch(
+      [
+        { op: "test", path, value: text },
+        { op: "remove", path },
+      ],
+      call,
+    );
     if (!expelled) await this.refresh(call);
   }
 
@@ -115,7 +121,7 @@ export class Roster extends LeaseLock {
   /** Only the last member frees the Lease. */
   protected override released(record: LeaseRecord, current: Lease): LeaseRecord {
     const others = this.#entriesOf(current).filter(([key]) => key !== this.#key);
-    return this.#withEntries(others.length > 0 ? { metadata: current.metadata, spec: current.spec! } : record, others);
+    return this.#withEntries(others.length > 0 ? { metadata: current.metadata, spec: current.spec } : record, others);
   }
 
   /** A patch, so that members never conflict. Its test also keeps a late write from undoing a newer one. */

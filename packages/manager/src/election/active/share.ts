@@ -1,5 +1,4 @@
-import type { KeyShare, KeyWorker } from "../../runnable/leadership.ts";
-import type { Gate } from "../../runnable/runnable.ts";
+import type { Gate, KeyShare, KeyWorker } from "../../runnable/runnable.ts";
 import { bucketOf, hashOf } from "./buckets.ts";
 
 /** A set of keys: those of some buckets, but for those that another replica is finishing. */
@@ -40,7 +39,10 @@ export class Share implements KeyShare {
   /** What has been held without a break since the catch-up under way began. */
   #coming: Holding | undefined;
 
-  constructor(worker: KeyWorker, host: Pick<Share, "exclusive" | "release"> & { onError(this: void, error: unknown): void }) {
+  constructor(
+    worker: KeyWorker,
+    host: Pick<Share, "exclusive" | "release"> & { onError(this: void, error: unknown): void },
+  ) {
     this.worker = worker;
     this.exclusive = host.exclusive;
     this.#onError = host.onError;
