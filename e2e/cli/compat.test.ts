@@ -41,12 +41,14 @@ function edit(from: string, to: string) {
 
 test("a version that add writes is compatible, survives round trips and is in the reference", async () => {
   expect(await keelson("add", "version", "Widget", "v1", "--dir", project)).toMatchObject({ code: 0 });
-  const [compat, docs, roundTrip] = await Promise.all([
+  const [compat, roundTrip] = await Promise.all([
     keelson("compat", released, project),
-    keelson("docs", project),
     execute(process.execPath, [join(project, "test/widget-v1.conversion.test.ts")]),
   ]);
   expect(compat).toEqual({ code: 0, stdout: "", stderr: "No breaking change in 1 CRD.\n" });
+  edit("served: false,", "");
+  const [early, docs] = await Promise.all([keelson("compat", released, project), keelson("docs", project)]);
+  expect(early).toMatchObject({ code: 1, stdout: expect.stringContaining("v1 (served-too-early)") });
   expect(docs.stdout).toMatch(
     /^# The kinds of shop\n[^]*### Widget v1alpha1[^]*stored in[^]*### Widget v1\n[^]*`spec.message`/,
   );

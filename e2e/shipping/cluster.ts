@@ -4,8 +4,9 @@ import { join } from "node:path";
 import { connect } from "keelson/client";
 import { freePort, resolveBinaries, startControlPlane, startServiceProxy } from "keelson/controlplane";
 import type { ServiceProxy } from "keelson/controlplane";
-import { Pod } from "keelson/kinds";
+import { Job, Pod } from "keelson/kinds";
 import { loadOperator } from "keelson/manager";
+import type { ManagerOptions } from "keelson/manager";
 import { expect } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { until } from "../../packages/controlplane/test/support.ts";
@@ -34,7 +35,7 @@ export async function startCluster() {
   let closed = false;
 
   /** Starts an operator as a Pod with this spec would. */
-  async function run(namespace: string, spec: any, more: string[] = []) {
+  async function run(namespace: string, spec: any, more: string[] = [], options: Partial<ManagerOptions> = {}) {
     const [kubeconfig, webhookPort] = await Promise.all([
       plane.writeKubeconfig({ serviceAccount: { namespace, name: spec.serviceAccountName } }),
       freePort(),
@@ -50,6 +51,7 @@ export async function startCluster() {
         explainPort: 0,
         shutdownDelay: 200,
         logDestination: { write: (line: string) => void logs.push(line) },
+        ...options,
       },
     });
     const done = manager.run();
@@ -96,6 +98,28 @@ export async function startCluster() {
     }
     return closed;
   }
+
+  /** Runs the Jobs of a chart's hooks as the operator's image would, until `command` has ended. */
+  async function withJobs<T>(command: Promise<T>): Promise<T> {
+    let ended = false;
+    const runAll = async () => {
+      for (const { metadata, spec, status } of (await admin.list(Job)).items) {
+        if (status?.completionTime) continue;
+        const { serviceAccountName: name, containers } = spec.template.spec!;
+        const kubeconfig = await plane.writeKubeconfig({
+          serviceAccount: { namespace: metadata.namespace, name: name! },
+        });
+        const main = [process.execPath, join(depot, "src/main.ts"), ...containers[0]!.args!];
+        await succeeds(execute("env", [`KUBECONFIG=${kubeconfig}`, ...main]));
+        const now = new Date().toISOString();
+        const conditions = ["SuccessCriteriaMet", "Complete"].map((type) => ({ type, status: "True" }));
+        const merge = { status: { startTime: now, completionTime: now, succeeded: 1, conditions } };
+        await admin.patch(Job, metadata, { merge }, { subresource: "status" });
+      }
+      return ended;
+    };
+    return (await Promise.all([command.finally(() => (ended = true)), until(runAll, { timeout: Infinity })]))[0];
+  }
   let kubelet: Promise<unknown> | undefined;
 
   return {
@@ -103,6 +127,7 @@ export async function startCluster() {
     admin,
     logs,
     run,
+    withJobs,
     startKubelet: () => void (kubelet = until(syncPods, { timeout: Infinity })),
     kubectl: (args: string[], input?: string) =>
       execute(binaries.kubectl, ["--kubeconfig", plane.kubeconfig, "--cache-dir", plane.directory, ...args], input),

@@ -1,7 +1,8 @@
-import { readFile, writeFile } from "node:fs/promises";
+import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { certificates, defineOperator, webhookServer } from "keelson";
 import * as kinds from "keelson/kinds";
-import { operatorManifests } from "keelson/manifests";
+import { helmChart, operatorManifests } from "keelson/manifests";
 import { afterAll, expect, test } from "vitest";
 import { freshNamespace, toolFolder, until } from "../../packages/controlplane/test/support.ts";
 import operator, { Crate, description } from "../fixtures/depot/src/operator.ts";
@@ -75,7 +76,9 @@ test.each([
   const configFile = join(plane.directory, "config.json");
   await writeFile(configFile, JSON.stringify(config));
   const expected = await operatorManifests(operator, { ...options, name: "blue-depot", namespace: "home", configFile });
-  const rendered = objectsIn(await succeeds(render(values, "blue")));
+  const all = objectsIn(await succeeds(render(values, "blue")));
+  const rendered = all.filter(({ metadata }) => !metadata.annotations?.["helm.sh/hook"]);
+  expect(all.some(({ kind }) => kind === "Job")).toBe(!("convert" in config));
   const byName = (objects: any[]) =>
     Object.fromEntries(
       objects
@@ -84,6 +87,24 @@ test.each([
         .map((each) => [`${each.kind} ${each.metadata.namespace} ${each.metadata.name}`, essence(each)]),
     );
   expect(byName(rendered)).toEqual(byName(expected));
+});
+
+test("a webhook configuration that the code names has the name that keelson manifests gives it", async () => {
+  const named = defineOperator({
+    name: "depot",
+    setup: (manager) => manager.add(webhookServer({ certs: certificates(), configuration: "rules" }).enforce(Crate)),
+  });
+  const folder = join(plane.directory, "named");
+  await mkdir(join(folder, "templates"), { recursive: true });
+  const files = await helmChart(named, { image: "depot:1" });
+  for (const [path, text] of Object.entries(files)) await writeFile(join(folder, path), text);
+  const nameIn = (objects: any[]) => objects.find(({ webhooks }) => webhooks).metadata.name;
+  for (const [name, expected] of Object.entries({ depot: "rules", "blue-depot": "blue-depot.rules" })) {
+    const rendered = await succeeds(helm("template", name, folder, "--kube-version=1.34.0"));
+    expect(nameIn(objectsIn(rendered))).toBe(expected);
+    expect(nameIn(await operatorManifests(named, { args: [`--install-name=${name}`] }))).toBe(expected);
+    expect(rendered).toContain(`- "${expected}"`);
+  }
 });
 
 test("the Pods follow the values, whose text stays text", async () => {
@@ -161,6 +182,11 @@ test.each(long ? ["helm", "helm3"] : ["helm"])(
 
     await succeeds(helm("lint", "--strict", chart));
     await release("install", "depot", chart, `--set=watchNamespaces={${a}}`);
+    for (const overlapping of [[], [`--set=watchNamespaces={${b},${a}}`]]) {
+      expect((await helm("install", "blue", chart, "-n", b, ...overlapping)).stderr).toContain(
+        `The install depot in ${home} serves ${a}, so both would reconcile the same objects`,
+      );
+    }
     await release("install", "blue", chart, `--set=watchNamespaces={${b}}`);
     expect(JSON.stringify(await admin.get(kinds.CustomResourceDefinition, crd))).toContain(
       JSON.stringify(description).slice(1, -1),
@@ -185,10 +211,28 @@ test.each(long ? ["helm", "helm3"] : ["helm"])(
     // No release watches this namespace, so no webhook is called.
     const key = { namespace: home, name: "kept" };
     await admin.create(Crate, { metadata: key, spec: { item: "apples" } });
-    await release("uninstall", "blue");
-    await release("uninstall", "depot");
+    const spec = async () => (await admin.get(kinds.CustomResourceDefinition, crd))!.spec;
+    await cluster.withJobs(release("uninstall", "depot"));
+    expect((await spec()).conversion!.webhook!.clientConfig!.service!.name).toBe("blue-depot-webhook");
+    await cluster.withJobs(release("uninstall", "blue"));
+    expect((await spec()).conversion).toEqual({ strategy: "None" });
+    expect((await spec()).versions.filter(({ served }) => served)).toMatchObject([{ name: "v1" }]);
     expect(await admin.get(Crate, key)).toBeDefined();
+    expect(await admin.get(kinds.ClusterRoleBinding, { name: "depot-uninstall" })).toBeUndefined();
     await until(async () => (await cluster.verdict(a, "good")) === "admitted");
+
+    await release("install", "depot", chart, `--set=watchNamespaces={${a}}`);
+    expect(await spec()).toMatchObject({
+      conversion: { strategy: "Webhook" },
+      versions: [{ served: true }, { served: true }],
+    });
+    // As if the running release had no v1beta1.
+    const versions = (await spec()).versions.filter(({ storage }) => storage);
+    await admin.patch(kinds.CustomResourceDefinition, crd, { merge: { spec: { versions } } });
+    expect((await helm("upgrade", "depot", chart, "-n", home)).stderr).toContain(
+      "cannot convert crates.depot.keelson.dev to v1beta1",
+    );
+    await release("uninstall", "depot", "--no-hooks");
     await succeeds(cluster.keelson("uninstall", "-n", home, "--delete-crds"));
   },
 );
@@ -211,9 +255,8 @@ test.runIf(long)("a release takes over what kubectl applied, and can then change
     "depot:2.0.0",
   );
 
-  // The same flag brings a release back after keelson uninstall has ended the conversion.
-  await succeeds(helm("uninstall", "depot", "-n", home));
-  await succeeds(cluster.keelson("uninstall", "-n", home));
+  // The same flag brings a release back after its uninstall has ended the conversion.
+  await cluster.withJobs(succeeds(helm("uninstall", "depot", "-n", home)));
   await upgrade(chart, "--server-side=false");
   const { spec } = (await admin.get(kinds.CustomResourceDefinition, { name: "crates.depot.keelson.dev" }))!;
   expect([spec.conversion!.strategy, ...spec.versions.map(({ served }) => served)]).toEqual(["Webhook", true, true]);

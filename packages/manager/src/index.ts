@@ -8,6 +8,7 @@
 //
 //   operator/        An operator as a value, and as a process: arguments, signals and exit codes
 //   manager.ts       The public class. It builds the parts below and owns their order
+//   uninstall/       What a converted CRD needs before the operator goes, for `keelson uninstall` and the chart's hook
 //   builtin/         Ready-made runnables: periodic, crdsServed, remoteCluster, configMapStore and storage migration
 //   servers/         The manager's own endpoints: /healthz, /readyz, /metrics and /explain
 //   supervisor/      Starts and stops runnables as their gates change, and makes their contexts
@@ -49,5 +50,12 @@ export { seatLabel, seatLabelValue, shardLabel } from "./config/shards.ts";
 export { AccessGuard } from "./rbac/guard.ts";
 export { createLogger } from "./observability/log.ts";
 export { createMetrics } from "./observability/metrics/registry.ts";
-export { convertedByAnnotation, issuedCertificatePath } from "./config/install.ts";
+export {
+  convertedByAnnotation,
+  injectCaAnnotation,
+  issuedCertificatePath,
+  leaveCrdsCommand,
+  operatorAnnotation,
+} from "./config/install.ts";
+export { converts, leaveCrd, storedKind } from "./uninstall/conversion.ts";
 export { fieldsOf, type Field } from "./config/schema.ts";

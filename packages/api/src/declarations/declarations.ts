@@ -187,4 +187,6 @@ export interface Declarations {
   readonly ports?: readonly PortDeclaration[];
   /** It puts finalizers on objects, so its rights in a namespace that is being deleted must outlast them. */
   readonly finalizes?: boolean;
+  /** @internal Its finalizers that do not begin with the operator's name, so that an uninstall knows them. */
+  readonly namedFinalizers?: readonly string[];
 }

@@ -27,9 +27,11 @@ export function declarationsOf(spec: ControllerSpec, sharded = false): Declarati
     // A conflict is resolved by reading the object again.
     if (verbs.includes("patch") || verbs.includes("status")) permissions.push({ ...target, verbs: ["get"] });
   }
+  const { finalizer, formerFinalizers = [] } = spec.options;
   return {
     reads: spec.watches.map(({ read }) => read),
     permissions,
     finalizes: spec.primary !== undefined && needsFinalizer(spec),
+    namedFinalizers: finalizer === false ? [] : [...(finalizer ? [finalizer] : []), ...formerFinalizers],
   };
 }

@@ -20,7 +20,7 @@ import type { Scope } from "./other-installs.ts";
 import { podsGone, rolloutObstacle } from "./rollout.ts";
 import { nameOf, unlessForbidden } from "./target.ts";
 import type { Live, Reference, Target } from "./target.ts";
-import { duringRollout, enforce, entriesOf, isConfiguration, setEntries } from "./webhooks.ts";
+import { duringRollout, enforce, entriesOf, isConfiguration, refuseMove, setEntries } from "./webhooks.ts";
 import type { Entry } from "./webhooks.ts";
 
 /** One object of the release, with what the cluster has of it. */
@@ -45,6 +45,7 @@ export async function deploy(target: Target, manifests: readonly Manifest[]): Pr
   const interim = changes
     .filter(({ object }) => isConfiguration(object))
     .map((change) => ({ ...change, entries: duringRollout(entriesOf(change.live), entriesOf(change.object)) }));
+  for (const { object, live } of interim) refuseMove(entriesOf(live), object);
   const recorded = await readInventory(target, own);
   const objects = manifests.filter((each) => !holdsData(each));
   const earlier = recorded?.objects ?? (await unrecorded(target, own));

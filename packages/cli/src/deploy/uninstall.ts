@@ -9,9 +9,9 @@ import { formatKey, matchesSelector } from "@keelson/api";
 import type { ObjectMeta } from "@keelson/api";
 import { CustomResourceDefinition, Lease, Secret } from "@keelson/api/kinds";
 import { isApiError, retryOnConflict } from "@keelson/client";
+import { leaveCrd, storedKind } from "@keelson/manager";
 import type { Manifest } from "@keelson/manifests";
 import { holdsData, isCrd } from "../project/objects.ts";
-import { asHeir, converts, endConversion, handOver, storedKind } from "./conversion.ts";
 import { existing, inventoryOf, readInventory, unrecorded } from "./inventory.ts";
 import type { Install } from "./inventory.ts";
 import { otherInstalls, refuseForeign, scopesOf } from "./other-installs.ts";
@@ -78,7 +78,7 @@ export async function uninstall(
       throw new Error(`The install ${other.name} in ${other.namespace} uses the CRDs too. Uninstall it first.`);
     await deleteCrds(target, crds, options.removeFinalizers ? own : undefined);
   } else {
-    for (const crd of crds) await keepCrd(target, crd, own, others);
+    for (const crd of crds) target.report(crd, await leaveCrd(target.client, own, crd));
   }
   const configurations = found.filter(({ object }) => isConfiguration(object));
   await deleteAll(target, configurations);
@@ -110,20 +110,6 @@ export async function uninstall(
 
 async function deleteAll(target: Target, found: Found): Promise<void> {
   for (const { object, live } of found) await target.delete(object, live);
-}
-
-async function keepCrd(
-  target: Target,
-  crd: CustomResourceDefinition,
-  own: Scope,
-  others: readonly Scope[],
-): Promise<void> {
-  if (!converts(own, crd)) return target.report(crd, "kept");
-  for (const other of others) {
-    const heir = await asHeir(target, other);
-    if (heir) return handOver(target, crd, heir);
-  }
-  await endConversion(target, crd);
 }
 
 async function objectsOf({ client }: Target, crd: CustomResourceDefinition, namespace?: string): Promise<ObjectMeta[]> {

@@ -2,8 +2,8 @@
 // serve. They are replaced whole, with the `caBundle` that they have, since an entry without one fails every call.
 import { deepEqual } from "@keelson/api";
 import { retryOnConflict } from "@keelson/client";
+import { injectCaAnnotation } from "@keelson/manager";
 import type { Manifest } from "@keelson/manifests";
-import { injectCa } from "./conversion.ts";
 import { nameOf } from "./target.ts";
 import type { Reference, Target } from "./target.ts";
 
@@ -30,37 +30,31 @@ function pathOf({ clientConfig: { url, service } }: Entry): string | undefined {
   return url ? new URL(url).pathname : service?.path;
 }
 
-/** A default name and path hold the kind's version. A Pod answers them for each version that it knows. */
+/** A default name and path hold the kind's version. A Pod answers for each version, and knows a moved webhook by its name. */
 function ruleOf({ name }: Entry): string {
   return name.replace(/^((?:mutate|validate|enforce)\.[^.]+)\.v\d[^.]*/, "$1");
 }
 
-function routeOf(entry: Entry): string | undefined {
-  return pathOf(entry)?.replace(/(\/(?:mutate|validate|enforce)-[^/]*)-v\d[^-]*(-[^-]+)$/, "$1$2");
+/** The entries to have while Pods that serve `live` give way to Pods that serve `wanted`: those that both answer. */
+export function duringRollout(live: readonly Entry[], wanted: readonly Entry[]): Entry[] {
+  return live.filter((entry) =>
+    wanted.some((each) => pathOf(each) === pathOf(entry) || ruleOf(each) === ruleOf(entry)),
+  );
 }
 
-/**
- * The entries to have while Pods that serve `live` give way to Pods that serve `wanted`. A webhook that moves to another
- * path is called at both, and each Pod answers the one that it has. Both calls can miss, so that throws for a webhook
- * which must not be skipped.
- */
-export function duringRollout(live: readonly Entry[], wanted: readonly Entry[]): Entry[] {
-  return live.flatMap((entry) => {
-    const followsKind = (each: Entry): boolean => each.name !== entry.name && ruleOf(each) === ruleOf(entry);
-    if (wanted.some((each) => pathOf(each) === pathOf(entry) || followsKind(each))) return [entry];
-    const moved = wanted.find(({ name }) => name === entry.name);
-    if (moved && routeOf(moved) === routeOf(entry)) return [entry];
-    // An earlier run got this far.
-    if (moved && live.some(({ name }) => name === `next.${moved.name}`)) return [entry];
-    if (!moved || live.some((each) => pathOf(each) === pathOf(moved))) return [];
-    if (entry.failurePolicy !== "Ignore" && moved.failurePolicy !== "Ignore") {
-      throw new Error(
-        `The webhook ${entry.name} moves from ${pathOf(entry)} to ${pathOf(moved)}, so no path would enforce it during ` +
-          "the rollout. Keep its path, or first deploy a release that also has it at the new one, under another name.",
-      );
-    }
-    return [entry, { ...moved, name: `next.${moved.name}` }].map((each) => ({ ...each, failurePolicy: "Ignore" }));
-  });
+/** Throws for a webhook that moves under cert-manager, where no Pod may read the configuration to know it by its name. */
+export function refuseMove(live: readonly Entry[], wanted: Manifest): void {
+  if (!wanted.metadata.annotations?.[injectCaAnnotation]) return;
+  const routeOf = (entry: Entry): string | undefined => pathOf(entry)?.replace(/-v\d[^-]*(-[^-]+)$/, "$1");
+  const entries = entriesOf(wanted);
+  for (const entry of live.filter((each) => !entries.some((other) => routeOf(other) === routeOf(each)))) {
+    const moved = entries.find(({ name }) => name === entry.name);
+    if (!moved) continue;
+    throw new Error(
+      `The webhook ${entry.name} moves from ${pathOf(entry)} to ${pathOf(moved)}, so its calls would fail during the ` +
+        "rollout. Keep its path, or declare it at both for one release, with a new name for the new path.",
+    );
+  }
 }
 
 /** Gives a configuration these entries, and says whether that changed any. */
@@ -73,7 +67,11 @@ export function setEntries(target: Target, configuration: Manifest, entries: rea
       ...live?.metadata,
       name: configuration.metadata.name,
       labels: { ...live?.metadata.labels, ...configuration.metadata.labels },
-      annotations: { ...live?.metadata.annotations, [injectCa]: undefined, ...configuration.metadata.annotations },
+      annotations: {
+        ...live?.metadata.annotations,
+        [injectCaAnnotation]: undefined,
+        ...configuration.metadata.annotations,
+      },
     };
     const webhooks = entries.map((entry) => ({ ...entry, clientConfig: { ...entry.clientConfig, caBundle } }));
     const stored = await target.client[live ? "update" : "create"](kind, {

@@ -22,7 +22,7 @@ interface Property {
   readonly end: number;
 }
 
-/** A version that is served and not yet stored, as a copy of the main one. */
+/** A version that is converted and not yet served, as a copy of the main one. */
 export function newVersion(sources: Sources, Kind: string, version: string, operator: string): Addition {
   const kind = sources.kind(Kind);
   const source = kind.path === undefined ? "" : sources.textOf(kind.path);
@@ -76,9 +76,10 @@ export function newVersion(sources: Sources, Kind: string, version: string, oper
   };
   const differing = hub !== undefined && hub !== main ? hub : spokes.length > 1 ? spokes.slice(0, -1).join(", ") : "";
   const notes = [
-    `${version} is a copy of ${main}, served and not yet stored. Change its schema, and map what differs in ${path}.`,
+    `${version} is a copy of ${main}. Change its schema, and map what differs in ${path}.`,
     ...(differing ? [`That file also copies fields to and from ${differing} as they are: map those that differ.`] : []),
-    `Release that first. A later release can store it, with storageVersion: "${version}".`,
+    `Release it with served: false, so that every Pod can convert it before a client asks. The next release takes that line out.`,
+    `A third can store it, with storageVersion: "${version}".`,
   ];
   return {
     ...onWebhookServer(sources, operator, identifier, `./conversions/${stem}.ts`),
@@ -150,7 +151,7 @@ function withVersion(
     const isSafe = text.split("\n").every((line) => line.split("`").length % 2 === 1 && !line.endsWith("\\"));
     return `${base}${step}${step}${isSafe ? text.replaceAll(/\n(?=.)/g, `\n${step}${step}`) : text},\n`;
   });
-  const entry = `${version.includes("-") ? `"${version}"` : version}: {\n${lines.join("")}${base}${step}}`;
+  const entry = `${version.includes("-") ? `"${version}"` : version}: {\n${base}${step}${step}served: false,\n${lines.join("")}${base}${step}}`;
   const { at, text } = list
     ? append(source, list, entry)
     : append(source, definition, `versions: {\n${base}${step}${entry},\n${base}}`);

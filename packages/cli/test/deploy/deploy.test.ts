@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { overlap } from "../../src/deploy/other-installs.ts";
-import { duringRollout } from "../../src/deploy/webhooks.ts";
+import { duringRollout, refuseMove } from "../../src/deploy/webhooks.ts";
 
 test.each([
   [{}, {}, true],
@@ -23,39 +23,23 @@ test.each([
   ]);
 });
 
-const entry = (name: string, path: string, failurePolicy = "Fail") => ({
-  name,
-  failurePolicy,
-  clientConfig: { service: { path } },
+const entry = (name: string, path: string) => ({ name, clientConfig: { service: { path } } });
+
+test("under cert-manager a webhook keeps its path, but for its kind's version", () => {
+  const metadata = { name: "a", annotations: { "cert-manager.io/inject-ca-from": "a/b" } };
+  const moving = (from: string, to: string) => () =>
+    refuseMove([entry("m.o.v", from)], { apiVersion: "", kind: "", metadata, webhooks: [entry("m.o.v", to)] });
+  expect(moving("/from", "/to")).toThrow("m.o.v moves from /from to /to");
+  expect(moving("/validate-x-dev-v1-site", "/validate-x-dev-v2beta1-site")).not.toThrow();
 });
 
-test("a webhook that must not be skipped moves only to a path that the running Pods serve", () => {
-  const [from, to] = [entry("m.o.v", "/from"), entry("m.o.v", "/to")];
-  expect(() => duringRollout([from], [to])).toThrow("m.o.v moves from /from to /to");
-  expect(duringRollout([from, entry("n.e.w", "/to")], [to])).toEqual([entry("n.e.w", "/to")]);
-  const [v1, v2] = [entry("m.o.v", "/validate-x-dev-v1-site"), entry("m.o.v", "/validate-x-dev-v2beta1-site")];
-  expect(duringRollout([v1], [v2])).toEqual([v1]);
-});
-
-test("during a rollout, only what both releases serve is called, and an optional webhook that moves is called at both paths", () => {
-  const live = [
-    entry("a.b.c", "/kept"),
-    entry("d.e.f", "/gone"),
-    entry("validate.site.v1.x.dev", "/v1"),
-    entry("m.o.v", "/from", "Ignore"),
-  ];
+test("during a rollout, only what both releases serve is called", () => {
+  const kept = [entry("a.b.c", "/kept"), entry("validate.site.v1.x.dev", "/v1"), entry("m.o.v", "/from")];
   const wanted = [
     entry("renamed.b.c", "/kept"),
     entry("g.h.i", "/added"),
     entry("validate.site.v2.x.dev", "/v2"),
-    entry("m.o.v", "/to", "Ignore"),
+    entry("m.o.v", "/to"),
   ];
-  const meanwhile = duringRollout(live, wanted);
-  expect(meanwhile.map((each) => `${each.clientConfig.service!.path} ${each.failurePolicy}`)).toEqual([
-    "/kept Fail",
-    "/v1 Fail",
-    "/from Ignore",
-    "/to Ignore",
-  ]);
-  expect(duringRollout(meanwhile, wanted)).toEqual(meanwhile);
+  expect(duringRollout([...kept, entry("d.e.f", "/gone")], wanted)).toEqual(kept);
 });

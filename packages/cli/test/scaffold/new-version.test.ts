@@ -28,7 +28,7 @@ test.each([
   const twice = add(add(source, "v2").source, "v3-x").source;
   expect(optionsIn(twice)).toEqual({
     ...before,
-    versions: { v2: { spec: before.spec }, "v3-x": { spec: before.spec } },
+    versions: { v2: { served: false, spec: before.spec }, "v3-x": { served: false, spec: before.spec } },
   });
 });
 

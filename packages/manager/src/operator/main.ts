@@ -1,6 +1,7 @@
 import { inspect } from "node:util";
 import type { Logger } from "@keelson/api";
 import { ConfigError, HelpRequested } from "../config/errors.ts";
+import { leaveCrdsCommand } from "../config/install.ts";
 import { causesOf, messageOf } from "../observability/error-message.ts";
 import { rewritten } from "../observability/log.ts";
 import { flushSpans, startTracing } from "../observability/tracing/start.ts";
@@ -45,6 +46,10 @@ export async function run<Config>(operator: Operator<Config>): Promise<never> {
   process.on("uncaughtException", (error) => onUncaught("Uncaught exception", error));
 
   try {
+    if (process.argv[2] === leaveCrdsCommand) {
+      const { leaveCrds } = await import("../uninstall/hook.ts");
+      return await exit(0, process.stdout, await leaveCrds(operator.name, process.argv.slice(3)));
+    }
     manager = await loadOperator(operator, { args: process.argv.slice(2) });
   } catch (error) {
     if (error instanceof HelpRequested) return exit(0, process.stdout, error.message);

@@ -51,6 +51,8 @@ export interface Description {
   readonly ports: readonly PortDeclaration[];
   /** @internal Whether a runnable puts finalizers on objects. */
   readonly finalizes: boolean;
+  /** @internal The finalizers that do not begin with the operator's name. */
+  readonly namedFinalizers: readonly string[];
   /** The longest that a shutdown can take. */
   readonly shutdownSeconds: number;
 }
@@ -79,6 +81,7 @@ export function describe(registrations: Registrations, options: ResolvedOptions,
     conversions: declared.conversions,
     ports: [...ownPorts, ...declared.ports],
     finalizes: declared.finalizes,
+    namedFinalizers: declared.namedFinalizers,
     shutdownSeconds: Math.ceil(shutdownBudget(options) / 1000),
   };
 }

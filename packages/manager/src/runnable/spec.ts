@@ -100,6 +100,7 @@ export function declarationsOf(specs: readonly RunnableSpec[], operator: Operato
     conversions: each.flatMap(({ conversions = [] }) => conversions),
     ports: each.flatMap(({ ports = [] }) => ports),
     finalizes: each.some(({ finalizes }) => finalizes),
+    namedFinalizers: each.flatMap(({ namedFinalizers = [] }) => namedFinalizers),
   };
 }
 

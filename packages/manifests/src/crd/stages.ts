@@ -1,4 +1,4 @@
-// A version is served, then stored; and later no longer stored, then no longer served, then gone. While a release rolls
+// A version is introduced, then served, then stored; and later no longer stored, then no longer served, then gone. While a release rolls
 // out, its CRD meets the Pods of the one before, so each release may take a version only one stage further, or back.
 import type { Crd } from "./crd.ts";
 
@@ -6,6 +6,7 @@ import type { Crd } from "./crd.ts";
 export interface SkippedStage {
   readonly version: string;
   readonly rule:
+    | "served-too-early"
     | "stored-too-early"
     | "retired-too-early"
     | "removed-while-stored"
@@ -29,6 +30,15 @@ export function skippedStages(old: Pick<Crd, "spec" | "status">, next: Pick<Crd,
       rule: "stored-too-early",
       problem: `${storing} becomes the storage version before any release has served it, so the Pods that are running may not know it, and the release cannot be rolled back`,
       remedy: `Serve ${storing} with storageVersion: "${stored}" in this release, and store it in the next`,
+    });
+  }
+  for (const { name, served, storage } of next.spec.conversion?.strategy === "Webhook" ? after : []) {
+    if (!served || storage || before.some((each) => each.name === name)) continue;
+    found.push({
+      version: name,
+      rule: "served-too-early",
+      problem: `${name} is served before the Pods that are running can convert it, so requests for it fail until the rollout has ended, and kubectl may pick it by itself`,
+      remedy: `Give ${name} served: false in this release, and serve it in the next`,
     });
   }
   const serves = (list: typeof before): boolean => list.some(({ name, served }) => name === stored && served);

@@ -11,6 +11,7 @@ import type { DescribedInstall } from "../operator/operator-manifests.ts";
 import { generatedMark, imageParts, placeholders, versionOf } from "../output/package.ts";
 import type { PackageFiles, PackageOptions } from "../output/package.ts";
 import { toYaml } from "../output/yaml.ts";
+import { clusterChecksOf } from "./checks.ts";
 import { helpersOf, notesOf } from "./helpers.ts";
 import { templated } from "./objects.ts";
 import type { Templated } from "./objects.ts";
@@ -18,6 +19,7 @@ import { expressionOf, readConfig, settingsOf, withValue } from "./settings.ts";
 import type { Config, Setting } from "./settings.ts";
 import { align, conditionFor, Printer, when } from "./template.ts";
 import type { Alternatives, Variant } from "./template.ts";
+import { uninstallHookOf } from "./uninstall-hook.ts";
 import { valueFiles } from "./values.ts";
 
 const watching = "$.Values.watchNamespaces";
@@ -72,7 +74,8 @@ export async function helmChart<T>(given: Operator<T>, options: PackageOptions =
     };
     const { watchNamespaces, leaderElect } = asGiven.options;
     const defaults = { ...options, operator: name, watchNamespaces, leaderElect, settings };
-    const templates = templatesOf(name, await variantsOf(name, options, describe, config, switches));
+    const variants = await variantsOf(name, options, describe, config, switches);
+    const templates = templatesOf(name, variants, clusterChecksOf(asGiven));
     return {
       "Chart.yaml": `# ${generatedMark}\n${toYaml([chart])}`,
       ...valueFiles({ ...defaults, config: operator.config && config }),
@@ -129,8 +132,8 @@ async function variantsOf(
     const chosen = switches.reduce((all, each) => withValue(all, each.field.path, running[expressionOf(each)]), config);
     const described = describe(chosen, running);
     for (const added of choices([monitoring])) {
-      const objects = described.then(({ description, settings }) =>
-        manifestsOf(description, {
+      const objects = described.then(({ description, settings }) => [
+        ...manifestsOf(description, {
           ...options,
           ...settings,
           replicas: description.options.leaderElect ? 2 : 1,
@@ -140,7 +143,9 @@ async function variantsOf(
           networkPolicy: true,
           admissionPolicies: true,
         }),
-      );
+        // A release that has no CRDs may be handed their conversion by one that goes.
+        ...uninstallHookOf(description),
+      ]);
       variants.set(
         { ...running, ...added },
         await objects.then(
@@ -153,18 +158,33 @@ async function variantsOf(
   return variants;
 }
 
-function templatesOf(chart: string, variants: Alternatives<Templated[] | string>): Record<string, string> {
+function templatesOf(
+  chart: string,
+  variants: Alternatives<Templated[] | string>,
+  checks: string[],
+): Record<string, string> {
+  const usable = new Map(
+    [...variants].filter((entry): entry is [Variant, Templated[]] => typeof entry[1] !== "string"),
+  );
+  // A webhook configuration that the code names begins with the install's name, unless that is the operator's.
+  const prefix = `${placeholders.name}.`;
+  const configurations = [...usable.values()]
+    .flat()
+    .filter(({ kind, name }) => kind.endsWith("WebhookConfiguration") && name.startsWith(prefix))
+    .map(
+      ({ name }) =>
+        [name, `print (ternary "" (print $name ".") (eq $name "${chart}")) "${name.slice(prefix.length)}"`] as const,
+    )
+    .toSorted(([a], [b]) => b.length - a.length);
   const printer = new Printer(
     new Map([
+      ...configurations,
       [placeholders.name, "$name"],
       [placeholders.namespace, "$.Release.Namespace"],
       [placeholders.watched, 'join "," $.Values.watchNamespaces'],
       // The dashboard's id.
       [digest(placeholders.name).slice(0, 16), "sha256sum $name | trunc 16"],
     ]),
-  );
-  const usable = new Map(
-    [...variants].filter((entry): entry is [Variant, Templated[]] => typeof entry[1] !== "string"),
   );
   const files = new Map<string, string[]>();
   const add = (path: string, lines: string[]): unknown =>
@@ -178,6 +198,7 @@ function templatesOf(chart: string, variants: Alternatives<Templated[] | string>
     );
     add("checks.yaml", when(condition, [`{{- fail ${JSON.stringify(reason)} }}`]));
   }
+  if (checks.length > 0) add("checks.yaml", checks);
   for (const alike of align(usable, ({ kind, name }) => `${kind} ${name}`)) {
     const present = [...alike.keys()];
     const [{ kind, name, only, namespaces }] = [...alike.values()] as [Templated];
@@ -194,7 +215,8 @@ function templatesOf(chart: string, variants: Alternatives<Templated[] | string>
         "{{- end }}",
       ];
     }
-    const path = kind === "CustomResourceDefinition" ? `crds/${name}.yaml` : `${kind.toLowerCase()}.yaml`;
+    const file = name === `${placeholders.name}-uninstall` ? "uninstall" : kind.toLowerCase();
+    const path = kind === "CustomResourceDefinition" ? `crds/${name}.yaml` : `${file}.yaml`;
     add(path, when(conditionFor(present, [...usable.keys()]), when(only, lines)));
   }
   return Object.fromEntries([...files].map(([path, lines]) => [path, `${lines.join("\n")}\n`]));

@@ -55,7 +55,6 @@ export function helpersOf(chart: string): string {
 export function notesOf(chart: string): string {
   return `
 {{ include "${chart}.name" . }} serves {{ join ", " .Values.watchNamespaces | default "every namespace" }}.
-Warning: no other install of ${chart} may serve the same objects. Give each its own watchNamespaces.
 
 Follow its rollout with:
   kubectl rollout status --namespace {{ .Release.Namespace }} deployment/{{ include "${chart}.name" . }}

@@ -45,6 +45,7 @@ export function templated(chart: string, manifests: readonly Manifest[]): Templa
       return [{ kind, name: metadata.name, object, namespaces }];
     }
     if (kind === "Deployment") fillDeployment(chart, object);
+    if (kind === "Job") fillPod(chart, object.spec.template);
     if (kind === "ServiceAccount" && metadata.name === placeholders.name) {
       object.metadata.annotations = optional("annotations", "$.Values.serviceAccount.annotations");
     }
@@ -108,29 +109,33 @@ function optional(key: string, expression = `$.Values.${key}`): Lines {
 
 function fillDeployment(chart: string, { spec }: Fields): void {
   const { metadata, spec: pod } = spec.template;
-  const [container] = pod.containers;
   spec.replicas = new Action("int $.Values.replicaCount");
-  metadata.labels = extended(metadata.labels, merged("$.Values.podLabels", "$.Values.commonLabels"));
   if (metadata.annotations["keelson.dev/config"]) {
     metadata.annotations["keelson.dev/config"] = new Action("toJson $.Values.config | sha256sum | quote");
   }
   metadata.annotations = extended(metadata.annotations, merged("$.Values.podAnnotations"));
-  pod.securityContext = extended(pod.securityContext, merged("$.Values.podSecurityContext"));
-  for (const key of ["imagePullSecrets", "nodeSelector", "tolerations", "affinity", "priorityClassName"]) {
-    pod[key] = optional(key);
-  }
+  fillPod(chart, spec.template, "$.Values.podLabels");
+  pod.affinity = optional("affinity");
   pod.topologySpreadConstraints = [
     ...((pod.topologySpreadConstraints ?? []) as object[]).map(
       (each) => new Guarded("and (not $.Values.topologySpreadConstraints) (gt (int $.Values.replicaCount) 1)", each),
     ),
     items("$.Values.topologySpreadConstraints"),
   ];
+  pod.containers[0].args.push(
+    new Guarded("$.Values.logLevel", new Action('printf "--log-level=%s" $.Values.logLevel | quote')),
+  );
+}
+
+/** What every Pod that runs the operator's image takes from the values. */
+function fillPod(chart: string, { metadata, spec: pod }: Fields, ...labels: string[]): void {
+  const [container] = pod.containers;
+  metadata.labels = extended(metadata.labels, merged(...labels, "$.Values.commonLabels"));
+  pod.securityContext = extended(pod.securityContext, merged("$.Values.podSecurityContext"));
+  for (const key of ["imagePullSecrets", "nodeSelector", "tolerations", "priorityClassName"]) pod[key] = optional(key);
   container.image = new Action(`include "${chart}.image" $ | quote`);
   container.imagePullPolicy = new Action("$.Values.image.pullPolicy | quote");
   container.resources = new Action("toJson $.Values.resources");
-  container.args.push(
-    new Guarded("$.Values.logLevel", new Action('printf "--log-level=%s" $.Values.logLevel | quote')),
-  );
   container.env.find(({ name }: Fields) => name === "NODE_OPTIONS").value = new Action(
     `include "${chart}.nodeOptions" $ | quote`,
   );

@@ -1,6 +1,6 @@
 import { resourceName } from "@keelson/api";
 import type { LabelSelector, WebhookDeclaration } from "@keelson/api";
-import { convertedByAnnotation } from "@keelson/manager";
+import { convertedByAnnotation, injectCaAnnotation } from "@keelson/manager";
 import type { Description } from "@keelson/manager";
 import { exemptionsOf } from "./exemptions.ts";
 import { commonLabels } from "./labels.ts";
@@ -113,7 +113,7 @@ export function certManagerObjects(description: Description): Manifest[] {
 }
 
 function injectCa(description: Description): Record<string, string> {
-  return { "cert-manager.io/inject-ca-from": `${description.operator.namespace}/${webhookService(description)}` };
+  return { [injectCaAnnotation]: `${description.operator.namespace}/${webhookService(description)}` };
 }
 
 function clientConfig(description: Description, { webhookUrl }: ManifestOptions, path: string): object {

@@ -52,7 +52,10 @@ test("a version may go one stage at a time, forward or back", () => {
     converting(thing({ version: "v2", versions: { v1: { ...other, served: false } } })),
     thing({ version: "v2" }),
   ] as const;
-  for (const at of [0, 1, 2, 3]) expect(found(stages[at]!, stages[at + 1]), `stage ${at}`).toEqual([]);
+  const introduced = converting(thing({ versions: { v2: { ...other, served: false } } }));
+  expect([...found(stages[0], introduced), ...found(introduced, stages[1])]).toEqual([]);
+  expect(found(stages[0], stages[1])).toEqual(["served-too-early"]);
+  for (const at of [1, 2, 3]) expect(found(stages[at]!, stages[at + 1]), `stage ${at}`).toEqual([]);
   for (const at of [2, 3]) expect(found(stages[at]!, stages[at - 1]), `back from ${at}`).toEqual([]);
   expect(found(stages[0], stages[2])).toEqual(["stored-too-early"]);
   expect(found(stages[1], stages[3])).toEqual(["retired-too-early", "version-unserved"]);
@@ -63,7 +66,7 @@ test("a version may go one stage at a time, forward or back", () => {
 test("a version that differs from the stored one needs a conversion", () => {
   const both = thing({ versions: { v2: { spec: z.object({ a: z.int(), b: z.int().optional() }) } } });
   expect(found(thing(), both)).toEqual(["versions-differ .spec.b"]);
-  expect(found(thing(), converting(both))).toEqual([]);
+  expect(found(thing(), converting(both))).toEqual(["served-too-early"]);
   expect(found(both, both)).toEqual([]);
 });
 

@@ -17,10 +17,11 @@ test("each stage may follow the one before, and the one after", () => {
   const stages = ["v1*", "v1* v2-", "v1* v2", "v1 v2*", "v1- v2*", "v2*"];
   for (const [at, stage] of stages.slice(1).entries())
     expect([...rules(stages[at]!, stage), ...rules(stage, stages[at]!)]).toEqual([]);
-  expect(rules("v1*", "v1* v2")).toEqual([]);
+  expect(rules("v1*", "v1* v2", "None")).toEqual([]);
 });
 
 test("a skipped stage is named", () => {
+  expect(rules("v1*", "v1* v2")).toEqual(["v2 served-too-early"]);
   expect(rules("v1*", "v1 v2*")).toEqual(["v2 stored-too-early"]);
   expect(rules("v1* v2", "v1- v2*")).toEqual(["v1 retired-too-early"]);
   expect(rules("v1* v2", "v2*")).toEqual(["v1 removed-while-stored"]);

@@ -4,6 +4,14 @@ import type { Operation } from "../admission/types.ts";
 import type { AdmissionHandler, Webhook } from "../admission/webhook.ts";
 import type { MutateOptions, RawOptions } from "./options.ts";
 
+/** Kubebuilder's path for a kind's webhook. */
+export function defaultPath(
+  method: string,
+  { group, version, kind }: Pick<Kind, "group" | "version" | "kind">,
+): string {
+  return `/${method}-${group.replaceAll(".", "-")}-${version}-${kind.toLowerCase()}`;
+}
+
 /** The webhook for one kind. */
 export function kindWebhook(
   method: NonNullable<Webhook["method"]>,
@@ -14,7 +22,7 @@ export function kindWebhook(
   const type = method === "mutate" ? "mutating" : "validating";
   const lower = kind.kind.toLowerCase();
   const name = options.name ?? `${method}.${lower}.${kind.version}.${kind.group || "core"}`;
-  const path = options.path ?? `/${method}-${kind.group.replaceAll(".", "-")}-${kind.version}-${lower}`;
+  const path = options.path ?? defaultPath(method, kind);
   const { operations = ["CREATE", "UPDATE"] } = options;
   const possible = type === "mutating" ? ["CREATE", "UPDATE"] : ["CREATE", "UPDATE", "DELETE"];
   if (operations.length === 0 || operations.some((operation) => !possible.includes(operation))) {

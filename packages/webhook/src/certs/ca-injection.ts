@@ -5,6 +5,7 @@ import {
   MutatingWebhookConfiguration,
   ValidatingWebhookConfiguration,
 } from "@keelson/api/kinds";
+import { isApiError } from "@keelson/client";
 import type { Client, JsonPatchOperation } from "@keelson/client";
 import { convertedByAnnotation } from "@keelson/manager";
 import type { OperatorInfo } from "@keelson/manager";
@@ -24,15 +25,26 @@ export interface InjectionTarget {
   readonly clientConfigs: readonly { readonly pointer: string; readonly host: string; readonly caBundle: string }[];
 }
 
+/** An entry of a live webhook configuration. */
+export interface ConfiguredWebhook {
+  readonly type: "mutating" | "validating";
+  readonly name: string;
+  readonly path: string;
+  /** When its configuration was last written. */
+  readonly changedAt: number;
+}
+
+const configurationKinds: readonly Kind[] = [MutatingWebhookConfiguration, ValidatingWebhookConfiguration];
+
 interface ClientConfig {
   readonly url?: string;
-  readonly service?: { readonly name: string; readonly namespace: string };
+  readonly service?: { readonly name: string; readonly namespace: string; readonly path?: string };
   readonly caBundle?: string;
 }
 
 interface Injectable {
   readonly metadata: { readonly resourceVersion: string; readonly annotations?: Readonly<Record<string, string>> };
-  readonly webhooks?: readonly { readonly clientConfig: ClientConfig }[];
+  readonly webhooks?: readonly { readonly name: string; readonly clientConfig: ClientConfig }[];
   readonly spec?: { readonly conversion?: { readonly webhook?: { readonly clientConfig?: ClientConfig } } };
 }
 
@@ -49,6 +61,43 @@ export function targetsOf(servers: readonly Declarations[]): InjectionTargetName
     { kind: CustomResourceDefinition, names: crds },
   ];
   return all.filter(({ names }) => names.length > 0).map(({ kind, names }) => ({ kind, names: [...new Set(names)] }));
+}
+
+/**
+ * The configurations that a later release would add with its first mutating or first validating webhook. Their calls
+ * reach this release's replicas during the rollout, and fail until they have a `caBundle`.
+ */
+export function awaitedBeside(targets: readonly InjectionTargetNames[]): InjectionTargetNames[] {
+  const own = targets.filter(({ kind }) => configurationKinds.includes(kind));
+  const missing = configurationKinds.filter((kind) => !own.some((each) => each.kind === kind));
+  return own.flatMap(({ names }) => missing.map((kind) => ({ kind, names })));
+}
+
+/** Gives nothing for what the operator's roles do not let it read. */
+export function unlessForbidden(error: unknown): undefined {
+  if (!isApiError(error, "Forbidden")) throw error;
+}
+
+/** The entries of those targets that are webhook configurations. */
+export async function readWebhooks(
+  client: Client,
+  targets: readonly InjectionTargetNames[],
+): Promise<ConfiguredWebhook[]> {
+  const read = async (kind: Kind, name: string): Promise<ConfiguredWebhook[]> => {
+    const object = await client.get(kind, { name }).catch(unlessForbidden);
+    if (!object) return [];
+    const { creationTimestamp, managedFields = [] } = object.metadata;
+    const times = [creationTimestamp, ...managedFields.map(({ time }) => time)];
+    const changedAt = Math.max(...times.map((time) => Date.parse(time ?? "") || 0));
+    return ((object as Injectable).webhooks ?? []).map(({ name, clientConfig: { url, service } }) => ({
+      type: kind === MutatingWebhookConfiguration ? "mutating" : "validating",
+      name,
+      path: url ? new URL(url).pathname : (service?.path ?? "/"),
+      changedAt,
+    }));
+  };
+  const configurations = targets.filter(({ kind }) => configurationKinds.includes(kind));
+  return (await Promise.all(configurations.flatMap(({ kind, names }) => names.map((name) => read(kind, name))))).flat();
 }
 
 /** Reads them from the API server. A CRD that another install converts counts as having no `caBundle` to set. */

@@ -18,7 +18,7 @@ import { CertRotator, type RotatorSpec } from "./rotator.ts";
 import { certificateMetrics } from "./metrics.ts";
 import { expiryOf } from "./pem.ts";
 import type { RotationPolicy } from "./rotation.ts";
-import { targetsOf } from "./ca-injection.ts";
+import { awaitedBeside, readWebhooks, targetsOf, type ConfiguredWebhook } from "./ca-injection.ts";
 
 /** Options of `certificates`. None applies under `--webhook-cert-path`. */
 export interface CertificatesOptions {
@@ -45,6 +45,8 @@ export interface ServingCertificate {
   /** Covers the webhook configurations and CRDs that a server declares. */
   addServer(declare: (operator: OperatorInfo) => Declarations): void;
   current(): KeyPair;
+  /** The entries of the live configurations. With a mounted certificate, the operator has no right to read them. */
+  configured(): Promise<ConfiguredWebhook[]> | undefined;
   subscribe(listener: (pair: KeyPair) => void): () => void;
 }
 
@@ -77,6 +79,7 @@ class CertProvider implements Certificates, ServingCertificate {
   readonly #servers: ((operator: OperatorInfo) => Declarations)[] = [];
   readonly #options: CertificatesOptions;
   readonly #policy: RotationPolicy;
+  #readWebhooks: (() => Promise<ConfiguredWebhook[]>) | undefined;
 
   constructor(options: CertificatesOptions) {
     if (options.secret !== undefined && !isDnsSubdomain(options.secret)) {
@@ -99,18 +102,24 @@ class CertProvider implements Certificates, ServingCertificate {
     return this.#store.pair;
   }
 
+  configured(): Promise<ConfiguredWebhook[]> | undefined {
+    return this.#readWebhooks?.();
+  }
+
   subscribe(listener: (pair: KeyPair) => void): () => void {
     return this.#store.subscribe(listener);
   }
 
   declare(operator: OperatorInfo): Declarations {
     if (operator.webhookCertPath) return {};
-    const { secret, targets, reads } = this.#specFor(operator);
+    const { secret, targets, awaited, reads } = this.#specFor(operator);
     return {
       reads,
       permissions: [
         { kind: Secret, namespace: ownNamespace, names: [secret.name], verbs: ["create", "patch"] },
         ...targets.map((target) => ({ ...target, verbs: ["patch" as const] })),
+        // These are no reads, so that an operator whose roles lack them still starts.
+        ...awaited.map((target) => ({ ...target, verbs: ["get", "list", "watch", "patch"] as const })),
       ],
     };
   }
@@ -126,8 +135,10 @@ class CertProvider implements Certificates, ServingCertificate {
       lifetime.set((operator.webhookCertPath ? validity : this.#policy.lifetime) / 1000);
     });
     try {
-      if (operator.webhookCertPath) await watchCertFiles(operator.webhookCertPath, this.#store, context);
-      else await new CertRotator(this.#specFor(operator), this.#store, context).run();
+      if (operator.webhookCertPath) return await watchCertFiles(operator.webhookCertPath, this.#store, context);
+      const spec = this.#specFor(operator);
+      this.#readWebhooks = () => readWebhooks(context.client, [...spec.targets, ...spec.awaited]);
+      await new CertRotator(spec, this.#store, context).run();
     } finally {
       unsubscribe();
       this.#store.clear();
@@ -144,6 +155,7 @@ class CertProvider implements Certificates, ServingCertificate {
       policy: this.#policy,
       secret: { namespace, name },
       targets,
+      awaited: awaitedBeside(targets),
       reads: [{ kind: Secret, namespace: ownNamespace, names: [name] }, ...targets],
       hosts,
       fallbackHosts: (services.length > 0 ? services : [`${installName}-webhook`]).map(

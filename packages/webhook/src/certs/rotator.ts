@@ -11,13 +11,16 @@ import { renamedByOverlay } from "./overlays.ts";
 import { KeyReplacement } from "./key-replacement.ts";
 import { rotate, dueAt, nextRotationAt, type RotationPolicy, type RotationInput } from "./rotation.ts";
 import { bundleOf, decode, encode, format, toBase64, type SecretData, type CertState } from "./secret.ts";
-import { injectCaBundle, readTargets, type InjectionTarget, type InjectionTargetNames } from "./ca-injection.ts";
+import { injectCaBundle, readTargets, unlessForbidden } from "./ca-injection.ts";
+import type { InjectionTarget, InjectionTargetNames } from "./ca-injection.ts";
 
 /** What one operator's certificates cover. */
 export interface RotatorSpec {
   readonly policy: RotationPolicy;
   readonly secret: Required<ObjectKey>;
   readonly targets: readonly InjectionTargetNames[];
+  /** Targets too, once they exist and call the same host. */
+  readonly awaited: readonly InjectionTargetNames[];
   /** The Secret and the targets. */
   readonly reads: readonly ReadDeclaration[];
   /** Covered beside those that the targets name. */
@@ -45,6 +48,8 @@ export class CertRotator {
   /** Set while the keys are lost, and callers still trust them. */
   #replacement: KeyReplacement | undefined;
   #warned = new Set<string>();
+  readonly #changes = new Notifier();
+  #watchesAwaited = false;
   readonly #metrics: CertificateMetrics;
 
   constructor(spec: RotatorSpec, store: CertStore, context: RunContext) {
@@ -56,20 +61,12 @@ export class CertRotator {
   }
 
   async run(): Promise<void> {
-    const { signal, cache, log } = this.#context;
-    const changes = new Notifier();
+    const { signal, log } = this.#context;
+    const changes = this.#changes;
     const { lifetime } = this.#spec.policy;
     const backoff = { initial: 50, max: Math.min(10_000, lifetime / 20) };
     let busy = false;
-    for (const read of this.#spec.reads) {
-      const informer = cache.watch(read);
-      informer.subscribe(() => changes.notify());
-      // What is deleted between a sync and the informer's first list makes no event.
-      informer.whenSynced(signal).then(
-        () => changes.notify(),
-        () => {},
-      );
-    }
+    for (const read of this.#spec.reads) this.#watch(read);
     this.#context.expose({
       inspect: (subject) => (subject ? undefined : this.#summary()),
       busy: () => busy || changes.pending,
@@ -97,12 +94,37 @@ export class CertRotator {
     }
   }
 
+  #watch(read: ReadDeclaration): void {
+    const informer = this.#context.cache.watch(read);
+    informer.subscribe(() => this.#changes.notify());
+    // What is deleted between a sync and the informer's first list makes no event.
+    informer.whenSynced(this.#context.signal).then(
+      () => this.#changes.notify(),
+      () => {},
+    );
+  }
+
+  async #readTargets(): Promise<InjectionTarget[]> {
+    const { operator } = this.#context;
+    const [targets, awaited] = await Promise.all([
+      readTargets(this.#client, this.#spec.targets, operator),
+      readTargets(this.#client, this.#spec.awaited, operator).catch(unlessForbidden),
+    ]);
+    if (!awaited) return targets;
+    if (!this.#watchesAwaited) for (const read of this.#spec.awaited) this.#watch(read);
+    this.#watchesAwaited = true;
+    const hosts = new Set(targets.flatMap(({ clientConfigs }) => clientConfigs.map(({ host }) => host)));
+    const isOurs = ({ clientConfigs }: InjectionTarget): boolean =>
+      clientConfigs.length > 0 && clientConfigs.every(({ host }) => hosts.has(host));
+    return [...targets, ...awaited.filter(isOurs)];
+  }
+
   /** Takes every step that is due now, and gives the time of the next. */
   async #sync(): Promise<number> {
-    const { policy, secret: key, targets: wanted } = this.#spec;
+    const { policy, secret: key } = this.#spec;
     const { log, operator } = this.#context;
     // In this order, a bundle that is injected is never older than the one that it replaces.
-    const targets = await readTargets(this.#client, wanted, operator);
+    const targets = await this.#readTargets();
     const secret = await this.#client.get(Secret, key);
 
     const input = this.#inputFor(targets);

@@ -13,7 +13,7 @@ import type { KeyPair } from "@keelson/manager";
 import { BodyReader, checkInterval, tooLarge } from "./body.ts";
 import { BadRequest } from "../json/parse.ts";
 import type { MemoryBudget } from "../review/memory.ts";
-import type { Refusals } from "./refusals.ts";
+import { unknownPath, type Refusals } from "./refusals.ts";
 
 /** What answers on one path. */
 export interface Route {
@@ -57,6 +57,8 @@ export interface ListenerOptions {
   readonly bodies: MemoryBudget;
   readonly refusals: Refusals;
   readonly clients: ClientCertificates | undefined;
+  /** What answers a review that is posted to a path with no route. */
+  readonly otherPaths?: (path: string) => Route;
 }
 
 interface InFlightCall {
@@ -76,6 +78,7 @@ export class Listener {
   readonly #log: Logger;
   readonly #bodies: MemoryBudget;
   readonly #refusals: Refusals;
+  readonly #otherPaths: ListenerOptions["otherPaths"];
   readonly #sockets = new Set<Socket>();
   /** The same connections, once their handshake has ended. */
   readonly #secured = new Set<TLSSocket>();
@@ -88,7 +91,9 @@ export class Listener {
   #bodyChecker: NodeJS.Timeout | undefined;
   #lastQuery = { text: "", timeout: Infinity };
 
-  constructor(routes: ReadonlyMap<string, Route>, pair: KeyPair, { log, bodies, refusals, clients }: ListenerOptions) {
+  constructor(routes: ReadonlyMap<string, Route>, pair: KeyPair, options: ListenerOptions) {
+    const { log, bodies, refusals, clients } = options;
+    this.#otherPaths = options.otherPaths;
     this.#clients = clients;
     this.#log = log;
     this.#bodies = bodies;
@@ -184,7 +189,9 @@ export class Listener {
     if (!this.#acceptsClient(request)) {
       return this.#refuse(request, response, 403, "this client certificate is not accepted");
     }
-    if (!route) return this.#refuse(request, response, 404, "no webhook is served at this path");
+    const isJson = /^application\/json\s*(;|$)/i.test(request.headers["content-type"] ?? "");
+    if (request.method === "POST" && isJson) route ??= this.#otherPaths?.(mark < 0 ? url : url.slice(0, mark));
+    if (!route) return this.#refuse(request, response, 404, unknownPath);
 
     const start = performance.now();
     const timeout = Math.min(route.timeout, mark < 0 ? Infinity : this.#timeoutIn(url.slice(mark + 1)));
@@ -198,9 +205,7 @@ export class Listener {
       response.setHeader("allow", "POST");
       return this.#end(call, 405, "the method must be POST");
     }
-    if (!/^application\/json\s*(;|$)/i.test(request.headers["content-type"] ?? "")) {
-      return this.#end(call, 415, "the content type must be application/json");
-    }
+    if (!isJson) return this.#end(call, 415, "the content type must be application/json");
     if (Number(request.headers["content-length"]) > route.maxBytes) return this.#fail(call, tooLarge(route.maxBytes));
 
     this.#receiving.add(call);

@@ -3,6 +3,9 @@ import { systemClock, ThrottledLog } from "@keelson/api";
 import type { Logger } from "@keelson/api";
 import type { RunContext } from "@keelson/manager";
 
+/** Why a call gets 404. */
+export const unknownPath = "no webhook is served at this path";
+
 /** Reports calls that reached no handler. Anyone can cause one, so each reason is a warning only once a minute. */
 export class Refusals {
   readonly #log: Logger;

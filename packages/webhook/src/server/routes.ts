@@ -17,7 +17,7 @@ export const conversionPath = "/convert";
  * The API server takes objects of 3 MiB, and stores ones of 1.5 MiB. A review holds one of each, and JSON can spend six
  * bytes on one of theirs.
  */
-const maxAdmissionBytes = 32 * 2 ** 20;
+export const maxAdmissionBytes = 32 * 2 ** 20;
 /** A conversion can be asked for a whole list. */
 const maxConversionBytes = 256 * 2 ** 20;
 
@@ -119,6 +119,7 @@ export function routesOf(
   return routes;
 }
 
-function admissionReview(response: AdmissionResponse): string {
+/** The body that carries a response. */
+export function admissionReview(response: AdmissionResponse): string {
   return `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":${JSON.stringify(response)}}`;
 }

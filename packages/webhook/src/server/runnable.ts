@@ -11,6 +11,7 @@ import { servingCertificateOf, type Certificates, type ServingCertificate } from
 import { Converter } from "../conversion/converter.ts";
 import { reviewMemory } from "../review/memory.ts";
 import type { ClientCertificates } from "./listener.ts";
+import { OtherReleases } from "./other-releases.ts";
 import { Refusals } from "./refusals.ts";
 import { conversionPath, routesOf, type Handlers } from "./routes.ts";
 
@@ -75,7 +76,7 @@ export class WebhookRunnable implements Runnable {
     const nameFor = ({ config }: Webhook): string => {
       const given = typeof configuration === "string" ? configuration : configuration[config.type];
       // A configuration has no namespace, so no two installs may share a name.
-      return [installName, given].filter(Boolean).join(".") || name;
+      return [installName !== name && installName, given].filter(Boolean).join(".") || name;
     };
     const tried = access.tries.map(([kind, verb]): Permission => {
       return { kind, verbs: verb === "apply" ? ["create", "patch"] : [verb] };
@@ -100,11 +101,14 @@ export class WebhookRunnable implements Runnable {
       webhooks.push(...forOtherVersions(webhooks, this.handlers.converter));
     }
     const routes = routesOf({ ...this.handlers, webhooks }, context, memory);
+    const configured = this.#certificate.configured.bind(this.#certificate);
+    const others = new OtherReleases({ webhooks, routes, configured }, context, memory);
     const listener = new Listener(routes, this.#certificate.current(), {
       log,
       bodies: memory.bodies,
       refusals: new Refusals(context),
       clients: this.#options.clientCertificates,
+      otherPaths: (path) => others.routeFor(path),
     });
     const unsubscribe = this.#certificate.subscribe((pair) => listener.use(pair));
     try {
