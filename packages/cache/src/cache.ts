@@ -4,13 +4,14 @@ import { setMaxListeners } from "node:events";
 import { resourceName, systemClock, ThrottledLog } from "@keelson/api";
 import type { Clock, Kind, KubeObject, Logger, ObjectOf, Placement, ReadDeclaration, Selector } from "@keelson/api";
 import type { Client } from "@keelson/client";
-import { toleranceOf } from "./informer/availability.ts";
+import { toleranceOf, type Tolerance } from "./informer/availability.ts";
 import { InformerHandle } from "./informer/handle.ts";
 import { estimateBytes, HeapWarning } from "./informer/heap-warning.ts";
 import { SharedInformer, type InformerOptions } from "./informer/informer.ts";
 import { FullObjectCache } from "./reader/full-objects.ts";
 import { DeclaredReader } from "./reader/reader.ts";
 import { invalidateOnChange, ScopeReader } from "./reader/scope-reader.ts";
+import type { Pacer } from "./reflector/deps.ts";
 import { defineIndex } from "./scope/query.ts";
 import { scopesOf, type WatchScope } from "./scope/scope.ts";
 import { Interner } from "./store/intern.ts";
@@ -62,7 +63,8 @@ interface CountedInformer {
   users: number;
 }
 
-class InformerCache implements OwnedCache {
+/** The cache of a fixed set of namespaces, or of all. */
+export class InformerCache implements OwnedCache {
   readonly #options: InformerOptions;
   readonly #placement: Placement;
   readonly #shard: Selector | undefined;
@@ -76,11 +78,13 @@ class InformerCache implements OwnedCache {
   #lastFunctionId = 0;
   #byUid: Index | undefined;
 
-  constructor({ client, namespace, watchNamespaces = [], watchLabelSelector, log, clock = systemClock }: CacheOptions) {
+  constructor(options: CacheOptions, pacer?: Pacer) {
+    const { client, namespace, watchNamespaces = [], watchLabelSelector, log, clock = systemClock } = options;
     this.#options = {
       client,
       clock,
       log,
+      pacer,
       interner: new Interner(clock),
       heapWarning: new HeapWarning(new ThrottledLog(log, clock), () => this.#all().map((each) => each.storedObjects())),
       isOwner: (kind, uid) => this.#isOwner(kind, uid),
@@ -94,11 +98,30 @@ class InformerCache implements OwnedCache {
   }
 
   watch<K extends Kind>(declaration: ReadDeclaration<K>): Informer<ObjectOf<K>> {
-    // A declaration that is read live has no informers, so its handle covers nothing and is always synced.
-    return this.#newHandle(declaration, declaration.cache === "none" ? [] : this.#scopes(declaration));
+    return this.handle(declaration);
   }
 
-  reader(declarations: readonly ReadDeclaration[]): Reader {
+  /** `tolerance` replaces that which the declaration implies. */
+  handle(declaration: ReadDeclaration, tolerance?: Tolerance): InformerHandle {
+    // A declaration that is read live has no informers, so its handle covers nothing and is always synced.
+    return this.#newHandle(declaration, declaration.cache === "none" ? [] : this.#scopes(declaration), tolerance);
+  }
+
+  reader(declarations: readonly ReadDeclaration[], tolerance?: Tolerance): DeclaredReader {
+    return this.#newReader(declarations, (declaration, scopes) =>
+      declaration.cache === "none" ? undefined : this.#newHandle(declaration, scopes, tolerance),
+    );
+  }
+
+  /** A reader that has no informers, and so needs no release. */
+  liveReader(declarations: readonly ReadDeclaration[]): DeclaredReader {
+    return this.#newReader(declarations, () => undefined);
+  }
+
+  #newReader(
+    declarations: readonly ReadDeclaration[],
+    handleOf: (declaration: ReadDeclaration, scopes: readonly WatchScope[]) => InformerHandle | undefined,
+  ): DeclaredReader {
     const { clock } = this.#options;
     // Every selector is checked before any informer starts.
     const scoped = declarations.map((declaration) => ({ declaration, scopes: this.#scopes(declaration) }));
@@ -106,7 +129,7 @@ class InformerCache implements OwnedCache {
     const log = new ThrottledLog(this.#options.log, clock);
     const handles: InformerHandle[] = [];
     const readers = scoped.flatMap(({ declaration, scopes }) => {
-      const handle = declaration.cache === "none" ? undefined : this.#newHandle(declaration, scopes);
+      const handle = handleOf(declaration, scopes);
       const prefix = scopes[0] ? fullObjectPrefix(scopes[0]) + this.#functionId(declaration.transform) + " " : "";
       const options = { client, clock, log, fullObjects: this.#fullObjects, prefix };
       if (handle) handles.push(handle);
@@ -154,9 +177,9 @@ class InformerCache implements OwnedCache {
     return this.#running.get(resourceName(kind))?.values() ?? [];
   }
 
-  #newHandle(declaration: ReadDeclaration, scopes: readonly WatchScope[]): InformerHandle {
+  #newHandle(declaration: ReadDeclaration, scopes: readonly WatchScope[], given?: Tolerance): InformerHandle {
     const informers = scopes.map((scope) => this.#acquire(scope));
-    const tolerance = toleranceOf(declaration, scopes, this.#placement);
+    const tolerance = given ?? toleranceOf(declaration, scopes, this.#placement);
     const handle = new InformerHandle(declaration, informers, tolerance, () => {
       this.#handles.delete(handle);
       for (const scope of scopes) this.#release(scope);

@@ -5,6 +5,7 @@
 //
 // Read informer/informer.ts first. Each part imports only those below it:
 //
+//   namespaces/  A cache on top of the one below, for namespaces that come and go by label. It is loaded only if used.
 //   cache.ts     Shares informers between declarations, and counts their users.
 //   reader/      Answers get and list: from memory where that is safe, and otherwise from the server.
 //   informer/    One scope's informer, which joins the parts below, and the handles that its users hold.
@@ -18,6 +19,7 @@
 // A read goes from reader/reader.ts to reader/scope-reader.ts, and then to store/indexer.ts or the server.
 // A write's reply goes from the client to cache.ts, and through store/store.ts into store/overlay.ts.
 export { createCache, type CacheOptions, type OwnedCache } from "./cache.ts";
+export { createFollowingCache } from "./namespaces/load.ts";
 export { memoryReader } from "./reader/memory-reader.ts";
 export { isAbsentNamespace } from "./reflector/errors.ts";
 export { matchesFields } from "./scope/field-selector.ts";

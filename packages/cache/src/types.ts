@@ -103,12 +103,42 @@ export interface Reader {
   list<K extends Kind>(kind: K, query?: Query<ObjectOf<K>>, signal?: AbortSignal): Promise<ObjectOf<K>[]>;
   /** @internal The same reads, with the same scopes and transforms, always answered by the server. */
   readonly live: Pick<Reader, "get" | "list">;
+  /** @internal Where namespaces are selected by label: the same reads, made on behalf of one object. */
+  from?(view: ReaderView): Pick<Reader, "get" | "list" | "live">;
   /** Ends its use of the informers. */
   release(): void;
 }
 
+/** @internal On whose behalf a reader reads, where namespaces are selected by label. */
+export interface ReaderView {
+  /** The object's namespace. It is read from the server while it is not selected, where another would be an error. */
+  readonly home?: string;
+  /** Waits for the first list of a namespace that has just joined, so that every later change is an event. */
+  readonly waits?: boolean;
+}
+
+/** The namespaces that `--watch-namespace-selector` selects, as they come and go. */
+export interface SelectedNamespaces {
+  /** Whether a namespace is selected. */
+  has(name: string): boolean;
+  /** Those that are selected, in order. */
+  names(): string[];
+  /** @internal Whether a namespace exists and is not selected. */
+  excludes(name: string): boolean;
+  /** @internal The metadata of those. */
+  excluded(): KubeObject[];
+  /** Calls `listener` when a namespace joins, leaves or is deleted. Returns a function that ends it. */
+  subscribe(listener: (name: string, selected: boolean) => void): () => void;
+  /** Resolves once the namespaces have been listed. */
+  whenSynced(signal: AbortSignal): Promise<void>;
+  /** @internal Calls `work` for the whole cluster or, if that is forbidden, for each of `names` where it is not. */
+  wherePermitted<T>(names: readonly string[], work: (namespace?: string) => Promise<T>): Promise<T[]>;
+}
+
 /** The informers of one cluster, one for each kind and scope. */
 export interface Cache {
+  /** Set under `--watch-namespace-selector`. A declaration without a namespace then covers these. */
+  readonly namespaces?: SelectedNamespaces;
   /** Starts or joins the informers for a declaration. */
   watch<K extends Kind>(declaration: ReadDeclaration<K>): Informer<ObjectOf<K>>;
   /** Starts or joins the informers for all of these declarations, and reads through them. */

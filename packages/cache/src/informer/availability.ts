@@ -1,4 +1,5 @@
 // What `partial` means: a handle over several namespaces is of use while some of them are failing.
+import { setMaxListeners } from "node:events";
 import type { Placement, ReadDeclaration } from "@keelson/api";
 import type { WatchScope } from "../scope/scope.ts";
 import type { SharedInformer } from "./informer.ts";
@@ -46,6 +47,7 @@ export async function whenAvailable(
   }
   const over = new AbortController();
   const until = AbortSignal.any([signal, over.signal]);
+  setMaxListeners(0, until);
   const behind = new Set(informers);
   const waits = informers.map((each) => wait(each, until).then(() => void behind.delete(each)));
   try {

@@ -10,7 +10,7 @@ import { Notifier, ThrottledLog } from "@keelson/api";
 import type { Keeps, KubeObject, ObjectKey } from "@keelson/api";
 import type { WriteReport } from "@keelson/client";
 import type { Barrier } from "../reflector/barrier.ts";
-import type { InformerDeps } from "../reflector/deps.ts";
+import { unpaced, type InformerDeps, type Pacer } from "../reflector/deps.ts";
 import type { WatchHealth } from "../reflector/health.ts";
 import { Reflector } from "../reflector/reflector.ts";
 import type { IsOwner, Rule } from "../retention/retention.ts";
@@ -24,6 +24,7 @@ import { OnDemandLoader } from "./on-demand.ts";
 
 /** What all informers of a cache have in common. */
 export interface InformerOptions extends Pick<InformerDeps, "client" | "clock" | "log"> {
+  readonly pacer?: Pacer;
   readonly interner: Interner;
   readonly heapWarning: HeapWarning;
   readonly isOwner: IsOwner;
@@ -42,7 +43,8 @@ export class SharedInformer {
   readonly #loader: OnDemandLoader;
   readonly #stop = new AbortController();
 
-  constructor(scope: WatchScope, { client, clock, log: cacheLog, interner, heapWarning, isOwner }: InformerOptions) {
+  constructor(scope: WatchScope, options: InformerOptions) {
+    const { client, clock, log: cacheLog, interner, heapWarning, isOwner, pacer = unpaced(clock) } = options;
     this.scope = scope;
     this.#name = describeScope(scope);
     const log = cacheLog?.child({ watch: this.#name });
@@ -52,7 +54,7 @@ export class SharedInformer {
     const [notifier, stopped] = [new Notifier(), this.#stop.signal];
     setMaxListeners(0, stopped);
     this.indexer = indexer;
-    this.#deps = { scope, store, overlay, retention, client, clock, log, throttledLog, notifier, stopped };
+    this.#deps = { scope, store, overlay, retention, client, clock, pacer, log, throttledLog, notifier, stopped };
     this.#reflector = new Reflector(this.#deps);
     this.#health = this.#reflector.health;
     this.#barrier = this.#reflector.barrier;

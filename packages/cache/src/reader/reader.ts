@@ -5,18 +5,20 @@
 //   and where memory may be older than one of this process's writes.
 import { developerError, formatKey } from "@keelson/api";
 import type { Kind, KubeObject, ObjectKey, ObjectOf } from "@keelson/api";
+import type { InformerHandle } from "../informer/handle.ts";
+import type { SharedInformer } from "../informer/informer.ts";
 import { byKey, checkIndex } from "../scope/query.ts";
 import { covers, describeScope, isSelective, overlaps } from "../scope/scope.ts";
 import type { ScopeReader } from "./scope-reader.ts";
-import type { Informer, Query, Reader } from "../types.ts";
+import type { Query, Reader } from "../types.ts";
 
 /** Reads what any of its declarations covers, and refuses the rest. */
 export class DeclaredReader implements Reader {
   readonly #readers: ReadonlyMap<string, readonly ScopeReader[]>;
-  readonly #handles: readonly Informer[];
+  readonly #handles: readonly InformerHandle[];
   #released = false;
 
-  constructor(readers: readonly ScopeReader[], handles: readonly Informer[]) {
+  constructor(readers: readonly ScopeReader[], handles: readonly InformerHandle[]) {
     this.#readers = Map.groupBy(
       readers.toSorted((a, b) => rank(a) - rank(b)),
       ({ scope }) => idOf(scope.kind),
@@ -88,6 +90,10 @@ export class DeclaredReader implements Reader {
     // The sort is stable, so of two copies of an object the better reader's comes first.
     const objects: KubeObject[] = (lists.length === 1 ? lists[0]! : lists.flat()).sort(byKey);
     return lists.length === 1 ? objects : objects.filter((object, at) => !at || byKey(objects[at - 1]!, object) !== 0);
+  }
+
+  get informers(): SharedInformer[] {
+    return this.#handles.flatMap(({ informers }) => informers);
   }
 
   release(): void {

@@ -42,7 +42,7 @@ export class ScopeReader {
   readonly scope: WatchScope;
   readonly declaration: ReadDeclaration;
   readonly #options: ReaderOptions;
-  /** Absent for `cache: "none"`. */
+  /** Absent for `cache: "none"`, and in a reader that is always live. */
   readonly #cached: Cached | undefined;
 
   constructor(declaration: ReadDeclaration, scope: WatchScope, options: ReaderOptions, cached: Cached | undefined) {
@@ -69,10 +69,11 @@ export class ScopeReader {
   /** The matches, in no order. For a cluster-scoped kind the query must have no namespace. */
   async list(query: Query, live: boolean, signal?: AbortSignal): Promise<KubeObject[]> {
     const { scope } = this;
-    if (!this.#cached) {
+    if (this.declaration.cache === "none") {
       const object = await this.#getLive({ namespace: scope.namespace ?? query.namespace, name: scope.name! }, signal);
       return object && this.#matches(query, object) ? [object] : [];
     }
+    if (!this.#cached) return this.#listLive(query, signal);
     const { handle, informer } = this.#cached;
     // A live answer needs this too: a listener learns that an object has stopped matching only if it was kept.
     const loading = informer.load(query);
@@ -136,7 +137,7 @@ export class ScopeReader {
       .catch((error: unknown) => this.#ignoreAbsence(error));
     if (!object) return undefined;
     const selected = selects(scope, object);
-    if (selected !== undefined || !this.#cached) return selected === false ? undefined : this.#toCachedForm(object);
+    if (selected !== undefined || this.declaration.cache === "none") return selected === false ? undefined : this.#toCachedForm(object);
     return (await this.#listLive({}, signal, { ...scope, ...key }))[0];
   }
 

@@ -66,7 +66,7 @@ export class Barrier {
 
   /** Compares until no request is open, unless that is being done already or a list is due. */
   async serve(): Promise<void> {
-    const { scope, overlay, clock, throttledLog, stopped } = this.#deps;
+    const { scope, overlay, clock, pacer, throttledLog, stopped } = this.#deps;
     const needed = (): boolean => !stopped.aborted && !this.#reflector.isListDue && this.#requestedAt > this.#freshAsOf;
     if (this.#serving || !needed()) return;
     const { signal } = (this.#serving = new AbortController());
@@ -75,7 +75,8 @@ export class Barrier {
     for (let failures = 0; needed() && !signal.aborted;) {
       const sequence = overlay.nextSequence();
       try {
-        if (await unlessAborted(waitUntilFresh(this.#deps, signal), signal)) this.markFresh(sequence);
+        const fresh = pacer.list(scope, () => waitUntilFresh(this.#deps, signal), signal);
+        if (await unlessAborted(fresh, signal)) this.markFresh(sequence);
         else this.#reflector.relist();
       } catch (err) {
         if (signal.aborted) break;

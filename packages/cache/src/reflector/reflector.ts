@@ -10,7 +10,7 @@
 // - One step runs at a time, and `#next` says which follows. `relist` and `stop` abort the one that is running.
 // - It never gives up. What is wrong is in its `WatchHealth`, and readers go to the server meanwhile.
 // - A list proves the store current, so the barrier makes no comparison while one is due.
-import { jittered, Pace, sleep } from "@keelson/api";
+import { jittered, Pace } from "@keelson/api";
 import { isApiError } from "@keelson/client";
 import { describeScope, listOptionsOf } from "../scope/scope.ts";
 import type { Page } from "../store/store.ts";
@@ -81,7 +81,7 @@ export class Reflector {
 
   /** Resolves once it is stopped. */
   async run(): Promise<void> {
-    const { clock, overlay } = this.#deps;
+    const { clock, overlay, pacer, scope } = this.#deps;
     const { health } = this;
     while (!this.#is("stopped")) {
       const state = this.#next;
@@ -90,7 +90,7 @@ export class Reflector {
       const cancel = clock.after(slowStep, () => this.#reportSlowStep());
       try {
         if (state.name === "listing") {
-          await this.#list(state, signal);
+          await pacer.list(scope, () => this.#list(state, signal), signal);
           this.barrier.markFresh(sequence);
           continue;
         }
@@ -108,7 +108,7 @@ export class Reflector {
       if (this.barrier.wasRequestedAfter(sequence)) continue;
       const polling = state.name === "connecting" && this.isListDue && health.failures > 3;
       const delay = retryDelay(health.failures) + (polling ? this.#pollDelay : 0);
-      await sleep(clock, delay, this.#enter({ name: "backingOff" }));
+      await pacer.backOff(scope, health.error?.state === "forbidden", delay, this.#enter({ name: "backingOff" }));
     }
   }
 

@@ -1,0 +1,89 @@
+import { Listeners, matchesSelector, parseSelector } from "@keelson/api";
+import type { KubeObject, LabelRequirement, Logger } from "@keelson/api";
+import { Namespace } from "@keelson/api/kinds";
+import { isApiError } from "@keelson/client";
+import type { InformerCache } from "../cache.ts";
+import type { InformerHandle } from "../informer/handle.ts";
+import type { SelectedNamespaces } from "../types.ts";
+
+const concurrentCalls = 16;
+
+/** Calls `work` for each item, a few at a time, and stops at the first failure. */
+export async function mapBounded<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {
+  const results: R[] = [];
+  let next = 0;
+  const worker = async (): Promise<void> => {
+    while (next < items.length) {
+      const at = next++;
+      results[at] = await work(items[at]!);
+    }
+  };
+  await Promise.all(Array.from({ length: concurrentCalls }, worker)).finally(() => (next = items.length));
+  return results;
+}
+
+/** It watches the metadata of all namespaces, since a watch by label cannot tell one that left from one that is gone. */
+export class NamespaceSelection implements SelectedNamespaces {
+  readonly selector: string;
+  readonly handle: InformerHandle;
+  readonly #terms: readonly LabelRequirement[];
+  readonly #selected = new Set<string>();
+  readonly #listeners: Listeners<[string, boolean]>;
+
+  constructor(cache: InformerCache, selector: string, log: Logger | undefined) {
+    this.selector = selector;
+    this.#terms = parseSelector(selector);
+    this.#listeners = new Listeners((err) => log?.error({ err }, "A listener to the selected namespaces threw"));
+    this.handle = cache.handle({ kind: Namespace, cache: "metadata" });
+    this.handle.subscribe(({ old, object, via }) => {
+      const { name } = (object ?? old)!.metadata;
+      const selected = object !== undefined && this.#selects(object);
+      if (selected === this.#selected.has(name)) return;
+      if (selected) this.#selected.add(name);
+      else this.#selected.delete(name);
+      const what = selected ? "joined" : object ? "left, and its objects stay as they are" : "been deleted";
+      log?.[via === "initial" ? "debug" : "info"]({ namespace: name }, `A selected namespace has ${what}`);
+      this.#listeners.emit(name, selected);
+    });
+  }
+
+  has(name: string): boolean {
+    return this.#selected.has(name);
+  }
+
+  names(): string[] {
+    return [...this.#selected].sort();
+  }
+
+  excludes(name: string): boolean {
+    // This process's own write of the label counts at once.
+    const namespace = this.#selected.has(name) ? undefined : this.handle.get({ name });
+    return namespace !== undefined && !this.#selects(namespace);
+  }
+
+  excluded(): KubeObject[] {
+    return [...this.handle.values()].filter(({ metadata }) => this.excludes(metadata.name));
+  }
+
+  subscribe(listener: (name: string, selected: boolean) => void): () => void {
+    return this.#listeners.add(listener);
+  }
+
+  whenSynced(signal: AbortSignal): Promise<void> {
+    return this.handle.whenSynced(signal);
+  }
+
+  async wherePermitted<T>(names: readonly string[], work: (namespace?: string) => Promise<T>): Promise<T[]> {
+    const attempt = (namespace?: string): Promise<T[]> =>
+      work(namespace).then(
+        (result) => [result],
+        (error: unknown) => (isApiError(error, "Forbidden") ? [] : Promise.reject(error)),
+      );
+    const everywhere = await attempt();
+    return everywhere.length > 0 ? everywhere : (await mapBounded(names, attempt)).flat(1);
+  }
+
+  #selects({ metadata }: KubeObject): boolean {
+    return matchesSelector(this.#terms, metadata.labels);
+  }
+}
