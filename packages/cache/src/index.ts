@@ -19,7 +19,7 @@
 // A read goes from reader/reader.ts to reader/scope-reader.ts, and then to store/indexer.ts or the server.
 // A write's reply goes from the client to cache.ts, and through store/store.ts into store/overlay.ts.
 export { createCache, type CacheOptions, type OwnedCache } from "./cache.ts";
-export { createFollowingCache } from "./namespaces/load.ts";
+export { loadFollowingCache } from "./namespaces/load.ts";
 export { memoryReader } from "./reader/memory-reader.ts";
 export { isAbsentNamespace } from "./reflector/errors.ts";
 export { matchesFields } from "./scope/field-selector.ts";

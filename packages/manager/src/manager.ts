@@ -463,7 +463,9 @@ export class Manager implements ManagerHandle {
     const { name, installName, watchNamespaces, watchLabelSelector, dryRun, installs } = this.#options;
     const { webhookPort, webhookCertPath, webhookCertName, webhookCertKey } = this.#options;
     const webhooks = { webhookPort, webhookCertPath, webhookCertName, webhookCertKey };
-    return { name, installName, namespace, watchNamespaces, watchLabelSelector, dryRun, installs, ...webhooks };
+    const { watchNamespaceSelector } = this.#options;
+    const watched = { watchNamespaces, watchNamespaceSelector, watchLabelSelector };
+    return { name, installName, namespace, ...watched, dryRun, installs, ...webhooks };
   }
 
   #flagValues(): RunContext["flags"] {

@@ -32,19 +32,27 @@ export async function runController(spec: ControllerSpec, handler: Handler, cont
   const { operator, manager, clock, log, signal, forceSignal } = context;
   const spread = context.shareKeys && (await import("../sharding/by-bucket.ts"));
   const settings = settingsOf(spec.name, spec.options);
+  const confinement =
+    context.cache.namespaces &&
+    new (await import("../sharding/by-namespace.ts")).NamespaceConfinement(spec, context, {
+      enqueue: (key, trigger) => enqueue(key, trigger),
+      dropLost: () => controller.dropLost(),
+    });
   const ownership = new Ownership(spec, settings.ownership, operator, (name) => manager.has(name));
   const dependencies = new Dependencies();
   const ownWrites = new OwnWrites();
   const enqueue: Enqueue = (key, trigger) => controller.enqueue(key, trigger);
   const watches = new Watches(spec, context, { owners: ownership, dependencies, ownWrites, enqueue });
   const dynamic = new DynamicWatches(context, watches.onEvent.bind(watches), () => metrics.counts.discoveryErrors++);
-  const access = clusterAccess(context, watches.all, dynamic);
+  const everywhere = clusterAccess(context, watches.all, dynamic);
+  const access = confinement?.access(everywhere) ?? everywhere;
   const schemas = new Schemas(spec, context, access);
   const metrics = controllerMetrics(context.metrics, context.name, () => loadOf(controller));
   const claims = Claims.of(spec, context, metrics);
   const bySelector = assignBySelector(claims);
-  const byBucket = spread?.assignByBucket(bySelector, context);
-  const assignment = byBucket ?? bySelector;
+  const byNamespace = confinement?.assignment(bySelector) ?? bySelector;
+  const byBucket = spread?.assignByBucket(byNamespace, context);
+  const assignment = byBucket ?? byNamespace;
   const runnables = new DynamicRunnables(
     { manager, clock, log, signal, enqueue, exclusive: byBucket?.exclusive },
     spec.name,
@@ -78,6 +86,7 @@ export async function runController(spec: ControllerSpec, handler: Handler, cont
   });
   try {
     await watches.start();
+    confinement?.start(watches.primary);
     if (watches.primary) claims?.start(watches.primary, enqueue);
     const onMoved = watches.primary && reportUnknownShards(context, watches.primary, (key) => assignment.owns(key));
     await watches.enqueueEach(watches.keysAtStart(), { cause: "start-up", priority: "low" });

@@ -6,7 +6,9 @@ import type { Informer, Reader } from "@keelson/cache";
 import { isApiError } from "@keelson/client";
 import type { Client, ClientOverrides } from "@keelson/client";
 import type { WatchSpec } from "../spec/spec.ts";
+import type { ReconcileState } from "../state/state.ts";
 import type { DynamicWatches } from "../triggers/dynamic-watches.ts";
+import type { Unsubscribe } from "../types/triggers.ts";
 
 /** Reads kinds within their declared scopes and transforms: from memory, or through `live` from the server. */
 export type ReconcileReader = Omit<Reader, "release">;
@@ -36,9 +38,13 @@ export interface ObjectAccess extends Pick<Client, "create" | "apply" | "patch" 
   /** Asks the server, in every shard, since a cache's silence is no proof that a child does not exist. */
   listChildren(watch: WatchSpec, owner: ObjectKey, matchLabels: Record<string, string>): Promise<KubeObject[]>;
   /** The kinds that are found at run time. */
-  readonly dynamic: Pick<DynamicWatches, "acquire" | "discover">;
+  readonly dynamic: Pick<DynamicWatches, "discover"> & {
+    acquire(kind: Kind, synced: () => void): { reader: ReconcileReader; unsubscribe: Unsubscribe };
+  };
   /** The plain client, for `ctx.client`. */
   client(overrides: ClientOverrides): Client;
+  /** The access of one reconcile, where that depends on its key. */
+  forReconcile?(state: ReconcileState): ObjectAccess;
 }
 
 /** The newest cached state of the reconciled object, which spares most conflicts. */

@@ -41,7 +41,8 @@ type Result = Promise<ReconcileResult | undefined>;
 type Reconciliation = ReconcileDeps & { readonly state: ReconcileState; readonly writer: ObjectWriter };
 
 export async function reconcileKey(shared: ReconcileDeps, state: ReconcileState): Result {
-  const deps = { ...shared, state, writer: new ObjectWriter(state, shared) };
+  const access = shared.access.forReconcile?.(state) ?? shared.access;
+  const deps = { ...shared, access, state, writer: new ObjectWriter(state, shared) };
   const result = await attempt(deps);
   if (!state.readSet.mustRestart || state.env.forceSignal.aborted || state.progress.goesOn) return result;
   state.observer.read(`again from the server, since ${state.readSet.refutation}`);

@@ -79,8 +79,9 @@ export class FollowingCache implements OwnedCache {
   }
 
   #groupOf(name: string): string {
-    return name.replace(/(?<=^\S+(?: named \S+)? in )\S+/, (namespace) =>
-      this.namespaces.has(namespace) ? "the selected namespaces" : namespace,
-    );
+    return name.replace(/(?<=^\S+(?: named \S+)? in )\S+/, (namespace) => {
+      if (this.namespaces.has(namespace)) return "the selected namespaces";
+      return name.endsWith("(metadata)") && this.namespaces.excludes(namespace) ? "other namespaces" : namespace;
+    });
   }
 }

@@ -1,7 +1,7 @@
-import type { CacheOptions, OwnedCache } from "../cache.ts";
+import type { createCache } from "../cache.ts";
 
-/** Makes a cache that watches the namespaces whose labels match `selector`. It begins to list those at once. */
-export async function createFollowingCache(options: CacheOptions, selector: string): Promise<OwnedCache> {
+/** Gives a `createCache` for the namespaces whose labels match `selector`. Its caches begin to list those at once. */
+export async function loadFollowingCache(selector: string): Promise<typeof createCache> {
   const { FollowingCache } = await import("./following-cache.ts");
-  return new FollowingCache(options, selector);
+  return (options) => new FollowingCache(options, selector);
 }

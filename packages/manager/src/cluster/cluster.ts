@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { resourceName } from "@keelson/api";
 import type { Clock, Kind, Logger } from "@keelson/api";
-import { createCache } from "@keelson/cache";
+import { createCache, loadFollowingCache } from "@keelson/cache";
 import { connect, countCalls } from "@keelson/client";
 import type { Connection } from "@keelson/client";
 import type { ManagerOptions, ResolvedOptions } from "../config/options.ts";
@@ -26,7 +26,7 @@ interface ClusterSettings extends Pick<ManagerOptions, "env"> {
 
 /** Which cluster to connect to, and what of it to watch. */
 type ClusterScope = ClusterOptions &
-  Partial<Pick<ResolvedOptions, "namespace" | "watchNamespaces" | "watchLabelSelector">>;
+  Partial<Pick<ResolvedOptions, "namespace" | "watchNamespaces" | "watchNamespaceSelector" | "watchLabelSelector">>;
 
 /** A silence this long means that the API server was away. */
 const outageAfter = 60_000;
@@ -64,6 +64,8 @@ export class ConnectedCluster implements Cluster {
       labelNames: ["verb", "host"],
       buckets: [0.005, 0.025, 0.1, 0.25, 0.5, 1, 2, 4, 8, 15, 30, 60],
     });
+    const selector = scope.watchNamespaceSelector;
+    const makeCache = selector ? await loadFollowingCache(selector) : createCache;
     let cluster: ConnectedCluster;
     const client = await connect({
       kubeconfig: scope.kubeconfig,
@@ -85,14 +87,14 @@ export class ConnectedCluster implements Cluster {
       },
     });
     try {
-      return (cluster = new ConnectedCluster(settings, scope, client));
+      return (cluster = new ConnectedCluster(settings, scope, client, makeCache));
     } catch (error) {
       await client.close();
       throw error;
     }
   }
 
-  private constructor(settings: ClusterSettings, scope: ClusterScope, client: Connection) {
+  private constructor(settings: ClusterSettings, scope: ClusterScope, client: Connection, makeCache: typeof createCache) {
     const { options: operator, log, metrics, clock } = settings;
     const { namespace = client.namespace, watchNamespaces, watchLabelSelector } = scope;
     this.#settings = settings;
@@ -105,7 +107,7 @@ export class ConnectedCluster implements Cluster {
         this.#firstLists.set(resourceName(kind), clock.monotonic());
       },
     });
-    this.cache = createCache({ client: notingLists, log, clock, namespace, watchNamespaces, watchLabelSelector });
+    this.cache = makeCache({ client: notingLists, log, clock, namespace, watchNamespaces, watchLabelSelector });
     const counted = countCalls(client, this.calls);
     this.events = createRecorder({ client: counted, log, metrics, clock, operator, identity: this.identity });
   }

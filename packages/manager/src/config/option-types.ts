@@ -1,5 +1,5 @@
 // The types that the manager's options have.
-import { formatSelector, isDnsLabel, parseDuration } from "@keelson/api";
+import { formatSelector, isDnsLabel, parseDuration, parseSelector } from "@keelson/api";
 import type { Duration } from "@keelson/api";
 import { logLevels } from "../observability/log.ts";
 import { parseAddress } from "./address.ts";
@@ -54,6 +54,16 @@ export const selector: OptionType<string | undefined> = {
   value: "SELECTOR",
   parse: last,
   resolve: (given) => formatSelector(given ?? "") || undefined,
+};
+
+/** It must also serve as a webhook's `namespaceSelector`. */
+export const namespaceSelector: OptionType<string | undefined> = {
+  ...selector,
+  resolve(given) {
+    const compares = parseSelector(given ?? "").find(({ operator }) => operator === "Gt" || operator === "Lt");
+    if (compares) throw new Error(`namespaces cannot be selected with < or >. Use ${compares.key} in (A,B)`);
+    return selector.resolve(given);
+  },
 };
 
 export const address: OptionType<string> = {

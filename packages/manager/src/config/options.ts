@@ -71,6 +71,8 @@ export interface ManagerOptions {
   readonly webhookCertKey?: string;
   /** Every namespace by default. */
   readonly watchNamespaces?: readonly string[];
+  /** In place of `watchNamespaces`: the namespaces whose labels match, as they come and go. */
+  readonly watchNamespaceSelector?: string;
   /** Makes this operator one shard, with a Lease of its own. */
   readonly watchLabelSelector?: string;
   /** Names to switch on, `-name` to switch one off, and `*` for the rest. Everything by default. */
@@ -118,6 +120,7 @@ type StillOptional =
   | "context"
   | "namespace"
   | CertFileOption
+  | "watchNamespaceSelector"
   | "watchLabelSelector"
   | "rateLimit";
 type NotData = "logDestination" | "flags" | "env" | "clock" | "connectionClock";
@@ -215,6 +218,11 @@ const optionTable: { readonly [Key in FlagOption]: OptionRow<ManagerOptions[Key]
   webhookCertName: { ...certFile, name: "webhook-cert-name" },
   webhookCertKey: { ...keyFile, name: "webhook-cert-key" },
   watchNamespaces: { ...types.namespaces, name: "watch-namespace", description: "Watch only these namespaces." },
+  watchNamespaceSelector: {
+    ...types.namespaceSelector,
+    name: "watch-namespace-selector",
+    description: "Watch the namespaces whose labels match, as they come and go.",
+  },
   watchLabelSelector: {
     ...types.selector,
     name: "watch-label-selector",
@@ -292,6 +300,14 @@ export function resolveOptions(options: ManagerOptions): ResolvedOptions {
   ) as Pick<ResolvedOptions, FlagOption>;
   if (rateLimit && !(rateLimit.qps > 0 && rateLimit.burst >= 1)) {
     throw invalidOption("rateLimit", "qps must be above 0 and burst at least 1");
+  }
+  if (resolved.watchNamespaceSelector && resolved.watchNamespaces.length > 0) {
+    throw new ConfigError(
+      `Namespaces are chosen both by name (${resolved.watchNamespaces.join(", ")}) and by label ` +
+        `(${resolved.watchNamespaceSelector}). Give only one of --watch-namespace and --watch-namespace-selector. ` +
+        "An empty value sets aside what the operator's own options say",
+      2,
+    );
   }
   const resolvedLease = resolveLease(lease ?? {}, resolved.installName ?? name, resolved.watchLabelSelector);
   if (resolved.activeActive && resolvedLease.name.length > 220) {

@@ -29,6 +29,9 @@ export const metricsPermissions: readonly Permission[] = [
   { kind: SubjectAccessReview, verbs: ["create"] },
 ];
 
+/** Stands for each namespace that a selector picks. No real one has this name. */
+export const selectedNamespace = "$selected";
+
 /** All that an operator needs from a cluster, known without one. */
 export interface Description {
   /** The operator's name, namespace and settings. */
@@ -39,6 +42,8 @@ export interface Description {
   readonly installs: readonly Kind[];
   /** Every right that it uses, those for its Lease, Events and metrics included. */
   readonly rules: readonly RulePermission[];
+  /** @internal Under a namespace selector: `rules`, where those for each selected namespace have `selectedNamespace`. */
+  readonly confinedRules?: readonly RulePermission[];
   /** @internal */
   readonly reads: readonly ReadDeclaration[];
   /** @internal False if it can work with only the rules that have a namespace. */
@@ -75,6 +80,9 @@ export function describe(registrations: Registrations, options: ResolvedOptions,
     options,
     installs: options.installs,
     rules: [...new Map(rules.map((rule) => [JSON.stringify(rule), rule])).values()],
+    confinedRules: options.watchNamespaceSelector
+      ? rulesOf({ reads: declared.reads, permissions }, { ...operator, watchNamespaces: [selectedNamespace] })
+      : undefined,
     reads: declared.reads,
     needsClusterRights: options.watchNamespaces.length === 0 || needed.some((rule) => !rule.namespace),
     webhooks: declared.webhooks,
@@ -88,7 +96,7 @@ export function describe(registrations: Registrations, options: ResolvedOptions,
 
 function ownPermissions(options: ResolvedOptions, { reads }: Required<Declarations>): Permission[] {
   const own = [...eventPermissions, ...namespacePermissions(options)];
-  if (options.watchNamespaces.length > 0) {
+  if (options.watchNamespaces.length > 0 || options.watchNamespaceSelector) {
     // An Event lives beside its object, or in `default` if that has no namespace.
     for (const { kind, namespace } of reads) {
       const home = kind.scope === "Cluster" ? "default" : namespace;
@@ -106,8 +114,10 @@ function ownPermissions(options: ResolvedOptions, { reads }: Required<Declaratio
   return own;
 }
 
-/** The right to learn that one of several watched namespaces does not exist, so that the others can do without it. */
-export function namespacePermissions({ watchNamespaces: names }: Pick<OperatorInfo, "watchNamespaces">): Permission[] {
+/** The right to follow namespaces by label, or to learn that one of several does not exist and holds up no other. */
+export function namespacePermissions(operator: Pick<OperatorInfo, "watchNamespaces" | "watchNamespaceSelector">): Permission[] {
+  const { watchNamespaces: names, watchNamespaceSelector } = operator;
+  if (watchNamespaceSelector) return [{ kind: Namespace, verbs: ["get", "list", "watch"] }];
   return names.length > 1 ? [{ kind: Namespace, names, verbs: ["get"] }] : [];
 }
 

@@ -26,6 +26,8 @@ export interface OperatorInfo extends Placement {
   readonly dryRun: boolean;
   /** The kinds whose CRDs its manifests install. */
   readonly installs?: readonly Kind[];
+  /** Set if it serves the namespaces whose labels match. `context.cache.namespaces` has those. */
+  readonly watchNamespaceSelector?: string;
   /** The shard's selector, if the operator is one. */
   readonly watchLabelSelector?: string;
   /** The value of `--webhook-port`. */

@@ -62,6 +62,7 @@ export function createContext(
 
   const shared = cluster.cache;
   const cache: Cache = {
+    namespaces: shared.namespaces,
     watch(declaration) {
       guard.read(declaration);
       return track(() => shared.watch(declaration));

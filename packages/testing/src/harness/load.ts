@@ -46,7 +46,8 @@ export async function loadForTest(
     ...operator,
     options(settings) {
       const own = operator.options?.(settings) ?? {};
-      const confined = !clusterWide && !own.watchNamespaces?.length;
+      const byLabel = own.watchNamespaceSelector || args.some((arg) => /^--?watch-namespace-selector(=.|$)/.test(arg));
+      const confined = !clusterWide && !own.watchNamespaces?.length && !byLabel;
       // The control plane has one API server, which learns of a new storage version at once.
       const flags = { ...own.flags, "migration-delay": "1s" };
       return { ...own, ...chosen, flags, ...(confined && { watchNamespaces: [namespace] }) };

@@ -89,9 +89,15 @@ export class RequestContext implements AnyContext {
     return (message) => void (this.#warnings ??= []).push(message.replaceAll(/\p{Cc}+/gu, " "));
   }
 
+  /** The API server may hear before or after the cache does that the request's namespace is selected. */
+  get #reader(): HandlerDeps["reader"] {
+    const { reader } = this.#deps;
+    return reader.from?.({ home: this.namespace }) ?? reader;
+  }
+
   get get(): AnyContext["get"] {
     const get = async (kind: Kind, key: string | ObjectKey): Promise<unknown> =>
-      this.#noteSecrets(kind, await this.#deps.reader.get(kind, this.#keyOf(kind, key), this.signal));
+      this.#noteSecrets(kind, await this.#reader.get(kind, this.#keyOf(kind, key), this.signal));
     return get as AnyContext["get"];
   }
 
@@ -99,7 +105,7 @@ export class RequestContext implements AnyContext {
     return async (declared, { allNamespaces, ...query } = {}) => {
       const kind = declared as Kind;
       const namespace = this.#namespaceFor(kind, query.namespace);
-      const objects = await this.#deps.reader.list(
+      const objects = await this.#reader.list(
         kind,
         { ...(query as Query), namespace: allNamespaces ? undefined : namespace },
         this.signal,
