@@ -86,7 +86,7 @@ export class InformerCache implements OwnedCache {
       log,
       pacer,
       interner: new Interner(clock),
-      heapWarning: new HeapWarning(new ThrottledLog(log, clock), () => this.#all().map((each) => each.storedObjects())),
+      heapWarning: new HeapWarning(new ThrottledLog(log, clock), () => this.informers().map((each) => each.storedObjects())),
       isOwner: (kind, uid) => this.#isOwner(kind, uid),
     };
     this.#placement = { namespace, watchNamespaces };
@@ -141,11 +141,11 @@ export class InformerCache implements OwnedCache {
   }
 
   status(): InformerStatus[] {
-    return this.#all().map((informer) => informer.status());
+    return this.informers().map((informer) => informer.status());
   }
 
   sizes(): Map<string, number> {
-    const stored = this.#all().map((informer) => informer.storedObjects());
+    const stored = this.informers().map((informer) => informer.storedObjects());
     return new Map(stored.map((each) => [each.name, estimateBytes(each)]));
   }
 
@@ -154,7 +154,7 @@ export class InformerCache implements OwnedCache {
     const tolerated = new Set(partial.flatMap(({ informers }) => informers));
     await Promise.all([
       ...partial.map((handle) => handle.catchUp(signal, true)),
-      ...this.#all().flatMap((each) => (tolerated.has(each) ? [] : [each.catchUp(true, signal)])),
+      ...this.informers().flatMap((each) => (tolerated.has(each) ? [] : [each.catchUp(true, signal)])),
     ]);
   }
 
@@ -169,7 +169,7 @@ export class InformerCache implements OwnedCache {
     return scopesOf(declaration, this.#placement, this.#shard);
   }
 
-  #all(): SharedInformer[] {
+  informers(): SharedInformer[] {
     return [...this.#running.values()].flatMap((byScope) => [...byScope.values()].map(({ informer }) => informer));
   }
 

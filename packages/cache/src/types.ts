@@ -123,6 +123,8 @@ export interface SelectedNamespaces {
   has(name: string): boolean;
   /** Those that are selected, in order. */
   names(): string[];
+  /** Those of them in which a watch is forbidden. */
+  forbidden(): string[];
   /** @internal Whether a namespace exists and is not selected. */
   excludes(name: string): boolean;
   /** @internal The metadata of those. */

@@ -38,6 +38,7 @@ export * from "./manager.ts";
 export { childManager } from "./runnable/child-manager.ts";
 export { crdsServed, type CrdsServed } from "./builtin/crds-served.ts";
 export { migrationPending } from "./builtin/migration/progress.ts";
+export { selectedNamespace } from "./rbac/describe.ts";
 export type { Description } from "./rbac/describe.ts";
 export type { GateReport, Inspection, RunnableReport, WatchReport } from "./observability/inspection.ts";
 export type { LeaseOptions, ManagerOptions, ResolvedOptions } from "./config/options.ts";

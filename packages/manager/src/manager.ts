@@ -18,6 +18,7 @@ import type { Candidacy } from "./election/elector.ts";
 import type { Inspection } from "./observability/inspection.ts";
 import { createLogger } from "./observability/log.ts";
 import { observeManager } from "./observability/metrics/manager.ts";
+import { observeNamespaces } from "./observability/metrics/namespaces.ts";
 import { observeProcess } from "./observability/metrics/process.ts";
 import { createMetrics } from "./observability/metrics/registry.ts";
 import { loadTracer } from "./observability/tracing/start.ts";
@@ -409,6 +410,7 @@ export class Manager implements ManagerHandle {
         leaseFailing: elector?.failing ?? false,
       })),
     );
+    if (cluster.cache.namespaces) this.#closers.push(observeNamespaces(metrics, cluster.cache.namespaces));
 
     const ports: { -readonly [Name in keyof Ports]: Ports[Name] } = {};
     const opened = (name: keyof Ports, server: { port?: number; close(this: void): Promise<void> }): void => {

@@ -15,6 +15,9 @@ import type { Following } from "./following.ts";
 import { NamespacePacer } from "./pacer.ts";
 import { NamespaceSelection } from "./selection.ts";
 
+/** This many watches that fail are reported by name. */
+const mostFailing = 50;
+
 export class FollowingCache implements OwnedCache {
   readonly namespaces: NamespaceSelection;
   readonly #cache: InformerCache;
@@ -45,7 +48,12 @@ export class FollowingCache implements OwnedCache {
 
   /** The sound watches of one declaration are told as one, so that reports and metrics do not grow with namespaces. */
   status(): InformerStatus[] {
-    const groups = Map.groupBy(this.#cache.status(), (each) => (each.error ? each.name : this.#groupOf(each.name)));
+    let failing = 0;
+    const groups = Map.groupBy(this.#cache.status(), ({ name, error, state }) => {
+      const group = this.#groupOf(name);
+      if (!error || group === name) return group;
+      return ++failing > mostFailing ? `${group} (more that are ${state})` : name;
+    });
     return [...groups].map(([name, all]) => ({
       ...(all.find(({ state }) => state !== "watching") ?? all[0]!),
       name,

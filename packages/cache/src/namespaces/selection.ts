@@ -26,12 +26,14 @@ export async function mapBounded<T, R>(items: readonly T[], work: (item: T) => P
 export class NamespaceSelection implements SelectedNamespaces {
   readonly selector: string;
   readonly handle: InformerHandle;
+  readonly #cache: InformerCache;
   readonly #terms: readonly LabelRequirement[];
   readonly #selected = new Set<string>();
   readonly #listeners: Listeners<[string, boolean]>;
 
   constructor(cache: InformerCache, selector: string, log: Logger | undefined) {
     this.selector = selector;
+    this.#cache = cache;
     this.#terms = parseSelector(selector);
     this.#listeners = new Listeners((err) => log?.error({ err }, "A listener to the selected namespaces threw"));
     this.handle = cache.handle({ kind: Namespace, cache: "metadata" });
@@ -53,6 +55,12 @@ export class NamespaceSelection implements SelectedNamespaces {
 
   names(): string[] {
     return [...this.#selected].sort();
+  }
+
+  forbidden(): string[] {
+    const refused = this.#cache.informers().filter(({ state }) => state === "forbidden");
+    const names = new Set(refused.map(({ scope }) => scope.namespace));
+    return this.names().filter((name) => names.has(name));
   }
 
   excludes(name: string): boolean {

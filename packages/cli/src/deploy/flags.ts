@@ -23,6 +23,8 @@ export const installFlags = {
   "secret-env": { value: "VAR=SECRET/KEY", repeats: true, help: "Give the operator a variable from a Secret" },
   "watch-namespace": { value: "A,B", repeats: true, help: "Confine watches, RBAC and webhooks to these namespaces" },
   "cluster-rights": { help: "With that and --no-crds, keep the cluster-scoped objects that it can do without" },
+  "watch-namespace-selector": { value: "SELECTOR", help: "Serve the namespaces that have these labels, as they come and go" },
+  "rights-per-namespace": { help: "With that, leave the rights in each namespace to a RoleBinding of NAME-namespace" },
   shards: { value: "A,B", repeats: true, help: "Add a Deployment for each value of the label keelson.dev/shard" },
   "webhook-url": { value: "URL", help: "Point the webhooks at https://HOST:PORT, outside the cluster" },
   "cert-manager": { help: "Let cert-manager issue the webhooks' certificate" },
@@ -43,6 +45,7 @@ export function optionsOf({ flags, rest }: Input<typeof installFlags>): Deployme
   const secretEnv = Object.fromEntries(
     (flags["secret-env"] ?? []).map((each) => [each.split("=")[0]!, each.slice(each.indexOf("=") + 1)]),
   );
+  const selector = flags["watch-namespace-selector"];
   return {
     secretEnv,
     env: Object.fromEntries(Object.keys(secretEnv).map((variable) => [variable, process.env[variable]])),
@@ -51,6 +54,7 @@ export function optionsOf({ flags, rest }: Input<typeof installFlags>): Deployme
     image: flags.image,
     crds: !flags["no-crds"],
     clusterRights: flags["cluster-rights"],
+    rightsPerNamespace: flags["rights-per-namespace"],
     replicas: wholeNumber("replicas", flags.replicas, 1000),
     memory: flags.memory,
     configFile: flags.config,
@@ -63,6 +67,7 @@ export function optionsOf({ flags, rest }: Input<typeof installFlags>): Deployme
     args: [
       ...(flags["active-active"] ? ["--active-active"] : []),
       ...(flags["watch-namespace"] ? [`--watch-namespace=${flags["watch-namespace"].join(",")}`] : []),
+      ...(selector === undefined ? [] : [`--watch-namespace-selector=${selector}`]),
       ...rest,
     ],
   };

@@ -1,5 +1,6 @@
 // Keeps a command from taking over what another install, or another tool, has in the cluster.
 import { parseSelector, matchesSelector } from "@keelson/api";
+import type { LabelRequirement } from "@keelson/api";
 import { Deployment } from "@keelson/api/kinds";
 import { scopeAnnotations } from "@keelson/manifests";
 import type { Manifest } from "@keelson/manifests";
@@ -13,6 +14,8 @@ export interface Scope extends Install {
   /** Absent for a Deployment that does not say what it serves. */
   readonly operator?: string;
   readonly namespaces: readonly string[];
+  /** Set if it serves namespaces by label. */
+  readonly namespaceSelector?: string;
   readonly selector: string;
   readonly controllers: readonly string[];
   readonly lease?: string;
@@ -25,6 +28,7 @@ function scopeOf({ metadata, spec }: Pick<Deployment, "metadata" | "spec">): Sco
     namespace: metadata.namespace,
     operator: said[scopeAnnotations.operator],
     namespaces: said[scopeAnnotations.namespaces]?.split(",") ?? [],
+    namespaceSelector: said[scopeAnnotations.namespaceSelector],
     selector: said[scopeAnnotations.selector] ?? "",
     controllers: said[scopeAnnotations.controllers]?.split(",") ?? [],
     lease: said[scopeAnnotations.lease],
@@ -53,19 +57,29 @@ export function overlap(a: Omit<Scope, keyof Install>, b: Omit<Scope, keyof Inst
   const runs = ({ controllers }: typeof a, name: string): boolean =>
     !controllers.includes(`-${name}`) &&
     (controllers.includes(name) || controllers.includes("*") || controllers.every((each) => each.startsWith("-")));
-  // "*" stands for the controllers, and "\0" for the values, that neither names.
+  // "*" stands for the controllers that neither names.
   const controllers = ["*", ...a.controllers, ...b.controllers].map((name) => name.replace(/^-/, ""));
-  const requirements = Map.groupBy([...parseSelector(a.selector), ...parseSelector(b.selector)], ({ key }) => key);
+  // Any namespace may be given any label later, so it is the selectors that must exclude each other.
+  const where = ({ namespaces, namespaceSelector = "" }: typeof a): LabelRequirement[] =>
+    namespaces.length > 0
+      ? [{ key: "kubernetes.io/metadata.name", operator: "In", values: namespaces }]
+      : parseSelector(namespaceSelector);
   return (
-    (a.namespaces.length === 0 || b.namespaces.length === 0 || a.namespaces.some((n) => b.namespaces.includes(n))) &&
+    canHold([...where(a), ...where(b)]) &&
     controllers.some((name) => runs(a, name) && runs(b, name)) &&
-    [...requirements].every(([key, terms]) => {
-      const named = terms.flatMap(({ values = [] }) => values);
-      const values = ["\0", ...named, ...named.flatMap((value) => [`${Number(value) - 1}`, `${Number(value) + 1}`])];
-      const candidates = [{}, ...values.map((value) => ({ [key]: value }))];
-      return candidates.some((labels) => matchesSelector(terms, labels));
-    })
+    canHold([...parseSelector(a.selector), ...parseSelector(b.selector)])
   );
+}
+
+/** Whether some labels satisfy all of these. */
+function canHold(requirements: readonly LabelRequirement[]): boolean {
+  return [...Map.groupBy(requirements, ({ key }) => key)].every(([key, terms]) => {
+    const named = terms.flatMap(({ values = [] }) => values);
+    // "\0" stands for the values that no term names.
+    const values = ["\0", ...named, ...named.flatMap((value) => [`${Number(value) - 1}`, `${Number(value) + 1}`])];
+    const candidates = [{}, ...values.map((value) => ({ [key]: value }))];
+    return candidates.some((labels) => matchesSelector(terms, labels));
+  });
 }
 
 /** Throws if another install serves objects that this one would, and warns where that cannot be known. */
@@ -82,9 +96,13 @@ export function refuseOverlap(
     if (other.operator === undefined) {
       say(`Warning: the ${named} does not say what it serves. ${rule}.`);
     } else if (own.some((each) => overlap(each, other))) {
+      const labelled = other.namespaceSelector && `the namespaces with ${other.namespaceSelector}`;
+      const remedy = [other, ...own].some(({ namespaceSelector }) => namespaceSelector)
+        ? "namespaces that no label can bring together, as team=a and team=b, or kubernetes.io/metadata.name notin (NAME)"
+        : "--watch-namespace";
       throw new Error(
-        `The ${named} serves ${other.namespaces.join(", ") || "every namespace"}, so both would reconcile the same objects. ` +
-          "Give each its own --name and --watch-namespace, or uninstall that one first.",
+        `The ${named} serves ${labelled || other.namespaces.join(", ") || "every namespace"}, so both would reconcile the same objects. ` +
+          `Give each its own --name and ${remedy}, or uninstall that one first.`,
       );
     } else if (own.some(({ namespace, lease }) => namespace === other.namespace && lease === other.lease)) {
       throw new Error(

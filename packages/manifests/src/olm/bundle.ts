@@ -108,6 +108,11 @@ function checkBundleOptions(options: BundleOptions): void {
     ],
     [options.crds === false, "A bundle holds the CRDs that it owns. Leave out --no-crds."],
     [
+      options.rightsPerNamespace || options.args?.some((arg) => /^--?watch-namespace-selector\b/.test(arg)),
+      "Under OLM the OperatorGroup chooses the namespaces, and OLM grants the rights and confines the webhooks. " +
+        "Give the selector as the OperatorGroup's spec.selector, and leave out --watch-namespace-selector.",
+    ],
+    [
       options.args?.some((arg) => /^--?watch-namespace\b/.test(arg)),
       "Under OLM the OperatorGroup chooses the namespaces. Leave out --watch-namespace.",
     ],

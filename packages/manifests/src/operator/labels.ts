@@ -17,6 +17,7 @@ export const explainAnnotation = "keelson.dev/explain-port";
 export const scopeAnnotations = {
   operator: "keelson.dev/operator",
   namespaces: "keelson.dev/watch-namespaces",
+  namespaceSelector: "keelson.dev/watch-namespace-selector",
   selector: "keelson.dev/watch-label-selector",
   controllers: "keelson.dev/controllers",
   lease: "keelson.dev/lease",

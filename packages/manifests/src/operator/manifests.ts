@@ -13,8 +13,9 @@ import { networkPolicyOf } from "./network-policy.ts";
 import { checkOptions } from "./options.ts";
 import type { Manifest, ManifestOptions } from "./options.ts";
 import { mergeRules, rbacOf } from "./rbac.ts";
-import { roleProtectionOf } from "./role-protection.ts";
+import { bindingProtectionOf, roleProtectionOf } from "./role-protection.ts";
 import { retained } from "./retention.ts";
+import { namespaceRoleOf, splitRules } from "./selected-namespaces.ts";
 import { serviceMonitorOf } from "./service-monitor.ts";
 import { userRolesOf } from "./user-roles.ts";
 import { certManagerObjects, servesWebhooks, webhookConfigurations, withConversion } from "./webhooks.ts";
@@ -50,7 +51,8 @@ export function manifestsOf(
     throw new RangeError("Several replicas need leader election, which --leader-elect=false turns off.");
   }
   const roleName = suffix ? `${operator.name}-${suffix}` : operator.name;
-  const declared = [description, ...shards.map((shard) => shard.description)].flatMap((each) => each.rules);
+  const descriptions = [description, ...shards.map((shard) => shard.description)];
+  const { granted: declared, perNamespace } = splitRules(descriptions, options);
   const namespaced = isNamespaced(description, options);
   const rules = namespaced ? declared.filter((rule) => rule.namespace) : declared;
   const crds = options.crds === false ? [] : crdsOf(description);
@@ -58,8 +60,12 @@ export function manifestsOf(
     ...(options.crds === false ? [] : namespaceOf(description)),
     ...crds.map((crd) => retained(withConversion(crd, description, options))),
     ...rbacOf(operator, rules, roleName),
+    ...namespaceRoleOf(operator, perNamespace, roleName),
     ...(description.finalizes && admissionPolicies && !namespaced
-      ? roleProtectionOf(operator, mergeRules(rules), roleName)
+      ? [
+          ...roleProtectionOf(operator, mergeRules(rules), roleName),
+          ...(perNamespace.length > 0 ? bindingProtectionOf(operator, roleName) : []),
+        ]
       : []),
     ...(workload ? userRolesOf(operator.name, crds) : []),
     ...(options.networkPolicy ? [networkPolicyOf(description)] : []),

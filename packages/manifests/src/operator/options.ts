@@ -42,6 +42,11 @@ export interface ManifestOptions {
    * without. True keeps them, so that a watched namespace can be deleted with its objects.
    */
   readonly clusterRights?: boolean;
+  /**
+   * Under `--watch-namespace-selector`: the rights for the selected namespaces are not granted in the whole cluster.
+   * They are the ClusterRole `NAME-namespace`, for a RoleBinding in each.
+   */
+  readonly rightsPerNamespace?: boolean;
   /** False for a cluster that serves no ValidatingAdmissionPolicy, as Kubernetes 1.29. */
   readonly admissionPolicies?: boolean;
   /** False leaves out the Deployment and what serves it, for an operator that runs outside the cluster. */

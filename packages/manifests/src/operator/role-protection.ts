@@ -5,6 +5,7 @@ import type { RulePermission } from "@keelson/api";
 import type { OperatorInfo } from "@keelson/manager";
 import { commonLabels } from "./labels.ts";
 import type { Manifest } from "./options.ts";
+import { namespaceRoleName } from "./selected-namespaces.ts";
 
 const apiVersion = "admissionregistration.k8s.io/v1";
 
@@ -31,23 +32,33 @@ export function roleProtectionOf(
   const namespaces = new Set(rules.flatMap(({ namespace }) => namespace ?? []));
   for (const lasting of [operator.namespace, "default", "kube-system", "kube-public"]) namespaces.delete(lasting);
   if (namespaces.size === 0) return [];
-  const labels = commonLabels(operator.name);
-  const metadata = { name: `${roleName}-role-protection`, labels };
-  const rule = {
-    apiGroups: ["rbac.authorization.k8s.io"],
-    apiVersions: ["v1"],
-    resources: ["roles", "rolebindings"],
-    operations: ["DELETE"],
-  };
   const where = { key: "kubernetes.io/metadata.name", operator: "In", values: [...namespaces].toSorted() };
+  return policyOf(operator, `${roleName}-role-protection`, ["roles", "rolebindings"], {
+    namespaceSelector: { matchExpressions: [where] },
+    objectSelector: { matchLabels: commonLabels(operator.name) },
+  });
+}
+
+/** Likewise for others' bindings of the role for selected namespaces, also in those that have left. */
+export function bindingProtectionOf(operator: OperatorInfo, roleName: string): Manifest[] {
+  const role = JSON.stringify(namespaceRoleName(roleName));
+  const expression = `oldObject.roleRef.kind == 'ClusterRole' && oldObject.roleRef.name == ${role}`;
+  return policyOf(operator, `${roleName}-binding-protection`, ["rolebindings"], {}, [{ name: "ours", expression }]);
+}
+
+function policyOf(
+  operator: OperatorInfo,
+  name: string,
+  resources: readonly string[],
+  selectors: object,
+  conditions: readonly object[] = [],
+): Manifest[] {
+  const metadata = { name, labels: commonLabels(operator.name) };
+  const rule = { apiGroups: ["rbac.authorization.k8s.io"], apiVersions: ["v1"], resources, operations: ["DELETE"] };
   const spec = {
     failurePolicy: "Ignore",
-    matchConstraints: {
-      resourceRules: [rule],
-      namespaceSelector: { matchExpressions: [where] },
-      objectSelector: { matchLabels: labels },
-    },
-    matchConditions: [{ name: "whole-collection", expression: byNamespaceController }],
+    matchConstraints: { resourceRules: [rule], ...selectors },
+    matchConditions: [{ name: "whole-collection", expression: byNamespaceController }, ...conditions],
     validations: [
       {
         expression: mayGo,

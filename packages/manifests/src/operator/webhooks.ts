@@ -1,4 +1,4 @@
-import { resourceName } from "@keelson/api";
+import { parseSelector, resourceName } from "@keelson/api";
 import type { LabelSelector, WebhookDeclaration } from "@keelson/api";
 import { convertedByAnnotation, injectCaAnnotation } from "@keelson/manager";
 import type { Description } from "@keelson/manager";
@@ -57,7 +57,7 @@ function entryOf(hook: WebhookDeclaration, description: Description, options: Ma
     ...rest,
     // As the API server stores it, so that a tool which compares sees no drift.
     ...(rest.rules.length === 0 && { rules: undefined }),
-    namespaceSelector: confined(rest, description.operator.watchNamespaces),
+    namespaceSelector: confined(rest, description.operator),
     ...(matchConditions.length > 0 && { matchConditions }),
   };
 }
@@ -123,9 +123,10 @@ function clientConfig(description: Description, { webhookUrl }: ManifestOptions,
 
 function confined(
   { namespaceSelector }: Pick<WebhookDeclaration, "namespaceSelector">,
-  namespaces: readonly string[],
+  { watchNamespaces, watchNamespaceSelector = "" }: Description["operator"],
 ): LabelSelector | undefined {
-  if (namespaces.length === 0) return namespaceSelector;
-  const watched = { key: "kubernetes.io/metadata.name", operator: "In", values: namespaces.toSorted() };
-  return { ...namespaceSelector, matchExpressions: [...(namespaceSelector?.matchExpressions ?? []), watched] };
+  const named = { key: "kubernetes.io/metadata.name", operator: "In", values: watchNamespaces.toSorted() };
+  const watched = watchNamespaces.length > 0 ? [named] : parseSelector(watchNamespaceSelector);
+  if (watched.length === 0) return namespaceSelector;
+  return { ...namespaceSelector, matchExpressions: [...(namespaceSelector?.matchExpressions ?? []), ...watched] };
 }

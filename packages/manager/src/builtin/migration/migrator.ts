@@ -7,7 +7,6 @@
 import {
   backoffDelay,
   formatDuration,
-  namespacesFor,
   Notifier,
   parseDuration,
   resourceName,
@@ -32,6 +31,10 @@ export interface MigrationJob {
   readonly kind: Kind;
   /** Whether the operator may list it in every namespace. */
   readonly seesAll: boolean;
+  /** Where its objects are looked for. `undefined` stands for the whole cluster. */
+  readonly namespaces: readonly (string | undefined)[];
+  /** Where the rights are not known beforehand: gives the job as far as they go. */
+  readonly narrow?: (job: MigrationJob) => Promise<MigrationJob>;
   readonly conversion: ConversionDeclaration | undefined;
   readonly dependents: readonly Dependents[];
   inVersion(version: string): Kind;
@@ -97,7 +100,7 @@ class Superseded extends Error {}
 
 class Migrator {
   readonly name: string;
-  readonly #job: MigrationJob;
+  #job: MigrationJob;
   readonly #settings: Settings;
   readonly #context: RunContext;
   readonly #client: Client;
@@ -157,6 +160,7 @@ class Migrator {
   /** Takes the step that is due. Gives the time until the next, unless only a change brings one. */
   async #advance(): Promise<number | undefined> {
     const { clock } = this.#context;
+    this.#job = (await this.#job.narrow?.(this.#job)) ?? this.#job;
     let crd = await this.#client.get(CustomResourceDefinition, { name: this.name });
     if (crd && this.#job.conversion) crd = await this.#disownCaBundle(crd);
     this.#problem = crd ? this.#obstacle(crd) : "the CRD does not exist";
@@ -228,7 +232,7 @@ class Migrator {
       signal: until,
       kind: this.#job.inVersion(via.name),
       hasStatus: via.subresources?.status !== undefined,
-      namespaces: namespacesFor({ kind }, operator),
+      namespaces: this.#job.namespaces,
       served: versions.filter(({ served }) => served).map(({ name }) => name),
       former,
       ownerVersion: versions.some(({ name, served }) => served && name === kind.version) ? kind.version : via.name,
@@ -261,7 +265,7 @@ class Migrator {
     } finally {
       this.#sweep = undefined;
     }
-    const where = seesAll ? "every object" : `every object in ${operator.watchNamespaces.join(", ")}`;
+    const where = seesAll ? "every object" : `every object in ${operator.watchNamespaces.join(", ") || "the served namespaces"}`;
     const rest = seesAll || former.length === 0 ? "" : ". Other namespaces are out of sight, so storedVersions is kept";
     const message = `${where} is stored as ${storage.name}, and names only served versions${rest}`;
     await this.#record(crd, { phase: "Migrated", message, began: clock.now() }, [storage.name]);

@@ -8,6 +8,7 @@ import type { OperatorInfo, Runnable } from "../../runnable/runnable.ts";
 import { enabledSpecs, withEnabledDescendants } from "../../runnable/selection.ts";
 import type { Registrations } from "../../runnable/selection.ts";
 import { declarationsOf } from "../../runnable/spec.ts";
+import type { MigrationJob } from "./migrator.ts";
 import type { Dependents } from "./sweep.ts";
 
 /** The runnable for an operator's kinds that have several versions, if there are any. */
@@ -57,8 +58,11 @@ export function storageMigration(
       const { operator } = context;
       const declared = others(operator);
       const dependents = dependentsOf(declared, operator);
-      const jobs = kinds.map((kind) => ({
+      const selected = context.cache.namespaces;
+      const jobs = kinds.map((kind): MigrationJob => ({
         kind,
+        namespaces: namespacesFor({ kind }, operator),
+        narrow: selected && (async (job) => (await import("./reach.ts")).withinReach(job, selected, context)),
         seesAll: seesAll(kind, operator),
         conversion: declared.conversions.find((each) => resourceName(each.kind) === resourceName(kind)),
         dependents,

@@ -54,6 +54,7 @@ export class Sweep {
   /** A resourceVersion that no object of the kind has passed yet. */
   async currentVersion(): Promise<string> {
     const { client, kind, namespaces } = this.#options;
+    if (namespaces.length === 0) return "0";
     for await (const page of client.pages(kind, { namespace: namespaces[0], metadataOnly: true, pageSize: 1 })) {
       return page.resourceVersion;
     }
