@@ -77,6 +77,15 @@ export class Program {
     return { cpuSeconds: cpuSecondsOf(this.#child.pid!), peakRssBytes: bytes("VmHWM"), rssBytes: bytes("VmRSS") };
   }
 
+  /** How many TCP connections it has open. */
+  connections(): number {
+    const process = `/proc/${this.#child.pid}`;
+    const sockets = new Set(readdirSync(`${process}/fd`).map((fd) => readlinkSync(`${process}/fd/${fd}`)));
+    const rows = readFileSync(`${process}/net/tcp`, "utf8").split("\n");
+    const established = rows.map((row) => row.trim().split(/\s+/)).filter((fields) => fields[3] === "01");
+    return established.filter((fields) => sockets.has(`socket:[${fields[9]}]`)).length;
+  }
+
   /** Waits for its next report of this name. */
   async report(name: string, timeout = 600_000): Promise<Report> {
     const signal = AbortSignal.timeout(timeout);
