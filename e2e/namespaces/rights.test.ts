@@ -1,6 +1,6 @@
 // Rights that are given namespace by namespace.
-import { defineKind, z } from "keelson";
-import { CustomResourceDefinition, Namespace, RoleBinding, SubjectAccessReview } from "keelson/kinds";
+import { controller, defineKind, z } from "keelson";
+import { ConfigMap, CustomResourceDefinition, Namespace, RoleBinding, SubjectAccessReview } from "keelson/kinds";
 import { crdOf, install } from "keelson/manifests";
 import { expect, test } from "vitest";
 import { long, uniqueName, until } from "../../packages/controlplane/test/support.ts";
@@ -48,6 +48,28 @@ test("where the rights go with the label, that is reported, and a deletion ends 
   await t.deleteLocker(namespace);
   expect(t.finalized).toHaveLength(1);
 });
+
+test.each([false, true])(
+  "an owner's deletion takes its children in a namespace that has left (rights per namespace: %s)",
+  async (rightsPerNamespace) => {
+    const copies = controller("copy")
+      .for(Locker)
+      .owns(ConfigMap, { crossNamespace: true })
+      .reconcile(async ({ spec }, ctx) => {
+        if (spec.text !== "first") await ctx.apply(ConfigMap, { metadata: { namespace: spec.text, name: "a" }, data: spec });
+      });
+    const t = await tenants({ rightsPerNamespace, setup: (manager) => manager.add(copies) });
+    const [owner, other] = await Promise.all([t.tenant("on"), t.tenant("on")]);
+    await Promise.all([t.grant(owner), t.grant(other), t.edit(owner, other)]);
+    const operator = await t.start();
+    await until(() => t.textIn(other));
+    await t.unlabel(other);
+    await until(async () => (await operator.metrics()).includes('namespaces{state="served"} 1'));
+    expect(await t.textIn(other)).toBe(other);
+    await t.deleteLocker(owner);
+    expect(await t.textIn(other)).toBeUndefined();
+  },
+);
 
 test.runIf(long)("a namespace can be deleted whole, selected or not, though the operator is down at first", async () => {
   const t = await tenants({ rightsPerNamespace: true });

@@ -119,13 +119,13 @@ test("a reconcile that is under way when its namespace leaves sees nothing as ab
   expect([seen, await t.textIn(namespace), t.complaints()]).toEqual([["key", "a", "key"], "first", []]);
 });
 
-test("a cluster-scoped owner keeps its children in a namespace that leaves, and takes them along when it goes", async () => {
+test("a cluster-scoped owner keeps its children in a namespace that leaves, and cannot read there", async () => {
   const fleets = (name: string) =>
     controller("fleet")
       .for(Fleet, { names: [name] })
       .reads(Locker)
       .reads(Secret)
-      .owns(ConfigMap, { crossNamespace: true })
+      .owns(ConfigMap)
       .reports("Ready")
       .reconcile(async ({ spec }, ctx) => {
         if (spec.source) await ctx.get(Secret, { namespace: spec.source, name: "key" });
@@ -150,11 +150,26 @@ test("a cluster-scoped owner keeps its children in a namespace that leaves, and 
   await until(async () => (await ready())?.message.includes("does not serve that namespace"));
   await t.label(leaves);
   await until(async () => (await ready())?.status === "True");
+});
 
-  await t.unlabel(leaves);
-  await until(() => operator.cached("lockers") === 1);
-  await t.client.delete(Fleet, key);
-  await until(async () => !(await t.textIn(stays)) && !(await t.textIn(leaves)));
+test("a list of all namespaces runs again for one that joins, though its objects are too large to keep in passing", async () => {
+  const counts: number[] = [];
+  const census = controller("census")
+    .forKeys(["all"])
+    .reads(Secret)
+    .reconcile(async (_, ctx) => {
+      counts.push((await ctx.list(Secret, { allNamespaces: true, labelSelector: "counted" })).length);
+    });
+  const t = await tenants({ setup: (manager) => manager.add(census) });
+  const namespace = await t.tenant();
+  const metadata = { namespace, name: "large", labels: { counted: "" } };
+  await t.client.create(Secret, { metadata, stringData: { text: "x".repeat(1_000_000) } });
+  const operator = await t.start();
+  for (const change of [() => {}, () => t.label(namespace), () => t.unlabel(namespace)]) {
+    await change();
+    await operator.settled();
+  }
+  expect(counts).toEqual([0, 1, 0]);
 });
 
 test("a controller without an object of its own is not told that the keys of a namespace which left are gone", async () => {

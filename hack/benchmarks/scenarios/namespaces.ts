@@ -1,10 +1,10 @@
 import { Lease, Namespace } from "../../../packages/api/src/kinds.ts";
 import { Widget } from "../programs/widget.ts";
-import { inParallel, type Scenario } from "../lib/bench.ts";
+import { inParallel, type Launcher, type Scenario } from "../lib/bench.ts";
 import type { Program } from "../lib/program.ts";
 import type { Metrics } from "../lib/results.ts";
 import { until } from "../lib/waiting.ts";
-import { atRest, keelsonWidgets } from "../lib/widgets.ts";
+import { atRest, widgetOperators } from "../lib/widgets.ts";
 
 const label = "widgets";
 const probes = 20;
@@ -15,14 +15,14 @@ export default {
   async prepare(bench) {
     const count = bench.size ?? 1000;
     const client = await bench.client();
-    const launch = await keelsonWidgets(bench);
+    const { keelson, "controller-runtime-tuned": tuned } = await widgetOperators(bench);
     const names = Array.from({ length: count }, (_, index) => `team-${index}`);
     await inParallel(count, async (index) => {
       const namespace = names[index]!;
       await client.create(Namespace, { metadata: { name: namespace, labels: { [label]: "on" } } });
       await client.create(Widget, { metadata: { namespace, name: "widget" }, spec: { message: namespace } });
     });
-    const converging = await launch();
+    const converging = await keelson();
     await atRest(converging, count);
     await converging.stop();
 
@@ -59,7 +59,7 @@ export default {
       return { joinSeconds: median(times.join), leaveSeconds: median(times.leave), heapAfterLeavingBytes: heapBytes! };
     };
 
-    const measure = async (flags: string[], more?: (program: Program) => Promise<Metrics>): Promise<Metrics> => {
+    const measure = async (launch: Launcher, flags: string[], more?: (program: Program) => Promise<Metrics>): Promise<Metrics> => {
       const args = ["--leader-elect", ...flags];
       await client.delete(Lease, { namespace: "default", name: "widgets" });
       let last = -1;
@@ -80,9 +80,10 @@ export default {
       return { startSeconds, ...atWork, heapBytes: heapBytes!, peakRssBytes, failoverSeconds, ...(await more?.(standby)) };
     };
     return {
-      "keelson-cluster-wide": () => measure([]),
-      "keelson-by-name": () => measure([`--watch-namespace=${names.join(",")}`]),
-      keelson: () => measure([`--watch-namespace-selector=${label}=on`], follow),
+      "keelson-cluster-wide": () => measure(keelson, []),
+      // It cannot follow a label, so it is given the names. Only the tuned one has a warm standby.
+      "controller-runtime-tuned": () => measure(tuned, [`--watch-namespace=${names.join(",")}`]),
+      keelson: () => measure(keelson, [`--watch-namespace-selector=${label}=on`], follow),
     };
   },
 } satisfies Scenario;

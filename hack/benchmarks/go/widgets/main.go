@@ -5,6 +5,7 @@ import (
 	"context"
 	"flag"
 	"os"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -38,10 +39,14 @@ func main() {
 	scheme.Scheme.AddKnownTypes(groupVersion, &Widget{}, &WidgetList{})
 	metav1.AddToGroupVersion(scheme.Scheme, groupVersion)
 
+	namespaces := map[string]cache.Config{}
+	for name := range strings.SplitSeq(*namespace, ",") {
+		namespaces[name] = cache.Config{}
+	}
 	options := ctrl.Options{
 		Metrics:                       metricsserver.Options{BindAddress: "0"},
 		HealthProbeBindAddress:        *probes,
-		Cache:                         cache.Options{DefaultNamespaces: map[string]cache.Config{*namespace: {}}},
+		Cache:                         cache.Options{DefaultNamespaces: namespaces},
 		LeaderElection:                *elect,
 		LeaderElectionID:              "widgets",
 		LeaderElectionNamespace:       "default",

@@ -4,7 +4,7 @@
 // - A list of all namespaces has those that are selected and not forbidden, and the home. One that is forbidden for any
 //   of the reader's kinds is left out for all, so that nobody sees children without what they were made from.
 // - A read during which its namespace joins or leaves is made again.
-import { developerError, formatKey, isSameResource, namespacesFor } from "@keelson/api";
+import { developerError, formatKey, formatSelector, isSameResource, namespacesFor, resourceName } from "@keelson/api";
 import type { Kind, KubeObject, ObjectKey, ReadDeclaration } from "@keelson/api";
 import { isApiError } from "@keelson/client";
 import type { SharedInformer } from "../informer/informer.ts";
@@ -21,6 +21,14 @@ interface Call extends ReaderView {
   readonly signal: AbortSignal | undefined;
 }
 
+interface Listed {
+  readonly kind: Kind;
+  readonly labelSelector: string;
+}
+
+/** After this many selectors, a namespace that joins keeps every object of a listed kind. */
+const mostListed = 32;
+
 type Reads = Reader["live"];
 
 /** A reader of which some declarations follow the selected namespaces. */
@@ -35,6 +43,8 @@ export class FollowingReader implements Reader {
   /** Reads all that does not follow. */
   readonly #fixed: DeclaredReader;
   readonly #readers = new Map<string, DeclaredReader>();
+  /** What has been listed in all namespaces. */
+  readonly #listed = new Map<string, Listed>();
   readonly #unsubscribe: () => void;
   #released = false;
 
@@ -49,9 +59,11 @@ export class FollowingReader implements Reader {
     this.#fixed = cache.reader(fixed);
     ({ get: this.get, list: this.list, live: this.live } = this.from({}));
     const follow = (namespace: string, selected: boolean): void => {
-      if (selected) return void this.#readers.set(namespace, cache.reader(this.#declaredIn(namespace), "all"));
-      this.#readers.get(namespace)!.release();
-      this.#readers.delete(namespace);
+      this.#readers.get(namespace)?.release();
+      if (!selected) return void this.#readers.delete(namespace);
+      const reader = cache.reader(this.#declaredIn(namespace), "all");
+      this.#readers.set(namespace, reader);
+      for (const listed of this.#listed.values()) keepFromFirstList(reader, listed);
     };
     for (const name of selection.names()) follow(name, true);
     this.#unsubscribe = selection.subscribe(follow);
@@ -92,6 +104,7 @@ export class FollowingReader implements Reader {
 
     checkIndex(kind, query);
     await this.#whenSelected(call);
+    this.#noteList(kind, query);
     const pinned = this.#pinned.flatMap((each) => (isSameResource(each.kind, kind) ? each.namespace! : []));
     const needed = new Set([...pinned, ...(call.home ? [call.home] : [])]);
     const lists = await mapBounded([...new Set([...this.#readers.keys(), ...needed])], async (namespace) => {
@@ -102,6 +115,18 @@ export class FollowingReader implements Reader {
       );
     });
     return lists.flat().sort(byKey);
+  }
+
+  /** A lister hears of a namespace that joins by its objects, and only those that are kept whole make an event. */
+  #noteList(kind: Kind, { labelSelector = "", owner }: Query): void {
+    // A declaration keeps an owner's children.
+    if (owner !== undefined) return;
+    const selector = this.#listed.size < mostListed ? formatSelector(labelSelector) : "";
+    const id = `${resourceName(kind)} ${selector}`;
+    if (this.#listed.has(id)) return;
+    const listed = { kind, labelSelector: selector };
+    this.#listed.set(id, listed);
+    for (const reader of this.#readers.values()) keepFromFirstList(reader, listed);
   }
 
   /** Reads in one namespace. `otherwise` answers if that is out of sight. */
@@ -170,6 +195,10 @@ export class FollowingReader implements Reader {
       `The operator may not read ${what}, since it does not serve that namespace`,
     );
   }
+}
+
+function keepFromFirstList({ informers }: DeclaredReader, { kind, labelSelector }: Listed): void {
+  for (const each of informers) if (isOf(each, kind) && !each.synced) void each.load({ labelSelector });
 }
 
 function readsOf(reader: Reader, { live }: Call): Reads {
