@@ -1,5 +1,6 @@
 import { certificates, controller, defineKind, defineOperator, deny, findCondition, webhookServer, z } from "keelson";
 import { ConfigMap, Namespace, Secret } from "keelson/kinds";
+import { loadOperator } from "keelson/manager";
 import { startOperator } from "keelson/testing";
 import { expect, test } from "vitest";
 import { systemClock } from "../../packages/api/src/index.ts";
@@ -152,7 +153,7 @@ test("a cluster-scoped owner keeps its children in a namespace that leaves, and 
   await until(async () => (await ready())?.status === "True");
 });
 
-test("a list of all namespaces runs again for one that joins, though its objects are too large to keep in passing", async () => {
+test("a list of all namespaces runs again for one that joins, and others' objects there cost no memory", async () => {
   const counts: number[] = [];
   const census = controller("census")
     .forKeys(["all"])
@@ -163,13 +164,18 @@ test("a list of all namespaces runs again for one that joins, though its objects
   const t = await tenants({ setup: (manager) => manager.add(census) });
   const namespace = await t.tenant();
   const metadata = { namespace, name: "large", labels: { counted: "" } };
-  await t.client.create(Secret, { metadata, stringData: { text: "x".repeat(1_000_000) } });
+  const stringData = { text: "x".repeat(10_000) };
+  await t.client.create(Secret, { metadata, stringData });
+  await t.client.create(Secret, { metadata: { namespace, name: "unread" }, stringData });
+  await t.client.patch(Secret, { namespace, name: "key" }, { merge: { metadata: { labels: metadata.labels } } });
+  const kept: number[] = [];
   const operator = await t.start();
   for (const change of [() => {}, () => t.label(namespace), () => t.unlabel(namespace)]) {
     await change();
     await operator.settled();
+    kept.push(operator.cached("secrets"));
   }
-  expect(counts).toEqual([0, 1, 0]);
+  expect([counts, kept]).toEqual([[0, 2, 0], [0, 2, 0]]);
 });
 
 test("a controller without an object of its own is not told that the keys of a namespace which left are gone", async () => {
@@ -238,4 +244,26 @@ test("webhooks follow the label, within their own selector", async () => {
     await until(async () => (await verdict()).includes(wanted));
   }
   expect(t.logs.filter(({ level }) => level === "error")).toEqual([]);
+});
+
+test("with --active-active, the replicas share the namespaces' objects, and one of them finalizes each", async () => {
+  const t = await tenants({ args: ["--active-active"] });
+  const namespaces = await Promise.all(Array.from({ length: 8 }, () => t.tenant()));
+  const [first, second] = await Promise.all([t.start(), t.start()]);
+  await Promise.all(namespaces.map((each) => t.label(each)));
+  for (const each of namespaces) await until(() => t.textIn(each));
+  await Promise.all(namespaces.map(t.unlabel));
+  await until(() => first.cached("lockers") + second.cached("lockers") === 0);
+  await Promise.all(namespaces.slice(0, 4).map(t.deleteLocker));
+  await Promise.all([first.stop(), ...namespaces.slice(4).map(t.deleteLocker)]);
+  expect(t.finalized.toSorted()).toEqual(namespaces.map((each) => `${each}/a: brass`).sort());
+});
+
+test.each([
+  [["--watch-namespace-selector=team=a b"], "--watch-namespace-selector: "],
+  [["--watch-namespace-selector=size>3"], "cannot be selected with < or >"],
+  [["--watch-namespace-selector=team=a", "--watch-namespace=b"], "Give only one of"],
+])("%j is refused", async (args, message) => {
+  const operator = defineOperator({ name: "refused", setup() {} });
+  await expect(loadOperator(operator, { args })).rejects.toThrow(message);
 });

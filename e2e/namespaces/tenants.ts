@@ -20,6 +20,7 @@ export const Locker = defineKind({
 
 export interface TenantOptions {
   readonly plane?: SharedControlPlane;
+  readonly args?: readonly string[];
   readonly rightsPerNamespace?: boolean;
   readonly installs?: readonly Kind[];
   /** Replaces the usual controller. */
@@ -27,7 +28,7 @@ export interface TenantOptions {
 }
 
 export async function tenants(given: TenantOptions = {}) {
-  const { rightsPerNamespace, installs = [Locker], setup } = given;
+  const { rightsPerNamespace, installs = [Locker], setup, args = [] } = given;
   const plane = given.plane ?? await sharedControlPlane();
   const client = await connect({ kubeconfig: plane.kubeconfig });
   const name = uniqueName("lockers");
@@ -65,13 +66,13 @@ export async function tenants(given: TenantOptions = {}) {
     const installName = prefix ? `${name}-${value}` : name;
     const flag = `--watch-namespace-selector=${name}=${value}`;
     const options = { name: installName, namespace: home, workload: false, rightsPerNamespace };
-    await install(client, await operatorManifests(operator, { ...options, args: [flag, "--leader-elect"] }));
+    await install(client, await operatorManifests(operator, { ...options, args: [flag, "--leader-elect", ...args] }));
     const kubeconfig = await plane.writeKubeconfig({ serviceAccount: { namespace: home, name: installName } });
     return async (more: Partial<ManagerOptions> = {}) => {
       const logDestination = { write: (line: string) => void logs.push(JSON.parse(line)) };
       const ports = { healthProbeBindAddress: "127.0.0.1:0", explainPort: 0, shutdownDelay: 0 };
       const manager = await loadOperator(operator, {
-        args: [flag],
+        args: [flag, ...(args.includes("--active-active") ? ["--leader-elect"] : []), ...args],
         env: {},
         options: { installName, kubeconfig, namespace: home, logDestination, ...ports, ...more },
       });

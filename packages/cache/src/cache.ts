@@ -11,7 +11,6 @@ import { SharedInformer, type InformerOptions } from "./informer/informer.ts";
 import { FullObjectCache } from "./reader/full-objects.ts";
 import { DeclaredReader } from "./reader/reader.ts";
 import { invalidateOnChange, ScopeReader } from "./reader/scope-reader.ts";
-import type { Pacer } from "./reflector/deps.ts";
 import { defineIndex } from "./scope/query.ts";
 import { scopesOf, type WatchScope } from "./scope/scope.ts";
 import { Interner } from "./store/intern.ts";
@@ -78,13 +77,13 @@ export class InformerCache implements OwnedCache {
   #lastFunctionId = 0;
   #byUid: Index | undefined;
 
-  constructor(options: CacheOptions, pacer?: Pacer) {
+  constructor(options: CacheOptions, tuning?: Pick<InformerOptions, "pacer" | "unusedPerNamespace">) {
     const { client, namespace, watchNamespaces = [], watchLabelSelector, log, clock = systemClock } = options;
     this.#options = {
       client,
       clock,
       log,
-      pacer,
+      ...tuning,
       interner: new Interner(clock),
       heapWarning: new HeapWarning(new ThrottledLog(log, clock), () => this.informers().map((each) => each.storedObjects())),
       isOwner: (kind, uid) => this.#isOwner(kind, uid),

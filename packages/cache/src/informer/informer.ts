@@ -25,6 +25,8 @@ import { OnDemandLoader } from "./on-demand.ts";
 /** What all informers of a cache have in common. */
 export interface InformerOptions extends Pick<InformerDeps, "client" | "clock" | "log"> {
   readonly pacer?: Pacer;
+  /** The bytes of objects that nobody has asked for which each informer of one namespace keeps. */
+  readonly unusedPerNamespace?: number;
   readonly interner: Interner;
   readonly heapWarning: HeapWarning;
   readonly isOwner: IsOwner;
@@ -49,7 +51,8 @@ export class SharedInformer {
     this.#name = describeScope(scope);
     const log = cacheLog?.child({ watch: this.#name });
     const throttledLog = new ThrottledLog(log, clock);
-    const store = (this.#store = new Store(scope, interner, throttledLog, () => heapWarning.check()));
+    const unusedBudget = scope.namespace === undefined ? undefined : options.unusedPerNamespace;
+    const store = (this.#store = new Store(scope, interner, throttledLog, () => heapWarning.check(), unusedBudget));
     const { indexer, overlay, retention } = store;
     const [notifier, stopped] = [new Notifier(), this.#stop.signal];
     setMaxListeners(0, stopped);

@@ -17,6 +17,8 @@ import { NamespaceSelection } from "./selection.ts";
 
 /** This many watches that fail are reported by name. */
 const mostFailing = 50;
+/** An ordinary informer keeps a mebibyte of others' objects in case they are read, which a thousand of them must not. */
+const unusedPerNamespace = 1024;
 
 export class FollowingCache implements OwnedCache {
   readonly namespaces: NamespaceSelection;
@@ -27,7 +29,7 @@ export class FollowingCache implements OwnedCache {
   constructor(options: CacheOptions, selector: string) {
     const { namespace, log, clock = systemClock } = options;
     const pacer = new NamespacePacer(clock);
-    const cache = (this.#cache = new InformerCache(options, pacer));
+    const cache = (this.#cache = new InformerCache(options, { pacer, unusedPerNamespace }));
     const selection = (this.namespaces = new NamespaceSelection(cache, selector, log));
     selection.subscribe((name) => pacer.forget(name));
     this.#following = { cache, selection, placement: { namespace, watchNamespaces: [] } };

@@ -1,12 +1,17 @@
 /** Objects that nobody has asked for are kept up to this size in all, so that a small kind is served from memory. */
-const unusedBudget = 2 ** 20;
+const defaultUnusedBudget = 2 ** 20;
 /** Objects that were read or written by name are kept up to this. */
 const usedBudget = 16 * 2 ** 20;
 
 /** Accounts for the objects that a store keeps although no rule wants them, least recently used first. */
 export class Spares {
   readonly #entries = new Map<string, { readonly size: number; readonly used: boolean }>();
+  readonly #unusedBudget: number;
   #total = 0;
+
+  constructor(unusedBudget: number = defaultUnusedBudget) {
+    this.#unusedBudget = unusedBudget;
+  }
 
   keys(): Iterable<string> {
     return this.#entries.keys();
@@ -20,7 +25,7 @@ export class Spares {
   /** Records an object's new size. Gives false, and forgets it, if it is unused and there is no room. */
   tryAdd(key: string, size: number, used: boolean): boolean {
     const total = this.#total - (this.#entries.get(key)?.size ?? 0) + size;
-    if (!used && total > unusedBudget) {
+    if (!used && total > this.#unusedBudget) {
       this.delete(key);
       return false;
     }

@@ -55,7 +55,7 @@ export class Store {
   readonly #log: ThrottledLog;
   readonly #onGrowth: () => void;
   readonly #observed: ReadonlyMap<string, InternedObject>;
-  readonly #spares = new Spares();
+  readonly #spares: Spares;
   readonly #listeners = new Listeners<[Change]>();
   /** The uids of the last objects whose deletion the watch has shown. */
   readonly #recentlyDeleted = new Set<string>();
@@ -63,7 +63,8 @@ export class Store {
   #skippedTo: string | undefined;
   #everListed = false;
 
-  constructor(scope: WatchScope, interner: Interner, log: ThrottledLog, onGrowth: () => void) {
+  constructor(scope: WatchScope, interner: Interner, log: ThrottledLog, onGrowth: () => void, unusedBudget?: number) {
+    this.#spares = new Spares(unusedBudget);
     this.#scope = scope;
     this.#interner = interner;
     this.#log = log;
