@@ -56,7 +56,8 @@ test.each([false, true])(
       .for(Locker)
       .owns(ConfigMap, { crossNamespace: true })
       .reconcile(async ({ spec }, ctx) => {
-        if (spec.text !== "first") await ctx.apply(ConfigMap, { metadata: { namespace: spec.text, name: "a" }, data: spec });
+        if (spec.text !== "first")
+          await ctx.apply(ConfigMap, { metadata: { namespace: spec.text, name: "a" }, data: spec });
       });
     const t = await tenants({ rightsPerNamespace, setup: (manager) => manager.add(copies) });
     const [owner, other] = await Promise.all([t.tenant("on"), t.tenant("on")]);
@@ -71,21 +72,24 @@ test.each([false, true])(
   },
 );
 
-test.runIf(long)("a namespace can be deleted whole, selected or not, though the operator is down at first", async () => {
-  const t = await tenants({ rightsPerNamespace: true });
-  const both = await Promise.all([t.tenant("on"), t.tenant("on")]);
-  await Promise.all(both.map(t.grant));
-  const operator = await t.start();
-  for (const namespace of both) await until(() => t.textIn(namespace));
-  await operator.stop();
-  await t.unlabel(both[0]);
-  for (const name of both) await t.client.delete(Namespace, { name });
-  for (const name of both)
-    await until(async () => (await t.client.get(Namespace, { name }))!.status?.conditions, { timeout: 90_000 });
-  await t.start();
-  for (const name of both) await until(async () => !(await t.client.get(Namespace, { name })), { timeout: 120_000 });
-  expect(t.finalized).toHaveLength(2);
-});
+test.runIf(long)(
+  "a namespace can be deleted whole, selected or not, though the operator is down at first",
+  async () => {
+    const t = await tenants({ rightsPerNamespace: true });
+    const both = await Promise.all([t.tenant("on"), t.tenant("on")]);
+    await Promise.all(both.map(t.grant));
+    const operator = await t.start();
+    for (const namespace of both) await until(() => t.textIn(namespace));
+    await operator.stop();
+    await t.unlabel(both[0]);
+    for (const name of both) await t.client.delete(Namespace, { name });
+    for (const name of both)
+      await until(async () => (await t.client.get(Namespace, { name }))!.status?.conditions, { timeout: 90_000 });
+    await t.start();
+    for (const name of both) await until(async () => !(await t.client.get(Namespace, { name })), { timeout: 120_000 });
+    expect(t.finalized).toHaveLength(2);
+  },
+);
 
 test.each([
   [false, ["v2"], 3],

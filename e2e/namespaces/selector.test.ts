@@ -156,7 +156,7 @@ test("a cluster-scoped owner keeps its children in a namespace that leaves, and 
 test("a list of all namespaces runs again for one that joins, and others' objects there cost no memory", async () => {
   const counts: number[] = [];
   const census = controller("census")
-    .forKeys(["all"])
+    .forKeys([{ name: "all" }])
     .reads(Secret)
     .reconcile(async (_, ctx) => {
       counts.push((await ctx.list(Secret, { allNamespaces: true, labelSelector: "counted" })).length);
@@ -175,7 +175,10 @@ test("a list of all namespaces runs again for one that joins, and others' object
     await operator.settled();
     kept.push(operator.cached("secrets"));
   }
-  expect([counts, kept]).toEqual([[0, 2, 0], [0, 2, 0]]);
+  expect([counts, kept]).toEqual([
+    [0, 2, 0],
+    [0, 2, 0],
+  ]);
 });
 
 test("a controller without an object of its own is not told that the keys of a namespace which left are gone", async () => {
@@ -187,7 +190,12 @@ test("a controller without an object of its own is not told that the keys of a n
   const t = await tenants({ setup: (manager) => manager.add(tally) });
   const namespace = await t.tenant("on");
   const operator = await t.start();
-  for (const change of [() => {}, () => t.unlabel(namespace), () => t.label(namespace), () => t.deleteLocker(namespace)]) {
+  for (const change of [
+    () => {},
+    () => t.unlabel(namespace),
+    () => t.label(namespace),
+    () => t.deleteLocker(namespace),
+  ]) {
     await change();
     await operator.settled();
   }

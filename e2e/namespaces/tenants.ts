@@ -29,7 +29,7 @@ export interface TenantOptions {
 
 export async function tenants(given: TenantOptions = {}) {
   const { rightsPerNamespace, installs = [Locker], setup, args = [] } = given;
-  const plane = given.plane ?? await sharedControlPlane();
+  const plane = given.plane ?? (await sharedControlPlane());
   const client = await connect({ kubeconfig: plane.kubeconfig });
   const name = uniqueName("lockers");
   const home = await freshNamespace(plane);
@@ -38,7 +38,14 @@ export async function tenants(given: TenantOptions = {}) {
   /** Each as `namespace/name: KEY`, with the key that the finalizer read from a Secret. */
   const finalized: string[] = [];
   const stops = new Set<() => Promise<void>>();
-  onTestFailed(() => console.error(logs.slice(-25).map((each) => JSON.stringify(each)).join("\n")));
+  onTestFailed(() =>
+    console.error(
+      logs
+        .slice(-25)
+        .map((each) => JSON.stringify(each))
+        .join("\n"),
+    ),
+  );
   onTestFinished(async () => {
     await Promise.all([...stops].map((stop) => stop()));
     await client.close();

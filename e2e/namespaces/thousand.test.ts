@@ -13,7 +13,11 @@ test.runIf(long)("a thousand namespaces are served, pass to a standby, and leave
   const namespaces = Array.from({ length: count }, (_, at) => `${t.name}-${at}`);
   const forEach = async (work: (namespace: string) => Promise<unknown>) => {
     const queue = namespaces.values();
-    await Promise.all(Array.from({ length: 16 }, async () => { for (const each of queue) await work(each); }));
+    await Promise.all(
+      Array.from({ length: 16 }, async () => {
+        for (const each of queue) await work(each);
+      }),
+    );
   };
   await forEach(async (namespace) => {
     await t.client.create(Namespace, { metadata: { name: namespace, labels: { [t.name]: "on" } } });

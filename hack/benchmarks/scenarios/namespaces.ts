@@ -33,7 +33,11 @@ export default {
       const series = text.matchAll(/^apiserver_longrunning_requests\{.*verb="WATCH".*\} (\d+)$/gm);
       return series.reduce((sum, [, value]) => sum + Number(value), 0);
     };
-    const secondsUntil = async (program: Program, figure: string, holds: (value: number) => boolean): Promise<number> => {
+    const secondsUntil = async (
+      program: Program,
+      figure: string,
+      holds: (value: number) => boolean,
+    ): Promise<number> => {
       const began = performance.now();
       await until(`the operator's ${figure}`, async () => holds((await program.ask("state"))[figure]!), 2);
       return (performance.now() - began) / 1000;
@@ -59,7 +63,11 @@ export default {
       return { joinSeconds: median(times.join), leaveSeconds: median(times.leave), heapAfterLeavingBytes: heapBytes! };
     };
 
-    const measure = async (launch: Launcher, flags: string[], more?: (program: Program) => Promise<Metrics>): Promise<Metrics> => {
+    const measure = async (
+      launch: Launcher,
+      flags: string[],
+      more?: (program: Program) => Promise<Metrics>,
+    ): Promise<Metrics> => {
       const args = ["--leader-elect", ...flags];
       await client.delete(Lease, { namespace: "default", name: "widgets" });
       let last = -1;
@@ -77,7 +85,14 @@ export default {
       void leader.stop("SIGTERM");
       const failoverSeconds = await secondsUntil(standby, "reconciles", (now) => now > 0);
       await atRest(standby, count);
-      return { startSeconds, ...atWork, heapBytes: heapBytes!, peakRssBytes, failoverSeconds, ...(await more?.(standby)) };
+      return {
+        startSeconds,
+        ...atWork,
+        heapBytes: heapBytes!,
+        peakRssBytes,
+        failoverSeconds,
+        ...(await more?.(standby)),
+      };
     };
     return {
       "keelson-cluster-wide": () => measure(keelson, []),

@@ -85,7 +85,9 @@ export class InformerCache implements OwnedCache {
       log,
       ...tuning,
       interner: new Interner(clock),
-      heapWarning: new HeapWarning(new ThrottledLog(log, clock), () => this.informers().map((each) => each.storedObjects())),
+      heapWarning: new HeapWarning(new ThrottledLog(log, clock), () =>
+        this.informers().map((each) => each.storedObjects()),
+      ),
       isOwner: (kind, uid) => this.#isOwner(kind, uid),
     };
     this.#placement = { namespace, watchNamespaces };

@@ -114,7 +114,9 @@ export class NamespaceConfinement {
     const shared: ObjectAccess = {
       ...inner,
       getPrimary: (key, live) =>
-        inner.getPrimary(key, live).catch((error: unknown) => (inner.primary!.covers(key) ? Promise.reject(error) : undefined)),
+        inner
+          .getPrimary(key, live)
+          .catch((error: unknown) => (inner.primary!.covers(key) ? Promise.reject(error) : undefined)),
       async listChildren(watch, owner, matchLabels) {
         const { kind, namespace } = watch.read;
         if (namespace || kind.scope === "Cluster" || (owner.namespace && !watch.noOwnerReference))
@@ -170,7 +172,9 @@ export class NamespaceConfinement {
     if (!namespace || this.#namespaces.has(namespace)) return;
     const waiting = this.#awaited.get(namespace) ?? new Listeners();
     this.#awaited.set(namespace, waiting);
-    state.subscriptions.push(leaving(this.#awaited, namespace, waiting.add(state.enqueuer(`namespace ${namespace} joined`))));
+    state.subscriptions.push(
+      leaving(this.#awaited, namespace, waiting.add(state.enqueuer(`namespace ${namespace} joined`))),
+    );
   }
 
   /** One walk of the keys serves all the namespaces that leave during the walk before it. */

@@ -176,7 +176,8 @@ export class FormerNamespaces {
     // One that is forbidden keeps its watch, which reports that, and goes on once it is granted.
     const listed = new Set(seen);
     const isEmpty = (name: string): boolean => !found.has(name) && (listed.has(undefined) || listed.has(name));
-    for (const [name, informer] of before) if (isEmpty(name) && this.#watches.get(name) === informer) this.unwatch(name);
+    for (const [name, informer] of before)
+      if (isEmpty(name) && this.#watches.get(name) === informer) this.unwatch(name);
     for (const name of found) this.watch(name);
   }
 

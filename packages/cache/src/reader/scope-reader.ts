@@ -137,7 +137,8 @@ export class ScopeReader {
       .catch((error: unknown) => this.#ignoreAbsence(error));
     if (!object) return undefined;
     const selected = selects(scope, object);
-    if (selected !== undefined || this.declaration.cache === "none") return selected === false ? undefined : this.#toCachedForm(object);
+    if (selected !== undefined || this.declaration.cache === "none")
+      return selected === false ? undefined : this.#toCachedForm(object);
     return (await this.#listLive({}, signal, { ...scope, ...key }))[0];
   }
 

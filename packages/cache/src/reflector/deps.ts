@@ -16,7 +16,10 @@ export interface Pacer {
 
 /** Lets every informer list at once, and back off by itself. */
 export function unpaced(clock: Clock): Pacer {
-  return { list: (_scope, work) => work(), backOff: (_scope, _forbidden, delay, signal) => sleep(clock, delay, signal) };
+  return {
+    list: (_scope, work) => work(),
+    backOff: (_scope, _forbidden, delay, signal) => sleep(clock, delay, signal),
+  };
 }
 
 /** What the parts of one informer work on. */

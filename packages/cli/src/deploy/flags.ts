@@ -23,7 +23,10 @@ export const installFlags = {
   "secret-env": { value: "VAR=SECRET/KEY", repeats: true, help: "Give the operator a variable from a Secret" },
   "watch-namespace": { value: "A,B", repeats: true, help: "Confine watches, RBAC and webhooks to these namespaces" },
   "cluster-rights": { help: "With that and --no-crds, keep the cluster-scoped objects that it can do without" },
-  "watch-namespace-selector": { value: "SELECTOR", help: "Serve the namespaces that have these labels, as they come and go" },
+  "watch-namespace-selector": {
+    value: "SELECTOR",
+    help: "Serve the namespaces that have these labels, as they come and go",
+  },
   "rights-per-namespace": { help: "With that, leave the rights in each namespace to a RoleBinding of NAME-namespace" },
   shards: { value: "A,B", repeats: true, help: "Add a Deployment for each value of the label keelson.dev/shard" },
   "webhook-url": { value: "URL", help: "Point the webhooks at https://HOST:PORT, outside the cluster" },

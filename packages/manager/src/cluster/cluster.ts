@@ -94,7 +94,12 @@ export class ConnectedCluster implements Cluster {
     }
   }
 
-  private constructor(settings: ClusterSettings, scope: ClusterScope, client: Connection, makeCache: typeof createCache) {
+  private constructor(
+    settings: ClusterSettings,
+    scope: ClusterScope,
+    client: Connection,
+    makeCache: typeof createCache,
+  ) {
     const { options: operator, log, metrics, clock } = settings;
     const { namespace = client.namespace, watchNamespaces, watchLabelSelector } = scope;
     this.#settings = settings;

@@ -115,7 +115,9 @@ function ownPermissions(options: ResolvedOptions, { reads }: Required<Declaratio
 }
 
 /** The right to follow namespaces by label, or to learn that one of several does not exist and holds up no other. */
-export function namespacePermissions(operator: Pick<OperatorInfo, "watchNamespaces" | "watchNamespaceSelector">): Permission[] {
+export function namespacePermissions(
+  operator: Pick<OperatorInfo, "watchNamespaces" | "watchNamespaceSelector">,
+): Permission[] {
   const { watchNamespaces: names, watchNamespaceSelector } = operator;
   if (watchNamespaceSelector) return [{ kind: Namespace, verbs: ["get", "list", "watch"] }];
   return names.length > 1 ? [{ kind: Namespace, names, verbs: ["get"] }] : [];

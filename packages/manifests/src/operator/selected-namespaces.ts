@@ -31,7 +31,11 @@ export function namespaceRoleName(roleName: string): string {
 }
 
 /** That ClusterRole, if there are such rules. Nothing here binds it. */
-export function namespaceRoleOf(operator: OperatorInfo, rules: readonly RulePermission[], roleName: string): Manifest[] {
+export function namespaceRoleOf(
+  operator: OperatorInfo,
+  rules: readonly RulePermission[],
+  roleName: string,
+): Manifest[] {
   if (rules.length === 0) return [];
   const metadata = { name: namespaceRoleName(roleName), labels: commonLabels(operator.name) };
   return [{ apiVersion: "rbac.authorization.k8s.io/v1", kind: "ClusterRole", metadata, rules: mergeRules(rules) }];

@@ -265,7 +265,9 @@ class Migrator {
     } finally {
       this.#sweep = undefined;
     }
-    const where = seesAll ? "every object" : `every object in ${operator.watchNamespaces.join(", ") || "the served namespaces"}`;
+    const where = seesAll
+      ? "every object"
+      : `every object in ${operator.watchNamespaces.join(", ") || "the served namespaces"}`;
     const rest = seesAll || former.length === 0 ? "" : ". Other namespaces are out of sight, so storedVersions is kept";
     const message = `${where} is stored as ${storage.name}, and names only served versions${rest}`;
     await this.#record(crd, { phase: "Migrated", message, began: clock.now() }, [storage.name]);
