@@ -3,7 +3,6 @@ import { ConfigMap, Namespace, Secret } from "keelson/kinds";
 import { loadOperator } from "keelson/manager";
 import { startOperator } from "keelson/testing";
 import { expect, test } from "vitest";
-import { systemClock } from "../../packages/api/src/index.ts";
 import { uniqueName, until } from "../../packages/controlplane/test/support.ts";
 import { Locker, tenants } from "./tenants.ts";
 
@@ -69,8 +68,8 @@ test("so is one that was served before there was a selector, after a wait", asyn
   await early.settled();
   await early.stop();
   expect(t.finalized).toEqual([]);
-  const { monotonic, after } = systemClock;
-  await t.start({ clock: { monotonic, after, now: () => Date.now() + 30_000 } });
+  const after = (ms: number, callback: () => void) => clearTimeout.bind(undefined, setTimeout(callback, ms));
+  await t.start({ clock: { after, monotonic: () => performance.now(), now: () => Date.now() + 30_000 } });
   await until(async () => !(await t.client.get(Locker, { namespace, name: "a" })));
   expect(t.finalized).toHaveLength(1);
 });
@@ -78,7 +77,8 @@ test("so is one that was served before there was a selector, after a wait", asyn
 test("a namespace that passes to another install is finalized by that one alone", async () => {
   const t = await tenants();
   const namespace = await t.tenant("on");
-  const [first, second] = await Promise.all([t.start(), (await t.installFor("other", "other "))()]);
+  const startOther = await t.installFor("other", "other ");
+  const [first, second] = await Promise.all([t.start(), startOther()]);
   await first.settled();
   await t.label(namespace, "other");
   await second.settled();
@@ -99,7 +99,10 @@ test("a reconcile that is under way when its namespace leaves sees nothing as ab
     .owns(ConfigMap)
     .reports("Ready")
     .reconcile(async ({ spec }, ctx) => {
-      if (spec.text === "first") return void (await ctx.apply(ConfigMap, { metadata: { name: "a" }, data: spec }));
+      if (spec.text === "first") {
+        await ctx.apply(ConfigMap, { metadata: { name: "a" }, data: spec });
+        return;
+      }
       paused = true;
       await resume.promise;
       const everywhere = await ctx.list(Secret, { allNamespaces: true });
@@ -170,7 +173,7 @@ test("a list of all namespaces runs again for one that joins, and others' object
   await t.client.patch(Secret, { namespace, name: "key" }, { merge: { metadata: { labels: metadata.labels } } });
   const kept: number[] = [];
   const operator = await t.start();
-  for (const change of [() => {}, () => t.label(namespace), () => t.unlabel(namespace)]) {
+  for (const change of [async () => {}, () => t.label(namespace), () => t.unlabel(namespace)]) {
     await change();
     await operator.settled();
     kept.push(operator.cached("secrets"));
@@ -191,7 +194,7 @@ test("a controller without an object of its own is not told that the keys of a n
   const namespace = await t.tenant("on");
   const operator = await t.start();
   for (const change of [
-    () => {},
+    async () => {},
     () => t.unlabel(namespace),
     () => t.label(namespace),
     () => t.deleteLocker(namespace),

@@ -133,7 +133,7 @@ export async function tenants(given: TenantOptions = {}) {
     edit: (namespace: string, text: string) =>
       client.patch(Locker, { namespace, name: "a" }, { merge: { spec: { text } } }),
     textIn: async (namespace: string) => (await client.get(ConfigMap, { namespace, name: "a" }))?.data?.text,
-    async deleteLocker(namespace: string) {
+    deleteLocker: async (namespace: string) => {
       await client.delete(Locker, { namespace, name: "a" });
       await until(async () => !(await client.get(Locker, { namespace, name: "a" })));
     },

@@ -14,7 +14,7 @@ import { invalidateOnChange, ScopeReader } from "./reader/scope-reader.ts";
 import { defineIndex } from "./scope/query.ts";
 import { scopesOf, type WatchScope } from "./scope/scope.ts";
 import { Interner } from "./store/intern.ts";
-import type { Cache, Index, Informer, InformerStatus, Reader } from "./types.ts";
+import type { Cache, Index, Informer, InformerStatus } from "./types.ts";
 
 /** Options of `createCache`. */
 export interface CacheOptions {
