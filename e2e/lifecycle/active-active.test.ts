@@ -91,11 +91,13 @@ test("no key is worked on by two replicas at once, no change is lost and no chil
   await Promise.all(restless.map(change));
   const churn = { on: true };
   onTestFinished(() => void (churn.on = false));
+  // Drawn now, so that the faults do not depend on how fast these are used.
+  const rolls = Array.from({ length: 997 }, () => random.next());
   const churning = (async () => {
-    for (const own = seeded(); churn.on; await pause(60)) {
-      const roll = own.next();
+    for (let turn = 0; churn.on; await pause(60)) {
+      const roll = rolls[turn++ % rolls.length]!;
       const fresh = `key-${2 * values.size + 1}`;
-      await change(roll < 0.2 && values.size < 300 ? fresh : own.pick([...values.keys()]));
+      await change(roll < 0.2 && values.size < 300 ? fresh : [...values.keys()][Math.floor(roll * 1e6) % values.size]!);
     }
   })();
 

@@ -2,7 +2,7 @@ import { aborted } from "@keelson/api";
 import { ConfigMap, Lease } from "@keelson/api/kinds";
 import { startFaultProxy } from "@keelson/controlplane";
 import { until } from "@keelson/controlplane/test/support";
-import { gate, Manager } from "@keelson/manager";
+import { childManager, gate, Manager } from "@keelson/manager";
 import type { AddOptions, ManagerOptions, Runnable } from "@keelson/manager";
 import { expect, onTestFinished, test } from "vitest";
 import { controller, every } from "../../src/index.ts";
@@ -181,6 +181,8 @@ test("what cannot be spread stays with the leader, and a kept runnable runs on o
       [withSource("fed-everywhere", undefined), { spread: true }],
       withSource("timed", "1h"),
       keeper,
+      childManager("free", (child) => void child.add(noting([]))),
+      [childManager("behind", (child) => void child.add(noting([]))), { when: [open] }],
     ];
   };
   const expected = ["keyless", "common", ...names.map((name) => `own-${name}`)].sort();
@@ -190,7 +192,7 @@ test("what cannot be spread stays with the leader, and a kept runnable runs on o
   await balanced(a, b);
   await expect.poll(() => running.toSorted()).toEqual(expected);
   const waiting = b.manager.inspect().runnables.filter(({ waitingFor }) => waitingFor[0]?.gate === "leader");
-  expect(waiting.map(({ name }) => name)).toEqual(["keyless", "serial", "gated", "fed"]);
+  expect(waiting.map(({ name }) => name)).toEqual(["keyless", "serial", "gated", "fed", "behind/noting"]);
   await a.stop();
   await balanced(b);
   await expect.poll(() => running.toSorted()).toEqual(expected);
@@ -245,6 +247,20 @@ test("deleted Leases of buckets come back with their holders, and one that is ov
   await expect.poll(holders, { timeout: 10_000 }).toEqual(before);
   await edit(Lease, "op.bucket-07", { spec: { holderIdentity: "someone" } });
   await until(() => logs.some((line) => line.includes("Someone else has written the Lease of bucket-07")));
+  await balanced(a, b);
+});
+
+test("when the Lease goes back in time, as after a restore, every replica stops before any takes a bucket", async () => {
+  const { start, balanced, get, edit, logs } = await replicas();
+  const [a, b] = [await start([noting([])]), await start([noting([])])];
+  await balanced(a, b);
+  const annotationsNow = async () => (await get(Lease, "op"))!.metadata.annotations!;
+  const annotations = await annotationsNow();
+  await until(async () => Object.entries(await annotationsNow()).every(([key, text]) => text !== annotations[key]));
+  for (const { manager } of [a, b]) await manager.settled();
+  await edit(Lease, "op", { metadata: { annotations } });
+  await until(() => a.held() === undefined && b.held() === undefined);
+  expect(logs.join("")).toContain("The Lease has been edited, or restored from a backup");
   await balanced(a, b);
 });
 

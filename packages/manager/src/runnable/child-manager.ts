@@ -31,6 +31,8 @@ export function childManager(name: string, setup: (child: Pick<ManagerHandle, "a
     name,
     // Each member says for itself whether it needs to lead, and so stays warm on a standby.
     leader: false,
+    // Its controllers are spread only if it runs on every replica.
+    spread: members.some(({ spread }) => spread) || undefined,
     [membersKey]: members,
     run({ manager, signal }) {
       for (const { runnable, ...options } of members) manager.add(runnable, options);

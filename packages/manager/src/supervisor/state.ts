@@ -142,8 +142,8 @@ export class ManagedRunnable {
     this.scope = childManagerOf(owner);
     this.name = fullName(spec.alias ?? spec.name, owner);
     this.leader = spec.leader || (owner?.managed.leader ?? false);
-    const membership =
-      spec.leader && spec.spread && !owner?.managed.leader ? leadership?.sharing?.membership : undefined;
+    const spreads = spec.leader && spec.spread && !membersOf(spec.runnable) && runsEverywhere(owner);
+    const membership = spreads ? leadership?.sharing?.membership : undefined;
     this.spread = membership !== undefined;
     this.leadership = this.leader ? (owner?.managed.leadership ?? membership ?? leadership) : undefined;
     this.gates = this.leadership ? [this.leadership, ...spec.when] : spec.when;
@@ -237,6 +237,11 @@ export class ManagedRunnable {
     this.warmup.release();
     this.deleted.resolve();
   }
+}
+
+/** Whether every replica has what this execution adds. */
+function runsEverywhere(owner: Execution | undefined): boolean {
+  return !owner || (!owner.managed.leader && owner.managed.spec.spread !== false && runsEverywhere(owner.managed.owner));
 }
 
 /** What a child manager is permitted, its members are. */

@@ -59,7 +59,9 @@ export class Group implements Candidacy, Sharing {
   #leaving = false;
   #mayLead = true;
   #workEnded: (of?: Leadership) => Promise<boolean> = () => Promise.resolve(true);
-  #refused: { readonly message: string; readonly until: number } | undefined;
+  #aside: { readonly message: string; readonly until: number } | undefined;
+  /** Of its entry in the roster, as last seen. */
+  #renewal = 0;
   #warnedOf: string | undefined;
 
   constructor(cluster: ConnectedCluster, resolved: ResolvedOptions, options: GroupOptions) {
@@ -177,8 +179,10 @@ export class Group implements Candidacy, Sharing {
 
   #onRoster(identity: string): void {
     const { holder, members, id } = this.#roster;
-    if (!members.some((member) => member.id === id))
-      this.#elector.fence?.end(new Error("The Lease no longer has this replica as a member"));
+    const renewal = members.find((member) => member.id === id)?.renewal ?? 0;
+    // No Lease can then say what the other members hold, so it waits until they have all noticed or expired.
+    if (renewal < this.#renewal) this.#standAside("The Lease has been edited, or restored from a backup");
+    this.#renewal = renewal;
     if (holder && holder !== identity && holder !== this.#warnedOf) {
       this.#warnedOf = holder;
       const how = holder.startsWith("active-active-")
@@ -204,10 +208,7 @@ export class Group implements Candidacy, Sharing {
         wanted: () => new Set([...(this.#mayLead ? [leaderSeat] : []), ...this.#exclusive.values()]),
         busyKeys: () => this.#shares.values().flatMap(({ worker }) => worker.busyKeys()),
         onChange: () => this.#publish(),
-        onForbidden: ({ message }) => {
-          this.#refused = { message, until: this.#clock.monotonic() + this.lease.duration };
-          fence.end(new Error(this.#excuse()));
-        },
+        onForbidden: (error) => this.#standAside(lacksRight(error.message)),
       });
       this.#dealing = this.#dealer.run().catch(this.#options.fail);
     } else if (!fence && this.#dealer) {
@@ -217,11 +218,18 @@ export class Group implements Candidacy, Sharing {
     this.#publish();
   }
 
-  /** A member without its rights would keep out the replicas that can work, as when the mode is being switched off. */
+  /** Ends its membership, if it has one, and does not join again for the duration of a Lease. */
+  #standAside(message: string): void {
+    const { fence } = this.#elector;
+    if (!fence?.isValid()) return;
+    this.#aside = { message, until: this.#clock.monotonic() + this.lease.duration };
+    fence.end(new Error(message));
+  }
+
   #excuse(): string | undefined {
-    const refused = this.#refused && this.#clock.monotonic() < this.#refused.until ? this.#refused.message : undefined;
-    const cause = refused ?? this.#seats?.refusal;
-    return cause && `--active-active lacks a right on Leases, which keelson manifests --active-active grants: ${cause}`;
+    if (this.#aside && this.#clock.monotonic() < this.#aside.until) return this.#aside.message;
+    const refusal = this.#seats?.refusal;
+    return refusal && lacksRight(refusal);
   }
 
   /** Passes on what the dealer holds. */
@@ -252,6 +260,11 @@ export class Group implements Candidacy, Sharing {
       all.set({ name: this.lease.name }, buckets?.of ?? 0);
     });
   }
+}
+
+/** A member without its rights would keep out the replicas that can work, as when the mode is being switched off. */
+function lacksRight(refusal: string): string {
+  return `--active-active lacks a right on Leases, which keelson manifests --active-active grants: ${refusal}`;
 }
 
 /** Work comes to a member at any time, so no list is known to be newer than what another replica wrote. */

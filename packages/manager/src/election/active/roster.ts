@@ -30,6 +30,8 @@ interface Entry extends Standing {
   /** Names one unbroken membership of one process. It is the holder in the Leases that the member takes. */
   readonly id: string;
   readonly leaseDurationSeconds: number;
+  /** Grows with each write. */
+  readonly renewal: number;
 }
 
 export interface Member extends Entry {
@@ -189,7 +191,7 @@ export class Roster extends LeaseLock {
       if (fits && Number.isInteger(entry.leaseDurationSeconds)) return entry as unknown as Entry;
     } catch {}
     const leaseDurationSeconds = Math.ceil(this.options.lease.duration / 1000);
-    return { id: "", state: "leaving", finishing: [], leaseDurationSeconds };
+    return { id: "", state: "leaving", finishing: [], leaseDurationSeconds, renewal: 0 };
   }
 }
 

@@ -1,6 +1,6 @@
 // The Leases that members take: one for each bucket, one for the leader, and one for each runnable that must run once.
 // None is renewed. A seat is its holder's for as long as the roster has that holder.
-import { compareVersions, microTime } from "@keelson/api";
+import { microTime } from "@keelson/api";
 import type { Clock, Logger } from "@keelson/api";
 import { Lease } from "@keelson/api/kinds";
 import { createCache } from "@keelson/cache";
@@ -25,8 +25,6 @@ export class Seats {
   readonly #labels: Record<string, string>;
   /** The last holder of each Lease that was deleted while it had one. It works on. */
   readonly #deleted = new Map<string, { readonly holder: string; readonly at: number }>();
-  /** The version at which this replica took each seat that it has. */
-  readonly #taken = new Map<string, string>();
 
   constructor(options: SeatsOptions) {
     const { lease, client, clock, log, onChange } = options;
@@ -69,11 +67,10 @@ export class Seats {
     for (const [seat, { holder, at }] of this.#deleted) if (at < before && hasGone(holder)) this.#deleted.delete(seat);
   }
 
-  /** Whether someone has written another holder into a seat since `id` took it. */
+  /** For a seat that `id` took: whether its Lease says otherwise. Reads show own writes, so someone has changed it. */
   wasTakenFrom(seat: string, id: string): boolean {
     const lease = this.get(seat);
-    if (!lease || lease.spec?.holderIdentity === id) return false;
-    return (compareVersions(lease.metadata.resourceVersion, this.#taken.get(seat) ?? "") ?? 0) > 0;
+    return lease !== undefined && lease.spec?.holderIdentity !== id;
   }
 
   /** Writes `id` in, over exactly `current`. Even its own seat it writes anew, which foils a release that lands late. */
@@ -87,13 +84,11 @@ export class Seats {
         : client.create(Lease, { metadata: { ...this.#keyOf(seat), labels: this.#labels }, spec }, call),
       current !== undefined,
     );
-    if (written) this.#taken.set(seat, written.metadata.resourceVersion);
     return written !== undefined;
   }
 
   /** Frees a seat, over exactly `current`. */
   async release(seat: string, current: Lease | undefined, call: CallOptions): Promise<boolean> {
-    this.#taken.delete(seat);
     // The others may remember the holder of a deleted Lease.
     if (!current) return this.take(seat, undefined, "", call);
     const spec = { leaseTransitions: current.spec?.leaseTransitions };
