@@ -7,37 +7,42 @@ import type { Running } from "../support/cli.ts";
 import { openPage } from "./page.ts";
 import { startPod } from "./pod.ts";
 
-test.runIf(long)("the guide to scaling works with the generated rights, and uninstalling leaves no Lease of dead replicas", async () => {
-  await using plane = await startControlPlane({ controllerManager: false });
-  await using admin = await connect({ kubeconfig: plane.kubeconfig });
-  await using page = await openPage("docs/guides/scaling.md", {
-    kubeconfig: plane.kubeconfig,
-    instead: {
-      async "npx keelson deploy"(command) {
-        await Promise.all([page.run(command), addPod()]);
+test.runIf(long)(
+  "the guide to scaling works with the generated rights, and uninstalling leaves no Lease of dead replicas",
+  async () => {
+    await using plane = await startControlPlane({ controllerManager: false });
+    await using admin = await connect({ kubeconfig: plane.kubeconfig });
+    await using page = await openPage("docs/guides/scaling.md", {
+      kubeconfig: plane.kubeconfig,
+      instead: {
+        async "npx keelson deploy"(command) {
+          await Promise.all([page.run(command), addPod()]);
+        },
+        async "kubectl scale"(command) {
+          await page.run(command);
+          await addPod();
+          await addPod();
+        },
       },
-      async "kubectl scale"(command) {
-        await page.run(command);
-        await addPod();
-        await addPod();
-      },
-    },
-  });
-  const key = { namespace: "greeter-system", name: "greeter" };
-  const pods: Running[] = [];
-  const kill = () => Promise.all(pods.map(async (pod) => pod[Symbol.asyncDispose]()));
-  async function addPod() {
-    pods.push(await startPod(plane, key, { directory: page.directory, command: ["src/main.ts"] }));
-  }
+    });
+    const key = { namespace: "greeter-system", name: "greeter" };
+    const pods: Running[] = [];
+    const kill = () => Promise.all(pods.map(async (pod) => pod[Symbol.asyncDispose]()));
+    async function addPod() {
+      pods.push(await startPod(plane, key, { directory: page.directory, command: ["src/main.ts"] }));
+    }
 
-  try {
-    await page.follow("More replicas");
-  } finally {
-    await kill();
-  }
-  await page.run("npx keelson manifests --image registry.example.com/greeter:1.0 --active-active | kubectl apply --server-side -f -");
-  expect((await admin.get(Deployment, key))!.spec.replicas).toBe(3);
-  expect((await admin.list(Lease, { namespace: key.namespace })).items).toHaveLength(62);
-  await page.follow();
-  expect((await admin.list(Lease, { namespace: key.namespace })).items).toEqual([]);
-});
+    try {
+      await page.follow("More replicas");
+    } finally {
+      await kill();
+    }
+    await page.run(
+      "npx keelson manifests --image registry.example.com/greeter:1.0 --active-active | kubectl apply --server-side -f -",
+    );
+    expect((await admin.get(Deployment, key))!.spec.replicas).toBe(3);
+    expect((await admin.list(Lease, { namespace: key.namespace })).items).toHaveLength(62);
+    await page.follow();
+    expect((await admin.list(Lease, { namespace: key.namespace })).items).toEqual([]);
+  },
+);

@@ -9,7 +9,7 @@ import { formatKey, matchesSelector } from "@keelson/api";
 import type { ObjectMeta } from "@keelson/api";
 import { CustomResourceDefinition, Lease, Secret } from "@keelson/api/kinds";
 import { isApiError, retryOnConflict } from "@keelson/client";
-import { leaveCrd, storedKind } from "@keelson/manager";
+import { leaveCrd, seatLabel, seatLabelValue, storedKind } from "@keelson/manager";
 import type { Manifest } from "@keelson/manifests";
 import { holdsData, isCrd } from "../project/objects.ts";
 import { existing, inventoryOf, readInventory, unrecorded } from "./inventory.ts";
@@ -211,6 +211,10 @@ async function madeAtRunTime(target: Target, { name, namespace }: Install, found
     `${name}-webhook-cert`,
     ...issued.map(({ live }) => (live.spec as { secretName: string }).secretName),
   ];
+  // Those of active replicas that were killed.
+  const labelSelector = `${seatLabel} in (${leases.map(seatLabelValue).join(",")})`;
+  const seats = await unlessForbidden(target.client.list(Lease, { namespace, labelSelector }));
+  leases.push(...(seats?.items ?? []).map(({ metadata }) => metadata.name));
   const made = [];
   for (const [{ apiVersion, kind }, names] of [
     [Lease, leases],

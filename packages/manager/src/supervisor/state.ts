@@ -241,7 +241,9 @@ export class ManagedRunnable {
 
 /** Whether every replica has what this execution adds. */
 function runsEverywhere(owner: Execution | undefined): boolean {
-  return !owner || (!owner.managed.leader && owner.managed.spec.spread !== false && runsEverywhere(owner.managed.owner));
+  return (
+    !owner || (!owner.managed.leader && owner.managed.spec.spread !== false && runsEverywhere(owner.managed.owner))
+  );
 }
 
 /** What a child manager is permitted, its members are. */

@@ -26,6 +26,7 @@ const watching = "$.Values.watchNamespaces";
 const watchingSeveral = "(gt (len ($.Values.watchNamespaces | default list)) 1)";
 const certManager = "$.Values.certManager.enabled";
 const monitoring = "$.Values.monitoring.enabled";
+const activeActive = "$.Values.activeActive";
 const crds = "$.Values.crds.install";
 
 type Describe = (config: Config, variant?: Variant) => Promise<DescribedInstall>;
@@ -50,7 +51,7 @@ export async function helmChart<T>(given: Operator<T>, options: PackageOptions =
   const config = await readConfig(operator, options.configFile);
   const scratch = await mkdtemp(join(tmpdir(), "keelson-chart-"));
   try {
-    const describe = describer(operator, options, join(scratch, "config.json"));
+    const describe = describer(operator, options, join(scratch, "config.json"), asGiven.options.activeActive);
     const settings = await settingsOf(operator, config, async (tried) => {
       const { description, settings } = await describe(tried);
       const objects = manifestsOf(description, { ...settings, crds: false, config: undefined });
@@ -73,7 +74,14 @@ export async function helmChart<T>(given: Operator<T>, options: PackageOptions =
       kubeVersion: ">=1.29.0-0",
     };
     const { watchNamespaces, leaderElect } = asGiven.options;
-    const defaults = { ...options, operator: name, watchNamespaces, leaderElect, settings };
+    const defaults = {
+      ...options,
+      operator: name,
+      watchNamespaces,
+      leaderElect,
+      activeActive: asGiven.options.activeActive,
+      settings,
+    };
     const variants = await variantsOf(name, options, describe, config, switches);
     const templates = templatesOf(name, variants, clusterChecksOf(asGiven));
     return {
@@ -91,13 +99,21 @@ export async function helmChart<T>(given: Operator<T>, options: PackageOptions =
 }
 
 /** Sets the operator up for a configuration and a variant, with placeholders for what the release decides. */
-function describer(operator: Operator, options: PackageOptions, configFile: string): Describe {
+function describer(
+  operator: Operator,
+  options: PackageOptions,
+  configFile: string,
+  activeByDefault: boolean,
+): Describe {
   const isWatchFlag = (arg = ""): boolean => /^--?watch-namespace$/.test(arg);
   const args = (options.args ?? []).filter(
-    (arg, at, all) => !isWatchFlag(arg.split("=")[0]) && !isWatchFlag(all[at - 1]),
+    (arg, at, all) =>
+      !/^--?active-active(=|$)/.test(arg) && !isWatchFlag(arg.split("=")[0]) && !isWatchFlag(all[at - 1]),
   );
   return async (config, variant = {}) => {
     const watched = [placeholders.watched, ...(variant[watchingSeveral] ? [placeholders.alsoWatched] : [])];
+    // The operator's own options may be what turns it on.
+    const mode = variant[activeActive] ? ["--active-active"] : activeByDefault ? ["--active-active=false"] : [];
     await writeFile(configFile, JSON.stringify(config));
     return describeInstall(operator, {
       ...options,
@@ -106,7 +122,7 @@ function describer(operator: Operator, options: PackageOptions, configFile: stri
       configFile: operator.config && configFile,
       certManager: variant[certManager],
       crds: variant[crds],
-      args: [...args, ...(variant[watching] ? [`--watch-namespace=${watched.join(",")}`] : [])],
+      args: [...mode, ...args, ...(variant[watching] ? [`--watch-namespace=${watched.join(",")}`] : [])],
     });
   };
 }
@@ -127,7 +143,14 @@ async function variantsOf(
   switches: readonly Setting[],
 ): Promise<Map<Variant, Templated[] | string>> {
   const variants = new Map<Variant, Templated[] | string>();
-  for (const running of choices([watching, watchingSeveral, certManager, crds, ...switches.map(expressionOf)])) {
+  for (const running of choices([
+    watching,
+    watchingSeveral,
+    certManager,
+    crds,
+    activeActive,
+    ...switches.map(expressionOf),
+  ])) {
     if (running[watchingSeveral] && !running[watching]) continue;
     const chosen = switches.reduce((all, each) => withValue(all, each.field.path, running[expressionOf(each)]), config);
     const described = describe(chosen, running);

@@ -158,7 +158,9 @@ function operatorExemptions(hook: WebhookDeclaration, description: Description):
       ["serviceaccounts", "configmaps", "secrets", leases],
       is("name", [operator.name, options.lease.name, "kube-root-ca.crt", ...secrets]),
     ),
-    ...(options.activeActive ? [inside([leases], `has(request.name) && request.name.startsWith(${quote(`${options.lease.name}.`)})`)] : []),
+    ...(options.activeActive
+      ? [inside([leases], `has(request.name) && request.name.startsWith(${quote(`${options.lease.name}.`)})`)]
+      : []),
     ...(operator.webhookCertPath
       ? [inside(["secrets", ...inGroup("cert-manager.io", "issuers", "certificates", "certificaterequests")], issued)]
       : []),
