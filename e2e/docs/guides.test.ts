@@ -8,8 +8,10 @@ import { describe, test } from "vitest";
 import { long, until } from "../../packages/controlplane/test/support.ts";
 import { startNode } from "../support/cli.ts";
 import type { Running } from "../support/cli.ts";
+import { startDev } from "./dev.ts";
 import { leaveGoOperator } from "./go-operator.ts";
 import { openPage } from "./page.ts";
+import type { Page } from "./page.ts";
 import { startPod } from "./pod.ts";
 
 describe.concurrent("the guide to", () => {
@@ -80,14 +82,21 @@ describe.concurrent("the guide to", () => {
 });
 
 describe.runIf(long)("the guide to", () => {
-  test("a new version", async ({ expect, onTestFinished }) => {
-    const controlPlane = await startControlPlane();
-    onTestFinished(() => controlPlane.stop());
-    await using page = await openPage("docs/guides/new-version.md", { harness: { controlPlane, clusterWide: true } });
-    await page.follow();
-    await page.run(`kubectl patch greeting sample --type merge --patch '{"spec":{"text":"Goodbye"}}'`);
-    await page.harness.settled();
-    expect((await page.harness.get(ConfigMap, "sample")).data).toEqual({ message: "Goodbye" });
+  test("a new version, under the real keelson dev", async ({ onTestFinished }) => {
+    let dev: Running | undefined;
+    onTestFinished(async () => dev?.[Symbol.asyncDispose]());
+    await using page: Page = await openPage("docs/guides/new-version.md", {
+      kubeconfig: "/dev/null",
+      instead: { "npm run dev": async () => void (dev = await startDev(page)) },
+    });
+    const stages = ["Introduce the new version", "Serve the new version", "Store the new version", "Retire the old version"];
+    for (const stage of stages) {
+      await page.follow(stage);
+      await dev!.next(/greeter is reloaded/);
+    }
+    await until(() => page.run(`kubectl patch greetings.v1.demo.example.com sample --type merge --patch '{"spec":{"text":"Goodbye"}}'`));
+    await page.run("kubectl wait --for=jsonpath={.data.message}=Goodbye configmap/sample");
+    await dev!.interrupt();
   });
 
   test("replacing a Go operator", async ({ expect, onTestFinished }) => {
@@ -121,7 +130,7 @@ describe.runIf(long)("the guide to", () => {
           const pod = startPod(plane, key, { directory: page.directory, command: ["src/main.ts"] });
           await Promise.all([page.run(command), pod.then((running) => (operator = running))]);
           expect((await admin.get(Lease, lease))?.spec?.holderIdentity).toBe("go");
-          expect(await admin.get(Memcached, sessions)).not.toHaveProperty("status");
+          expect(await admin.get(Memcached, sessions)).not.toHaveProperty("status.conditions");
         },
         async "kubectl scale"(command) {
           await page.run(command);

@@ -16,6 +16,7 @@ import { startOperator } from "keelson/testing";
 import type { Harness, HarnessOptions } from "keelson/testing";
 import { blocksOf } from "../../hack/checks/markdown.ts";
 import type { Block } from "../../hack/checks/markdown.ts";
+import { commandsOf, matches, patched } from "../../hack/checks/samples.ts";
 import { linkedProject } from "../../hack/checks/tutorial-project.ts";
 import { freshNamespace, toolFolder, until } from "../../packages/controlplane/test/support.ts";
 import { repository, runIn } from "../support/install.ts";
@@ -192,35 +193,4 @@ export async function openPage(path: string, options: PageOptions = {}): Promise
       if (!failed) expectFollowed();
     },
   };
-}
-
-/** A command goes on after a backslash or a pipe, and to the end of a here-document. */
-function commandsOf(script: string): string[] {
-  const commands = script.match(/^.*<<-?'?(\w+)'?.*\n[^]*?^\1$|^(?:.*[\\|]\n)*.+$/gm) ?? [];
-  return commands.filter((command) => !command.startsWith("#"));
-}
-
-function matches(printed: string, expected: string): boolean {
-  const linesOf = (text: string) => text.split("\n").map((line) => line.trim().replaceAll(/\s+/g, " "));
-  const rest = linesOf(printed).values();
-  return linesOf(expected)
-    .filter((line) => line && line !== "…")
-    .map((line) => new RegExp(`^${line.replaceAll(/[\\^$.*+?()[\]{}|]/g, "\\$&").replaceAll("…", ".*")}$`))
-    .every((pattern) => rest.some((line) => pattern.test(line)));
-}
-
-/** Applies a diff whose hunks are divided by `@@`, and found by their content. */
-function patched(text: string, diff: string): string {
-  for (const hunk of diff.slice(diff.indexOf("\n") + 1, -1).split(/\n@@.*\n/)) {
-    const side = (without: string) =>
-      hunk
-        .split("\n")
-        .filter((line) => !line.startsWith(without))
-        .map((line) => `${line.slice(1)}\n`)
-        .join("");
-    const parts = text.split(side("+"));
-    if (parts.length !== 2) throw new Error(`These lines are not in the file just once:\n${side("+")}\n${text}`);
-    text = parts.join(side("-"));
-  }
-  return text;
 }

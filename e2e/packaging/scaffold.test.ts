@@ -8,6 +8,7 @@ import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { parse } from "yaml";
 import { blocksOf, brokenLinks } from "../../hack/checks/markdown.ts";
 import { freePort, long, toolFolder, until } from "../../packages/controlplane/test/support.ts";
+import { startDev } from "../docs/dev.ts";
 import { openPage } from "../docs/page.ts";
 import type { Page } from "../docs/page.ts";
 import { startPod } from "../docs/pod.ts";
@@ -122,12 +123,7 @@ describe("a project made from the packed package", () => {
       tools: ["helm"],
       env: { KEELSON: (await pack()).tarball, npm_config_cache: cache },
       instead: {
-        async "npm run dev"() {
-          const args = ["node_modules/.bin/keelson", "dev", "--", `--explain-port=${explainPort}`];
-          dev = startNode(args, { cwd: tutorial.directory, env: { ...process.env, KUBECONFIG: tutorial.kubeconfig } });
-          await tutorial.run((await dev.next(/export KUBECONFIG=\S+\n/))[0]);
-          await dev.next(/kubectl apply -f samples\n/);
-        },
+        "npm run dev": async () => void (dev = await startDev(tutorial, explainPort)),
         async "kubectl apply -f samples/signed.yaml"(command) {
           // The first reload may have come between two edits.
           await dev!.next(/greeter is reloaded/);
