@@ -89,12 +89,19 @@ describe.runIf(long)("the guide to", () => {
       kubeconfig: "/dev/null",
       instead: { "npm run dev": async () => void (dev = await startDev(page)) },
     });
-    const stages = ["Introduce the new version", "Serve the new version", "Store the new version", "Retire the old version"];
+    const stages = [
+      "Introduce the new version",
+      "Serve the new version",
+      "Store the new version",
+      "Retire the old version",
+    ];
     for (const stage of stages) {
       await page.follow(stage);
       await dev!.next(/greeter is reloaded/);
     }
-    await until(() => page.run(`kubectl patch greetings.v1.demo.example.com sample --type merge --patch '{"spec":{"text":"Goodbye"}}'`));
+    await until(() =>
+      page.run(`kubectl patch greetings.v1.demo.example.com sample --type merge --patch '{"spec":{"text":"Goodbye"}}'`),
+    );
     await page.run("kubectl wait --for=jsonpath={.data.message}=Goodbye configmap/sample");
     await dev!.interrupt();
   });
