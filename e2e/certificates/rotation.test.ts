@@ -1,10 +1,10 @@
 import { expect, onTestFailed, test } from "vitest";
-import { rounds, until } from "../../packages/controlplane/test/support.ts";
+import { until } from "../../packages/controlplane/test/support.ts";
 import { certificatesIn, installOperator } from "../fixtures/certificates.ts";
 
 test("no request fails while three replicas renew their certificate and CA and are restarted in turn", async () => {
   // Time is real here: a renewal, RSA key and all, has a little under half of `lifetime` to reach every replica.
-  const lifetime = rounds(14_000, 30_000);
+  const lifetime = 30_000;
   const operator = await installOperator({ lifetime, caLifetime: 2 * lifetime + 2000, settleTime: "2s" });
   onTestFailed(() =>
     console.error(operator.logs.filter((line) => /certificate|caBundle|event loop/.test(line)).join("")),
@@ -35,7 +35,7 @@ test("no request fails while three replicas renew their certificate and CA and a
   };
 
   try {
-    for (let round = 1; round <= rounds(1, 2); round++) {
+    for (let round = 1; round <= 2; round++) {
       for (let replica = 0; replica < 3; replica++) {
         const seen = leaves.size;
         await until(() => observe().then(() => leaves.size > seen), { timeout: 3 * lifetime });
@@ -58,5 +58,5 @@ test("no request fails while three replicas renew their certificate and CA and a
   expect(operator.logs.filter((line) => /"level":"error"|PRIVATE KEY/.test(line))).toEqual([]);
   // Expired authorities leave the bundle.
   expect(certificatesIn((await operator.bundles())[0]).length).toBeLessThanOrEqual(2);
-  if (rounds(0, 1)) console.log({ requests, restarts, leaves: leaves.size, signers: signers.size });
+  console.log({ requests, restarts, leaves: leaves.size, signers: signers.size });
 });

@@ -4,7 +4,6 @@ import type { Harness } from "keelson/testing";
 import { describe, expect, test } from "vitest";
 import siteOperator from "../../examples/site/src/operator.ts";
 import { Site } from "../../examples/site/src/site.ts";
-import { rounds, seeded } from "../../packages/controlplane/test/support.ts";
 import { atRest } from "../support/faults.ts";
 import * as flawed from "../fixtures/flawed/data-loss.ts";
 
@@ -31,12 +30,12 @@ async function publish(t: Harness) {
   await markRolledOut(t.client, t.key("blog"));
 }
 
-describe("explore", { concurrent: true, timeout: rounds(300_000, 1_800_000) }, () => {
-  test.for(findings.slice(0, rounds(3, Infinity)))(
+describe("explore", { concurrent: true }, () => {
+  test.for(findings)(
     "finds the loss in %s, and passes it once mended",
     async ([name, fault, difference]) => {
       const { wrong, right, scenario } = pairs[name];
-      const only = (each: string) => each === fault || (rounds(0, 1) === 1 && atRest(each));
+      const only = (each: string) => each === fault || atRest(each);
       const error = await explore(wrong, scenario, { ...quietly, only: fault }).catch((thrown: unknown) => thrown);
       expect(error).toBeInstanceOf(ExplorationError);
       const differences = expect.arrayContaining([expect.stringMatching(difference)]);
@@ -50,16 +49,15 @@ describe("explore", { concurrent: true, timeout: rounds(300_000, 1_800_000) }, (
 
   test("does not blame an operator for what a restore or its finalizer rightly changes", async () => {
     const { operator, scenario, options } = flawed.blameless;
-    const only = (fault: string) => /^(live restore at|orphaning)/.test(fault) || (rounds(0, 1) === 1 && atRest(fault));
+    const only = (fault: string) => /^(live restore at|orphaning)/.test(fault) || atRest(fault);
     const { passed, missed } = await explore(operator, scenario, { ...options, ...quietly, only });
     expect(missed).toEqual([]);
-    expect(passed).toHaveLength(rounds(2, 9));
+    expect(passed).toHaveLength(9);
   });
 
   test("finds no loss in the site operator", { concurrent: false }, async () => {
-    const sample = { only: atRest, sample: rounds(3, Infinity), seed: seeded().seed };
-    const { passed, missed } = await explore(siteOperator, publish, { ...quietly, ...sample });
+    const { passed, missed } = await explore(siteOperator, publish, { ...quietly, only: atRest });
     expect(missed).toEqual([]);
-    expect(passed.length).toBeGreaterThanOrEqual(rounds(3, 10));
+    expect(passed.length).toBeGreaterThanOrEqual(10);
   });
 });

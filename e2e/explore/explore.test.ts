@@ -5,13 +5,11 @@ import type { Harness } from "keelson/testing";
 import { describe, expect, test } from "vitest";
 import siteOperator from "../../examples/site/src/operator.ts";
 import { Site } from "../../examples/site/src/site.ts";
-import { rounds } from "../../packages/controlplane/test/support.ts";
 import { inFlight } from "../support/faults.ts";
 import * as flawed from "../fixtures/flawed/operators.ts";
 
 const pairs = { ...flawed };
 const quietly = { onProgress() {} };
-const rightFaults = (fault: string) => inFlight(fault) || rounds(0, 1) === 1;
 
 const findings = [
   [
@@ -53,17 +51,13 @@ async function publish(t: Harness) {
 }
 
 // A run mostly waits for the API server, so they overlap well.
-describe("explore", { concurrent: true, timeout: rounds(300_000, 1_800_000) }, () => {
+describe("explore", { concurrent: true }, () => {
   test("passes the site operator", async () => {
-    const { passed } = await explore(siteOperator, publish, {
-      ...quietly,
-      only: inFlight,
-      sample: rounds(12, Infinity),
-    });
-    expect(passed.length).toBeGreaterThanOrEqual(rounds(8, 30));
+    const { passed } = await explore(siteOperator, publish, { ...quietly, only: inFlight });
+    expect(passed.length).toBeGreaterThanOrEqual(30);
   });
 
-  test.for(findings.slice(rounds(2, 0), rounds(4, Infinity)))(
+  test.for(findings)(
     "finds the bug in %s, and passes it once mended",
     async ([name, fault, difference]) => {
       const { wrong, right, scenario, options } = pairs[name];
@@ -73,8 +67,8 @@ describe("explore", { concurrent: true, timeout: rounds(300_000, 1_800_000) }, (
       const found = (error as ExplorationError).fault;
       if (found) expect(String(error)).toContain(`only: "${found}"`);
 
-      const { passed, missed, untried } = await explore(right, scenario, { ...options, ...quietly, only: rightFaults });
-      expect({ missed, untried: untried.filter(rightFaults) }).toEqual({ missed: [], untried: [] });
+      const { passed, missed, untried } = await explore(right, scenario, { ...options, ...quietly });
+      expect({ missed, untried }).toEqual({ missed: [], untried: [] });
       expect(passed).toEqual(expect.arrayContaining([found ?? expect.stringContaining("crash")]));
     },
   );

@@ -3,12 +3,11 @@ import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { explore, ExplorationError } from "keelson/testing";
 import { describe, expect, test } from "vitest";
-import { rounds } from "../../packages/controlplane/test/support.ts";
+import { long, rounds } from "../../packages/controlplane/test/support.ts";
 import * as flawed from "../fixtures/flawed/outside.ts";
 
 const pairs = { ...flawed };
 const quietly = { onProgress() {} };
-const long = rounds(0, 1) === 1;
 const status = "patch tasks.flawed.e2e.keelson.dev/status a #1";
 const leak = /^state: keys has 2 values, but 1 without the fault$/;
 

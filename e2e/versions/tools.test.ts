@@ -7,7 +7,7 @@ import { connect } from "keelson/client";
 import { freePort, sharedControlPlane } from "keelson/controlplane";
 import { CustomResourceDefinition } from "keelson/kinds";
 import { toYaml } from "keelson/manifests";
-import { rounds, toolFolder, uniqueName, until } from "../../packages/controlplane/test/support.ts";
+import { long, toolFolder, uniqueName, until } from "../../packages/controlplane/test/support.ts";
 import { widgets } from "../fixtures/widgets/releases.ts";
 import type { Stage } from "../fixtures/widgets/releases.ts";
 import { execute, keelsonCommand, startNode } from "../support/cli.ts";
@@ -20,7 +20,7 @@ async function folder(parent: string): Promise<string> {
   return directory;
 }
 
-test.runIf(rounds(0, 1))("Helm removes a conversion whose caBundle the operator has set", async () => {
+test.runIf(long)("Helm removes a conversion whose caBundle the operator has set", async () => {
   const plane = await sharedControlPlane();
   const name = uniqueName("widgets");
   await using admin = await connect({ kubeconfig: plane.kubeconfig, env: {} });
@@ -44,7 +44,7 @@ test.runIf(rounds(0, 1))("Helm removes a conversion whose caBundle the operator 
   expect((await crd()).spec.conversion).toEqual({ strategy: "None" });
 });
 
-test.runIf(rounds(0, 1))("keelson dev leaves a converted kind working, and drops a version on a save", async () => {
+test.runIf(long)("keelson dev leaves a converted kind working, and drops a version on a save", async () => {
   const plane = await sharedControlPlane();
   const group = `${uniqueName("widgets")}.test`;
   const { v1, v2 } = widgets(group);

@@ -7,7 +7,7 @@ import { CustomResourceDefinition, Namespace } from "keelson/kinds";
 import { explore, startOperator } from "keelson/testing";
 import type { Harness, HarnessOptions } from "keelson/testing";
 import { expect, test } from "vitest";
-import { rounds, seeded, sharedFolder } from "../../../packages/controlplane/test/support.ts";
+import { sharedFolder } from "../../../packages/controlplane/test/support.ts";
 import { halves } from "../../../e2e/support/faults.ts";
 import { CustomNodeConfig, group, KatalystCustomConfig } from "../src/kinds.ts";
 import operator from "../src/operator.ts";
@@ -260,7 +260,6 @@ test.for(halves)("what nodes end up with survives %s", async ([, only]) => {
     await t.delete(QoS, "a");
     expect(await winners(t)).toEqual(["global", "global", "global"]);
   };
-  const sample = { only, sample: rounds(3, Infinity), seed: seeded().seed };
-  const { passed } = await explore(operator, scenario, { ...options, before: undefined, ...sample });
+  const { passed } = await explore(operator, scenario, { ...options, before: undefined, only });
   expect(passed).not.toEqual([]);
 });

@@ -5,7 +5,7 @@ import { ConfigMap, Lease, Namespace, Pod } from "keelson/kinds";
 import { explore, startOperator } from "keelson/testing";
 import type { Harness, HarnessOptions } from "keelson/testing";
 import { expect, test } from "vitest";
-import { rounds, seeded, sharedFolder } from "../../../packages/controlplane/test/support.ts";
+import { sharedFolder } from "../../../packages/controlplane/test/support.ts";
 import { halves } from "../../../e2e/support/faults.ts";
 import { PodAutoscaler, revisionLabel, revisionUidLabel, StagePodAutoscaler } from "../src/kinds.ts";
 import operator from "../src/operator.ts";
@@ -210,11 +210,6 @@ test.for(halves)("its status survives %s", async ([, only]) => {
     await t.delete(Pod, "old");
     expect(await statusOf(t)).toMatchObject({ desiredScale: 3, replicasTerminating: 1, conditions: ready });
   };
-  const { passed } = await explore(operator, scenario, {
-    ...options,
-    only,
-    sample: rounds(3, Infinity),
-    seed: seeded().seed,
-  });
+  const { passed } = await explore(operator, scenario, { ...options, only });
   expect(passed).not.toEqual([]);
 });

@@ -10,7 +10,7 @@ import { Infrastructure, SSP } from "../src/kinds.ts";
 const own = join(import.meta.dirname, "..");
 const upstream = sharedFolder && join(sharedFolder, "operators/data/ssp");
 
-export const ownBundle = join(own, "bundle");
+const ownBundle = join(own, "bundle");
 export const bundle = upstream
   ? { directory: join(upstream, "bundle"), templates: 118, dataSources: 17 }
   : { directory: ownBundle, templates: 3, dataSources: 2 };

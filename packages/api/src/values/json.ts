@@ -38,6 +38,14 @@ export function isFields(value: unknown): value is Fields {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** The part of a JSON value at a path of keys and indexes, if it has one. What an object inherits is no part of it. */
+export function valueAt(value: unknown, path: readonly (string | number)[]): unknown {
+  return path.reduce(
+    (part, key) => (typeof part === "object" && part !== null && Object.hasOwn(part, key) ? (part as Fields)[key] : undefined),
+    value,
+  );
+}
+
 /** Whether two JSON values are equal. The order of keys does not count, nor does a field that is `undefined`. */
 export function deepEqual(a: unknown, b: unknown): boolean {
   if (a === b) return true;

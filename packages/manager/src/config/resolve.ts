@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { valueAt } from "@keelson/api";
 import { coerce } from "./coerce.ts";
 import type { Problem } from "./coerce.ts";
 import { ConfigError } from "./errors.ts";
@@ -57,10 +58,6 @@ function withValue(tree: unknown, [key, ...rest]: readonly string[], value: unkn
   // What is in the way is a mistake of its own, and stays to be reported.
   if (tree !== undefined && tree !== null && !isPlainObject(tree)) return tree;
   return { ...tree, [key]: withValue(valueAt(tree, [key]), rest, value) };
-}
-
-function valueAt(tree: unknown, path: Path): unknown {
-  return path.reduce((value, key) => (value as Record<string, unknown> | null | undefined)?.[key], tree);
 }
 
 /** zod lets an exception in a transform, such as `parseDuration`'s, pass without a path. */

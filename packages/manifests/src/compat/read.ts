@@ -50,7 +50,7 @@ function crdShape(): z.ZodType {
 
 /** A CRD from a file, as the API server would read it. Throws, naming the place, if it is none. */
 export function readCrd(object: KubeInput): Crd {
-  const crd = withoutNulls(object);
+  const crd = withoutNullKeywords(object);
   const [issue] = crdShape().safeParse(crd).error?.issues ?? [];
   if (!issue) return crd as Crd;
   const name = JSON.stringify(object.metadata?.name ?? "");
@@ -58,14 +58,14 @@ export function readCrd(object: KubeInput): Crd {
 }
 
 /** To the server a null is an absent key, but within the values that a schema quotes. */
-function withoutNulls(value: unknown, areFields = false): unknown {
-  if (Array.isArray(value)) return value.map((each) => withoutNulls(each));
+function withoutNullKeywords(value: unknown, areFields = false): unknown {
+  if (Array.isArray(value)) return value.map((each) => withoutNullKeywords(each));
   if (!isFields(value)) return value;
   const entries = Object.entries(value).filter(([, each]) => each !== null);
   return Object.fromEntries(
     entries.map(([key, each]) => {
       const isQuoted = !areFields && ["default", "enum", "example"].includes(key);
-      return [key, isQuoted ? each : withoutNulls(each, !areFields && key === "properties")];
+      return [key, isQuoted ? each : withoutNullKeywords(each, !areFields && key === "properties")];
     }),
   );
 }

@@ -36,7 +36,7 @@ export async function prepareCrd<T extends UntypedInput>(
   const { metadata, spec } = wanted as unknown as Crd;
   let live = await client.get(CustomResourceDefinition, { name: metadata.name });
   if (!live) return wanted;
-  const dropsConversion = converts(live.spec) && !converts(spec);
+  const dropsConversion = convertsByWebhook(live.spec) && !convertsByWebhook(spec);
   const storing = storageOf(spec);
   const leaving = live.spec.versions
     .map(({ name }) => name)
@@ -49,10 +49,10 @@ export async function prepareCrd<T extends UntypedInput>(
     const merge = { spec: { conversion: { strategy: "None", webhook: null } } };
     await client.patch(CustomResourceDefinition, { name: metadata.name }, { merge });
   }
-  if (!converts(spec)) return wanted;
+  if (!convertsByWebhook(spec)) return wanted;
 
   const current = live.spec.versions;
-  if (!converts(live.spec) && current.filter(({ served }) => served).length > 1) {
+  if (!convertsByWebhook(live.spec) && current.filter(({ served }) => served).length > 1) {
     return { ...wanted, spec: { ...spec, versions: current, conversion: undefined } };
   }
   const versions = spec.versions.map((version) => {
@@ -138,7 +138,7 @@ async function isUnused(client: Client, live: CustomResourceDefinition, leaving:
   return true;
 }
 
-function converts({ conversion }: Pick<Spec, "conversion">): boolean {
+function convertsByWebhook({ conversion }: Pick<Spec, "conversion">): boolean {
   return conversion?.strategy === "Webhook";
 }
 

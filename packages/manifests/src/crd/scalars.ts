@@ -38,7 +38,7 @@ export function applyChecks(node: Node, schema: z.core.$ZodType, location: Schem
 }
 
 /** Adds a constraint beside those that `node` has. */
-export function constrain(node: Node, constraint: JSONSchemaProps): void {
+function constrain(node: Node, constraint: JSONSchemaProps): void {
   if (Object.keys(constraint).some((keyword) => keyword in node)) node.allOf = [...(node.allOf ?? []), constraint];
   else Object.assign(node, constraint);
 }

@@ -2,7 +2,7 @@
 // operator has. Each setting is tried with other values to find out. The chart follows a few such switches, and holds
 // any other such setting at the value that it was generated for.
 import { createReadStream } from "node:fs";
-import { isFields } from "@keelson/api";
+import { isFields, valueAt } from "@keelson/api";
 import { parseYaml, plain, readText } from "@keelson/client";
 import { fieldsOf } from "@keelson/manager";
 import type { Field, Operator } from "@keelson/manager";
@@ -20,10 +20,6 @@ export interface Setting {
 
 /** Each switch doubles the variants to compute. */
 const maxSwitches = 3;
-
-function valueAt(config: unknown, path: readonly string[]): unknown {
-  return path.reduce((value, key) => (isFields(value) ? value[key] : undefined), config);
-}
 
 /** A copy of `config` with another value at `path`. */
 export function withValue(config: unknown, [key, ...rest]: readonly string[], value: unknown): Config {

@@ -216,7 +216,7 @@ export class Installation {
 
   #takeCrds(generated: readonly Manifest[]): void {
     this.#crds = [...generated, ...this.#given].filter(isCrd);
-    this.#converted = generated.filter((each) => isCrd(each) && converts(each)).map(({ metadata }) => metadata.name);
+    this.#converted = generated.filter((each) => isCrd(each) && hasConversionWebhook(each)).map(({ metadata }) => metadata.name);
   }
 
   #crdOf(kind: Kind): CustomResourceDefinition | undefined {
@@ -277,7 +277,7 @@ interface WithClientConfigs {
   spec?: { conversion?: { webhook?: { clientConfig: { caBundle?: string } } } };
 }
 
-function converts(crd: Manifest): boolean {
+function hasConversionWebhook(crd: Manifest): boolean {
   return (crd as WithClientConfigs).spec?.conversion?.webhook !== undefined;
 }
 

@@ -83,7 +83,7 @@ function check({ from, to, source, target, into }: Trip, object: Fields): void {
   if (changed) throw new Error(`${changed} is not the same after a round trip`);
 
   const back = into(from, unaided(to, there));
-  const dropped = firstDropped([source, target], [object, there, back], "");
+  const dropped = firstLostValue([source, target], [object, there, back], "");
   if (dropped) throw new Error(`${dropped.slice(1)} is in both versions, but the conversion leaves it out`);
   const [unstable] = changes(there, into(to, unaided(from, back)));
   if (unstable) throw new Error(`${unstable} of ${to.version} is set, but the conversion back does not carry it over`);
@@ -128,7 +128,7 @@ function changes(a: Fields, b: Fields): string[] {
 }
 
 /** A field that has the same path and type in both schemas, and that is neither in the result nor comes back from it. */
-function firstDropped(
+function firstLostValue(
   [source, target]: readonly (JSONSchemaProps | undefined)[],
   [value, there, back]: readonly unknown[],
   path: string,
@@ -139,11 +139,11 @@ function firstDropped(
   const inner = Array.isArray(value)
     ? // An item may be one that the target cannot hold.
       (Array.isArray(there) && there.length === value.length ? value : []).map((_, index) =>
-        firstDropped([source.items, target.items], at(index), `${path}[${index}]`),
+        firstLostValue([source.items, target.items], at(index), `${path}[${index}]`),
       )
     : isFields(value) && source.properties
       ? Object.keys(value).map((key) =>
-          firstDropped([source.properties![key], target.properties?.[key]], at(key), `${path}.${key}`),
+          firstLostValue([source.properties![key], target.properties?.[key]], at(key), `${path}.${key}`),
         )
       : undefined;
   if (inner && (there !== undefined || isFields(value))) return inner.find(Boolean);
