@@ -25,7 +25,7 @@ export interface WatchScope {
   readonly fieldSelector: string;
   readonly metadataOnly: boolean;
   readonly transform: ((object: KubeObject) => KubeObject) | undefined;
-  readonly filter?: ReadDeclaration["filter"];
+  readonly filter?: (metadata: KubeObject["metadata"]) => boolean;
 }
 
 /** The scopes of a declaration, which never overlap: one for each of its namespaces and names. */

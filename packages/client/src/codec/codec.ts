@@ -4,7 +4,6 @@
 //
 // - Malformed input gives `undefined`, never an error: a parser's error would quote the input, which may be a Secret.
 // - Chunks may end anywhere, also inside a character.
-import type { ListOptions } from "../types.ts";
 
 /** The longest watch event, in bytes. The largest object that etcd holds stays well below it, even fully escaped. */
 export const maxEventSize = 32 * 2 ** 20;
@@ -19,8 +18,12 @@ export interface Codec {
   decodeEvents(options: DecodeOptions): EventDecoder;
 }
 
-/** What a decoder may leave out. */
-export type DecodeOptions = Pick<ListOptions, "lean" | "abridged" | "frozen">;
+/** What a decoder may leave out, as `ListOptions` describes. */
+export interface DecodeOptions {
+  readonly lean?: boolean;
+  readonly abridged?: boolean;
+  readonly frozen?: boolean;
+}
 
 /** A request's body, with its `Content-Type`. */
 export interface EncodedBody {
