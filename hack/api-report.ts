@@ -138,7 +138,7 @@ function overview(): string[] {
   const rows = exportsOf("index").map((each) => `| ${links.get(each)} | ${summaryOf(each).replaceAll("|", "\\|")} |`);
   return [
     "# API reference",
-    "These pages list every name that the package exports. An editor shows the same comments when you hover over a name.",
+    "These pages list every name that the package exports. An editor shows the same comments when you hover over a name. The [concepts](../concepts.md) explain words such as key, runnable and gate.",
     [
       "| Import from | What it does |",
       "|---|---|",
