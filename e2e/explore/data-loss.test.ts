@@ -31,21 +31,18 @@ async function publish(t: Harness) {
 }
 
 describe("explore", { concurrent: true }, () => {
-  test.for(findings)(
-    "finds the loss in %s, and passes it once mended",
-    async ([name, fault, difference]) => {
-      const { wrong, right, scenario } = pairs[name];
-      const only = (each: string) => each === fault || atRest(each);
-      const error = await explore(wrong, scenario, { ...quietly, only: fault }).catch((thrown: unknown) => thrown);
-      expect(error).toBeInstanceOf(ExplorationError);
-      const differences = expect.arrayContaining([expect.stringMatching(difference)]);
-      expect(error, String(error)).toMatchObject({ fault, differences });
+  test.for(findings)("finds the loss in %s, and passes it once mended", async ([name, fault, difference]) => {
+    const { wrong, right, scenario } = pairs[name];
+    const only = (each: string) => each === fault || atRest(each);
+    const error = await explore(wrong, scenario, { ...quietly, only: fault }).catch((thrown: unknown) => thrown);
+    expect(error).toBeInstanceOf(ExplorationError);
+    const differences = expect.arrayContaining([expect.stringMatching(difference)]);
+    expect(error, String(error)).toMatchObject({ fault, differences });
 
-      const { passed, missed } = await explore(right, scenario, { ...quietly, only });
-      expect(missed).toEqual([]);
-      expect(passed).toContain(fault);
-    },
-  );
+    const { passed, missed } = await explore(right, scenario, { ...quietly, only });
+    expect(missed).toEqual([]);
+    expect(passed).toContain(fault);
+  });
 
   test("does not blame an operator for what a restore or its finalizer rightly changes", async () => {
     const { operator, scenario, options } = flawed.blameless;

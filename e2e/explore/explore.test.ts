@@ -57,21 +57,18 @@ describe("explore", { concurrent: true }, () => {
     expect(passed.length).toBeGreaterThanOrEqual(30);
   });
 
-  test.for(findings)(
-    "finds the bug in %s, and passes it once mended",
-    async ([name, fault, difference]) => {
-      const { wrong, right, scenario, options } = pairs[name];
-      const error = await explore(wrong, scenario, { ...options, ...quietly }).catch((thrown: unknown) => thrown);
-      expect(error).toBeInstanceOf(ExplorationError);
-      expect(error, String(error)).toMatchObject({ fault, differences: [difference] });
-      const found = (error as ExplorationError).fault;
-      if (found) expect(String(error)).toContain(`only: "${found}"`);
+  test.for(findings)("finds the bug in %s, and passes it once mended", async ([name, fault, difference]) => {
+    const { wrong, right, scenario, options } = pairs[name];
+    const error = await explore(wrong, scenario, { ...options, ...quietly }).catch((thrown: unknown) => thrown);
+    expect(error).toBeInstanceOf(ExplorationError);
+    expect(error, String(error)).toMatchObject({ fault, differences: [difference] });
+    const found = (error as ExplorationError).fault;
+    if (found) expect(String(error)).toContain(`only: "${found}"`);
 
-      const { passed, missed, untried } = await explore(right, scenario, { ...options, ...quietly });
-      expect({ missed, untried }).toEqual({ missed: [], untried: [] });
-      expect(passed).toEqual(expect.arrayContaining([found ?? expect.stringContaining("crash")]));
-    },
-  );
+    const { passed, missed, untried } = await explore(right, scenario, { ...options, ...quietly });
+    expect({ missed, untried }).toEqual({ missed: [], untried: [] });
+    expect(passed).toEqual(expect.arrayContaining([found ?? expect.stringContaining("crash")]));
+  });
 
   test("replays one fault by its name", async () => {
     const { wrong, scenario } = pairs.earlyFlag;

@@ -11,7 +11,7 @@ import { ConfigMap, Secret, ValidatingWebhookConfiguration } from "keelson/kinds
 import { loadOperator } from "keelson/manager";
 import { install as applyAll } from "keelson/manifests";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { samplesOf } from "../../hack/checks/markdown.ts";
+import { blocksOf } from "../../hack/checks/markdown.ts";
 import manifest from "../../package.json" with { type: "json" };
 import { parse } from "../../packages/cli/src/command.ts";
 import { freshNamespace, until } from "../../packages/controlplane/test/support.ts";
@@ -22,7 +22,7 @@ import { hasRelease, readFromRelease, readReleaseDocs } from "./release.ts";
 
 const pages = (await hasRelease()) ? await readReleaseDocs() : new Map<string, string>();
 const samples = new Map(
-  [...pages].flatMap(([page, text]) => samplesOf(text).map(({ code }, at) => [`${page}-${at + 1}`, code] as const)),
+  [...pages].flatMap(([page, text]) => blocksOf(text).filter(({ language }) => language === "ts").map(({ code }, at) => [`${page}-${at + 1}`, code] as const)),
 );
 /** The samples that are a whole operator, which runs until it is stopped. */
 const operators = ["README-1", "configuration-1"];
@@ -143,7 +143,9 @@ describe.skipIf(pages.size === 0)("the release's command lines", () => {
       "drain-timeout": "2s",
       "log-level": "silent",
     };
-    const documented = flagCells("configuration", "Standard flags").join().match(/(?<=`--)[\w-]+/g);
+    const documented = flagCells("configuration", "Standard flags")
+      .join()
+      .match(/(?<=`--)[\w-]+/g);
     expect(Object.keys(values)).toEqual(documented);
     const args = Object.entries(values).map(([flag, value]) => `--${flag}=${value}`);
     const operator = defineOperator({ name: "shop", setup: (manager) => manager.add(async function foo() {}) });

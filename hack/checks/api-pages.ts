@@ -75,7 +75,7 @@ function itemOf({ signatures, comments, members }: Documented, indent: string): 
 /** A member on one line, without what concerns only the compiler. */
 function signatureOf(text: string): string {
   return oneLine(withoutComments(text)).replaceAll(
-    /\breadonly (?=\w+(\??:| =)|\[\w+: string)|this: (void|Self)(, )?|\bSelf, (?=K extends)| & \{\}|;$/g,
+    /\breadonly (?=\w+(\??:| =)|\[\w+: string)|this: void(, )?| & \{\}|;$/g,
     "",
   );
 }

@@ -41,7 +41,8 @@ export function isFields(value: unknown): value is Fields {
 /** The part of a JSON value at a path of keys and indexes, if it has one. What an object inherits is no part of it. */
 export function valueAt(value: unknown, path: readonly (string | number)[]): unknown {
   return path.reduce(
-    (part, key) => (typeof part === "object" && part !== null && Object.hasOwn(part, key) ? (part as Fields)[key] : undefined),
+    (part, key) =>
+      typeof part === "object" && part !== null && Object.hasOwn(part, key) ? (part as Fields)[key] : undefined,
     value,
   );
 }

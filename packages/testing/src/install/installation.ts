@@ -216,7 +216,9 @@ export class Installation {
 
   #takeCrds(generated: readonly Manifest[]): void {
     this.#crds = [...generated, ...this.#given].filter(isCrd);
-    this.#converted = generated.filter((each) => isCrd(each) && hasConversionWebhook(each)).map(({ metadata }) => metadata.name);
+    this.#converted = generated
+      .filter((each) => isCrd(each) && hasConversionWebhook(each))
+      .map(({ metadata }) => metadata.name);
   }
 
   #crdOf(kind: Kind): CustomResourceDefinition | undefined {
