@@ -22,7 +22,11 @@ import { hasRelease, readFromRelease, readReleaseDocs } from "./release.ts";
 
 const pages = (await hasRelease()) ? await readReleaseDocs() : new Map<string, string>();
 const samples = new Map(
-  [...pages].flatMap(([page, text]) => blocksOf(text).filter(({ language }) => language === "ts").map(({ code }, at) => [`${page}-${at + 1}`, code] as const)),
+  [...pages].flatMap(([page, text]) =>
+    blocksOf(text)
+      .filter(({ language }) => language === "ts")
+      .map(({ code }, at) => [`${page}-${at + 1}`, code] as const),
+  ),
 );
 /** The samples that are a whole operator, which runs until it is stopped. */
 const operators = ["README-1", "configuration-1"];
