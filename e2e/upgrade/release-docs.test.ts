@@ -13,9 +13,8 @@ import { install as applyAll } from "keelson/manifests";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { blocksOf } from "../../hack/checks/markdown.ts";
 import manifest from "../../package.json" with { type: "json" };
-import { parse } from "../../packages/cli/src/command.ts";
 import { freshNamespace, until } from "../../packages/controlplane/test/support.ts";
-import { startNode } from "../support/cli.ts";
+import { keelson, startNode } from "../support/cli.ts";
 import { install, pack, repository } from "../support/install.ts";
 import type { Project } from "../support/install.ts";
 import { hasRelease, readFromRelease, readReleaseDocs } from "./release.ts";
@@ -105,18 +104,20 @@ describe.skipIf(pages.size === 0)("the release's samples", () => {
 });
 
 describe.skipIf(pages.size === 0)("the release's command lines", () => {
-  const accepts = async ([name, ...args]: string[]) => {
-    const { command } = await import(`../../packages/cli/src/commands/${name}.ts`);
-    expect(() => parse(command, args), `keelson ${name} ${args.join(" ")}`).not.toThrow();
+  // A command stops at the first flag that it cannot take. If that is this last one, it took the others, and did nothing.
+  const accepts = async (args: string[]) => {
+    const { stderr } = await keelson(...args, "--the-end");
+    expect(stderr, `keelson ${args.join(" ")}`).toContain("--the-end is not a flag");
   };
 
   test.for(["init", "add", "dev", "manifests", "import", "explain"])("keelson %s takes its flags", async (name) => {
     const cells = flagCells("cli", `keelson ${name}`);
     expect(cells.length).toBeGreaterThan(3);
-    for (const cell of cells) {
+    const args = cells.flatMap((cell) => {
       const [flag, value, short] = /^`([\w-]+)(?: ([^`]+))?`(?:, `(-\w)`)?$/.exec(cell)!.slice(1);
-      for (const form of short ? [flag!, short] : [flag!]) await accepts([name, form, ...(value ? [value] : [])]);
-    }
+      return [flag, value, short, short && value].filter((word) => word !== undefined);
+    });
+    await accepts([name, ...args]);
   });
 
   test("every command that the docs show is accepted", async () => {
