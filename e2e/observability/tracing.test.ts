@@ -142,7 +142,7 @@ test("a conversion has a span, and one that fails is found in the log by its id"
   });
 });
 
-test("a program's own SDK is used in place of keelson's, and is flushed at the exit", async () => {
+test("a program's own SDK is used in place of keelson's, even with an older API, and is flushed at the exit", async () => {
   await using ours = await startCollector();
   await using theirs = await startCollector();
   const env = { OTEL_EXPORTER_OTLP_ENDPOINT: ours.url, OWN_COLLECTOR: theirs.url };
@@ -150,7 +150,11 @@ test("a program's own SDK is used in place of keelson's, and is flushed at the e
   await observed.put("fine");
   await observed.reaches("fine", "Reconciled");
   expect(await observed.process.interrupt()).toBe(0);
-  expect(theirs.spans().map(({ name }) => name)).toContain("reconcile database");
+  const run = theirs.spans().find(({ name }) => name === "reconcile database");
+  const beneath = theirs.spans().filter(({ parent }) => parent === run!.id);
+  expect(beneath.map(({ name }) => name)).toEqual(
+    expect.arrayContaining(["step look up database", "patch configmaps"]),
+  );
   expect(ours.bodies).toEqual([]);
 });
 

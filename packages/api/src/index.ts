@@ -32,6 +32,7 @@ export * from "./status/rollout.ts";
 export * from "./util/abort.ts";
 export * from "./util/backoff.ts";
 export * from "./util/clock.ts";
+export * from "./util/help.ts";
 export * from "./util/listeners.ts";
 export * from "./util/logger.ts";
 export * from "./util/notifier.ts";

@@ -360,7 +360,7 @@ export class Manager implements ManagerHandle {
     const { log, metrics } = this;
     const { env, clock, connectionClock } = this.#given;
     const options = this.#options;
-    const tracer = await loadTracer(log);
+    const tracer = await loadTracer();
     const settings = { options, env, log, metrics, tracer, clock: connectionClock ?? systemClock };
     const cluster = await ConnectedCluster.connect(settings, options);
     this.#closers.push(() => cluster.close());

@@ -1,5 +1,19 @@
-import { context, propagation, ROOT_CONTEXT, SpanKind, SpanStatusCode, trace } from "@opentelemetry/api";
-import type { Context, Span as ApiSpan, SpanContext } from "@opentelemetry/api";
+import {
+  defaultTextMapGetter,
+  defaultTextMapSetter,
+  ROOT_CONTEXT,
+  SpanKind,
+  SpanStatusCode,
+  trace,
+} from "@opentelemetry/api";
+import type {
+  Context,
+  ContextManager,
+  Span as ApiSpan,
+  SpanContext,
+  TextMapPropagator,
+  TracerProvider,
+} from "@opentelemetry/api";
 import { LRUCache } from "lru-cache";
 import { resourceName } from "@keelson/api";
 import type { IncomingHeaders, Span, SpanAttributes, Tracer } from "../../runnable/tracer.ts";
@@ -8,16 +22,27 @@ const writesRemembered = 10_000;
 /** How long a span that has ended is held back, for the reply to a write that may have caused it. */
 const longestHoldMs = 1000;
 
-/** A `Tracer` over OpenTelemetry's API, and so over whichever SDK the process has registered. */
+/** What an SDK has registered, through any copy of OpenTelemetry's API. */
+export interface Registered {
+  readonly trace: TracerProvider;
+  readonly context?: ContextManager;
+  readonly propagation?: TextMapPropagator;
+}
+
+/**
+ * A `Tracer` over whichever SDK the process has registered. It calls the registered parts itself, since the API silently
+ * ignores those that an older copy of it has registered. So it must need nothing that version 1.0 of the API lacks.
+ */
 export class ApiTracer implements Tracer {
-  readonly #tracer = trace.getTracer("keelson");
+  readonly #sdk: Registered;
+  readonly #tracer: ReturnType<TracerProvider["getTracer"]>;
   readonly #writers = new LRUCache<string, SpanContext>({ max: writesRemembered });
   /** The writes whose replies are still to come. */
   readonly #writing = new Set<Promise<void>>();
 
-  /** The API silently ignores a provider that an older copy of it has registered. */
-  static reaches(provider: object): boolean {
-    return trace.getTracerProvider() === provider;
+  constructor(sdk: Registered) {
+    this.#sdk = sdk;
+    this.#tracer = sdk.trace.getTracer("keelson");
   }
 
   root(name: string, attributes: SpanAttributes, causes: readonly string[] = []): Span {
@@ -27,7 +52,7 @@ export class ApiTracer implements Tracer {
     const span = this.#tracer.startSpan(name, { attributes, links }, ROOT_CONTEXT);
     const end = (time?: number): void => {
       const linked = new Set(links.map((link) => link.context));
-      for (const writer of this.#writersOf(unknown)) if (!linked.has(writer)) span.addLink({ context: writer });
+      for (const writer of this.#writersOf(unknown)) if (!linked.has(writer)) span.addLink?.({ context: writer });
       span.end(time);
     };
     return this.#wrap(span, ROOT_CONTEXT, () => {
@@ -40,17 +65,19 @@ export class ApiTracer implements Tracer {
   }
 
   child(name: string, attributes: SpanAttributes): Span {
-    return this.#wrap(this.#tracer.startSpan(name, { attributes }), context.active());
+    const parent = this.#active;
+    return this.#wrap(this.#tracer.startSpan(name, { attributes }, parent), parent);
   }
 
   server(name: string, attributes: SpanAttributes, headers: IncomingHeaders): Span {
-    const parent = propagation.extract(ROOT_CONTEXT, headers);
+    const parent = this.#sdk.propagation?.extract(ROOT_CONTEXT, headers, defaultTextMapGetter) ?? ROOT_CONTEXT;
     return this.#wrap(this.#tracer.startSpan(name, { attributes, kind: SpanKind.SERVER }, parent), parent);
   }
 
   request({ request, method }: Parameters<Tracer["request"]>[0]): ReturnType<Tracer["request"]> {
+    const parent = this.#active;
     // A watch or a timer that a run has started goes on in that run's context, long after its span has ended.
-    if (request?.verb === "watch" || !trace.getActiveSpan()?.isRecording()) return undefined;
+    if (request?.verb === "watch" || !trace.getSpan(parent)?.isRecording()) return undefined;
     const resource = request && resourceName(request.kind) + (request.subresource ? `/${request.subresource}` : "");
     const attributes = {
       "http.request.method": method,
@@ -58,9 +85,9 @@ export class ApiTracer implements Tracer {
       "keelson.object.name": request?.name,
     };
     const name = request ? `${request.verb} ${resource}` : "discovery";
-    const span = this.#tracer.startSpan(name, { attributes, kind: SpanKind.CLIENT });
+    const span = this.#tracer.startSpan(name, { attributes, kind: SpanKind.CLIENT }, parent);
     const carrier: Record<string, string> = {};
-    propagation.inject(trace.setSpan(context.active(), span), carrier);
+    this.#sdk.propagation?.inject(trace.setSpan(parent, span), carrier, defaultTextMapSetter);
     const reply = Promise.withResolvers<void>();
     if (method !== "GET") this.#writing.add(reply.promise);
     return {
@@ -79,6 +106,10 @@ export class ApiTracer implements Tracer {
     };
   }
 
+  get #active(): Context {
+    return this.#sdk.context?.active() ?? ROOT_CONTEXT;
+  }
+
   #writersOf(writeIds: readonly string[]): SpanContext[] {
     return [...new Set(writeIds.flatMap((writeId) => this.#writers.peek(writeId) ?? []))];
   }
@@ -87,7 +118,7 @@ export class ApiTracer implements Tracer {
     const own = span.spanContext();
     return {
       ids: { trace_id: own.traceId, span_id: own.spanId },
-      within: (work) => context.with(trace.setSpan(parent, span), work),
+      within: (work) => (this.#sdk.context ? this.#sdk.context.with(trace.setSpan(parent, span), work) : work()),
       wrote: (writeId) => void this.#writers.set(writeId, own),
       end(attributes = {}, error) {
         span.setAttributes(attributes);

@@ -1,8 +1,9 @@
 // Turns tracing on, and empties it at the end. This file imports nothing of OpenTelemetry until it is wanted.
-import { systemClock } from "@keelson/api";
+import { helpAt, systemClock } from "@keelson/api";
 import type { Logger } from "@keelson/api";
 import type { Tracer } from "../../runnable/tracer.ts";
 import { messageOf } from "../error-message.ts";
+import type { Registered } from "./api-tracer.ts";
 
 /** A collector that is away must not hold up the exit. */
 const longestFlushMs = 2000;
@@ -13,7 +14,7 @@ interface Provider {
 }
 
 /** What every copy of OpenTelemetry's API shares. */
-function sharedApi(): { version?: string; trace?: Provider } | undefined {
+function sharedApi(): { trace?: Provider } | undefined {
   return (globalThis as Record<symbol, object | undefined>)[Symbol.for("opentelemetry.js.api.1")];
 }
 
@@ -35,6 +36,7 @@ export async function startTracing(operator: string, log: Logger): Promise<void>
   const protocol = setting("EXPORTER_OTLP_TRACES_PROTOCOL") || setting("EXPORTER_OTLP_PROTOCOL");
   if (!/^https?:\/\//.test(endpoint) || !URL.canParse(endpoint) || protocol === "grpc") {
     return log.error(
+      helpAt("tracing-is-off"),
       "Tracing is off: keelson sends OTLP over HTTP. Set OTEL_EXPORTER_OTLP_ENDPOINT to a URL such as " +
         "http://collector:4318, and OTEL_EXPORTER_OTLP_PROTOCOL to http/protobuf or nothing",
     );
@@ -47,16 +49,11 @@ export async function startTracing(operator: string, log: Logger): Promise<void>
 }
 
 /** A tracer, if the process has an SDK to send its spans to. */
-export async function loadTracer(log: Logger): Promise<Tracer | undefined> {
+export async function loadTracer(): Promise<Tracer | undefined> {
   const api = sharedApi();
   if (!api?.trace) return undefined;
   const { ApiTracer } = await import("./api-tracer.ts");
-  if (ApiTracer.reaches(api.trace)) return new ApiTracer();
-  log.error(
-    `Tracing is off: this process's SDK was registered through @opentelemetry/api ${api.version}, which is older than ` +
-      "keelson's copy. Upgrade that, or leave the SDK out and set OTEL_EXPORTER_OTLP_ENDPOINT",
-  );
-  return undefined;
+  return new ApiTracer(api as Registered);
 }
 
 /** Sends the spans that are left, whoever registered the SDK. It never rejects. */
