@@ -57,12 +57,11 @@ export const databases = controller("database")
     return {
       id: spec.name,
       observe: ({ signal }) => server.database(database, signal),
-      isOurs: ({ mark, blank, owned }, { noted }) =>
-        mark === database.mark || (noted === "creating" && blank) || (noted === "ours" && owned),
+      isOurs: ({ mark, draft, owned }, { noted }) => mark === database.mark || draft || (noted === "ours" && owned),
       create: ({ signal }) => server.createDatabase(database, signal),
       upToDate: ({ upToDate }) => upToDate,
       update: ({ signal }, found) => server.updateDatabase(database, found, signal),
-      delete: ({ signal }) => server.dropDatabase(spec.name, signal),
+      delete: ({ signal }, found) => server.dropDatabase(found.name, signal),
       async ready() {
         const secret = (ctx.status.secret = `${name}-database`);
         await ctx.apply(Secret, { metadata: { name: secret }, stringData: { ...login!, database: spec.name } });

@@ -18,7 +18,9 @@ const sqlName = field.rule(
 );
 
 const common = {
-  name: sqlName.describe("The name in PostgreSQL"),
+  name: field
+    .rule(sqlName, { rule: "!self.startsWith('keelson-')", message: "may not begin with keelson-" })
+    .describe("The name in PostgreSQL"),
   connectionLimit: z.int32().min(-1).default(-1).describe("The most connections at once, or -1 for no limit"),
   deletionPolicy: z.enum(["Retain", "Delete"]).default("Retain").describe("Whether it is dropped with this object"),
 };

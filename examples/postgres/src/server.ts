@@ -26,8 +26,10 @@ export interface Found {
 }
 
 interface FoundDatabase extends Found {
-  /** It is as `createDatabase` leaves it, so nobody has ever been able to put data in it. */
-  readonly blank: boolean;
+  /** Its name on the server: the wanted one, or until its first update that of `draftName`. */
+  readonly name: string;
+  /** It is as `createDatabase` left it for this object, so nobody has ever been able to put data in it. */
+  readonly draft: boolean;
   /** The wanted role owns it, and so may have replaced its comment, and no object's mark is on it. */
   readonly owned: boolean;
   /** The other roles to which its owner has granted something on it. */
@@ -72,7 +74,7 @@ export class Server {
   async database(wanted: WantedDatabase, signal: AbortSignal): Promise<FoundDatabase | undefined> {
     const [found] = await this.#query<FoundDatabase>(
       signal,
-      `SELECT mark, mark IS NULL AND NOT datallowconn AND datconnlimit = 0 AS blank,
+      `SELECT mark, datname AS name, datname = $5 AS draft,
               owner = $3 AND coalesce(mark, '') NOT LIKE 'keelson %' AS owned, guests,
               mark IS NOT DISTINCT FROM $2 AND owner = $3 AND datconnlimit = $4 AND datallowconn
               AND NOT has_database_privilege('public', oid, 'CONNECT') AND cardinality(guests) = 0
@@ -80,27 +82,32 @@ export class Server {
        FROM pg_database, shobj_description(oid, 'pg_database') AS mark, pg_get_userbyid(datdba) AS owner,
             LATERAL (SELECT ARRAY(SELECT DISTINCT pg_get_userbyid(grantee)::text FROM aclexplode(datacl)
                                   WHERE grantee NOT IN (0, datdba) AND grantor = datdba) AS guests) AS acl
-       WHERE datname = $1`,
-      [wanted.name, wanted.mark, wanted.owner, wanted.connectionLimit],
+       WHERE datname IN ($1, $5) ORDER BY mark IS NOT DISTINCT FROM $2 DESC, draft DESC`,
+      [wanted.name, wanted.mark, wanted.owner, wanted.connectionLimit, draftName(wanted)],
     );
     return found;
   }
 
-  /** CREATE DATABASE cannot be in a transaction, so the mark follows with the first update. */
-  createDatabase({ name, owner }: WantedDatabase, signal: AbortSignal): Promise<Outcome | undefined> {
-    const [database, role] = [name, owner].map(escapeIdentifier);
+  /**
+   * CREATE DATABASE cannot be in a transaction, and a database without its mark could be claimed by another object. So it
+   * is made under a name of this object's own, and the first update renames and marks it in one transaction.
+   */
+  createDatabase(wanted: WantedDatabase, signal: AbortSignal): Promise<Outcome | undefined> {
     // Any role may connect to template1, and so hold up its copying or leave something in the copies.
-    return this.#run(
-      signal,
-      `CREATE DATABASE ${database} OWNER ${role} TEMPLATE template0 ALLOW_CONNECTIONS false CONNECTION LIMIT 0`,
-    );
+    const database = escapeIdentifier(draftName(wanted));
+    return this.#run(signal, `CREATE DATABASE ${database} TEMPLATE template0 ALLOW_CONNECTIONS false`);
   }
 
-  updateDatabase(wanted: WantedDatabase, { guests }: FoundDatabase, signal: AbortSignal): Promise<Outcome | undefined> {
+  updateDatabase(
+    wanted: WantedDatabase,
+    { name, draft, guests }: FoundDatabase,
+    signal: AbortSignal,
+  ): Promise<Outcome | undefined> {
     const [database, role] = [wanted.name, wanted.owner].map(escapeIdentifier);
     return this.#run(
       signal,
-      `ALTER DATABASE ${database} OWNER TO ${role};
+      `${draft ? `ALTER DATABASE ${escapeIdentifier(name)} RENAME TO ${database};` : ""}
+       ALTER DATABASE ${database} OWNER TO ${role};
        ALTER DATABASE ${database} ALLOW_CONNECTIONS true CONNECTION LIMIT ${wanted.connectionLimit};
        REVOKE ALL ON DATABASE ${database} FROM ${["PUBLIC", ...guests.map(escapeIdentifier)].join(", ")} CASCADE;
        GRANT ALL ON DATABASE ${database} TO ${role};
@@ -169,6 +176,11 @@ export class Server {
       await client.end();
     }
   }
+}
+
+/** Only this object can come upon this name, since no spec may choose one that begins so. */
+function draftName({ name, mark }: Wanted): string {
+  return `keelson-${createHash("sha256").update(`${mark} ${name}`).digest("hex").slice(0, 40)}`;
 }
 
 function alterRole({ name, mark, connectionLimit, password }: WantedRole): string {

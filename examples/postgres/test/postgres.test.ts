@@ -17,6 +17,7 @@ import { freshNamespace, long } from "../../../packages/controlplane/test/suppor
 import { query } from "../demo/postgres.ts";
 import { Database, Role } from "../src/kinds.ts";
 import operator from "../src/operator.ts";
+import { Server } from "../src/server.ts";
 import { adminKey, contents, createDatabase, createRole, loginIn, postgres, prepare, sql, whoami } from "./support.ts";
 
 const run = promisify(execFile);
@@ -123,6 +124,46 @@ test("what is not an object's own is never taken over or dropped, and what is re
   await createDatabase(t);
   expect(await reasonOf(t, Database, "shop")).toBe("Reconciled");
   expect(await query(await loginIn(t, "shop-database"), "SELECT * FROM orders")).toHaveLength(1);
+});
+
+test("a forged note claims no database that another object has just created", async () => {
+  const t = await start();
+  await createRole(t);
+  await createRole(t, {}, "rival");
+  await t.settled();
+  // These objects' creates have ended, and their updates have not begun.
+  for (const [name, object] of [
+    ["shop", "shop"],
+    ["stock", "stock"],
+    ["stock", "late"],
+  ] as const) {
+    const wanted = { name, owner: "app", mark: `keelson Database ${t.namespace}/${object}`, connectionLimit: -1 };
+    await new Server(postgres.admin).createDatabase(wanted, AbortSignal.timeout(60_000));
+  }
+  const before = await contents();
+  const note = { of: `Database ${t.namespace}/thief`, value: { seed: "x", id: "shop", creating: true } };
+  const metadata = { name: "thief", annotations: { "notes.keelson.dev/external-database": JSON.stringify(note) } };
+  await t.create(Database, { metadata, spec: { name: "shop", owner: { name: "rival" }, deletionPolicy: "Delete" } });
+  await t.settled();
+  await t.delete(Database, "thief");
+  await poll(t);
+  expect([await t.list(Database), await contents()]).toEqual([[], before]);
+  await expect(createDatabase(t, { name: before.databases[0]!.name })).rejects.toThrow("may not begin with keelson-");
+
+  // Each finishes its own. One that finds the name taken by then leaves nothing behind.
+  const reasons = [];
+  for (const [name, object] of [
+    ["shop", "shop"],
+    ["stock", "stock"],
+    ["stock", "late"],
+  ] as const) {
+    await createDatabase(t, { name }, object);
+    reasons.push(await reasonOf(t, Database, object));
+  }
+  expect(reasons).toEqual(["Reconciled", "Reconciled", "NameTaken"]);
+  await t.delete(Database, "late");
+  await poll(t);
+  expect((await contents()).databases.map(({ name }) => name)).toEqual(["shop", "stock"]);
 });
 
 test("what a tenant leaves in the shared databases reaches neither the administrator nor a new database", async () => {
