@@ -50,6 +50,12 @@ export async function generatedSecret<Key extends string>(
 ): Promise<Record<Key, string>> {
   const { metadata, type, keys } = secret;
   const { owner } = ctx;
+  if (!owner && !secret.regenerate) {
+    const message =
+      `generatedSecret cannot tell a new Secret ${metadata.name} from a lost one without an object to keep a note on. ` +
+      "Start the chain with .for(Kind), or accept new values after a loss with `regenerate: true`";
+    throw developerError(new TypeError(message), operatorFault);
+  }
   const note = `secret-${[metadata.namespace, metadata.name].filter(Boolean).join(".")}`;
   const stored = await ctx.get(Secret, metadata);
   const made = madeOf(owner && (await ctx.recall(note)));

@@ -78,6 +78,11 @@ type Writable<Self, K extends Kind, V extends WriteVerb> = If<
   `add .writes(${K["kind"]}, ['${V}']) to the controller`
 >;
 
+/** Only under `forKeys` can there never be a status, as there is no object. */
+type NoteName<Self> = Self extends { readonly status: never }
+  ? "a note needs an object: start the chain with .for(Kind)"
+  : string;
+
 /** A value that says when it changes, as a `configMapStore` does. */
 export interface Live<T> {
   /** What `keelson explain` calls it. */
@@ -306,7 +311,7 @@ export interface Context<in Grants extends string = never, out Status = unknown>
    * await ctx.remember("announced", site.spec.html.length);
    * ```
    */
-  remember(name: string, value: unknown): Promise<void>;
+  remember<Self>(this: Self, name: NoteName<Self>, value: unknown): Promise<void>;
   /**
    * What `remember` last stored under a name for this object. A copy of the object starts with nothing.
    *
@@ -315,7 +320,7 @@ export interface Context<in Grants extends string = never, out Status = unknown>
    * if ((await ctx.recall("announced")) === undefined) ctx.log.info("A new site");
    * ```
    */
-  recall(name: string): Promise<unknown>;
+  recall<Self>(this: Self, name: NoteName<Self>): Promise<unknown>;
 
   /**
    * Sets a condition in `status`, with the generation and the time of its last transition.

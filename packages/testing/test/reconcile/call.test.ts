@@ -2,7 +2,7 @@ import { expect, expectTypeOf, test } from "vitest";
 import { findCondition } from "@keelson/api";
 import type { Kind } from "@keelson/api";
 import { ConfigMap, Deployment, Namespace, Secret } from "@keelson/api/kinds";
-import { controller, waiting } from "@keelson/builder";
+import { controller, generatedSecret, waiting } from "@keelson/builder";
 import type { ContextOf } from "@keelson/builder";
 import { callReconcile } from "../../src/index.ts";
 import { licence, misreadsToken, Shop, shops } from "./shop.ts";
@@ -144,6 +144,23 @@ test("runs a controller for keys, and starts nothing that it keeps", async () =>
     { metadata: { name: expect.stringMatching(/^all-\w{5}$/) }, data: { count: "1" } },
   ]);
   expect(run.kept.map(({ name }) => name)).toEqual(["poller"]);
+});
+
+test("a controller for keys is refused what needs a note", async () => {
+  const keyed = controller("keyed")
+    .forKeys([{ name: "all" }])
+    .owns(Secret);
+  const secret = { metadata: { namespace: "x", name: "login" }, keys: ["password"] };
+  const messageOf = (run: (ctx: ContextOf<typeof keyed>) => Promise<unknown>) =>
+    callReconcile(keyed.reconcile((_key, ctx) => run(ctx).then(() => {}))).then(
+      ({ outcome, logs }) => `${outcome} ${JSON.stringify(logs)}`,
+    );
+  // @ts-expect-error -- there is no object
+  expect(await messageOf((ctx) => ctx.remember("seen", true))).toContain("start the chain with .for(Kind)");
+  // @ts-expect-error -- likewise
+  expect(await messageOf((ctx) => ctx.recall("seen"))).toContain("start the chain with .for(Kind)");
+  expect(await messageOf((ctx) => generatedSecret(ctx, secret))).toContain("`regenerate: true`");
+  expect(await messageOf((ctx) => generatedSecret(ctx, { ...secret, regenerate: true }))).toMatch(/^done/);
 });
 
 test("says what only the harness can show, even if the reconcile catches that", async () => {
