@@ -9,6 +9,7 @@ import type { Runnable } from "@keelson/manager";
 import { crdOf } from "@keelson/manifests";
 import { handlersOf } from "@keelson/webhook";
 import { convert, differences, partsOf, withDefaults } from "@keelson/webhook/conversion";
+import { firstKeptField } from "./kept-fields.ts";
 import { Sampler } from "./samples.ts";
 
 /** Options of `checkRoundTrips`. */
@@ -25,7 +26,8 @@ const maxTries = 200;
 /**
  * Generates objects from each version's schema, and converts them to every other version and back, with no cluster.
  * Throws if a conversion throws, gives an invalid object, drops a field that both versions have, or is not undone by
- * its counterpart. A field with `.meta({ example })` always gets that value.
+ * its counterpart. It also throws for a field that an apply could not remove.
+ * A field with `.meta({ example })` always gets that value.
  *
  * @example
  * ```ts
@@ -87,6 +89,23 @@ function check({ from, to, source, target, into }: Trip, object: Fields): void {
   if (dropped) throw new Error(`${dropped.slice(1)} is in both versions, but the conversion leaves it out`);
   const [unstable] = changes(there, into(to, unaided(from, back)));
   if (unstable) throw new Error(`${unstable} of ${to.version} is set, but the conversion back does not carry it over`);
+
+  const kept = firstKeptField(
+    {
+      source,
+      target,
+      isValid: (given) => !from.check?.(given).length,
+      forth: (given) => unaided(to, into(to, given)),
+      back: (given) => unaided(from, into(from, given)),
+    },
+    object,
+  );
+  if (kept) {
+    throw new Error(
+      `${kept} is optional in ${from.version}, but what it becomes in ${to.version} is always present, so it would keep ` +
+        `its value when a server-side apply drops it. Give it a default in ${from.version}, or leave it optional in both`,
+    );
+  }
 }
 
 function convertPart(attempt: () => unknown): void {

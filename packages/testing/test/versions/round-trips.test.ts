@@ -129,3 +129,20 @@ test("a refinement that no generated value meets takes an example", () => {
   const spec = z.object({ odd: odd.meta({ example: "arn:1" }) });
   expect(check(spec, spec)).not.toThrow();
 });
+
+test("a field that an apply could not remove is refused, and either remedy is accepted", () => {
+  const [optional, filled] = [z.object({ size: z.int().optional() }), z.object({ size: z.int().default(1) })];
+  const kept = "is optional in v1, but what it becomes in v2 is always present";
+  expect(check(optional, filled)).toThrow(`spec.size ${kept}`);
+  const required = z.object({ replicas: z.int() });
+  const [up, down]: Func[] = [({ size = 1 }) => ({ replicas: size }), ({ replicas }) => ({ size: replicas })];
+  expect(check(optional, required, up, down)).toThrow(`spec.size ${kept}`);
+  const listOf = (item: typeof optional | typeof filled) =>
+    z.object({ pools: field.listMap(z.object({ ...item.shape, name: z.string() }), "name") });
+  expect(check(listOf(optional), listOf(filled))).toThrow(/spec.pools\[\d\].size is optional in v1/);
+
+  expect(check(filled, required, up, down)).not.toThrow();
+  expect(check(optional, optional)).not.toThrow();
+  // A list that is replaced whole has no field to drop.
+  expect(check(z.object({ all: z.array(optional) }), z.object({ all: z.array(filled) }))).not.toThrow();
+});

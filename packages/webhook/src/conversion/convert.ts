@@ -105,7 +105,11 @@ function withRestored(
 
     // A saved value may undo an edit from another place, as one that chooses between two fields does.
     const content = contentOf(source);
-    const changesOf = (body: Fields): string[] => differences(content, roundTrip(step, finished(body)), "");
+    const changesOf = (body: Fields): string[] => {
+      const returned = roundTrip(step, finished(body));
+      // The source's defaults are no edit.
+      return differences(content, returned && withDefaults(step.from, returned), "");
+    };
     const changes = changesOf(all);
     const anyway = new Set(changes.length > 0 ? changesOf(plain) : []);
     const keepsEdits = (found: readonly string[]): boolean => found.every((path) => anyway.has(path));

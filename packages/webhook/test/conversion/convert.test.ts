@@ -204,3 +204,10 @@ test("a manager's fields are carried to where the conversion puts them", async (
     complete: false,
   });
 });
+
+test("a field that is absent stays so, though the other version has a default for it", () => {
+  const { up, down } = between(z.object({ size: z.int().optional() }), z.object({ size: z.int().default(1) }));
+  const stored = up(thing("v1", {}));
+  expect([stored.spec, down(stored).spec]).toEqual([{ size: 1 }, {}]);
+  expect(down({ ...stored, spec: { size: 2 } }).spec).toEqual({ size: 2 });
+});
