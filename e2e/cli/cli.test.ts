@@ -25,7 +25,7 @@ async function projectWith(operator: string) {
   return directory;
 }
 
-test.concurrent.each(["init", "add", "dev", "manifests", "build", "compat", "docs", "import", "explain"])(
+test.concurrent.each(["init", "add", "dev", "manifests", "build", "compat", "docs", "migrate", "import", "explain"])(
   "%s --help has an example, and the reference has each of its flags",
   async (name) => {
     const { code, stdout } = await keelson(name, "--help");

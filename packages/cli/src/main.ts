@@ -33,6 +33,10 @@ const commands: Record<string, { summary: string; load(): Promise<{ command: Com
     summary: "Remove it from a cluster, and keep users' objects",
     load: () => import("./commands/uninstall.ts"),
   },
+  migrate: {
+    summary: "Mend owner references before a version is retired",
+    load: () => import("./commands/migrate.ts"),
+  },
   import: { summary: "Turn CRDs into typed kinds", load: () => import("./commands/import.ts") },
   explain: { summary: "Ask a running operator what it did, and why", load: () => import("./commands/explain.ts") },
   profile: { summary: "Take a CPU or allocation profile of it", load: () => import("./commands/profile.ts") },

@@ -17,6 +17,7 @@ import { existing, readInventory, unrecorded, writeInventory } from "./inventory
 import type { Install } from "./inventory.ts";
 import { otherInstalls, refuseForeign, refuseOverlap, scopesOf } from "./other-installs.ts";
 import type { Scope } from "./other-installs.ts";
+import { mendOwnerReferences, versionsLeft } from "./owner-references.ts";
 import { podsGone, rolloutObstacle } from "./rollout.ts";
 import { nameOf, unlessForbidden } from "./target.ts";
 import type { Live, Reference, Target } from "./target.ts";
@@ -55,6 +56,7 @@ export async function deploy(target: Target, manifests: readonly Manifest[]): Pr
 
   const namespaceUid = makesNamespace ? await makeNamespace(target, own, manifests) : recorded?.namespaceUid;
   await writeInventory(target, own, { namespaceUid, objects: [...obsolete.map(({ object }) => object), ...objects] });
+  await mendReferences(target, changes);
   const staged = await stage(target, changes);
   await withdrawWebhooks(target, interim, obsolete);
   await rollOut(target, changes, staged);
@@ -160,6 +162,20 @@ async function stage(target: Target, changes: readonly Change[]): Promise<Map<Ma
     staged.set(object, meanwhile);
   }
   return staged;
+}
+
+/** This comes first, since for a while the garbage collector takes an owner in a version that has gone to be deleted. */
+async function mendReferences(target: Target, changes: readonly Change[]): Promise<void> {
+  for (const { object, live } of changes.filter(({ object }) => object.kind === "CustomResourceDefinition")) {
+    const [before, next] = [live?.spec as Crd["spec"] | undefined, object.spec as Crd["spec"]];
+    const left = before && versionsLeft(before, next);
+    // With none left, `prepareCrd` refuses the release.
+    if (!before || !left?.length) continue;
+    const unsearched = await mendOwnerReferences(target, before, left);
+    if (unsearched.length === 0) continue;
+    target.say(`Warning: run keelson migrate ${object.metadata.name} once these kinds can be listed:`);
+    for (const line of unsearched) target.say(`  ${line}`);
+  }
 }
 
 async function withdrawWebhooks(
