@@ -84,6 +84,22 @@ test.concurrent("a fault may strike during start-up, and an operator that exits 
   ]);
 });
 
+test.concurrent("a reconcile that fails for good after a fault is reported, though every object is right", async () => {
+  const once = controller("once")
+    .for(Note)
+    .reconcile(async (_note, ctx) => {
+      if (await ctx.recall("sent")) return;
+      if (await ctx.recall("sending")) throw new Error("a message is half sent");
+      await ctx.remember("sending", true);
+      await ctx.remember("sent", true);
+    });
+  const operator = defineOperator({ name: "sender", installs: [Note], setup: (manager) => manager.add(once) });
+  const only = (fault: string) => /^crash after patch .* #1$/.test(fault);
+  await expect(explore(operator, writeNote, { ...quietly, only })).rejects.toThrow(
+    /does not come to rest\.\s+Still failing:?\s+once \S+\/a: a message is half sent/,
+  );
+});
+
 test.concurrent("a spent budget leaves the faults untried", async () => {
   const { passed, untried } = await explore(notes, writeNote, { ...quietly, budget: "1ms" });
   expect(passed).toEqual([]);
