@@ -39,6 +39,11 @@ const certificate = (pod: string, expiry: number, lifetime: number) => [
   `keelson_webhook_certificate_lifetime_seconds{pod='${pod}'} ${lifetime}x40`,
 ];
 
+const buckets = (pod: string, held: string) => [
+  `keelson_buckets{name='l',pod='${pod}'} 60x40`,
+  `keelson_buckets_held{name='l',pod='${pod}'} ${held}`,
+];
+
 /** For each alert, its series when it should fire and when it should not, in promtool's notation, a sample a minute. */
 const cases: Record<string, { firing: string[]; quiet: string[]; labels?: object; summary: string }> = {
   KeelsonOperatorDown: {
@@ -54,6 +59,12 @@ const cases: Record<string, { firing: string[]; quiet: string[]; labels?: object
     ],
     labels: { name: "l" },
     summary: "No replica holds the Lease l, so nothing is reconciled.",
+  },
+  KeelsonBucketsNotHeld: {
+    firing: buckets("a", "30x40"),
+    quiet: [...buckets("a", "30x40"), ...buckets("b", "30x38 0 0")],
+    labels: { name: "l" },
+    summary: "Some buckets of l have no replica, so their objects are not reconciled.",
   },
   KeelsonObjectsNotReady: {
     firing: ["keelson_oldest_unready_seconds{controller='c'} 0+60x40"],
@@ -74,13 +85,13 @@ const cases: Record<string, { firing: string[]; quiet: string[]; labels?: object
     firing: ["keelson_slow_reconciles{controller='c'} 1x40"],
     quiet: ["keelson_slow_reconciles{controller='c'} 0x35 1x5"],
     labels: { controller: "c" },
-    summary: "The controller c keeps having runs that take over 30 s.",
+    summary: "The controller c keeps having reconciles that take over 30 s.",
   },
   KeelsonReconcileStuck: {
     firing: ["keelson_stuck_reconciles{controller='c'} 1x40"],
     quiet: ["keelson_stuck_reconciles{controller='c'} 0x40"],
     labels: { controller: "c" },
-    summary: "The controller c has a run that goes on past its timeout.",
+    summary: "The controller c has a reconcile that goes on past its timeout.",
   },
   KeelsonQueueBacklog: {
     firing: ["workqueue_depth{controller='c',priority='0'} 500x40"],
@@ -147,13 +158,16 @@ const cases: Record<string, { firing: string[]; quiet: string[]; labels?: object
   },
 };
 
-test("each alert links to its entry in the troubleshooting page", async () => {
-  const { rules } = await monitoringOf(observedOperator("linked.keelson.dev"), {});
+test("each alert carries its entry of the troubleshooting page, with commands for its installation", async () => {
+  const { rules } = await monitoringOf(observedOperator("linked.keelson.dev"), { namespace: "shop" });
   const page = await readFile(join(import.meta.dirname, "../../docs/troubleshooting.md"), "utf8");
-  const entries = [...page.matchAll(/^### (Keelson\w+)$/gm)].map(([, name]) => name!);
-  expect(rules.map(({ alert, annotations }) => [alert, annotations.runbook_url])).toEqual(
-    entries.map((name) => [name, `node_modules/keelson/docs/troubleshooting.md#${name.toLowerCase()}`]),
-  );
+  expect(rules.map(({ alert }) => alert)).toEqual([...page.matchAll(/^### (Keelson\w+)$/gm)].map(([, name]) => name));
+  for (const { annotations } of rules) {
+    expect(Object.keys(annotations)).toEqual(["summary", "description"]);
+    expect(annotations.description).toMatch(/`(kubectl|keelson) [^`]*shop/);
+    // Whoever is paged sees plain text, which Prometheus has read as a template.
+    expect(annotations.description).not.toMatch(/\]\(|\{\{|^\||OPERATOR|NAMESPACE/m);
+  }
 });
 
 test.runIf(long)("promtool shows each alert firing and staying quiet", async () => {
@@ -165,12 +179,12 @@ test.runIf(long)("promtool shows each alert firing and staying quiet", async () 
       const [, series, values] = /^(.*)\} (.*)$/.exec(line)!;
       return { series: `${series!.replaceAll("'", '"')},namespace="${namespace}",job="${job}"}`, values };
     });
-  const tests = rules.flatMap(({ alert: alertname, labels: { severity } }) => {
+  const tests = rules.flatMap(({ alert: alertname, labels: { severity }, annotations: { description } }) => {
     const { firing, quiet, labels, summary } = cases[alertname]!;
     const runbook_url = `https://docs.example/%7B%7Bhelp%7D%7D#${alertname.toLowerCase()}`;
     const fired = {
       exp_labels: { ...labels, severity, operator: "alerted", namespace: "shop" },
-      exp_annotations: { summary, runbook_url },
+      exp_annotations: { summary, description, runbook_url },
     };
     const expecting = (input_series: object[], exp_alerts: object[]) => ({
       interval: "1m",
@@ -237,6 +251,9 @@ test("Prometheus scrapes the secure endpoint, and every query of the dashboard r
   await until(async () => (await query("keelson_step_duration_seconds_count")).length > 0, { timeout: 90_000 });
   await put("fine");
   const queries: string[] = dashboard.panels.flatMap(({ targets = [] }: any) => targets.map(({ expr }: any) => expr));
+  // A figure from a range would still show its last value hours after the operator had gone.
+  const figures = dashboard.panels.filter(({ type }: any) => type === "stat");
+  expect(figures.map(({ targets }: any) => targets[0].instant)).toEqual([true, true, true, true]);
   expect(queries.length).toBeGreaterThan(20);
   const empty = async () =>
     (await Promise.all(queries.map(async (expr) => ((await query(expr)).length > 0 ? [] : [expr])))).flat();
@@ -248,9 +265,10 @@ test("Prometheus scrapes the secure endpoint, and every query of the dashboard r
   expect(await valueOf('keelson_reconciles_total{controller="database",result="waiting"}')).toBeGreaterThan(0);
   expect(await valueOf('keelson_oldest_unready_seconds{controller="database"}')).toBeGreaterThan(0);
   expect(await valueOf("keelson_webhook_certificate_lifetime_seconds")).toBe(90 * day);
-  // An alert on a misspelt metric would never fire. These two have no series until there is a periodic or a refusal.
+  // An alert on a misspelt metric would never fire. These have no series without a periodic, a refusal or buckets.
   const alerted = new Set<string>(rules.flatMap(({ expr }) => expr.match(/\w+(?=\{)/g)));
   const absent = [];
   for (const metric of alerted) if ((await query(metric)).length === 0) absent.push(metric);
-  expect(["keelson_periodic_error", "keelson_webhook_refusals_total"]).toEqual(expect.arrayContaining(absent));
+  const later = ["keelson_periodic_error", "keelson_webhook_refusals_total", "keelson_buckets", "keelson_buckets_held"];
+  expect(later).toEqual(expect.arrayContaining(absent));
 });

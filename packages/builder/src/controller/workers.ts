@@ -1,4 +1,4 @@
-import { formatDuration } from "@keelson/api";
+import { formatDuration, helpAt } from "@keelson/api";
 import type { Clock } from "@keelson/api";
 import type { PrimaryCache } from "../objects/access.ts";
 import type { ReportingObserver } from "../observe/reporting-observer.ts";
@@ -144,7 +144,7 @@ export class Workers {
     let message = `The run has taken ${age} so far. It waits in ${state.progress.waitsIn}`;
     this.#setPhase(active, "slow");
     if (this.counts.running === 0 && !this.hasRoom) message += ". Slow runs now hold every worker, so other keys wait";
-    state.log.warn({ cause: observer.report.cause }, message);
+    state.log.warn({ cause: observer.report.cause, ...helpAt("slowreconcile") }, message);
     observer.count("slow");
     const object = this.#primary?.get(state.key);
     if (object) state.env.events.warning(object, "SlowReconcile", message);
@@ -154,7 +154,7 @@ export class Workers {
     const { progress, log } = active.state;
     this.#setPhase(active, "stuck");
     if (progress.abandon) progress.abandon();
-    else log.error(`The run is stuck in ${progress.waitsIn}`);
+    else log.error(helpAt("slowreconcile"), `The run is stuck in ${progress.waitsIn}`);
   }
 
   #setPhase(active: Active, phase: Phase): void {

@@ -7,7 +7,7 @@
 //   the user chooses the id, or the provider takes a key   it is sent again, which makes nothing new
 //   the resource can be found by its tag                   it is looked for until `until`, and only then sent again
 //   neither                                                the object stalls, since only a person can tell
-import { developerError, jittered } from "@keelson/api";
+import { developerError, helpAt, jittered } from "@keelson/api";
 import type { KubeObject } from "@keelson/api";
 import { messageOf } from "@keelson/manager";
 import { ReconcileContext } from "../reconcile/context.ts";
@@ -263,7 +263,10 @@ export class Lifecycle {
   #unknownEnd(): Outcome {
     const { error } = this.#record!;
     const annotation = noteAnnotation(recordName(this.#name));
-    this.#deps.ctx.log.error("Give the managed resource `find` or `idempotent`, and no create will need a person");
+    this.#deps.ctx.log.error(
+      helpAt("createunconfirmed"),
+      "Give the managed resource `find` or `idempotent`, and no create will need a person",
+    );
     return stalled(
       "CreateUnconfirmed",
       `Nobody knows whether the ${this.#name} was created${error ? ` (${error})` : ""}. ` +

@@ -1,3 +1,4 @@
+import { helpAt } from "@keelson/api";
 import type { Logger } from "@keelson/api";
 import type { OrphanReport } from "../types/report.ts";
 import type { ControllerMetrics } from "./metrics.ts";
@@ -34,7 +35,7 @@ export class Orphans {
     else this.#byKey.delete(key);
     for (const { object, owner } of orphans.filter(({ object }) => !known.has(object))) {
       this.#log.warn(
-        { object, owner },
+        { object, owner, ...helpAt("a-child-outlives-its-owner") },
         `${object} stays, though the ${owner} that it was made for is gone, as after a restore or an orphaning delete. ` +
           "An owner of that name takes it back; if none is to come, delete it",
       );

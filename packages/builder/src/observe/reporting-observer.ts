@@ -1,4 +1,4 @@
-import { formatKey } from "@keelson/api";
+import { formatKey, helpAt } from "@keelson/api";
 import type { Kind, KubeObject, Logger } from "@keelson/api";
 import { messageOf, redactText, rewritten } from "@keelson/manager";
 import type { Span } from "@keelson/manager";
@@ -104,7 +104,7 @@ export class ReportingObserver implements ReconcileObserver {
       `${name} keeps rewriting ${hotLoop.fields.join(", ")} of ${object}. ` +
       "Either another writer changes these too, or they differ on every run: leave them out, or make them stable";
     this.#sinks.metrics.counts.hotLoops++;
-    this.#log.warn(hotLoop, message);
+    this.#log.warn({ ...hotLoop, ...helpAt("writefight") }, message);
     events.warning(after, "WriteFight", message);
   }
 

@@ -8,6 +8,7 @@
 // A paused object, live or terminating, only says that it is.
 // It never throws: an error becomes the result. It reaches the cluster only through `ObjectAccess`, and knows nothing
 // of the queue. If one of its reads proves stale it writes no more, and starts again once, reading from the server.
+import { helpAt } from "@keelson/api";
 import type { Kind, KubeObject } from "@keelson/api";
 import { newestOf } from "../objects/access.ts";
 import { ObjectWriter } from "../objects/writer.ts";
@@ -86,7 +87,10 @@ async function reconcileObject(deps: Reconciliation, kind: Kind, cached: KubeObj
     const problems = kind.check?.(object) ?? [];
     if (problems.length === 0) return callHandler(deps, handler, subject, status);
     const message = problems.map(({ field, message }) => `${field}: ${message}`).join("; ");
-    state.log.error(`This ${kind.kind} does not fit its schema, and is left alone until it is edited: ${message}`);
+    state.log.error(
+      helpAt("invalidobject"),
+      `This ${kind.kind} does not fit its schema, and is left alone until it is edited: ${message}`,
+    );
     state.env.events.warning(object, "InvalidObject", message);
     return stalled("InvalidObject", message);
   });

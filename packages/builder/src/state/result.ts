@@ -1,5 +1,5 @@
 // How a reconcile ended, by returning or by throwing, becomes its result: done, waiting, a quiet retry or a failure.
-import { summaryForTenant } from "@keelson/api";
+import { helpAt, summaryForTenant } from "@keelson/api";
 import type { KubeObject } from "@keelson/api";
 import { isApiError } from "@keelson/client";
 import { messageOf } from "@keelson/manager";
@@ -32,7 +32,7 @@ export function reportFailure(state: ReconcileState, object: KubeObject | undefi
     return { result: "retry", message };
   }
   if (error instanceof TypeError || error instanceof ReferenceError) state.observer.count("panics");
-  log.error({ err: error, step }, "The reconcile failed");
+  log.error({ err: error, step, ...helpAt("reconcileerror") }, "The reconcile failed");
   summarize(state, error);
   if (object) env.events.warning(object, "ReconcileError", state.forTenant(message));
   return { result: "failed", reason: "ReconcileError", message };

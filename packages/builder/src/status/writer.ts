@@ -1,7 +1,7 @@
 // Writes a status once, when the user's function has ended, however it ended. The changes are merged onto the newest
 // status, so other writers' fields stay. If the server refuses it, less is written, down to the condition alone: an
 // old `True` never stands for a reconcile that failed.
-import { deepFreeze, developerError, findCondition } from "@keelson/api";
+import { deepFreeze, developerError, findCondition, helpAt } from "@keelson/api";
 import type { Kind, KubeObject } from "@keelson/api";
 import { isApiError } from "@keelson/client";
 import type { ServedSchema } from "@keelson/client";
@@ -182,7 +182,7 @@ export class StatusWriter {
     const [{ state, schemas }, kind] = [this.#deps, this.#kind];
     const message = state.redactor.redact(why);
     state.subscriptions.push(schemas.onChange(kind, served, state.enqueuer(`the CRD of ${kind.kind} changed`)));
-    state.log.error(`${message}. If the CRD is right, correct the operator's kind`);
+    state.log.error(helpAt("schemamismatch"), `${message}. If the CRD is right, correct the operator's kind`);
     state.env.events.warning(this.#object, "SchemaMismatch", message);
     return stalled("SchemaMismatch", message);
   }

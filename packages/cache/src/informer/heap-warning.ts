@@ -1,3 +1,4 @@
+import { helpAt } from "@keelson/api";
 import type { KubeObject, ThrottledLog } from "@keelson/api";
 import { sizeOf } from "../retention/spares.ts";
 
@@ -50,7 +51,11 @@ export class HeapWarning {
       `is ${largest.name}, with ${largest.count} objects. Narrow its declaration, or the lists that read it, by ` +
       'namespace or labelSelector; keep less of each object with transform or cache: "metadata"; or give the ' +
       "operator more memory with keelson manifests --memory.";
-    this.#log.report("warn", "heap", message, { watch: largest.name, objects: largest.count });
+    this.#log.report("warn", "heap", message, {
+      watch: largest.name,
+      objects: largest.count,
+      ...helpAt("out-of-memory"),
+    });
   }
 }
 

@@ -1,4 +1,4 @@
-import { backoffDelay } from "@keelson/api";
+import { backoffDelay, helpAt } from "@keelson/api";
 import type { InformerDeps } from "./deps.ts";
 import type { WatchError } from "./errors.ts";
 
@@ -30,7 +30,8 @@ export class WatchHealth {
     const { notifier, throttledLog } = this.#deps;
     this.error = error;
     notifier.notify();
-    if (throttledLog.report(logLevels[error.state], error.state, error.error.message)) this.#logged = true;
+    const help = error.state === "forbidden" ? helpAt("forbidden") : helpAt("cannot-list-or-watch");
+    if (throttledLog.report(logLevels[error.state], error.state, error.error.message, help)) this.#logged = true;
   }
 
   onListed(): void {

@@ -1,3 +1,4 @@
+import { helpAt } from "@keelson/api";
 import type { ActiveRunReport, ControllerReport, ObjectReport, RunReport } from "@keelson/builder";
 import type { Inspection } from "@keelson/manager";
 import { columns } from "../command.ts";
@@ -6,6 +7,17 @@ type Runnable = Inspection["runnables"][number];
 
 /** An operator of an earlier release leaves these out. */
 type Received<Report> = Omit<Report, "slow" | "orphans"> & Partial<Report>;
+
+/** The reasons of keelson's own that need a person. */
+const entries = new Map<string | undefined, { readonly help: string }>([
+  ["NameTaken", helpAt("nametaken")],
+  ["InvalidObject", helpAt("invalidobject")],
+  ["SchemaMismatch", helpAt("schemamismatch")],
+  ["SecretLost", helpAt("secretlost")],
+  ["JobFailed", helpAt("jobfailed")],
+  ["CreateUnconfirmed", helpAt("createunconfirmed")],
+  ["IdChanged", helpAt("idchanged")],
+]);
 
 const orphansTitle = "Children that stay, though their owner is gone";
 
@@ -131,7 +143,8 @@ function rowsOf({ cause, reads, writes, changed, steps = [] }: RunReport | Activ
 }
 
 function formatRun(run: RunReport): string {
-  const rows = [...rowsOf(run), ["ended", endingOf(run)]];
+  const entry = entries.get(run.reason);
+  const rows = [...rowsOf(run), ["ended", endingOf(run)], ...(entry ? [["help", entry.help]] : [])];
   return `Ran at ${run.startedAt}, for ${Math.round(run.seconds * 1000)} ms\n${columns(rows)}`;
 }
 

@@ -4,7 +4,7 @@
 // - A fence's deadline counts from before the renewal was sent, so it passes before another replica may take over.
 // - After a loss the replica campaigns again only once its leader-only work has ended.
 // - The Lease is released only when the caller says that this work has ended.
-import { aborted, jittered, Notifier, sleep } from "@keelson/api";
+import { aborted, helpAt, jittered, Notifier, sleep } from "@keelson/api";
 import type { Clock, Logger } from "@keelson/api";
 import { Lease } from "@keelson/api/kinds";
 import { createCache } from "@keelson/cache";
@@ -206,7 +206,8 @@ export class Elector implements Candidacy {
     if (clock.monotonic() >= wonAt + renewDeadline) return;
     const fence = (this.fence = new LeaseFence(clock, wonAt + renewDeadline, ({ message: reason }) => {
       this.fence = undefined;
-      if (!this.#closed) this.#log.warn({ reason }, "Lost the lease; stopping leader work");
+      if (!this.#closed)
+        this.#log.warn({ reason, ...helpAt("cannot-take-the-lease") }, "Lost the lease; stopping leader work");
       this.#gate.close(this.#closed ? "the manager has stopped" : "the lease was lost");
     }));
     this.#log.info({ identity: this.#identity }, this.#won);
@@ -240,7 +241,10 @@ export class Elector implements Candidacy {
       const { message } = error as Error;
       const kind = isApiError(error) ? message : "unreachable";
       const level = this.#lastError === kind ? "debug" : "warn";
-      this.#log[level]({ reason: message }, `Cannot ${renewing ? "renew" : "take"} the Lease`);
+      this.#log[level](
+        { reason: message, ...helpAt("cannot-take-the-lease") },
+        `Cannot ${renewing ? "renew" : "take"} the Lease`,
+      );
       this.#lastError = kind;
       if (!renewing) this.#gate.close(`cannot take the Lease: ${message}`);
     }

@@ -4,7 +4,7 @@
 // - A runnable has one execution at a time: it starts again only when the last one, and all that it added, has ended.
 // - A keeper is stopped after those that wait for its gate.
 // - Only the loss of the lease does not wait for `#sync`: it aborts both signals at once.
-import { formatDuration, Notifier } from "@keelson/api";
+import { formatDuration, helpAt, Notifier } from "@keelson/api";
 import { gracePeriods, shutdownDeadline } from "../config/shutdown.ts";
 import { messageOf } from "../observability/error-message.ts";
 import type { Wait } from "../observability/inspection.ts";
@@ -168,7 +168,7 @@ export class Supervisor {
       const list = waits.map(({ gate, reason }) => `${gate} (${reason})`).join(", ");
       // A gate may be meant to stay closed, but nothing is meant to wait for its caches.
       const level = managed.execution ? "warn" : standby && after > longWait.first ? "debug" : "info";
-      if (list) managed.log[level](`Waiting for ${list}`);
+      if (list) managed.log[level](managed.execution ? helpAt("waiting-for-caches") : {}, `Waiting for ${list}`);
       this.#logWaitAfter(managed, Math.min(after * 6, longWait.max));
     });
   }

@@ -1,4 +1,5 @@
 // An operator's alerts. Each has an entry of its name in docs/troubleshooting.md.
+import { runbookOf } from "./runbook.ts";
 
 /** What the queries of one installation are made from. */
 export interface Monitored {
@@ -16,13 +17,10 @@ export interface AlertRule {
   readonly expr: string;
   readonly for: string;
   readonly labels: Readonly<Record<string, string>>;
-  readonly annotations: Readonly<Record<"summary" | "runbook_url", string>>;
+  readonly annotations: { readonly summary: string; readonly description: string; readonly runbook_url?: string };
 }
 
 type Alert = readonly [name: string, severity: "warning" | "critical", pending: string, expr: string, summary: string];
-
-/** Where a project has the troubleshooting page. */
-const installedRunbook = "node_modules/keelson/docs/troubleshooting.md";
 
 /** Gives a function that selects one installation's series of a metric. A JSON string is a PromQL string too. */
 export function selectorOf({ namespace, job }: Monitored): (metric: string, ...matchers: string[]) => string {
@@ -31,7 +29,7 @@ export function selectorOf({ namespace, job }: Monitored): (metric: string, ...m
 }
 
 /** The alerts that apply to an installation. */
-export function alertsOf(monitored: Monitored, runbookUrl = installedRunbook): AlertRule[] {
+export function alertsOf(monitored: Monitored, runbookUrl?: string): AlertRule[] {
   const { operator, namespace, leaderElect, webhooks } = monitored;
   const of = selectorOf(monitored);
   const controller = "The controller {{ $labels.controller }}";
@@ -47,6 +45,13 @@ export function alertsOf(monitored: Monitored, runbookUrl = installedRunbook): A
       "5m",
       `max by (name) (${of("leader_election_master_status")}) == 0`,
       "No replica holds the Lease {{ $labels.name }}, so nothing is reconciled.",
+    ],
+    [
+      "KeelsonBucketsNotHeld",
+      "critical",
+      "5m",
+      `sum by (name) (${of("keelson_buckets_held")}) < max by (name) (${of("keelson_buckets")})`,
+      "Some buckets of {{ $labels.name }} have no replica, so their objects are not reconciled.",
     ],
   ];
   const ofWebhooks: Alert[] = [
@@ -94,14 +99,14 @@ export function alertsOf(monitored: Monitored, runbookUrl = installedRunbook): A
       "warning",
       "15m",
       `sum by (controller) (${of("keelson_slow_reconciles")}) > 0`,
-      `${controller} keeps having runs that take over 30 s.`,
+      `${controller} keeps having reconciles that take over 30 s.`,
     ],
     [
       "KeelsonReconcileStuck",
       "critical",
       "5m",
       `sum by (controller) (${of("keelson_stuck_reconciles")}) > 0`,
-      `${controller} has a run that goes on past its timeout.`,
+      `${controller} has a reconcile that goes on past its timeout.`,
     ],
     [
       "KeelsonQueueBacklog",
@@ -149,12 +154,17 @@ export function alertsOf(monitored: Monitored, runbookUrl = installedRunbook): A
     ...(webhooks ? ofWebhooks : []),
   ];
   // Prometheus reads an annotation as a template.
-  const page = runbookUrl.replace(/#.*/s, "").replace(/[{}]/g, encodeURIComponent);
+  const page = runbookUrl?.replace(/#.*/s, "").replace(/[{}]/g, encodeURIComponent);
+  const entryOf = runbookOf(operator, namespace);
   return alerts.map(([alert, severity, pending, expr, summary]) => ({
     alert,
     expr,
     for: pending,
     labels: { severity, operator, namespace },
-    annotations: { summary, runbook_url: `${page}#${alert.toLowerCase()}` },
+    annotations: {
+      summary,
+      description: entryOf(alert),
+      ...(page && { runbook_url: `${page}#${alert.toLowerCase()}` }),
+    },
   }));
 }

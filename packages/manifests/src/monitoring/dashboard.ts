@@ -16,7 +16,14 @@ export function dashboardOf(monitored: Monitored, installation: string): object 
   const panels: object[] = [];
   let y = 0;
   for (const [title, type, row] of rowsOf(monitored)) {
-    panels.push({ id: panels.length + 1, type: "row", title, gridPos: { x: 0, y: y++, w: columns, h: 1 } });
+    panels.push({
+      id: panels.length + 1,
+      type: "row",
+      title,
+      collapsed: false,
+      panels: [],
+      gridPos: { x: 0, y: y++, w: columns, h: 1 },
+    });
     const h = type === "stat" ? 4 : 8;
     const w = columns / row.length;
     for (const [at, [title, unit, ...queries]] of row.entries()) {
@@ -26,12 +33,22 @@ export function dashboardOf(monitored: Monitored, installation: string): object 
         title,
         datasource,
         gridPos: { x: at * w, y, w, h },
-        fieldConfig: { defaults: { unit, min: 0, color: { mode: "palette-classic" } }, overrides: [] },
+        fieldConfig: {
+          defaults: {
+            unit,
+            min: 0,
+            color: { mode: type === "stat" ? "fixed" : "palette-classic", fixedColor: "text" },
+          },
+          overrides: [],
+        },
         targets: queries.map(([expr, legendFormat = title], index) => ({
           refId: String.fromCharCode(65 + index),
           datasource,
           expr,
           legendFormat,
+          // Over a range, a figure would show its last value long after the operator had gone.
+          instant: type === "stat",
+          range: type !== "stat",
         })),
       });
     }
@@ -79,7 +96,7 @@ function rowsOf(monitored: Monitored): Row[] {
         ["Ready", "short", [`sum(${of("keelson_objects", 'state="ready"')})`]],
         ["Not ready", "short", [`sum(${of("keelson_objects", 'state!~"ready|paused"')})`]],
         ["Longest unready", "s", [`max(${of("keelson_oldest_unready_seconds")})`]],
-        ["Replicas up", "short", [`sum(${of("up")})`]],
+        ["Replicas up", "short", [`sum(${of("up")}) or vector(0)`]],
       ],
     ],
     [
@@ -96,11 +113,15 @@ function rowsOf(monitored: Monitored): Row[] {
       ],
     ],
     [
-      "Runs",
+      "Reconciles",
       "timeseries",
       [
         ["By result", "ops", [rate("controller, result", "keelson_reconciles_total"), "{{controller}} {{result}}"]],
-        ["Run time, p99", "s", [p99("controller", "controller_runtime_reconcile_time_seconds"), "{{controller}}"]],
+        [
+          "Reconcile time, p99",
+          "s",
+          [p99("controller", "controller_runtime_reconcile_time_seconds"), "{{controller}}"],
+        ],
         ["Step time, p99", "s", [p99("step", "keelson_step_duration_seconds"), "{{step}}"]],
       ],
     ],

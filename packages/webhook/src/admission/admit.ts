@@ -4,7 +4,7 @@
 // - A patch holds only what the handler changed, and is cut back if it would break an immutable field.
 // - A handler that is not async is answered with no promise and no timer.
 // - An error's text is redacted before it goes to the caller.
-import { deepEqual, isFields } from "@keelson/api";
+import { deepEqual, helpAt, isFields } from "@keelson/api";
 import type { Fields } from "@keelson/api";
 import type { ParsedReview } from "../json/managed-fields.ts";
 import { BadRequest, type ExactNumbers } from "../json/parse.ts";
@@ -183,7 +183,7 @@ function denied(request: AdmissionRequest, { message, errors }: Denial): Admissi
 function failed(webhook: Webhook, context: RequestContext, deps: HandlerDeps, error: unknown): AdmissionResponse {
   const { uid } = context.request;
   deps.onFailure(error);
-  context.log.error({ err: error }, "Webhook failed");
+  context.log.error({ err: error, ...helpAt("webhook-failed") }, "Webhook failed");
   const message = `webhook ${webhook.config.name} failed: ${describeError(error, RequestContext.redactorOf(context))}`;
   if (webhook.config.failurePolicy === "Fail") {
     return withWarnings({ uid, allowed: false, status: { code: 500, reason: "InternalError", message } }, context);

@@ -2,7 +2,7 @@ import { X509Certificate } from "node:crypto";
 import { watch, type FSWatcher } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { Notifier, sleep, systemClock } from "@keelson/api";
+import { helpAt, Notifier, sleep, systemClock } from "@keelson/api";
 import { issuedCertificatePath } from "@keelson/manager";
 import type { KeyPair, RunContext } from "@keelson/manager";
 import type { CertStore } from "./store.ts";
@@ -43,7 +43,10 @@ export async function watchCertFiles(directory: string, store: CertStore, contex
       const problem = `cannot use ${webhookCertName} and ${webhookCertKey} in ${directory}: ${found}`;
       store.setClosedReason(problem);
       if (problem !== reported) {
-        log.error({ problem }, store.pair ? "Keeping the last good certificate" : "Waiting for a certificate");
+        log.error(
+          { problem, ...helpAt("cannot-maintain-the-webhook-certificate") },
+          store.pair ? "Keeping the last good certificate" : "Waiting for a certificate",
+        );
       }
       reported = problem;
     } else {

@@ -1,5 +1,5 @@
 import type { X509Certificate } from "node:crypto";
-import { backoffDelay, jittered, Notifier, systemClock } from "@keelson/api";
+import { backoffDelay, helpAt, jittered, Notifier, systemClock } from "@keelson/api";
 import type { ObjectKey, ReadDeclaration } from "@keelson/api";
 import { CustomResourceDefinition, Secret } from "@keelson/api/kinds";
 import { isApiError, type Client } from "@keelson/client";
@@ -86,7 +86,10 @@ export class CertRotator {
         if (!isWriteRace(error) || failures > maxRaces) {
           this.#metrics.errors.inc();
           this.#store.setClosedReason((error as Error).message);
-          log.error({ err: error }, "Cannot maintain the webhook certificate");
+          log.error(
+            { err: error, ...helpAt("cannot-maintain-the-webhook-certificate") },
+            "Cannot maintain the webhook certificate",
+          );
         }
       }
       busy = false;

@@ -1,5 +1,5 @@
 import type { Counter } from "prom-client";
-import { systemClock, ThrottledLog } from "@keelson/api";
+import { helpAt, systemClock, ThrottledLog } from "@keelson/api";
 import type { Logger } from "@keelson/api";
 import type { RunContext } from "@keelson/manager";
 
@@ -23,14 +23,18 @@ export class Refusals {
   }
 
   request(url: string, code: number, problem: string): void {
-    this.#report(`${code}`, { path: url.split("?")[0]!.slice(0, 256), code, problem }, "Refused a webhook request");
+    this.#report(
+      `${code}`,
+      { path: url.split("?")[0]!.slice(0, 256), code, problem, ...helpAt("webhook-failed") },
+      "Refused a webhook request",
+    );
   }
 
   handshake(error: NodeJS.ErrnoException): void {
     // A TCP probe connects and leaves. A caller that distrusts the certificate says so with an alert.
     if (!error.code?.startsWith("ERR_SSL_")) return this.#log.debug({ err: error }, "TLS handshake failed");
     const message = "TLS handshake failed. If the caller is the API server, check the caBundle and the host names.";
-    this.#report("tls", { problem: error.code }, message);
+    this.#report("tls", { problem: error.code, ...helpAt("x509") }, message);
   }
 
   #report(reason: string, fields: Record<string, unknown>, message: string): void {

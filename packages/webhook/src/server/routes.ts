@@ -1,4 +1,4 @@
-import { systemClock } from "@keelson/api";
+import { helpAt, systemClock } from "@keelson/api";
 import type { RunContext } from "@keelson/manager";
 import { admit, type AdmissionResponse } from "../admission/admit.ts";
 import type { DeclaredAccess, HandlerDeps, Webhook } from "../admission/webhook.ts";
@@ -108,7 +108,7 @@ export function routesOf(
   if (converter.hubs.length > 0) {
     const onFailure = (error: Error, ids?: object): void => {
       conversionPanics.inc();
-      log.error({ ...ids, err: error }, "Conversion failed");
+      log.error({ ...ids, err: error, ...helpAt("webhook-failed") }, "Conversion failed");
     };
     add(conversionPath, maxConversionBytes, 30_000, (bytes, deadline, request) => {
       const convert = (failed: typeof onFailure): ReturnType<typeof reviewConversion> =>

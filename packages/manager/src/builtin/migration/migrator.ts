@@ -7,6 +7,7 @@
 import {
   backoffDelay,
   formatDuration,
+  helpAt,
   Notifier,
   parseDuration,
   resourceName,
@@ -149,7 +150,7 @@ class Migrator {
         ms = backoffDelay(retries, failures++);
         if (!(error instanceof Superseded) && !isApiError(error, "Conflict")) {
           this.#problem = redactText(messageOf(error));
-          log.error({ err: error, crd: this.name }, "Cannot migrate a kind's storage");
+          log.error({ err: error, crd: this.name, ...helpAt("cannot-migrate") }, "Cannot migrate a kind's storage");
         }
       }
       this.#working = false;
@@ -255,7 +256,10 @@ class Migrator {
       const failure = await sweep.run(cutoff);
       if (failure) {
         const message = redactText(failure).slice(0, 1000);
-        log.error({ crd: this.name, problem: message }, "Cannot migrate some objects. They will be tried again");
+        log.error(
+          { crd: this.name, problem: message, ...helpAt("cannot-migrate") },
+          "Cannot migrate some objects. They will be tried again",
+        );
         await this.#record(crd, { phase: "Blocked", message, began: clock.now(), cutoff });
         return false;
       }
@@ -269,7 +273,11 @@ class Migrator {
       ? "every object"
       : `every object in ${operator.watchNamespaces.join(", ") || "the served namespaces"}`;
     const rest = seesAll || former.length === 0 ? "" : ". Other namespaces are out of sight, so storedVersions is kept";
-    const message = `${where} is stored as ${storage.name}, and names only served versions${rest}`;
+    const owners =
+      former.length === 0 && versions.every(({ served }) => served)
+        ? ""
+        : `. For owner references in kinds that the operator may not patch, run keelson migrate ${this.name}`;
+    const message = `${where} is stored as ${storage.name}, and names only served versions${rest}${owners}`;
     await this.#record(crd, { phase: "Migrated", message, began: clock.now() }, [storage.name]);
     if (former.length > 0 || sweep.counts.rewritten > 0)
       log.info({ crd: this.name, ...sweep.counts }, `Migrated: ${message}`);

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import type { Gauge } from "prom-client";
-import { systemClock } from "@keelson/api";
+import { helpAt, systemClock } from "@keelson/api";
 import type { Clock, Logger } from "@keelson/api";
 import type { Metrics } from "../../runnable/runnable.ts";
 
@@ -45,7 +45,7 @@ export function observeProcess(metrics: Metrics, log: Logger, clock: Clock = sys
       delay.observe(late / 1000);
       if (late >= warnAfter) {
         log.warn(
-          { blockedMs: Math.round(late) },
+          { blockedMs: Math.round(late), ...helpAt("the-event-loop-was-blocked") },
           "The event loop was blocked, which holds up every reconcile, probe and lease renewal. Look for long synchronous work, or a CPU limit that is too low",
         );
       }
