@@ -1,7 +1,7 @@
 import { aborted } from "@keelson/api";
 import { ConfigMap, Lease } from "@keelson/api/kinds";
 import { startFaultProxy } from "@keelson/controlplane";
-import { until } from "@keelson/controlplane/test/support";
+import { long, until } from "@keelson/controlplane/test/support";
 import { childManager, gate, Manager } from "@keelson/manager";
 import type { AddOptions, ManagerOptions, Runnable } from "@keelson/manager";
 import { expect, onTestFinished, test } from "vitest";
@@ -237,7 +237,7 @@ test("when the leader dies the others' keys go on, and its entry is removed", as
   expect(Object.keys((await get(Lease, "op"))!.metadata.annotations!)).toHaveLength(1);
 });
 
-test("deleted Leases of buckets come back with their holders, and one that is overwritten stops its holder", async () => {
+test.runIf(long)("deleted Leases of buckets come back with their holders, and one that is overwritten stops its holder", async () => {
   const { start, balanced, leases, admin, namespace, edit, logs } = await replicas();
   const [a, b] = [await start([noting([])]), await start([noting([])])];
   await balanced(a, b);
@@ -250,7 +250,7 @@ test("deleted Leases of buckets come back with their holders, and one that is ov
   await balanced(a, b);
 });
 
-test("when the Lease goes back in time, as after a restore, every replica stops before any takes a bucket", async () => {
+test.runIf(long)("when the Lease goes back in time, as after a restore, every replica stops before any takes a bucket", async () => {
   const { start, balanced, get, edit, logs } = await replicas();
   const [a, b] = [await start([noting([])]), await start([noting([])])];
   await balanced(a, b);
@@ -293,7 +293,7 @@ test("a replica whose caches are cold gets no buckets, and one without its right
   expect(logs.join("")).toContain("--active-active lacks a right on Leases");
 });
 
-test("each label shard divides its own objects among its own replicas", async () => {
+test.runIf(long)("each label shard divides its own objects among its own replicas", async () => {
   const { start, balanced, edit } = await replicas();
   const seen: string[][] = [[], [], []];
   const shards = ["keelson.dev/shard notin (b)", "keelson.dev/shard=b", "keelson.dev/shard=b"];
