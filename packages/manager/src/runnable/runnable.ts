@@ -179,7 +179,7 @@ export interface AddOptions extends RunOptions {
   readonly onFailure?: (error: unknown) => void;
 }
 
-/** @internal What a runnable does as keys come and go. A key is `namespace/name`. */
+/** What a runnable does as keys come and go. A key is `namespace/name`. */
 export interface KeyWorker {
   /** Resolves once all that it reads holds everything written before this call. */
   catchUp(signal: AbortSignal): Promise<void>;
@@ -191,7 +191,7 @@ export interface KeyWorker {
   busyKeys(): Iterable<string>;
 }
 
-/** @internal One runnable's share of the keys. */
+/** One runnable's share of the keys. */
 export interface KeyShare {
   has(key: string): boolean;
   /** A gate that is open on one replica at a time. Release it once what waited for it has stopped. */
