@@ -10,7 +10,7 @@ import { startPod } from "./pod.ts";
 test.runIf(long)(
   "the guide to scaling works with the generated rights, and uninstalling leaves no Lease of dead replicas",
   async () => {
-    await using plane = await startControlPlane({ controllerManager: false });
+    await using plane = await startControlPlane();
     await using admin = await connect({ kubeconfig: plane.kubeconfig });
     await using page = await openPage("docs/guides/scaling.md", {
       kubeconfig: plane.kubeconfig,

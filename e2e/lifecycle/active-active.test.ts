@@ -89,17 +89,35 @@ test("no key is worked on by two replicas at once, no change is lost and no chil
   };
   const restless = Array.from({ length: 12 }, (_, index) => `key-${2 * index}`);
   await Promise.all(restless.map(change));
-  const churn = { on: true };
+  const churn = { on: true, paused: false, latest: Promise.resolve() };
   onTestFinished(() => void (churn.on = false));
   // Drawn now, so that the faults do not depend on how fast these are used.
   const rolls = Array.from({ length: 997 }, () => random.next());
   const churning = (async () => {
     for (let turn = 0; churn.on; await pause(60)) {
+      if (churn.paused) continue;
       const roll = rolls[turn++ % rolls.length]!;
       const fresh = `key-${2 * values.size + 1}`;
-      await change(roll < 0.2 && values.size < 300 ? fresh : [...values.keys()][Math.floor(roll * 1e6) % values.size]!);
+      churn.latest = change(
+        roll < 0.2 && values.size < 300 ? fresh : [...values.keys()][Math.floor(roll * 1e6) % values.size]!,
+      );
+      await churn.latest;
     }
   })();
+
+  /** Waits until each object has one child, with its value. A later change or handover would hide a loss. */
+  const converged = async () => {
+    churn.paused = true;
+    await churn.latest;
+    const copied = async () => {
+      const { items } = await admin.list(Secret, { namespace });
+      return items.map(({ metadata }) => `${metadata.ownerReferences![0]!.name}=${metadata.annotations?.n}`).sort();
+    };
+    await expect
+      .poll(copied, { timeout: 20_000, interval: 150 })
+      .toEqual([...values].map(([name, n]) => `${name}=${n}`).sort());
+    churn.paused = false;
+  };
 
   /** Waits until each restless key has been worked on by one of these, and each of them has had one. */
   const servedBy = (replicas: Replica[], all = true, since = now()) =>
@@ -123,16 +141,19 @@ test("no key is worked on by two replicas at once, no change is lost and no chil
       await terminate(old);
     }
     await servedBy(replicas, active);
+    await converged();
   };
 
   await servedBy(replicas, false);
   await roll(true);
   const faults = ["add", "freeze", "partition", "kill", "add", "remove"] as const;
-  for (let round = 0; round < rounds(4, 36); round++) {
-    let fault: (typeof faults)[number] | "switch" = round < faults.length ? faults[round]! : random.pick(faults);
+  for (let round = 0; round < rounds(4, 28); round++) {
+    let fault: (typeof faults)[number] | "switch" | "outage" =
+      round < faults.length ? faults[round]! : random.pick(faults);
     if (round === 8 || round === 9 || round === 10 || replicas.length === 1) fault = "add";
     if (fault === "add" && replicas.length === 5) fault = "kill";
-    if (round === 24) fault = "switch";
+    if (round === 12) fault = "outage";
+    if (round === 20) fault = "switch";
     await pause(random.int(0, 200));
     const victim = random.pick(replicas);
     const others = replicas.filter((each) => each !== victim);
@@ -140,7 +161,12 @@ test("no key is worked on by two replicas at once, no change is lost and no chil
     if (fault === "add") replicas.push(await start(true));
     else if (fault === "remove") await terminate(victim);
     else if (fault === "switch") for (const active of [false, true]) await roll(active);
-    else if (fault === "kill") {
+    else if (fault === "outage") {
+      for (const { proxy } of replicas) proxy.stall();
+      await pause(random.int(1500, 3000));
+      for (const { proxy } of replicas) proxy.cut();
+      for (const { proxy } of replicas) proxy.heal();
+    } else if (fault === "kill") {
       victim.child.kill("SIGKILL");
       replicas = others;
     } else {
@@ -148,25 +174,19 @@ test("no key is worked on by two replicas at once, no change is lost and no chil
       else victim.proxy.stall();
       // Sometimes it comes back around its deadline, and before the others have taken over.
       if (round >= faults.length && random.next() < 0.3) await pause(random.int(1000, 2200));
-      else await servedBy(others, false);
+      else await servedBy(others, false).then(converged);
       // A request that was sent in time may land at any time, so those of a partition are lost, as packets are.
       if (fault === "partition") victim.proxy.cut();
       victim.proxy.heal();
       victim.child.kill("SIGCONT");
     }
     await servedBy(replicas);
+    await converged();
   }
 
+  await roll(false);
   churn.on = false;
   await churning;
-  const copied = async () => {
-    const { items } = await admin.list(Secret, { namespace });
-    return items.map(({ metadata }) => `${metadata.ownerReferences![0]!.name}=${metadata.annotations?.n}`).sort();
-  };
-  const expected = [...values].map(([name, n]) => `${name}=${n}`).sort();
-  await expect.poll(copied, { timeout: 20_000 }).toEqual(expected);
-  await roll(false);
-  expect(await copied()).toEqual(expected);
   expect(overlapsIn(acts)).toEqual([]);
   const { items } = await admin.list(Lease, { namespace });
   expect(items.map(({ metadata }) => [metadata.name, Object.keys(metadata.annotations ?? {})])).toEqual([

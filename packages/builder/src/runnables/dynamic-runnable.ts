@@ -118,7 +118,7 @@ export class DynamicRunnable {
       void this.sync();
     };
     try {
-      this.#exclusive = isNamedAfter(request.key, this.name) ? undefined : this.#host.exclusive?.(this.name);
+      this.#exclusive = belongsTo(request.key, this.name) ? undefined : this.#host.exclusive?.(this.name);
       const options = {
         restart: false,
         qualifier: this.#qualifier,
@@ -174,8 +174,17 @@ export class DynamicRunnable {
 
 /** Whether a runnable's name holds that of a key's object, which makes it that object's own. */
 export function isNamedAfter(key: string, runnable: string): boolean {
-  const words = (text: string): string => `-${text.replaceAll(/[^a-z\d]/gi, "-")}-`;
   return words(runnable).includes(words(decodeKey(key).name));
+}
+
+/** Likewise, but not if that is only part of the namespace's name, after which others may name it too. */
+function belongsTo(key: string, runnable: string): boolean {
+  const { namespace = "" } = decodeKey(key);
+  return isNamedAfter(key, namespace ? words(runnable).replace(words(namespace), "--") : runnable);
+}
+
+function words(text: string): string {
+  return `-${text.replaceAll(/[^a-z\d]/gi, "-")}-`;
 }
 
 /** Why the runnable that was started is out of date, if it is. */

@@ -237,32 +237,38 @@ test("when the leader dies the others' keys go on, and its entry is removed", as
   expect(Object.keys((await get(Lease, "op"))!.metadata.annotations!)).toHaveLength(1);
 });
 
-test.runIf(long)("deleted Leases of buckets come back with their holders, and one that is overwritten stops its holder", async () => {
-  const { start, balanced, leases, admin, namespace, edit, logs } = await replicas();
-  const [a, b] = [await start([noting([])]), await start([noting([])])];
-  await balanced(a, b);
-  const holders = async () => (await leases()).map(({ spec }) => spec?.holderIdentity);
-  const before = await holders();
-  await admin.deleteAll(Lease, { namespace, labelSelector: "keelson.dev/lease=op" });
-  await expect.poll(holders, { timeout: 10_000 }).toEqual(before);
-  await edit(Lease, "op.bucket-07", { spec: { holderIdentity: "someone" } });
-  await until(() => logs.some((line) => line.includes("Someone else has written the Lease of bucket-07")));
-  await balanced(a, b);
-});
+test.runIf(long)(
+  "deleted Leases of buckets come back with their holders, and one that is overwritten stops its holder",
+  async () => {
+    const { start, balanced, leases, admin, namespace, edit, logs } = await replicas();
+    const [a, b] = [await start([noting([])]), await start([noting([])])];
+    await balanced(a, b);
+    const holders = async () => (await leases()).map(({ spec }) => spec?.holderIdentity);
+    const before = await holders();
+    await admin.deleteAll(Lease, { namespace, labelSelector: "keelson.dev/lease=op" });
+    await expect.poll(holders, { timeout: 10_000 }).toEqual(before);
+    await edit(Lease, "op.bucket-07", { spec: { holderIdentity: "someone" } });
+    await until(() => logs.some((line) => line.includes("Someone else has written the Lease of bucket-07")));
+    await balanced(a, b);
+  },
+);
 
-test.runIf(long)("when the Lease goes back in time, as after a restore, every replica stops before any takes a bucket", async () => {
-  const { start, balanced, get, edit, logs } = await replicas();
-  const [a, b] = [await start([noting([])]), await start([noting([])])];
-  await balanced(a, b);
-  const annotationsNow = async () => (await get(Lease, "op"))!.metadata.annotations!;
-  const annotations = await annotationsNow();
-  await until(async () => Object.entries(await annotationsNow()).every(([key, text]) => text !== annotations[key]));
-  for (const { manager } of [a, b]) await manager.settled();
-  await edit(Lease, "op", { metadata: { annotations } });
-  await until(() => a.held() === undefined && b.held() === undefined);
-  expect(logs.join("")).toContain("The Lease has been edited, or restored from a backup");
-  await balanced(a, b);
-});
+test.runIf(long)(
+  "when the Lease goes back in time, as after a restore, every replica stops before any takes a bucket",
+  async () => {
+    const { start, balanced, get, edit, logs } = await replicas();
+    const [a, b] = [await start([noting([])]), await start([noting([])])];
+    await balanced(a, b);
+    const annotationsNow = async () => (await get(Lease, "op"))!.metadata.annotations!;
+    const annotations = await annotationsNow();
+    await until(async () => Object.entries(await annotationsNow()).every(([key, text]) => text !== annotations[key]));
+    for (const { manager } of [a, b]) await manager.settled();
+    await edit(Lease, "op", { metadata: { annotations } });
+    await until(() => a.held() === undefined && b.held() === undefined);
+    expect(logs.join("")).toContain("The Lease has been edited, or restored from a backup");
+    await balanced(a, b);
+  },
+);
 
 test("a replica whose caches are cold gets no buckets, and one without its rights makes way", async () => {
   const { start, balanced, get, logs } = await replicas();

@@ -43,13 +43,16 @@ export function specOf(given: Addable, options: AddOptions = {}, isTaken: IsTake
   if (when.some((each) => typeof each?.subscribe !== "function")) {
     throw new TypeError(`Something that "${name}" waits for is not a gate`);
   }
+  const leader = options.leader ?? runnable.leader ?? true;
+  // What a child manager adds on the leader exists only there.
+  const spread =
+    !(leader && membersOf(runnable)) && (options.spread ?? (runnable.spread && when.every(opensEverywhere)));
   return {
     runnable,
     name: name || runnable.name,
     alias: qualifier !== undefined && name && isTaken(name) ? freeName(`${qualifier}/${name}`, isTaken) : undefined,
-    leader: options.leader ?? runnable.leader ?? true,
-    spread:
-      runnable.spread === undefined ? undefined : (options.spread ?? (runnable.spread && when.every(opensEverywhere))),
+    leader,
+    spread: runnable.spread === undefined ? undefined : spread,
     when,
     restart: options.restart ?? runnable.restart ?? false,
     onFailure: options.onFailure,

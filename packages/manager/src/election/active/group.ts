@@ -20,7 +20,7 @@ import type { Candidacy } from "../elector.ts";
 import { bucketCount, scheme } from "./buckets.ts";
 import { Dealer, leaderSeat } from "./dealer.ts";
 import { Roster } from "./roster.ts";
-import { Seats } from "./seats.ts";
+import { keepSeat, Seats } from "./seats.ts";
 import { Holding, Share } from "./share.ts";
 
 /** For the last member to delete the Leases of the buckets. */
@@ -168,7 +168,7 @@ export class Group implements Candidacy, Sharing {
 
   #exclusiveGate(name: string): Gate & { release(): void } {
     const control = gate("exclusive", { reason: "another replica may be running it" });
-    this.#exclusive.set(control, `keep-${digest(name).slice(0, 20)}`);
+    this.#exclusive.set(control, keepSeat + digest(name).slice(0, 20));
     this.#changed.notify();
     const release = (): void => {
       this.#exclusive.delete(control);

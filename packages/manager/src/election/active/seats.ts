@@ -9,6 +9,9 @@ import { isApiError } from "@keelson/client";
 import type { CallOptions, Client } from "@keelson/client";
 import { seatLabel, seatLabelValue } from "../../config/shards.ts";
 
+/** Begins the name of the seat of a runnable that must run once. */
+export const keepSeat = "keep-";
+
 export interface SeatsOptions {
   /** The operator's own Lease, after which these are named. */
   readonly lease: { readonly namespace: string; readonly name: string };
@@ -61,10 +64,11 @@ export class Seats {
     return lease ? lease.spec?.holderIdentity || undefined : this.#deleted.get(seat)?.holder;
   }
 
-  /** Forgets the Leases that were deleted over `ms` ago, and whose holder has gone. */
+  /** Forgets the Leases that were deleted over `ms` ago, and whose holder has gone or, as a runnable's may, given them up unseen. */
   forgetDeleted(ms: number, hasGone: (id: string) => boolean): void {
     const before = this.#options.clock.monotonic() - ms;
-    for (const [seat, { holder, at }] of this.#deleted) if (at < before && hasGone(holder)) this.#deleted.delete(seat);
+    for (const [seat, { holder, at }] of this.#deleted)
+      if (at < before && (hasGone(holder) || seat.startsWith(keepSeat))) this.#deleted.delete(seat);
   }
 
   /** For a seat that `id` took: whether its Lease says otherwise. Reads show own writes, so someone has changed it. */
