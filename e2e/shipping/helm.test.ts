@@ -68,6 +68,16 @@ test.each([
     {},
   ],
   [
+    { watchNamespaceSelector: "a.example.com/team!=x,empty=,!off,on,tier in (free,gold)" },
+    { args: ["--watch-namespace-selector=a.example.com/team!=x,empty=,!off,on,tier in (free,gold)"] },
+    {},
+  ],
+  [
+    { watchNamespaceSelector: "tier=gold", rightsPerNamespace: true },
+    { args: ["--watch-namespace-selector=tier=gold"], rightsPerNamespace: true },
+    {},
+  ],
+  [
     { crds: { install: false }, resources: { limits: { memory: "1.5Gi" } }, config: { convert: false } },
     { crds: false, memory: "1.5Gi" },
     { convert: false },
@@ -137,6 +147,9 @@ test("the Pods follow the values, whose text stays text", async () => {
 test.concurrent.each([
   [{ replicas: 2 }, "replicas"],
   [{ watchNamespaces: ["a,b"] }, "watchNamespaces"],
+  [{ watchNamespaceSelector: 'a="b' }, "watchNamespaceSelector"],
+  [{ watchNamespaceSelector: "a", watchNamespaces: ["b"] }, "Set only one"],
+  [{ rightsPerNamespace: true }, "Set watchNamespaceSelector too"],
   [{ image: { tag: "" } }, "Set image.tag"],
   [{ image: { tag: 20260131 } }, "string"],
   [{ resources: { limits: { memory: "64Mi" } } }, "too little"],
@@ -182,11 +195,13 @@ test.each(long ? ["helm", "helm3"] : ["helm"])(
 
     await succeeds(helm("lint", "--strict", chart));
     await release("install", "depot", chart, `--set=watchNamespaces={${a}}`);
-    for (const overlapping of [[], [`--set=watchNamespaces={${b},${a}}`]]) {
+    for (const overlapping of [[], [`--set=watchNamespaces={${b},${a}}`], ["--set=watchNamespaceSelector=tier=gold"]]) {
       expect((await helm("install", "blue", chart, "-n", b, ...overlapping)).stderr).toContain(
         `The install depot in ${home} serves ${a}, so both would reconcile the same objects`,
       );
     }
+    const apart = `--set-literal=watchNamespaceSelector=tier=gold,kubernetes.io/metadata.name!=${a}`;
+    await release("install", "blue", chart, apart, "--dry-run=server");
     await release("install", "blue", chart, `--set=watchNamespaces={${b}}`);
     expect(JSON.stringify(await admin.get(kinds.CustomResourceDefinition, crd))).toContain(
       JSON.stringify(description).slice(1, -1),

@@ -2,10 +2,11 @@
 import { resourceName, versionsOf } from "@keelson/api";
 import type { Description } from "@keelson/manager";
 import { scopeAnnotations, shardLabel } from "../operator/labels.ts";
+import { selecting, selectorChecks, selectorOf } from "./namespaces.ts";
 
 /** Lines of template, in which `$name` is the install's name. */
 export function clusterChecksOf(description: Description): string[] {
-  return [...overlapCheck(description), ...stageChecks(description)];
+  return [...selectorChecks, ...overlapCheck(description), ...stageChecks(description)];
 }
 
 /** Installs that divide objects by label or by controller cannot be compared in a template, so they pass. */
@@ -17,7 +18,7 @@ function overlapCheck({ options }: Description): string[] {
   }
   const problem =
     "The install %s in %s serves %s, so both would reconcile the same objects. " +
-    "Give each its own watchNamespaces, or uninstall that one first.";
+    "Give each its own watchNamespaces, or selectors that no namespace can match together, or uninstall that one first.";
   return [
     // Whoever installs without cluster rights may not look further, and a lookup that is forbidden fails the release.
     '{{- $where := ternary $.Release.Namespace "" (and (not $.Values.crds.install) (not (empty $.Values.watchNamespaces))) }}',
@@ -27,10 +28,12 @@ function overlapCheck({ options }: Description): string[] {
     '{{- $release := dig "metadata" "annotations" "meta.helm.sh/release-name" "" . }}',
     "{{- $isOwn := and (eq .metadata.namespace $.Release.Namespace) (or (eq $other $name) (eq $release $.Release.Name)) }}",
     `{{- $isWhole := and (regexMatch "^($|${shardLabel})" ${said("selector")}) (regexMatch "^([*],)?(-storage-migration)?$" ${said("controllers")}) }}`,
-    `{{- if and (eq ${said("operator")} "${options.name}") $isWhole (not $isOwn) (not (get $said "keelson.dev/watch-namespace-selector")) }}`,
+    `{{- if and (eq ${said("operator")} "${options.name}") $isWhole (not $isOwn) }}`,
     `{{- $theirs := compact (splitList "," ${said("namespaces")}) }}`,
     "{{- $ours := $.Values.watchNamespaces | default list }}",
-    "{{- if or (not $theirs) (not $ours) (lt (len (uniq (concat $theirs $ours))) (add (len (uniq $theirs)) (len $ours))) }}",
+    `{{- $both := printf "%s,%s" ${selectorOf("$theirs", said("namespaceSelector"))} ${selectorOf("$ours", selecting)} }}`,
+    `{{- if not (include "${options.name}.contradicts" $both) }}`,
+    `{{- with ${said("namespaceSelector")} }}{{ $theirs = list (print "the namespaces with " .) }}{{ end }}`,
     `{{- fail (printf "${problem}" $other .metadata.namespace (join ", " $theirs | default "every namespace")) }}`,
     "{{- end }}",
     "{{- end }}",

@@ -1,4 +1,5 @@
 import { heapShare, nodeFlags, overhead } from "../operator/node-flags.ts";
+import { selectorHelpersOf } from "./namespaces.ts";
 
 /** The chart's named templates. Those of all charts in a release share one scope, so each begins with the chart's name. */
 export function helpersOf(chart: string): string {
@@ -48,13 +49,18 @@ export function helpersOf(chart: string): string {
 {{- end }}
 {{- end }}
 {{- end }}
-`;
+${selectorHelpersOf(chart)}`;
 }
 
 /** What Helm prints after an install. */
 export function notesOf(chart: string): string {
   return `
-{{ include "${chart}.name" . }} serves {{ join ", " .Values.watchNamespaces | default "every namespace" }}.
+{{ include "${chart}.name" . }} serves {{ with .Values.watchNamespaceSelector }}the namespaces with {{ . }}{{ else }}{{ join ", " .Values.watchNamespaces | default "every namespace" }}{{ end }}.
+{{- if .Values.rightsPerNamespace }}
+
+Give it its rights in each with:
+  kubectl create rolebinding {{ include "${chart}.name" . }} --namespace NAMESPACE --clusterrole {{ include "${chart}.name" . }}-namespace --serviceaccount {{ .Release.Namespace }}:{{ include "${chart}.name" . }}
+{{- end }}
 
 Follow its rollout with:
   kubectl rollout status --namespace {{ .Release.Namespace }} deployment/{{ include "${chart}.name" . }}

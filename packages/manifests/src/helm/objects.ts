@@ -2,6 +2,7 @@
 import { isFields } from "@keelson/api";
 import type { Manifest } from "../operator/options.ts";
 import { placeholders } from "../output/package.ts";
+import { fillSelectors } from "./namespaces.ts";
 import { Action, Guarded, Lines } from "./template.ts";
 
 /** An object in which template actions stand for some values. */
@@ -44,6 +45,7 @@ export function templated(chart: string, manifests: readonly Manifest[]): Templa
       if (kind === "Role") object.rules = roles.flatMap(guardedRules);
       return [{ kind, name: metadata.name, object, namespaces }];
     }
+    if (kind.endsWith("WebhookConfiguration")) fillSelectors(chart, object.webhooks);
     if (kind === "Deployment") fillDeployment(chart, object);
     if (kind === "Job") fillPod(chart, object.spec.template);
     if (kind === "ServiceAccount" && metadata.name === placeholders.name) {

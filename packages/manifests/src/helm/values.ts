@@ -3,6 +3,7 @@ import { defaultMemory } from "../operator/node-flags.ts";
 import { generatedMark, imageParts } from "../output/package.ts";
 import type { PackageFiles, PackageOptions } from "../output/package.ts";
 import { toYaml } from "../output/yaml.ts";
+import { selectorPattern } from "./namespaces.ts";
 import { schemaOf, withValue } from "./settings.ts";
 import type { Config, Setting } from "./settings.ts";
 
@@ -10,6 +11,7 @@ import type { Config, Setting } from "./settings.ts";
 export interface Defaults extends PackageOptions {
   readonly operator: string;
   readonly watchNamespaces: readonly string[];
+  readonly watchNamespaceSelector?: string;
   readonly leaderElect: boolean;
   /** Absent for an operator that has no settings. */
   readonly config: Config | undefined;
@@ -59,6 +61,18 @@ function rowsOf(defaults: Defaults): Row[] {
       defaults.watchNamespaces,
       { type: "array", items: label, uniqueItems: true },
       "Confines the watches, the RBAC and the webhooks to these namespaces, which must exist.",
+    ],
+    [
+      "watchNamespaceSelector",
+      defaults.watchNamespaceSelector ?? "",
+      { type: "string", pattern: selectorPattern },
+      "In place of that: serves the namespaces whose labels match, such as `tier=gold`, as they come and go.",
+    ],
+    [
+      "rightsPerNamespace",
+      defaults.rightsPerNamespace ?? false,
+      boolean,
+      "With a selector, leaves the rights in each namespace to a RoleBinding of the ClusterRole `NAME-namespace`.",
     ],
     ["logLevel", "", { enum: ["", "trace", "debug", "info", "warn", "error"] }, "Overrides the operator's log level."],
     ["extraEnv", [], objects, "More variables for the container. Settings belong in `config`, which the RBAC follows."],
@@ -154,7 +168,7 @@ ${escaped(description ?? `Installs the operator ${operator}.`)}
 helm upgrade --install ${operator} . --namespace ${operator}-system --create-namespace --wait
 \`\`\`
 
-Give each further release its own \`watchNamespaces\`, so that no two serve the same objects. The first release has the CRDs.
+Give each further release its own \`watchNamespaces\` or \`watchNamespaceSelector\`, so that no two serve the same objects. The first release has the CRDs.
 
 \`helm uninstall\` keeps the CRDs and their objects. Delete the objects that should be cleaned up before it, while the
 operator runs. To take over the CRDs or the install of another release or tool, add \`--take-ownership\`, and with Helm 4

@@ -21,6 +21,7 @@ export const placeholders = {
   namespace: "keelson-placeholder-home",
   watched: "keelson-placeholder-watched",
   alsoWatched: "keelson-placeholder-further",
+  selector: "keelson-placeholder-selector",
 } as const;
 
 const semver = /^(0|[1-9]\d*)\.(0|[1-9]\d*)\.(0|[1-9]\d*)(-[\da-z-]+(\.[\da-z-]+)*)?$/;
