@@ -4,7 +4,10 @@ import type { Clock } from "@keelson/api";
 import type { Pacer } from "../reflector/deps.ts";
 import type { WatchScope } from "../scope/scope.ts";
 
-const concurrentLists = 32;
+// The server holds a consistent list for up to 100 ms while its own cache catches up, so these decide how long a start
+// and a failover take. A list may bring a page of large objects, and a comparison brings only names.
+const concurrentLists = 64;
+const concurrentComparisons = 200;
 /** How long a forbidden watch waits while another of its namespace does the asking. */
 const parkedFor = 60_000;
 /** A scout that has not failed for this long has stopped. It is more than the longest backoff. */
@@ -21,8 +24,8 @@ interface Refusal {
 export class NamespacePacer implements Pacer {
   readonly #clock: Clock;
   readonly #refusals = new Map<string, Refusal>();
-  readonly #queue = new Set<() => void>();
-  #listing = 0;
+  readonly #lists = new Semaphore(concurrentLists);
+  readonly #comparisons = new Semaphore(concurrentComparisons);
 
   constructor(clock: Clock) {
     this.#clock = clock;
@@ -30,18 +33,13 @@ export class NamespacePacer implements Pacer {
 
   async list<T>(scope: WatchScope, work: () => Promise<T>, signal: AbortSignal): Promise<T> {
     if (scope.namespace === undefined) return work();
-    if (this.#listing < concurrentLists) this.#listing++;
-    else await new Promise<void>((resolve) => this.#queue.add(resolve));
-    try {
-      signal.throwIfAborted();
-      const result = await work();
-      this.forget(scope.namespace);
-      return result;
-    } finally {
-      const [next] = this.#queue;
-      if (next && this.#queue.delete(next)) next();
-      else this.#listing--;
-    }
+    const result = await this.#lists.run(work, signal);
+    this.forget(scope.namespace);
+    return result;
+  }
+
+  compare<T>(scope: WatchScope, work: () => Promise<T>, signal: AbortSignal): Promise<T> {
+    return scope.namespace === undefined ? work() : this.#comparisons.run(work, signal);
   }
 
   async backOff(scope: WatchScope, forbidden: boolean, delay: number, signal: AbortSignal): Promise<void> {
@@ -64,5 +62,28 @@ export class NamespacePacer implements Pacer {
   forget(namespace: string): void {
     for (const wake of this.#refusals.get(namespace)?.parked ?? []) wake();
     this.#refusals.delete(namespace);
+  }
+}
+
+/** Lets so many calls run at once, and the rest in order. */
+class Semaphore {
+  readonly #queue = new Set<() => void>();
+  #free: number;
+
+  constructor(size: number) {
+    this.#free = size;
+  }
+
+  async run<T>(work: () => Promise<T>, signal: AbortSignal): Promise<T> {
+    if (this.#free > 0) this.#free--;
+    else await new Promise<void>((resolve) => this.#queue.add(resolve));
+    try {
+      signal.throwIfAborted();
+      return await work();
+    } finally {
+      const [next] = this.#queue;
+      if (next && this.#queue.delete(next)) next();
+      else this.#free++;
+    }
   }
 }

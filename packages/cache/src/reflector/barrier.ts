@@ -75,7 +75,7 @@ export class Barrier {
     for (let failures = 0; needed() && !signal.aborted;) {
       const sequence = overlay.nextSequence();
       try {
-        const fresh = pacer.list(scope, () => waitUntilFresh(this.#deps, signal), signal);
+        const fresh = pacer.compare(scope, () => waitUntilFresh(this.#deps, signal), signal);
         if (await unlessAborted(fresh, signal)) this.markFresh(sequence);
         else this.#reflector.relist();
       } catch (err) {

@@ -10,6 +10,8 @@ import type { Store } from "../store/store.ts";
 export interface Pacer {
   /** Calls `work`, which lists, when it is this scope's turn. */
   list<T>(scope: WatchScope, work: () => Promise<T>, signal: AbortSignal): Promise<T>;
+  /** Likewise for `work` that lists only names and versions. */
+  compare<T>(scope: WatchScope, work: () => Promise<T>, signal: AbortSignal): Promise<T>;
   /** Waits after a failure, in place of `delay`. It never rejects. */
   backOff(scope: WatchScope, forbidden: boolean, delay: number, signal: AbortSignal): Promise<void>;
 }
@@ -18,6 +20,7 @@ export interface Pacer {
 export function unpaced(clock: Clock): Pacer {
   return {
     list: (_scope, work) => work(),
+    compare: (_scope, work) => work(),
     backOff: (_scope, _forbidden, delay, signal) => sleep(clock, delay, signal),
   };
 }
