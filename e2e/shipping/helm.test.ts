@@ -52,6 +52,7 @@ function essence({ metadata: { labels, ...metadata }, rules, ...rest }: any) {
 
 test.each([
   [{}, {}, {}],
+  [{ activeActive: true, replicaCount: 3 }, { args: ["--active-active"], replicas: 3 }, {}],
   [
     { watchNamespaces: ["a"], replicaCount: 3, config: { secrets: true } },
     { args: ["--watch-namespace=a"], replicas: 3 },

@@ -1,4 +1,5 @@
 import { Lease, Namespace } from "../../../packages/api/src/kinds.ts";
+import { defaultMemory } from "../../../packages/manifests/src/operator/node-flags.ts";
 import { Widget } from "../programs/widget.ts";
 import { inParallel, type Launcher, type Scenario } from "../lib/bench.ts";
 import type { Program } from "../lib/program.ts";
@@ -15,7 +16,8 @@ export default {
   async prepare(bench) {
     const count = bench.size ?? 1000;
     const client = await bench.client();
-    const { keelson, "controller-runtime-tuned": tuned } = await widgetOperators(bench);
+    const { "controller-runtime-tuned": tuned } = await widgetOperators(bench);
+    const keelson = await bench.keelson("programs/widgets.ts", defaultMemory);
     const names = Array.from({ length: count }, (_, index) => `team-${index}`);
     await inParallel(count, async (index) => {
       const namespace = names[index]!;
@@ -88,7 +90,7 @@ export default {
       return {
         startSeconds,
         ...atWork,
-        heapBytes: heapBytes!,
+        ...(heapBytes !== undefined && { heapBytes }),
         peakRssBytes,
         failoverSeconds,
         ...(await more?.(standby)),

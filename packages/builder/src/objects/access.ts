@@ -19,8 +19,8 @@ export type PrimaryCache = Pick<Informer, "get" | "covers" | "values">;
 /** One `owns`, with its objects in memory. */
 export interface ChildCache extends WatchSpec {
   readonly informer: Pick<Informer, "get" | "catchUp">;
-  /** The children that name an owner's key, but for those that are `Ownership.isSettled`. */
-  unsettled(ownerKey: string): KubeObject[];
+  /** The children that name an owner's key, but for those that are `Ownership.isSettled`. In every namespace by default. */
+  unsettled(ownerKey: string, namespace?: string): KubeObject[];
 }
 
 /** All that a reconcile does to a cluster. */

@@ -113,6 +113,12 @@ export class NamespaceConfinement {
     const namespaces = this.#namespaces;
     const shared: ObjectAccess = {
       ...inner,
+      // Asking a thousand namespaces would take most of a reconcile's time, and these children are beside their owner.
+      owned: inner.owned.map((each) =>
+        each.noOwnerReference || each.read.namespace || !this.#spec.primary
+          ? each
+          : { ...each, unsettled: (key) => each.unsettled(key, decodeKey(key).namespace) },
+      ),
       getPrimary: (key, live) =>
         inner
           .getPrimary(key, live)

@@ -3,10 +3,12 @@ import type { Kind, KubeObject, ObjectKey, ReadDeclaration, ThrottledLog } from 
 import { isAvailable, whenAvailable } from "../informer/availability.ts";
 import type { InformerHandle } from "../informer/handle.ts";
 import type { SharedInformer } from "../informer/informer.ts";
-import { byKey, checkIndex } from "../scope/query.ts";
+import { byKey, checkIndex, termsOf } from "../scope/query.ts";
 import { logCallbackError } from "../store/callback-errors.ts";
 import type { Change, Informer, Query } from "../types.ts";
 import type { Following } from "./following.ts";
+
+const largeStore = 100;
 
 /**
  * A declaration's handle for each selected namespace, as one. The objects of a namespace that joins come as additions,
@@ -49,9 +51,12 @@ export class FollowingHandle implements Informer {
 
   list(query: Query = {}): KubeObject[] {
     checkIndex(this.kind, query);
-    return this.#concerned(query)
-      .flatMap((handle) => handle.collect(query, handle.informers))
-      .sort(byKey);
+    const [within, terms] = [{ ...query, namespace: undefined }, termsOf(query)];
+    const found: KubeObject[] = [];
+    for (const handle of this.#concerned(query)) {
+      for (const { indexer } of handle.informers) indexer.collect(within, terms, handle, found);
+    }
+    return found.sort(byKey);
   }
 
   *values(): Generator<KubeObject> {
@@ -60,7 +65,9 @@ export class FollowingHandle implements Informer {
 
   async prepare(query: Query): Promise<void> {
     checkIndex(this.kind, query);
-    for (const handle of this.#concerned(query)) await handle.prepare(query);
+    // Most namespaces are too small to hold up the event loop, and an index that no list uses is a waste.
+    const large = this.#concerned(query).filter(({ informers }) => informers.some(({ size }) => size > largeStore));
+    for (const handle of large) await handle.prepare(query);
   }
 
   load(query: Query): Promise<void> | undefined {

@@ -4,7 +4,7 @@ import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { digest, resourceName } from "@keelson/api";
-import type { Operator } from "@keelson/manager";
+import type { Operator, ResolvedOptions } from "@keelson/manager";
 import { manifestsOf } from "../operator/manifests.ts";
 import { describeInstall } from "../operator/operator-manifests.ts";
 import type { DescribedInstall } from "../operator/operator-manifests.ts";
@@ -13,6 +13,7 @@ import type { PackageFiles, PackageOptions } from "../output/package.ts";
 import { toYaml } from "../output/yaml.ts";
 import { clusterChecksOf } from "./checks.ts";
 import { helpersOf, notesOf } from "./helpers.ts";
+import { perNamespace, selecting } from "./namespaces.ts";
 import { templated } from "./objects.ts";
 import type { Templated } from "./objects.ts";
 import { expressionOf, readConfig, settingsOf, withValue } from "./settings.ts";
@@ -51,7 +52,7 @@ export async function helmChart<T>(given: Operator<T>, options: PackageOptions =
   const config = await readConfig(operator, options.configFile);
   const scratch = await mkdtemp(join(tmpdir(), "keelson-chart-"));
   try {
-    const describe = describer(operator, options, join(scratch, "config.json"), asGiven.options.activeActive);
+    const describe = describer(operator, options, join(scratch, "config.json"), asGiven.options);
     const settings = await settingsOf(operator, config, async (tried) => {
       const { description, settings } = await describe(tried);
       const objects = manifestsOf(description, { ...settings, crds: false, config: undefined });
@@ -73,11 +74,12 @@ export async function helmChart<T>(given: Operator<T>, options: PackageOptions =
       appVersion: imageParts(image).tag || version,
       kubeVersion: ">=1.29.0-0",
     };
-    const { watchNamespaces, leaderElect } = asGiven.options;
+    const { watchNamespaces, watchNamespaceSelector, leaderElect } = asGiven.options;
     const defaults = {
       ...options,
       operator: name,
       watchNamespaces,
+      watchNamespaceSelector,
       leaderElect,
       activeActive: asGiven.options.activeActive,
       settings,
@@ -103,9 +105,9 @@ function describer(
   operator: Operator,
   options: PackageOptions,
   configFile: string,
-  activeByDefault: boolean,
+  asGiven: ResolvedOptions,
 ): Describe {
-  const isWatchFlag = (arg = ""): boolean => /^--?watch-namespace$/.test(arg);
+  const isWatchFlag = (arg = ""): boolean => /^--?watch-namespace(-selector)?$/.test(arg);
   const args = (options.args ?? []).filter(
     (arg, at, all) =>
       !/^--?active-active(=|$)/.test(arg) && !isWatchFlag(arg.split("=")[0]) && !isWatchFlag(all[at - 1]),
@@ -113,7 +115,13 @@ function describer(
   return async (config, variant = {}) => {
     const watched = [placeholders.watched, ...(variant[watchingSeveral] ? [placeholders.alsoWatched] : [])];
     // The operator's own options may be what turns it on.
-    const mode = variant[activeActive] ? ["--active-active"] : activeByDefault ? ["--active-active=false"] : [];
+    const mode = variant[activeActive] ? ["--active-active"] : asGiven.activeActive ? ["--active-active=false"] : [];
+    const where = [
+      ...(variant[watching] ? [`--watch-namespace=${watched.join(",")}`] : []),
+      ...(variant[selecting] && asGiven.watchNamespaces.length > 0 ? ["--watch-namespace="] : []),
+      ...(variant[selecting] ? [`--watch-namespace-selector=${placeholders.selector}`] : []),
+      ...(!variant[selecting] && asGiven.watchNamespaceSelector ? ["--watch-namespace-selector="] : []),
+    ];
     await writeFile(configFile, JSON.stringify(config));
     return describeInstall(operator, {
       ...options,
@@ -122,7 +130,7 @@ function describer(
       configFile: operator.config && configFile,
       certManager: variant[certManager],
       crds: variant[crds],
-      args: [...mode, ...args, ...(variant[watching] ? [`--watch-namespace=${watched.join(",")}`] : [])],
+      args: [...mode, ...args, ...where],
     });
   };
 }
@@ -145,16 +153,17 @@ async function variantsOf(
   const variants = new Map<Variant, Templated[] | string>();
   for (const running of choices([
     watching,
-    watchingSeveral,
+    watchingSeveral, selecting,
     certManager,
     crds,
     activeActive,
     ...switches.map(expressionOf),
   ])) {
-    if (running[watchingSeveral] && !running[watching]) continue;
+    if (running[watching] ? running[selecting] : running[watchingSeveral]) continue;
     const chosen = switches.reduce((all, each) => withValue(all, each.field.path, running[expressionOf(each)]), config);
     const described = describe(chosen, running);
-    for (const added of choices([monitoring])) {
+    for (const added of choices([monitoring, perNamespace])) {
+      if (added[perNamespace] && !running[selecting]) continue;
       const objects = described.then(({ description, settings }) => [
         ...manifestsOf(description, {
           ...options,
@@ -162,6 +171,7 @@ async function variantsOf(
           replicas: description.options.leaderElect ? 2 : 1,
           certManager: running[certManager],
           serviceMonitor: added[monitoring],
+          rightsPerNamespace: added[perNamespace],
           crds: running[crds],
           networkPolicy: true,
           admissionPolicies: true,
@@ -205,6 +215,7 @@ function templatesOf(
       [placeholders.name, "$name"],
       [placeholders.namespace, "$.Release.Namespace"],
       [placeholders.watched, 'join "," $.Values.watchNamespaces'],
+      [placeholders.selector, selecting],
       // The dashboard's id.
       [digest(placeholders.name).slice(0, 16), "sha256sum $name | trunc 16"],
     ]),

@@ -13,6 +13,7 @@ export interface Defaults extends PackageOptions {
   readonly watchNamespaces: readonly string[];
   readonly watchNamespaceSelector?: string;
   readonly leaderElect: boolean;
+  readonly activeActive: boolean;
   /** Absent for an operator that has no settings. */
   readonly config: Config | undefined;
   readonly settings: readonly Setting[];
@@ -50,6 +51,7 @@ function rowsOf(defaults: Defaults): Row[] {
       { type: "integer", minimum: 0, ...(!defaults.leaderElect && { maximum: 1 }) },
       "Replicas of each Deployment. More than one bring a PodDisruptionBudget.",
     ],
+    ["activeActive", defaults.activeActive, { ...boolean, ...(!defaults.leaderElect && { const: false }) }, "Every replica reconciles a share of the objects, where only the leader would."],
     [
       "resources",
       { requests: { cpu: "50m" }, limits: { memory } },
