@@ -17,6 +17,12 @@ test("a forbidden namespace holds up no other, is reported, and starts once it i
   const complaint = expect.stringContaining(`in ${forbidden}: it is forbidden`);
   expect(t.complaints()).toContainEqual(complaint);
   expect(operator.manager.inspect().watches.map(({ error }) => error)).toContainEqual(complaint);
+  const why = (namespace: string) => operator.manager.inspect({ kind: "locker", namespace, name: "a" }).unserved;
+  expect([why(granted), why(forbidden), why(t.home)]).toEqual([
+    undefined,
+    expect.stringContaining("lacks rights there"),
+    expect.stringContaining("does not match the selector"),
+  ]);
 
   await t.grant(forbidden);
   await until(() => t.textIn(forbidden));
@@ -36,7 +42,7 @@ test("where the rights go with the label, that is reported, and a deletion ends 
   const namespace = await t.tenant();
   await t.grant(namespace);
   await t.label(namespace);
-  await t.start();
+  const operator = await t.start();
   await until(() => t.textIn(namespace));
   await t.client.delete(RoleBinding, { namespace, name: "any-name" });
   const resourceAttributes = { namespace, verb: "list", group: Locker.group, resource: Locker.plural };
@@ -45,6 +51,21 @@ test("where the rights go with the label, that is reported, and a deletion ends 
   await t.unlabel(namespace);
   await until(() => t.complaints().some((each) => each.includes(`in ${namespace} (metadata): it is forbidden`)));
   await t.grant(namespace);
+  await t.deleteLocker(namespace);
+  expect(t.finalized).toHaveLength(1);
+  // Nothing is left to watch there, so the binding can go with no complaint.
+  await until(() => !operator.manager.inspect().watches.some(({ resource }) => resource.startsWith("lockers")));
+});
+
+test("an object is finalized though its namespace came back and left again before it could be listed", async () => {
+  const t = await tenants();
+  const namespace = await t.tenant("on");
+  const operator = await t.start();
+  await operator.settled();
+  await t.unlabel(namespace);
+  await operator.settled();
+  await t.label(namespace);
+  await t.unlabel(namespace);
   await t.deleteLocker(namespace);
   expect(t.finalized).toHaveLength(1);
 });

@@ -119,6 +119,8 @@ export interface ReaderView {
 
 /** The namespaces that `--watch-namespace-selector` selects, as they come and go. */
 export interface SelectedNamespaces {
+  /** The selector, as text. */
+  readonly selector: string;
   /** Whether a namespace is selected. */
   has(name: string): boolean;
   /** Those that are selected, in order. */

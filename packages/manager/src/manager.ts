@@ -15,6 +15,7 @@ import { resolveOptions } from "./config/options.ts";
 import type { ManagerOptions, ResolvedOptions } from "./config/options.ts";
 import { Elector } from "./election/elector.ts";
 import type { Candidacy } from "./election/elector.ts";
+import { whyUnserved } from "./observability/inspection.ts";
 import type { Inspection } from "./observability/inspection.ts";
 import { createLogger } from "./observability/log.ts";
 import { observeManager } from "./observability/metrics/manager.ts";
@@ -232,6 +233,7 @@ export class Manager implements ManagerHandle {
       state: this.#state === "running" ? live : this.#state === "stopped" ? "stopped" : "new",
       ...(this.#runtime ? statusOf(this.#runtime) : { leading: false, gates: [], watches: [] }),
       runnables: this.#runtime ? runnableReports(this.#runtime.supervisor, subject) : [],
+      unserved: whyUnserved(this.#runtime?.cluster.cache.namespaces, subject?.namespace),
     };
   }
 

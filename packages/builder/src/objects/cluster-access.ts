@@ -20,7 +20,10 @@ export function clusterAccess(
     reader,
     dynamic,
     primary: primary?.informer,
-    owned: owned.map((each) => ({ ...each, unsettled: (key, namespace) => each.informer.list({ namespace, index: [each.byOwner!, key] }) })),
+    owned: owned.map((each) => ({
+      ...each,
+      unsettled: (key, namespace) => each.informer.list({ namespace, index: [each.byOwner!, key] }),
+    })),
     getPrimary: async (key, live) =>
       primary?.informer.get(key) && (live ? primaryReader!.live : primaryReader!).get(primary.read.kind, key),
     getLive: (kind, key, signal) => client.get(kind, key, { signal }),

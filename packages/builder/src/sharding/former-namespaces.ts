@@ -3,10 +3,11 @@
 //
 // Each such namespace has one watch of metadata, which keeps only the objects that are being deleted. A sweep finds the
 // namespaces that left while this process was not running, and ends the watches of those that have nothing of ours.
-import { backoffDelay, digest, matchesSelector, nameSelector, parseSelector, sleep } from "@keelson/api";
+import { backoffDelay, digest, matchesSelector, nameSelector, Notifier, parseSelector } from "@keelson/api";
 import type { KubeObject, LabelRequirement, ObjectKey, ObjectMeta, ReadDeclaration } from "@keelson/api";
 import { Namespace } from "@keelson/api/kinds";
 import type { Informer, SelectedNamespaces } from "@keelson/cache";
+import { isApiError } from "@keelson/client";
 import type { RunContext } from "@keelson/manager";
 import { ignoreNotServed } from "../objects/access.ts";
 import type { OwnerDeps } from "../ownership/ownership.ts";
@@ -19,6 +20,8 @@ import type { Enqueue } from "../types/triggers.ts";
 import { claimKey, readClaim } from "./claim.ts";
 
 const sweepEvery = 300_000;
+/** Up to this many are asked one by one, since a list of the whole cluster may be long. */
+const fewNamespaces = 16;
 /** An object that does not say who served it is left for this long to any other process that may have. */
 const unmarkedWait = 30_000;
 /** Nothing else is watched there, so a finalizer that waits is asked again this often. */
@@ -27,7 +30,7 @@ const nameLabel = "kubernetes.io/metadata.name";
 
 /** One controller's duty to finalize objects in namespaces that are not selected. */
 export class FormerNamespaces {
-  /** True until the first sweep has been tried. */
+  /** Whether a sweep is wanted at once. */
   busy = true;
   readonly #context: RunContext;
   readonly #namespaces: SelectedNamespaces;
@@ -40,6 +43,8 @@ export class FormerNamespaces {
   readonly #byName: readonly LabelRequirement[];
   readonly #enqueue: Enqueue;
   readonly #onLoss: () => void;
+  readonly #due = new Set<string>();
+  readonly #wake = new Notifier();
   readonly #watches = new Map<string, Informer>();
   /** Keys that are taken from another install. If that selects them too and takes them back, it may keep them. */
   readonly #contested = new Map<string, "taking" | "taken">();
@@ -64,18 +69,34 @@ export class FormerNamespaces {
     cache.watch({ kind: Namespace, cache: "metadata" }).subscribe(({ old, object }) => {
       if (!object) this.unwatch(old!.metadata.name);
     });
+    // Its objects announce a namespace that leaves, unless it leaves before they are listed.
+    const unsubscribe = this.#namespaces.subscribe((name) => this.#watches.has(name) || this.#lookAt(name));
+    let sweepAt = -Infinity;
     for (let failures = 0; !signal.aborted;) {
+      const all = clock.monotonic() >= sweepAt;
+      const names = all ? this.#namespaces.excluded().map(({ metadata }) => metadata.name) : [...this.#due];
+      this.#due.clear();
       try {
-        await this.#sweep();
+        await this.#sweep(names);
         failures = 0;
+        if (all) sweepAt = clock.monotonic() + sweepEvery;
       } catch (err) {
-        if (signal.aborted) return;
-        failures++;
+        if (signal.aborted) break;
+        sweepAt = clock.monotonic() + backoffDelay({ initial: 1000, max: sweepEvery }, failures++);
         log.warn({ err }, "Cannot look for objects to finalize in namespaces that have left. This is tried again");
       }
-      this.busy = false;
-      await sleep(clock, failures ? backoffDelay({ initial: 1000, max: sweepEvery }, failures) : sweepEvery, signal);
+      this.busy = this.#due.size > 0;
+      await this.#wake.wait(signal, { clock, ms: Math.max(0, sweepAt - clock.monotonic()) });
     }
+    unsubscribe();
+  }
+
+  /** Has one namespace swept now. */
+  #lookAt(namespace: string): void {
+    if (!this.#namespaces.excludes(namespace)) return;
+    this.#due.add(namespace);
+    this.busy = true;
+    this.#wake.notify();
   }
 
   /** Begins to watch a namespace that is not selected. */
@@ -86,6 +107,8 @@ export class FormerNamespaces {
     const informer = this.#context.cache.watch({ ...scope, cache: "metadata", filter: this.#isDue });
     this.#watches.set(namespace, informer);
     informer.subscribe(({ object, via }) => {
+      // Once the last object has gone the rights may go too, and a watch that stayed would complain for ever.
+      if (!object && Iterator.from(informer.values()).next().done) this.#lookAt(namespace);
       if (!object) return this.#onLoss();
       const writeId = via === "watch" ? writeIdOf(kind, object) : undefined;
       const cause = "a deletion in a namespace that has left";
@@ -154,13 +177,12 @@ export class FormerNamespaces {
     return object;
   }
 
-  async #sweep(): Promise<void> {
+  async #sweep(namespaces: readonly string[]): Promise<void> {
     const { client, signal } = this.#context;
     const { kind, names } = this.#read;
     const before = [...this.#watches];
     const found = new Set<string>();
-    const excluded = this.#namespaces.excluded().map(({ metadata }) => metadata.name);
-    const seen = await this.#namespaces.wherePermitted(excluded, async (namespace) => {
+    const search = async (namespace?: string): Promise<string | undefined> => {
       for (const name of names ?? [undefined]) {
         const options = { namespace, fieldSelector: name && nameSelector(name), metadataOnly: true, signal };
         try {
@@ -172,7 +194,13 @@ export class FormerNamespaces {
         }
       }
       return namespace;
-    });
+    };
+    const unlessForbidden = (error: unknown): Promise<never> | [] =>
+      isApiError(error, "Forbidden") ? [] : Promise.reject(error);
+    const seen =
+      namespaces.length > fewNamespaces
+        ? await this.#namespaces.wherePermitted(namespaces, search)
+        : (await Promise.all(namespaces.map((each) => search(each).catch(unlessForbidden)))).flat();
     // One that is forbidden keeps its watch, which reports that, and goes on once it is granted.
     const listed = new Set(seen);
     const isEmpty = (name: string): boolean => !found.has(name) && (listed.has(undefined) || listed.has(name));

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { Listeners } from "@keelson/api";
 import type { Kind, KubeObject, ObjectKey, ReadDeclaration, ThrottledLog } from "@keelson/api";
 import { isAvailable, whenAvailable } from "../informer/availability.ts";
@@ -23,13 +24,14 @@ export class FollowingHandle implements Informer {
   readonly #listeners = new Listeners<[Change]>();
   readonly #unsubscribe: () => void;
   #synced = false;
-  #released = false;
+  readonly #releasing = new AbortController();
 
   constructor(declaration: ReadDeclaration, following: Following, log: ThrottledLog) {
     this.kind = declaration.kind;
     this.#declaration = declaration;
     this.#following = following;
     this.#log = log;
+    setMaxListeners(0, this.#releasing.signal);
     const { selection } = following;
     for (const name of selection.names()) this.#join(name);
     this.#unsubscribe = selection.subscribe((name, selected) => (selected ? this.#join(name) : this.#leave(name)));
@@ -77,7 +79,15 @@ export class FollowingHandle implements Informer {
         this.#handles.get(namespace!) === handle ? Promise.reject(error) : undefined;
       // A namespace that is forbidden cannot be loaded, and must not hold up the others.
       if (handle.informers.some(({ state, synced }) => synced && state === "forbidden")) return [];
-      return handle.load(query)?.catch(unlessLeft) ?? [];
+      const loaded = handle.load(query)?.catch(unlessLeft);
+      // One that has just joined would read as empty.
+      const isFirstListDue = (each: SharedInformer): boolean =>
+        !each.synced && each.state === "listing" && this.#handles.get(namespace!) === handle;
+      const { signal } = this.#releasing;
+      const lists = handle.informers
+        .filter(isFirstListDue)
+        .map((each) => each.until(() => !isFirstListDue(each), signal));
+      return [...(loaded ? [loaded] : []), ...lists.map((each) => each.catch(() => {}))];
     });
     return loading.length > 0 ? Promise.all(loading).then(() => {}) : undefined;
   }
@@ -107,8 +117,7 @@ export class FollowingHandle implements Informer {
   }
 
   release(): void {
-    if (this.#released) return;
-    this.#released = true;
+    this.#releasing.abort();
     this.#unsubscribe();
     for (const handle of this.#handles.values()) handle.release();
     this.#handles.clear();

@@ -43,6 +43,8 @@ export class NamespacePacer implements Pacer {
   }
 
   async backOff(scope: WatchScope, forbidden: boolean, delay: number, signal: AbortSignal): Promise<void> {
+    // The scout has been granted, though its kind may not be served.
+    if (!forbidden && this.#refusals.get(scope.namespace!)?.scout === scope) this.forget(scope.namespace!);
     if (!forbidden || scope.namespace === undefined) return sleep(this.#clock, delay, signal);
     const at = this.#clock.monotonic();
     const refusal = this.#refusals.get(scope.namespace) ?? { scout: scope, at, parked: new Set() };

@@ -156,5 +156,7 @@ function formatActive(run: ActiveRunReport): string {
 
 /** The runnables that are not running, which may be why an object is unknown. */
 export function formatWaits(answer: Inspection): string[] {
-  return printable(answer).runnables.flatMap((runnable) => waitsOf(runnable).map((wait) => `${runnable.name} ${wait}`));
+  const { runnables, unserved } = printable(answer);
+  const waits = runnables.flatMap((runnable) => waitsOf(runnable).map((wait) => `${runnable.name} ${wait}`));
+  return unserved ? [unserved, ...waits] : waits;
 }

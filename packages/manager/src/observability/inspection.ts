@@ -1,5 +1,5 @@
 // What `manager.inspect()` and `keelson explain` show, and the manager's gauges are made from.
-import type { InformerStatus } from "@keelson/cache";
+import type { InformerStatus, SelectedNamespaces } from "@keelson/cache";
 
 /** Something that keeps a runnable from starting. */
 export interface Wait {
@@ -66,6 +66,8 @@ export interface Inspection {
   readonly gates: readonly GateReport[];
   /** How each watch is doing. */
   readonly watches: readonly WatchReport[];
+  /** Under a namespace selector: why the namespace of the object that was asked about is not served, if it is not. */
+  readonly unserved?: string;
   /** What the process uses. Only `/explain` gives it. */
   readonly process?: {
     /** Its clock, in Unix milliseconds. */
@@ -75,4 +77,12 @@ export interface Inspection {
     readonly residentBytes: number;
     readonly heapBytes: number;
   };
+}
+
+/** Why a namespace is not served under a selector, if it is not. */
+export function whyUnserved(selected: SelectedNamespaces | undefined, namespace = ""): string | undefined {
+  if (selected?.excludes(namespace))
+    return `The namespace ${namespace} does not match the selector ${selected.selector}`;
+  if (!selected?.has(namespace) || !selected.forbidden().includes(namespace)) return undefined;
+  return `The namespace ${namespace} is selected, but the operator lacks rights there. Give it a RoleBinding`;
 }

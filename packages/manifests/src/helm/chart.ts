@@ -153,7 +153,8 @@ async function variantsOf(
   const variants = new Map<Variant, Templated[] | string>();
   for (const running of choices([
     watching,
-    watchingSeveral, selecting,
+    watchingSeveral,
+    selecting,
     certManager,
     crds,
     activeActive,

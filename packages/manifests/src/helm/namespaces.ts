@@ -68,7 +68,10 @@ export const selectorChecks: readonly string[] = [
 ];
 
 /** Puts the value's terms in place of the placeholder's, in each webhook's selector. */
-export function fillSelectors(chart: string, webhooks: { namespaceSelector?: { matchExpressions?: unknown[] } }[]): void {
+export function fillSelectors(
+  chart: string,
+  webhooks: { namespaceSelector?: { matchExpressions?: unknown[] } }[],
+): void {
   const terms = new Lines(
     `{{- range (include "${chart}.terms" ${selecting} | fromJson).terms }}`,
     "- {{ toJson . }}",

@@ -51,7 +51,12 @@ function rowsOf(defaults: Defaults): Row[] {
       { type: "integer", minimum: 0, ...(!defaults.leaderElect && { maximum: 1 }) },
       "Replicas of each Deployment. More than one bring a PodDisruptionBudget.",
     ],
-    ["activeActive", defaults.activeActive, { ...boolean, ...(!defaults.leaderElect && { const: false }) }, "Every replica reconciles a share of the objects, where only the leader would."],
+    [
+      "activeActive",
+      defaults.activeActive,
+      { ...boolean, ...(!defaults.leaderElect && { const: false }) },
+      "Every replica reconciles a share of the objects, where only the leader would.",
+    ],
     [
       "resources",
       { requests: { cpu: "50m" }, limits: { memory } },
