@@ -1,4 +1,4 @@
-import { pipeline, Readable } from "node:stream";
+import { pipeline } from "node:stream";
 import { unreadable } from "../errors/errors.ts";
 import type { ApiRequest } from "../types.ts";
 import type { Attempt, ResponseStream } from "./attempt.ts";
@@ -6,11 +6,20 @@ import type { RequestLifetime } from "./request-lifetime.ts";
 import type { Transport } from "./transport.ts";
 import type { HttpConnection } from "./undici.ts";
 
-/** The body of one reply, which the server sends only as fast as it is read. */
+/** With this many bytes waiting for the reader, the server is held back. */
+const highWaterMark = 2 ** 17;
+
+/**
+ * The body of one reply, which the server sends only as fast as it is read. The server writes a list item by item, so
+ * the reader gets all that a turn of the event loop has brought as one chunk.
+ */
 export class StreamedBody implements ResponseStream {
   readonly #transport: Transport;
   readonly #sent: { readonly request: ApiRequest; readonly inDoubt: true };
-  readonly #body = new Readable({ objectMode: true, highWaterMark: 8, read: () => this.#attempt.resume() });
+  readonly #waiting: Buffer[] = [];
+  #waitingBytes = 0;
+  #ended = false;
+  #wake: (() => void) | undefined;
   #scope!: RequestLifetime;
   #attempt!: Attempt;
   #timeout = 0;
@@ -35,23 +44,33 @@ export class StreamedBody implements ResponseStream {
 
   data(chunk: Buffer): void {
     // On HTTP/1.1 each resume brings an empty chunk. Pausing for those would keep the thread from ever reading again.
-    if (chunk.length > 0 && !this.#body.push(chunk)) this.#attempt.pause();
+    if (chunk.length === 0) return;
+    this.#waiting.push(chunk);
+    if ((this.#waitingBytes += chunk.length) >= highWaterMark) this.#attempt.pause();
+    this.#wakeReader();
   }
 
   close(error: Error | undefined): void {
     if (error) return this.#fail(this.#transport.connectionError(this.#sent, error));
     this.#scope.end();
-    this.#body.push(null);
+    this.#ended = true;
+    this.#wakeReader();
   }
 
   /** The call's deadline still holds. */
   onRetired(): void {}
 
-  /** The body, without its gzip encoding. */
+  /** The body, without its gzip encoding. A chunk is valid until the next is asked for. */
   async *chunks(): AsyncGenerator<Buffer, void> {
     try {
-      if (this.#attempt.headers["content-encoding"] !== "gzip") yield* this.#body;
-      else yield* pipeline(this.#body, (await import("node:zlib")).createGunzip(), () => {});
+      if (this.#attempt.headers["content-encoding"] === "gzip") {
+        return yield* pipeline(this.#arrivals(), (await import("node:zlib")).createGunzip(), () => {});
+      }
+      for await (const chunk of this.#arrivals()) {
+        yield chunk;
+        // Frees it now, rather than at the next collection. A smaller one is part of Node's pool.
+        if (chunk.length > Buffer.poolSize) (chunk.buffer as ArrayBuffer).transfer(0);
+      }
     } catch {
       throw this.#failure
         ? this.#failure.error
@@ -61,10 +80,29 @@ export class StreamedBody implements ResponseStream {
     }
   }
 
+  async *#arrivals(): AsyncGenerator<Buffer, void> {
+    for (;;) {
+      if (this.#failure) throw new Error("the reply was cut short");
+      if (this.#waitingBytes > 0) {
+        const chunk = Buffer.concat(this.#waiting.splice(0), this.#waitingBytes);
+        this.#waitingBytes = 0;
+        this.#attempt.resume();
+        yield chunk;
+      } else if (this.#ended) return;
+      else await new Promise<void>((resolve) => (this.#wake = resolve));
+    }
+  }
+
+  #wakeReader(): void {
+    if (this.#wake) setImmediate(this.#wake);
+    this.#wake = undefined;
+  }
+
   #fail(error: unknown): void {
     this.#failure ??= { error };
     this.#scope.end();
     this.#attempt.cancel();
-    this.#body.destroy();
+    this.#waiting.length = 0;
+    this.#wakeReader();
   }
 }

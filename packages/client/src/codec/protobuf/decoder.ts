@@ -31,7 +31,7 @@ export class Decoder {
   /** With one, what is decoded is frozen and shares its parts. */
   readonly #memo: Memo | undefined;
   readonly #wire = new Wire(nothing);
-  readonly #scalars = new Scalars();
+  readonly #scalars: Scalars;
   /** The values of the objects that are being built. */
   readonly #stack: unknown[] = [undefined];
   #top = 0;
@@ -41,6 +41,8 @@ export class Decoder {
     this.#lean = lean;
     this.#longest = abridged ? abridgedSize : 2 ** 30 - 1;
     this.#memo = memo;
+    // Times recur between the objects of a list, and in a watch only within one.
+    this.#scalars = new Scalars(memo ? 2048 : 8);
   }
 
   /** The message in a range of `bytes`, which are also the memo's `source`. It keeps neither them nor the result. */

@@ -33,9 +33,15 @@ function sequenceAt(bytes: Buffer, at: number): number {
 /** Makes short strings and timestamps, and gives the same one again while it recurs. */
 export class Scalars {
   readonly #texts = Array<string>(512).fill("");
-  readonly #seconds = Array<number>(8).fill(NaN);
-  readonly #times = Array<string>(8).fill("");
+  readonly #seconds: Float64Array;
+  readonly #times: string[];
   readonly #date = new Date(0);
+
+  /** `timesKept` is a power of two. */
+  constructor(timesKept: number) {
+    this.#seconds = new Float64Array(timesKept).fill(NaN);
+    this.#times = Array<string>(timesKept).fill("");
+  }
 
   /** Text of up to `shortText` bytes. */
   short(bytes: Buffer, from: number, to: number): string {
@@ -55,7 +61,7 @@ export class Scalars {
 
   /** Such as `2026-01-02T03:04:05Z`. */
   time(seconds: number): string {
-    const slot = seconds & 7;
+    const slot = seconds & (this.#times.length - 1);
     if (this.#seconds[slot] === seconds) return this.#times[slot]!;
     const date = this.#dateOf(seconds);
     const year = date.getUTCFullYear();
