@@ -6,7 +6,7 @@ import { deepFreeze } from "@keelson/api";
 import type { DecodeOptions } from "../codec.ts";
 import { tryParse } from "../json/parse.ts";
 import type { Memo } from "./memo.ts";
-import { Scalars, shortText, textOf } from "./scalars.ts";
+import { shortText, textOf, type Scalars } from "./scalars.ts";
 import type { Field, Fields, Message } from "./schema.ts";
 import type { Shape } from "./shapes.ts";
 import { Unreadable, Wire } from "./wire.ts";
@@ -37,12 +37,11 @@ export class Decoder {
   #top = 0;
   #depth = 0;
 
-  constructor({ lean = false, abridged = false }: DecodeOptions, memo?: Memo) {
+  constructor({ lean = false, abridged = false }: DecodeOptions, scalars: Scalars, memo?: Memo) {
     this.#lean = lean;
     this.#longest = abridged ? abridgedSize : 2 ** 30 - 1;
     this.#memo = memo;
-    // Times recur between the objects of a list, and in a watch only within one.
-    this.#scalars = new Scalars(memo ? 2048 : 8);
+    this.#scalars = scalars;
   }
 
   /** The message in a range of `bytes`, which are also the memo's `source`. It keeps neither them nor the result. */

@@ -1,5 +1,6 @@
 import { maxEventSize, type DecodedEvent, type DecodeOptions, type EventDecoder } from "../codec.ts";
 import { Decoder } from "./decoder.ts";
+import type { Scalars } from "./scalars.ts";
 import type { Message } from "./schema.ts";
 import { readStatus } from "./status.ts";
 import { LooseMessage, tryRead, Unreadable, unwrap } from "./wire.ts";
@@ -27,11 +28,11 @@ export class ProtobufEventDecoder implements EventDecoder {
   #parts: Buffer[] = [];
   #arrived = 0;
 
-  constructor(kind: string, message: Message, { lean, abridged }: DecodeOptions) {
+  constructor(kind: string, message: Message, { lean, abridged }: DecodeOptions, scalars: Scalars) {
     this.#kind = kind;
     this.#message = message;
-    this.#decoder = new Decoder({ lean });
-    this.#abridging = abridged ? new Decoder({ lean, abridged }) : undefined;
+    this.#decoder = new Decoder({ lean }, scalars);
+    this.#abridging = abridged ? new Decoder({ lean, abridged }, scalars) : undefined;
   }
 
   get pending(): boolean {

@@ -5,6 +5,7 @@ import { Decoder } from "./decoder.ts";
 import { ProtobufEventDecoder } from "./events.ts";
 import { ProtobufListDecoder, type ListReading } from "./list.ts";
 import { Memo } from "./memo.ts";
+import { Scalars } from "./scalars.ts";
 import { Schema } from "./schema.ts";
 import { releases } from "./table.generated.ts";
 
@@ -13,6 +14,7 @@ const meta = "meta.k8s.io/v1";
 /** The built-in kinds of one release of Kubernetes 1. */
 export class ProtobufKinds {
   readonly #schema: Schema | undefined;
+  readonly #scalars = new Scalars();
 
   constructor(minor: number) {
     this.#schema = minor >= releases.oldest && minor <= releases.newest ? new Schema(minor) : undefined;
@@ -20,7 +22,7 @@ export class ProtobufKinds {
 
   /** A codec for all pages of one list, or for one watch, if the table has that kind in this release. */
   codecFor({ apiVersion, kind }: Pick<Kind, "apiVersion" | "kind">, metadataOnly = false): Codec | undefined {
-    const schema = this.#schema;
+    const [schema, scalars] = [this.#schema, this.#scalars];
     const whole = schema?.kind(apiVersion, kind);
     if (!schema || !whole) return undefined;
     const name = metadataOnly ? "PartialObjectMetadata" : kind;
@@ -29,14 +31,14 @@ export class ProtobufKinds {
     const isData = apiVersion === "v1" && (kind === "Secret" || kind === "ConfigMap");
     const begin = ({ lean, abridged, frozen }: DecodeOptions): ListReading => {
       const memo = frozen && !abridged && !isData ? new Memo() : undefined;
-      const decoder = new Decoder({ lean, abridged: lean && abridged }, memo);
-      return { kind: `${name}List`, item, metadata: schema.message(meta, "ListMeta"), decoder, memo };
+      const decoder = new Decoder({ lean, abridged: lean && abridged }, scalars, memo);
+      return { kind: `${name}List`, item, metadata: schema.message(meta, "ListMeta"), decoder, scalars, memo };
     };
     let reading: ListReading | undefined;
     return {
       ...protobuf,
       decodeList: (options) => new ProtobufListDecoder((reading ??= begin(options))),
-      decodeEvents: (options) => new ProtobufEventDecoder(name, item, options),
+      decodeEvents: (options) => new ProtobufEventDecoder(name, item, options, scalars),
     };
   }
 }

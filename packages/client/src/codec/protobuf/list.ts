@@ -1,6 +1,7 @@
 import { maxEventSize, type ListDecoder, type ListMeta, type ListSlice } from "../codec.ts";
 import { Decoder } from "./decoder.ts";
 import type { Memo } from "./memo.ts";
+import type { Scalars } from "./scalars.ts";
 import type { Message } from "./schema.ts";
 import { delimited, LooseMessage, magic, tryRead, Unreadable, Wire } from "./wire.ts";
 
@@ -16,6 +17,7 @@ export interface ListReading {
   readonly item: Message;
   readonly metadata: Message;
   readonly decoder: Decoder;
+  readonly scalars: Scalars;
   readonly memo: Memo | undefined;
 }
 
@@ -112,12 +114,12 @@ export class ProtobufListDecoder implements ListDecoder {
 
   #take(tag: number, from: number, to: number, items: unknown[]): void {
     const { bytes } = this.#wire;
-    const { kind, item, metadata, decoder } = this.#reading;
+    const { kind, item, metadata, decoder, scalars } = this.#reading;
     if (this.#next === "item" && tag === delimited(2)) {
       items.push(decoder.decode(item, bytes, from, to));
     } else if (this.#next === "metadata" && tag === delimited(1)) {
       // Not by the items' decoder, which may abridge the token of the next page.
-      this.#metadata = new Decoder({}).decode(metadata, bytes, from, to) as ListMeta;
+      this.#metadata = new Decoder({}, scalars).decode(metadata, bytes, from, to) as ListMeta;
       this.#next = "item";
     } else if (this.#next === "type" && tag === delimited(1)) {
       if (new LooseMessage(bytes.subarray(from, to)).text(2) !== kind) throw new Unreadable();

@@ -30,18 +30,12 @@ function sequenceAt(bytes: Buffer, at: number): number {
   return size;
 }
 
-/** Makes short strings and timestamps, and gives the same one again while it recurs. */
+/** Makes short strings and timestamps, and gives the same one again while it recurs. A client's decoders share one. */
 export class Scalars {
   readonly #texts = Array<string>(512).fill("");
-  readonly #seconds: Float64Array;
-  readonly #times: string[];
+  readonly #seconds = new Float64Array(2048).fill(NaN);
+  readonly #times = Array<string>(2048).fill("");
   readonly #date = new Date(0);
-
-  /** `timesKept` is a power of two. */
-  constructor(timesKept: number) {
-    this.#seconds = new Float64Array(timesKept).fill(NaN);
-    this.#times = Array<string>(timesKept).fill("");
-  }
 
   /** Text of up to `shortText` bytes. */
   short(bytes: Buffer, from: number, to: number): string {
