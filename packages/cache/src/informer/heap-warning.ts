@@ -12,6 +12,8 @@ const outsideHeap = 64 * 2 ** 20;
 const samples = 256;
 /** In real time, as the heap grows. */
 const checkEveryMs = 20;
+/** In bytes a millisecond. A look at the heap is slow, so none is taken before it can have filled. */
+const fastestGrowth = 2 ** 19;
 const estimateEveryMs = 500;
 
 /** The objects that one informer has in memory. */
@@ -41,7 +43,8 @@ export class HeapWarning {
     const { heapUsed } = process.memoryUsage();
     if (heapUsed < smallHeap) return;
     const limit = (this.#limit ??= heapLimit());
-    if (heapUsed < limit * fullShare) return;
+    const room = limit * fullShare - heapUsed;
+    if (room > 0) return void (this.#nextCheck += room / fastestGrowth);
     const sized = this.#stored().map((each) => ({ ...each, bytes: estimateBytes(each) }));
     const largest = sized.sort((a, b) => b.bytes - a.bytes)[0];
     this.#nextCheck = now + Math.min(estimateEveryMs, 20 * (performance.now() - now) + checkEveryMs);
