@@ -1,6 +1,6 @@
 // Writes the table of built-in kinds, their nested types, and those types' schemas for use in CRDs.
 // The kinds and schemas come from a real API server, the types from client-node's models.
-// The schemas also get every field that the protobuf table knows, since that covers the newest release.
+// Both also get every field that the protobuf table knows, since that covers the newest release.
 // Run it with `hack/run node hack/generate-kinds.ts` after upgrading any of the three.
 import { writeFile } from "node:fs/promises";
 import * as clientNode from "@kubernetes/client-node";
@@ -40,6 +40,20 @@ const schemas = new Map<string, Schema>();
 const subresourceModels = ["V1Scale", "V1Eviction", "AuthenticationV1TokenRequest"];
 /** Written by hand in `api`. */
 const handWritten = new Set(["JSONSchemaProps", "ValidationRule", "ExternalDocumentation"]);
+/** The types of the protobuf table's scalars, as client-node has them. */
+const scalars: Readonly<Record<string, string>> = {
+  string: "string",
+  bytes: "string",
+  quantity: "string",
+  bool: "boolean",
+  int: "number",
+  double: "number",
+  time: "Date",
+  microtime: "Date",
+  intorstring: "number | string",
+  strings: "string[]",
+  json: "unknown",
+};
 const header = "// Written by hack/generate-kinds.ts. Do not edit.\n";
 
 async function discover(plane: SharedControlPlane): Promise<Row[]> {
@@ -132,7 +146,47 @@ import { builtIn } from "./built-in.ts";
 import type { Kind } from "../kind/kind.ts";
 import type { NamespacedMeta, ObjectMeta } from "../meta/object.ts";
 import type { Stored, Written } from "./wire.ts";
-${entries.join("")}`;
+${entries.join("")}
+// The fields that Kubernetes 1.${releases.newest} has and client-node's models lack.
+declare module "@kubernetes/client-node" {
+${newerFields().join("")}}
+`;
+}
+
+/** A message's fields in the newest release. Each has its type as the table spells it, and that type's API version. */
+function newestFields(apiVersion: string, message: string): { name: string; shape: string; home: string; type: string }[] {
+  return wordsOf(apiVersion, message, releases.newest).flatMap((word) => {
+    const [, name, shape = "", home = apiVersion, type] =
+      /^\d+:([^:?!]*)[?!]?:(\[\]|\{\})?(?:(.+)\.)?(\w+)$/.exec(word) ?? [];
+    if (type === undefined) return [];
+    return name ? [{ name, shape, home, type }] : newestFields(home, type);
+  });
+}
+
+function modelOfMessage(apiVersion: string, message: string): string | undefined {
+  const [version, group = "core"] = apiVersion.split("/").toReversed();
+  return modelOf(`${group.split(".")[0]}.${version}.${message}`);
+}
+
+/** One field, as client-node would declare it. A message that it has no model for is written out. */
+function declarationOf({ name, shape, home, type }: ReturnType<typeof newestFields>[number]): string {
+  const model = modelOfMessage(home, type);
+  const item = scalars[type] ?? (model ? `k8s.${model}` : `{ ${newestFields(home, type).map(declarationOf).join(" ")} }`);
+  return `${name}?: ${shape === "[]" ? `Array<${item}>` : shape === "{}" ? `Record<string, ${item}>` : item};`;
+}
+
+/** An interface for each model that lacks some fields, which TypeScript merges into its class. */
+function newerFields(): string[] {
+  const stable = Object.entries(messages).filter(([apiVersion]) => /(^|\/)v\d+$/.test(apiVersion));
+  return stable.flatMap(([apiVersion, lines]) =>
+    (lines.match(/^\w+/gm) ?? []).flatMap((message) => {
+      const model = modelOfMessage(apiVersion, message);
+      if (!model || handWritten.has(message)) return [];
+      const known = models[model]!.attributeTypeMap!.map(({ baseName }) => baseName);
+      const added = newestFields(apiVersion, message).filter(({ name }) => !known.includes(name));
+      return added.length > 0 ? `  interface ${model} { ${added.map(declarationOf).join(" ")} }\n` : [];
+    }),
+  );
 }
 
 /** The models that some kind's fields lead to, by the name under which they are exported. */

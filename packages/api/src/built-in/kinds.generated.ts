@@ -334,3 +334,44 @@ export const VolumeAttachment: Kind<VolumeAttachment, Written<k8s.V1VolumeAttach
 export type VolumeAttributesClass = Stored<k8s.V1VolumeAttributesClass, "storage.k8s.io/v1", "VolumeAttributesClass", ObjectMeta>;
 /** The cluster-scoped kind VolumeAttributesClass of `storage.k8s.io/v1`. */
 export const VolumeAttributesClass: Kind<VolumeAttributesClass, Written<k8s.V1VolumeAttributesClass, "storage.k8s.io/v1", "VolumeAttributesClass">> = builtIn("storage.k8s.io/v1", "VolumeAttributesClass", "volumeattributesclasses", "Cluster");
+
+// The fields that Kubernetes 1.38 has and client-node's models lack.
+declare module "@kubernetes/client-node" {
+  interface V1DeploymentSpec { scheduling?: { schedulingPolicy?: { basic?: {  }; gang?: { minCount?: number; }; }; schedulingConstraints?: { topology?: Array<{ key?: string; }>; }; disruptionMode?: { single?: {  }; all?: {  }; }; resourceClaims?: Array<{ name?: string; resourceClaimName?: string; resourceClaimTemplateName?: string; }>; }; }
+  interface V2HorizontalPodAutoscalerCondition { observedGeneration?: number; }
+  interface V1JobSpec { scheduling?: { schedulingPolicy?: { basic?: {  }; gang?: { minCount?: number; }; }; schedulingConstraints?: { topology?: Array<{ key?: string; }>; }; disruptionMode?: { single?: {  }; all?: {  }; }; resourceClaims?: Array<{ name?: string; resourceClaimName?: string; resourceClaimTemplateName?: string; }>; }; }
+  interface V1PodFailurePolicyRule { name?: string; }
+  interface V1Counter { consumptionPolicy?: k8s.V1CapacityRequestPolicy; }
+  interface V1Device { nodeAllocatableResources?: Record<string, { mapping?: { capacityKey?: string; capacityMultiplier?: string; deviceMultiplier?: string; }; overhead?: { perPod?: string; perContainer?: string; }; }>; }
+  interface V1DeviceClassSpec { extendedResourceRequest?: { capacity?: k8s.V1CapacityRequirements; }; }
+  interface V1DeviceCounterConsumption { compatibilityGroups?: Array<string>; }
+  interface V1DeviceRequestAllocationResult { skipNodeOperations?: Array<string>; consumedCounters?: Array<{ counterSet?: string; counters?: Record<string, string>; }>; }
+  interface V1DeviceSubRequest { derivedAttributes?: Array<{ name?: string; expression?: string; }>; }
+  interface V1ExactDeviceRequest { derivedAttributes?: Array<{ name?: string; expression?: string; }>; }
+  interface V1ResourceSliceSpec { partitionTypeAttribute?: string; skipNodeOperations?: Array<string>; }
+  interface V1CSINode { status?: { storageHealth?: Array<{ name?: string; healthConditions?: Array<{ status?: string; reason?: string; message?: string; accessMode?: string; volumeMode?: string; lastTransitionTime?: Date; }>; }>; }; }
+  interface V1CSINodeSpec { driverRegistrations?: Array<{ name?: string; nodeID?: string; }>; }
+  interface V1ClusterTrustBundleProjection { user?: number; }
+  interface V1ConfigMapVolumeSource { defaultUser?: number; }
+  interface V1Container { hostCgroupNamespace?: boolean; }
+  interface V1DownwardAPIVolumeFile { user?: number; }
+  interface V1DownwardAPIVolumeSource { defaultUser?: number; }
+  interface V1EmptyDirVolumeSource { mode?: number; }
+  interface V1EphemeralContainer { hostCgroupNamespace?: boolean; }
+  interface V1GRPCAction { mode?: string; }
+  interface V1HTTPGetAction { protocol?: string; }
+  interface V1KeyToPath { user?: number; }
+  interface V1NodeRuntimeHandlerFeatures { cgroupNamespaces?: boolean; }
+  interface V1NodeSpec { podPreemptionPolicy?: { disableResizePreemption?: Array<string>; }; }
+  interface V1NodeSystemInfo { runningInUserNamespace?: boolean; }
+  interface V1PersistentVolumeClaimStatus { healthStatus?: { healthConditions?: Array<{ status?: string; reason?: string; message?: string; }>; lastTransitionTime?: Date; }; }
+  interface V1PodCertificateProjection { user?: number; }
+  interface V1PodSpec { evictionResponders?: Array<{ name?: string; priority?: number; }>; podNetwork?: string; }
+  interface V1PodStatus { extraNodeAllocatableResources?: Array<{ containerName?: string; requests?: Record<string, string>; limits?: Record<string, string>; }>; volumeStatuses?: Array<{ name?: string; healthStatus?: { healthConditions?: Array<{ status?: string; reason?: string; message?: string; }>; lastTransitionTime?: Date; }; hostPhase?: string; }>; }
+  interface V1ProjectedVolumeSource { defaultUser?: number; }
+  interface V1SeccompProfile { oci?: { ref?: string; baseProfile?: { type?: string; localhostProfile?: string; }; }; }
+  interface V1SecretVolumeSource { defaultUser?: number; }
+  interface V1SecurityContext { cgroupOptions?: { mountMode?: string; }; }
+  interface V1ServiceAccountTokenProjection { user?: number; }
+  interface V1VolumeMount { bindMountOptions?: Array<string>; }
+}
