@@ -9,6 +9,7 @@ import { removeAtExit, runToEnd, serverEnvironment } from "../host/daemon.ts";
 import {
   fromConda,
   fromCondaOnMac,
+  fromGoModule,
   fromReleases,
   type BinaryName,
   type DownloadProgress,
@@ -40,7 +41,7 @@ const NAMES: readonly BinaryName[] = ["kube-apiserver", "kube-controller-manager
 /**
  * The paths of these programs. Each comes from the first of: `KUBEBUILDER_ASSETS`, the cache, PATH, conda-forge where
  * `micromamba` is on PATH, and the official releases. macOS has no official kube-controller-manager, and gets
- * conda-forge's even without `micromamba`. Downloads are safe to interrupt and to run twice at once.
+ * conda-forge's even without `micromamba`, or else one that Go builds. Downloads are safe to interrupt and to run twice at once.
  *
  * @example
  * ```ts
@@ -114,6 +115,8 @@ async function find(
   if (micromamba) sources.push(["conda-forge", (job) => fromConda(micromamba, job)]);
   else if (!unreleased) tried.push("conda-forge: micromamba is not on PATH");
   sources.push(unreleased ? ["conda-forge", fromCondaOnMac] : ["official releases", fromReleases]);
+  const [go] = unreleased ? programsIn(env.PATH, "go") : [];
+  if (go) sources.push(["the Go proxy", (job) => fromGoModule(go, job)]);
 
   for (const [label, source] of sources) {
     try {
@@ -130,7 +133,7 @@ async function find(
       tried.map((line) => `  - ${line}\n`).join("") +
       "Put it on PATH, or in a directory that KUBEBUILDER_ASSETS names." +
       (unreleased
-        ? " To build it, run make WHAT=cmd/kube-controller-manager in the Kubernetes source. " +
+        ? " With Go on PATH, keelson builds it. " +
           "To do without garbage collection, pass controllerManager: false."
         : ""),
   );

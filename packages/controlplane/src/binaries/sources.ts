@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { createWriteStream } from "node:fs";
+import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { runToEnd } from "../host/daemon.ts";
@@ -12,7 +13,7 @@ export type BinaryName = "etcd" | "kube-apiserver" | "kube-controller-manager" |
 export interface DownloadProgress {
   /** The program that is being fetched. */
   readonly name: BinaryName;
-  /** A URL, or `conda-forge`. */
+  /** A URL, `conda-forge`, or `the Go proxy` for one that is built from source. */
   readonly from: string;
   /** How many bytes have come. */
   readonly bytes: number;
@@ -71,6 +72,25 @@ export async function fromCondaOnMac(job: DownloadJob): Promise<string> {
     { ...job, version: job.version.slice(0, 2), host: { platform: host.platform, arch: host.arch, env } },
     host.env.KEELSON_MIRROR ? mirrored(channel, host) : undefined,
   );
+}
+
+/** Builds one of Kubernetes' programs from its Go module, and returns the directory that holds it. It takes minutes. */
+export async function fromGoModule(go: string, job: DownloadJob): Promise<string> {
+  const { name, version, host, scratch, signal } = job;
+  job.onProgress?.({ name, from: "the Go proxy", bytes: 0 });
+  const env = { ...host.env, CGO_ENABLED: "0", GOWORK: "off", GOFLAGS: "-mod=mod" };
+  const run = (verb: string, ...args: string[]): Promise<string> =>
+    runToEnd(go, [verb, "-C", scratch, ...args], env, signal);
+  const found = await run("list", "-m", "-json", `k8s.io/kubernetes@v${version.join(".")}`);
+  const { Version: tag, GoMod: file } = JSON.parse(found) as { Version: string; GoMod: string };
+  // Kubernetes takes its other modules from folders that its own leaves out. Each is also published, as v0.MINOR.PATCH.
+  const replacements = [...(await readFile(file, "utf8")).matchAll(/(k8s\.io\/\S+) => \.\/staging\//g)].map(
+    ([, module]) => `replace ${module} => ${module} ${tag.replace("v1.", "v0.")}\n`,
+  );
+  await writeFile(join(scratch, "go.mod"), `module build\nrequire k8s.io/kubernetes ${tag}\n${replacements.join("")}`);
+  const flags = `-ldflags=-s -w -X k8s.io/component-base/version.gitVersion=${tag}`;
+  await run("build", flags, "-o", name, `k8s.io/kubernetes/cmd/${name}`);
+  return scratch;
 }
 
 /** Downloads the program from its makers, checks its checksum, and returns the directory that holds it. */

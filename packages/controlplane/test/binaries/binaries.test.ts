@@ -179,10 +179,24 @@ test("a micromamba that does not match its pinned checksum is refused", async ()
   expect(cached()).toEqual([]);
 });
 
-test("an Intel Mac is told how to build the controller manager, and downloads nothing", async () => {
+test("an Intel Mac has Go build the controller manager, with Kubernetes' other modules in their published versions", async () => {
+  const { host, script, asked } = await machine("darwin", "x64");
+  const theirs = script("go.mod", "replace (\n\tk8s.io/api => ./staging/src/k8s.io/api\n)");
+  script(
+    "path/go",
+    `[ "$1" = list ] && exec /bin/echo '{"Version":"v1.34.3","GoMod":"${theirs}"}'
+     cd "$3" && { /bin/cat go.mod; echo "$@"; } >"$6"`,
+  );
+  const { "kube-controller-manager": built } = await resolveFor(host, ["kube-controller-manager"]);
+  expect(read(built)).toContain("require k8s.io/kubernetes v1.34.3\nreplace k8s.io/api => k8s.io/api v0.34.3\n");
+  expect(read(built)).toMatch(/gitVersion=v1.34.3 .* k8s.io\/kubernetes\/cmd\/kube-controller-manager/);
+  expect(asked).toEqual([]);
+});
+
+test("an Intel Mac without Go is told to install it, and downloads nothing", async () => {
   const { host, asked } = await machine("darwin", "x64");
   await expect(resolveFor(host, ["kube-controller-manager"])).rejects.toThrow(
-    /not for Intel Macs\n.*KUBEBUILDER_ASSETS.*make WHAT=cmd\/kube-controller-manager.*controllerManager: false/,
+    /not for Intel Macs\n.*KUBEBUILDER_ASSETS.*With Go on PATH.*controllerManager: false/,
   );
   expect(asked).toEqual([]);
 });
