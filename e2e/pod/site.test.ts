@@ -23,13 +23,13 @@ let directory: string,
   cluster: PodCluster,
   client: Awaited<ReturnType<typeof connect>>;
 
-const kubectl = (...args: string[]) => runToEnd("kubectl", ["--context", cluster.context, ...args], cluster.env);
-const keelson = (...args: string[]) => runToEnd(process.execPath, [keelsonCommand, ...args], cluster.env);
+const kubectl = (...args: string[]) => runToEnd("kubectl", ["--context", cluster.context, ...args], process.env);
+const keelson = (...args: string[]) => runToEnd(process.execPath, [keelsonCommand, ...args], process.env);
 const helm = async (...args: string[]) =>
   runToEnd(
     join(await toolFolder("helm"), "helm"),
     ["--kube-context", cluster.context, "-n", system, ...args],
-    cluster.env,
+    process.env,
   );
 
 async function image(name: string, files: Record<string, string>, ...settings: string[]) {
@@ -55,8 +55,8 @@ function replaced(gone: string[]) {
   }, slowly);
 }
 
-/** Sends Sites through both webhooks until `disturb` is done. */
-async function losesNoAdmission(disturb: () => Promise<unknown>) {
+/** Sends Sites through both webhooks until `disturb` is done, and gives what went wrong. */
+async function failuresDuring(disturb: () => Promise<unknown>) {
   const failures: string[] = [];
   let [admitted, done] = [0, false];
   const site = { metadata: { namespace, name: "trial" }, spec: { image: pagesImage, pages: "pages" } };
@@ -73,8 +73,8 @@ async function losesNoAdmission(disturb: () => Promise<unknown>) {
   await disturb().finally(() => (done = true));
   await traffic;
   console.log(`${admitted} Sites were admitted meanwhile, and ${failures.length} were not`);
-  expect(failures).toEqual([]);
   expect(admitted).toBeGreaterThan(10);
+  return failures;
 }
 
 async function page() {
@@ -84,8 +84,8 @@ async function page() {
 beforeAll(async () => {
   directory = await mkdtemp(join(tmpdir(), "keelson-pod-"));
   chart = join(directory, "chart");
-  cluster = await podCluster(directory);
-  client = await connect({ env: cluster.env, context: cluster.context });
+  cluster = podCluster(directory);
+  client = await connect({ context: cluster.context });
   if (await kubectl("get", crd, "--ignore-not-found")) {
     throw new Error(`${cluster.context} has Sites already, and this test would delete them. Use another cluster.`);
   }
@@ -114,18 +114,17 @@ beforeAll(async () => {
 
 afterEach(async ({ task }) => {
   if (task.result?.state !== "fail") return;
-  console.error(await kubectl("get", "pods,events", "--all-namespaces"), (await cluster.log?.()) ?? "");
+  console.error(await kubectl("get", "pods,events", "--all-namespaces"));
   for (const { metadata } of await replicas()) console.error(await kubectl("logs", "-n", system, metadata.name));
 });
 
 afterAll(async () => {
-  if (mayCleanUp && !cluster.stop) {
+  if (mayCleanUp) {
     await kubectl("delete", "namespace", namespace, "--ignore-not-found");
     await helm("uninstall", release, "--ignore-not-found");
     await kubectl("delete", `namespace/${system}`, crd, "--ignore-not-found");
   }
   await client?.close();
-  await cluster?.stop?.();
   await rm(directory, { recursive: true });
 });
 
@@ -166,18 +165,20 @@ test("keelson explain reaches the leader through its Pod", async () => {
 
 test("a rolling update loses no admission", async () => {
   const old = (await replicas()).map((pod) => pod.metadata.name);
-  await losesNoAdmission(async () => {
+  const failures = await failuresDuring(async () => {
     await helm("upgrade", release, chart, "--reuse-values", "--set-string=podAnnotations.round=2");
     await replaced(old);
   });
+  expect(failures).toEqual([]);
 });
 
 test("a deleted leader loses no admission, and the next one carries on", async () => {
   const old = (await leader())!;
-  await losesNoAdmission(async () => {
+  const failures = await failuresDuring(async () => {
     await client.delete(Pod, { namespace: system, name: old });
     await replaced([old]);
   });
+  expect(failures).toEqual([]);
   await client.patch(ConfigMap, { namespace, name: "pages" }, { merge: { data: { "index.html": "Hello again" } } });
   await until(async () => (await page()) === "Hello again", slowly);
 });
@@ -187,4 +188,33 @@ test("no replica was restarted, or logged an error", async () => {
     expect(status?.containerStatuses?.[0]?.restartCount).toBe(0);
     expect(await kubectl("logs", "-n", system, metadata.name)).not.toMatch(/"level":"(error|fatal)"/);
   }
+});
+
+test("a killed leader fails only the calls that are sent to it, and its work is taken up", async () => {
+  const key = { namespace: system, name: (await leader())! };
+  const holder = async () => (await client.get(Lease, { namespace: system, name: release }))!.spec!.holderIdentity;
+  const [before, { spec }] = [await holder(), (await client.get(Pod, key))!];
+  // A container's first process takes no SIGKILL from inside, so it comes from a Pod that sees the node's processes.
+  const script = `for (const pid of fs.readdirSync("/proc").filter(Number)) {
+    try {
+      if (fs.readFileSync("/proc/" + pid + "/environ", "utf8").split("\\0").includes("HOSTNAME=${key.name}")) process.kill(+pid, "SIGKILL");
+    } catch {}
+  }`;
+  const { nodeName } = spec;
+  const containers = [{ name: "kill", image: pagesImage, command: ["node", "-e", script] }];
+  const securityContext = { runAsUser: 65532, runAsGroup: 65532 };
+  const failures = await failuresDuring(async () => {
+    await client.create(Pod, {
+      metadata: { namespace, name: "kill" },
+      spec: { nodeName, hostPID: true, restartPolicy: "Never", securityContext, containers },
+    });
+    const state = async () => (await client.get(Pod, key))!.status!.containerStatuses![0]!;
+    expect(await until(async () => (await state()).lastState?.terminated, slowly)).toMatchObject({ exitCode: 137 });
+    await client.patch(ConfigMap, { namespace, name: "pages" }, { merge: { data: { "index.html": "Still here" } } });
+    await until(async () => (await state()).ready && (await holder()) !== before, slowly);
+  });
+  console.log(`The first and the last failure:\n${failures[0]}\n${failures.at(-1)}`);
+  // The Service sends it calls until the kubelet has reported its end. None is let through unchecked.
+  expect(failures.filter((each) => !each.includes("failed calling webhook"))).toEqual([]);
+  await until(async () => (await page()) === "Still here", slowly);
 });

@@ -14,16 +14,25 @@ import {
   toolFolder,
   until,
 } from "../../../packages/controlplane/test/support.ts";
-import type { PodCluster } from "../cluster.ts";
 import { crane, filesLayer, nodeLayer } from "../images.ts";
 
 /** Where the guest finds the two ports of this machine. init.sh has the registry's address too. */
 const apiAddress = "10.0.2.100";
 const registryAddress = "10.0.2.101";
 
+const kernelFlags = "console=ttyS0 root=/dev/nvme0n1 rootwait rw init=/init quiet mitigations=off panic=-1";
 const env = { ...process.env, PATH: `${process.env.PATH}:/sbin` };
 
-export async function startGuest(): Promise<PodCluster> {
+/** A running guest, with what the flags of `hack/test --pod` would say of any other cluster. */
+export interface Guest {
+  readonly kubeconfig: string;
+  readonly flags: { readonly context: string; readonly registry: string; readonly base: string };
+  /** The end of the node's log. */
+  log(): Promise<string>;
+  stop(): Promise<void>;
+}
+
+export async function startGuest(): Promise<Guest> {
   await runToEnd(
     "sh",
     ["-c", "for p in qemu-system-x86_64 socat mke2fs depmod; do command -v $p || exit; done"],
@@ -44,9 +53,7 @@ export async function startGuest(): Promise<PodCluster> {
   };
 
   const [proxyPort, registryPort] = [await freePort(), await freePort()];
-  const egress = join(directory, "egress.sock");
-  start("egress", "socat", [`UNIX-LISTEN:${egress},fork`, `TCP:127.0.0.1:${proxyPort},nodelay`]);
-  const plane = await startPlane(directory, egress);
+  const plane = await startPlane(proxyPort);
   const common = [`--kubeconfig=${plane.kubeconfig}`, "--leader-elect=false", "--secure-port=0"];
   start("scheduler", join(servers, "kube-scheduler"), common);
   start("controller-manager", join(servers, "kube-controller-manager"), [
@@ -79,7 +86,7 @@ export async function startGuest(): Promise<PodCluster> {
     [
       ["-accel", "tcg", "-cpu", "Nehalem", "-m", "3072", "-no-reboot", "-nodefaults", "-display", "none"],
       ["-kernel", join(root, "vmlinuz"), "-serial", "file:/dev/stdout"],
-      ["-append", "console=ttyS0 root=/dev/nvme0n1 rootwait rw init=/init quiet mitigations=off panic=-1"],
+      ["-append", `${kernelFlags} REGISTRY=${registry}`],
       ["-drive", `file=${disk},format=raw,if=none,id=root,cache=unsafe`, "-device", "nvme,serial=root,drive=root"],
       ["-device", "virtio-rng-pci", "-nic", network.join(",")],
     ].flat(),
@@ -98,34 +105,14 @@ export async function startGuest(): Promise<PodCluster> {
     await stop();
     throw error;
   }
-  return {
-    env: { ...process.env, KUBECONFIG: plane.kubeconfig },
-    context: "keelson",
-    base: `${registry}/node:1`,
-    async publish(name, mutate) {
-      await crane(...mutate, "--tag", `${registry}/${name}`);
-      return `registry.test/${name}`;
-    },
-    log,
-    stop,
-  };
+  return { kubeconfig: plane.kubeconfig, flags: { context: "keelson", registry, base: `${registry}/node:1` }, log, stop };
 }
 
-async function startPlane(directory: string, egress: string): Promise<ControlPlane> {
-  const connection = { proxyProtocol: "HTTPConnect", transport: { uds: { udsName: egress } } };
-  const file = join(directory, "egress.json");
-  await writeFile(
-    file,
-    JSON.stringify({
-      apiVersion: "apiserver.k8s.io/v1beta1",
-      kind: "EgressSelectorConfiguration",
-      egressSelections: ["cluster", "controlplane"].map((name) => ({ name, connection })),
-    }),
-  );
+async function startPlane(egressPort: number): Promise<ControlPlane> {
   const plane = await startControlPlane({
     controllerManager: false,
+    egressPort,
     apiServerFlags: [
-      `--egress-selector-config-file=${file}`,
       "--kubelet-preferred-address-types=InternalIP",
       // No node controller runs, so nothing would remove the taint of a new node.
       "--disable-admission-plugins=TaintNodesByCondition",

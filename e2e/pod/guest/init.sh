@@ -38,12 +38,13 @@ cat >/etc/cni/net.d/pods.conflist <<END
   "ipam": {"type": "host-local", "subnet": "10.244.0.0/24"}
 }]}
 END
+# The kernel hands on REGISTRY, which is where images are pushed to on the host.
 cat >/etc/containerd/config.toml <<END
 version = 2
 [plugins."io.containerd.grpc.v1.cri"]
-sandbox_image = "registry.test/pause:1"
+sandbox_image = "$REGISTRY/pause:1"
 cni.bin_dir = "/usr/lib/cni"
-registry.mirrors."registry.test".endpoint = ["http://10.0.2.101"]
+registry.mirrors."$REGISTRY".endpoint = ["http://10.0.2.101"]
 END
 # Pods are the only other parties on this network.
 cat >/etc/kubelet.yaml <<END

@@ -1,6 +1,7 @@
 // The thread that `startEgressProxy` starts: an HTTP CONNECT proxy, on a Unix socket, that reaches only this machine.
 import { createServer } from "node:http";
-import { connect, type Socket } from "node:net";
+import { connect, createServer as createRelay, type Socket } from "node:net";
+import { pipeline } from "node:stream";
 import { parentPort, workerData } from "node:worker_threads";
 
 /** Other names are not even looked up, since that would ask a DNS server. */
@@ -27,6 +28,15 @@ function tunnel(address: string, client: Socket): void {
   });
 }
 
-createServer()
-  .on("connect", (request, client) => tunnel(request.url!, client as Socket))
-  .listen(workerData as string, () => parentPort!.postMessage("listening"));
+const { socket, port: proxyPort } = workerData as { socket: string; port?: number };
+
+/** Hands a connection to another proxy on loopback, which decides for itself. */
+function relay(client: Socket): void {
+  const proxy = connect({ host: "127.0.0.1", port: proxyPort!, noDelay: true });
+  pipeline(client, proxy, client, () => {});
+}
+
+const listener = proxyPort
+  ? createRelay(relay)
+  : createServer().on("connect", (request, client) => tunnel(request.url!, client as Socket));
+listener.listen(socket, () => parentPort!.postMessage("listening"));

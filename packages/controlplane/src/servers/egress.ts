@@ -9,7 +9,7 @@ import { FILES } from "./flags.ts";
  * webhook call and every connection to an APIService, a Service, a Pod or a Node through it. Their addresses mean
  * nothing here, but may belong to a real network around this machine. Returns a function that stops the proxy.
  */
-export async function startEgressProxy(directory: string): Promise<() => Promise<unknown>> {
+export async function startEgressProxy(directory: string, port?: number): Promise<() => Promise<unknown>> {
   const socket = join(directory, "egress.sock");
   const connection = { proxyProtocol: "HTTPConnect", transport: { uds: { udsName: socket } } };
   const configuration = {
@@ -21,7 +21,7 @@ export async function startEgressProxy(directory: string): Promise<() => Promise
 
   // On a thread of its own, webhooks are still reached while this one waits in a debugger or for a kubectl.
   const entry = new URL(`egress-proxy${extname(import.meta.url)}`, import.meta.url);
-  const worker = new Worker(entry, { workerData: socket, execArgv: [], env: {} });
+  const worker = new Worker(entry, { workerData: { socket, port }, execArgv: [], env: {} });
   await once(worker, "message");
   worker.unref();
   return () => worker.terminate();

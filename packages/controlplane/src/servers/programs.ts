@@ -13,6 +13,8 @@ export interface ControlPlaneOptions extends BinaryOptions {
   readonly controllerManager?: boolean;
   /** More flags for kube-apiserver, such as `--watch-cache=false`. They come after ours. */
   readonly apiServerFlags?: readonly string[];
+  /** @internal The loopback port of an HTTP CONNECT proxy, such as a node's, which then gets all that the API server dials. */
+  readonly egressPort?: number;
 }
 
 /** The processes of one control plane, on one choice of ports. */

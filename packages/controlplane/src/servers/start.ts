@@ -80,7 +80,7 @@ export async function startIn(directory: string, options: ControlPlaneOptions): 
     const names: BinaryName[] = ["etcd", "kube-apiserver"];
     if (options.controllerManager !== false) names.push("kube-controller-manager");
     const [binaries, credentials] = await Promise.all([resolveBinaries(names, options), writeCredentials(directory)]);
-    stopEgress = await startEgressProxy(directory);
+    stopEgress = await startEgressProxy(directory, options.egressPort);
     const started = await retryOnTakenPort(async () => {
       await programs?.close();
       const layout = { directory, etcdPort: await freePort(), peerPort: await freePort(), apiPort: await freePort() };
