@@ -57,3 +57,8 @@ test("an absent selector matches nothing, and an empty one everything", () => {
     true,
   ]);
 });
+
+test("built-in types have the fields of the newest Kubernetes, which client-node's models lack", () => {
+  expectTypeOf<Container["hostCgroupNamespace"]>().toEqualTypeOf<boolean | undefined>();
+  expectTypeOf<Pod["spec"]["podNetwork"]>().toEqualTypeOf<string | undefined>();
+});

@@ -19,6 +19,8 @@ export interface Scope extends Install {
   readonly selector: string;
   readonly controllers: readonly string[];
   readonly lease?: string;
+  /** Those that its controllers name themselves. */
+  readonly finalizers?: readonly string[];
 }
 
 function scopeOf({ metadata, spec }: Pick<Deployment, "metadata" | "spec">): Scope {
@@ -32,6 +34,7 @@ function scopeOf({ metadata, spec }: Pick<Deployment, "metadata" | "spec">): Sco
     selector: said[scopeAnnotations.selector] ?? "",
     controllers: said[scopeAnnotations.controllers]?.split(",") ?? [],
     lease: said[scopeAnnotations.lease],
+    finalizers: said[scopeAnnotations.finalizers]?.split(","),
   };
 }
 

@@ -146,8 +146,8 @@ async function deleteCrds(
   }
 }
 
-function isOurs({ operator }: Scope, finalizer: string): boolean {
-  return finalizer.startsWith(`${operator}.keelson.dev/`);
+function isOurs({ operator, finalizers = [] }: Scope, finalizer: string): boolean {
+  return finalizer.startsWith(`${operator}.keelson.dev/`) || finalizers.includes(finalizer);
 }
 
 async function removeFinalizers(

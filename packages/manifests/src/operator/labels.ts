@@ -1,3 +1,5 @@
+import { operatorAnnotation } from "@keelson/manager";
+
 export { shardLabel } from "@keelson/manager";
 
 /** The labels of everything that is generated for an operator. */
@@ -15,10 +17,11 @@ export const explainAnnotation = "keelson.dev/explain-port";
 
 /** The annotations by which an operator's Pods say which objects they serve, so that two installs can be compared. */
 export const scopeAnnotations = {
-  operator: "keelson.dev/operator",
+  operator: operatorAnnotation,
   namespaces: "keelson.dev/watch-namespaces",
   namespaceSelector: "keelson.dev/watch-namespace-selector",
   selector: "keelson.dev/watch-label-selector",
   controllers: "keelson.dev/controllers",
   lease: "keelson.dev/lease",
+  finalizers: "keelson.dev/finalizers",
 } as const;

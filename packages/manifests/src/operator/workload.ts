@@ -65,6 +65,7 @@ export function deploymentOf(description: Description, options: ManifestOptions,
     [scopeAnnotations.selector]: operator.watchLabelSelector,
     [scopeAnnotations.controllers]: description.options.controllers.join(",").replace(/^\*$/, "") || undefined,
     [scopeAnnotations.lease]: description.options.lease.name,
+    [scopeAnnotations.finalizers]: [...new Set(description.namedFinalizers)].join(",") || undefined,
     ...(config && { "keelson.dev/config": digest(config.text) }),
   };
   const spread = { maxSkew: 1, topologyKey: "kubernetes.io/hostname", whenUnsatisfiable: "ScheduleAnyway" };
