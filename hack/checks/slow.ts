@@ -8,6 +8,7 @@ export const slowFiles: readonly string[] = [
   "e2e/cli/bundles.test.ts",
   "e2e/explore/data-loss.test.ts",
   "e2e/explore/explore.test.ts",
+  "e2e/shipping/guide.test.ts",
   "e2e/upgrade/release-docs.test.ts",
   "examples/katalyst/test/katalyst.test.ts",
   "examples/katib/test/katib.test.ts",
