@@ -154,7 +154,10 @@ ${newerFields().join("")}}
 }
 
 /** A message's fields in the newest release. Each has its type as the table spells it, and that type's API version. */
-function newestFields(apiVersion: string, message: string): { name: string; shape: string; home: string; type: string }[] {
+function newestFields(
+  apiVersion: string,
+  message: string,
+): { name: string; shape: string; home: string; type: string }[] {
   return wordsOf(apiVersion, message, releases.newest).flatMap((word) => {
     const [, name, shape = "", home = apiVersion, type] =
       /^\d+:([^:?!]*)[?!]?:(\[\]|\{\})?(?:(.+)\.)?(\w+)$/.exec(word) ?? [];
@@ -171,7 +174,8 @@ function modelOfMessage(apiVersion: string, message: string): string | undefined
 /** One field, as client-node would declare it. A message that it has no model for is written out. */
 function declarationOf({ name, shape, home, type }: ReturnType<typeof newestFields>[number]): string {
   const model = modelOfMessage(home, type);
-  const item = scalars[type] ?? (model ? `k8s.${model}` : `{ ${newestFields(home, type).map(declarationOf).join(" ")} }`);
+  const item =
+    scalars[type] ?? (model ? `k8s.${model}` : `{ ${newestFields(home, type).map(declarationOf).join(" ")} }`);
   return `${name}?: ${shape === "[]" ? `Array<${item}>` : shape === "{}" ? `Record<string, ${item}>` : item};`;
 }
 

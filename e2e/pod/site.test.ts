@@ -192,7 +192,7 @@ test("no replica was restarted, or logged an error", async () => {
 
 test("a killed leader fails only the calls that are sent to it, and its work is taken up", async () => {
   const key = { namespace: system, name: (await leader())! };
-  const holder = async () => (await client.get(Lease, { namespace: system, name: release }))!.spec!.holderIdentity;
+  const holder = async () => (await client.get(Lease, { namespace: system, name: release }))?.spec?.holderIdentity;
   const [before, { spec }] = [await holder(), (await client.get(Pod, key))!];
   // A container's first process takes no SIGKILL from inside, so it comes from a Pod that sees the node's processes.
   const script = `for (const pid of fs.readdirSync("/proc").filter(Number)) {

@@ -104,7 +104,11 @@ describe.runIf(long)("in a cluster that others use", () => {
 
   test("uninstall takes off the finalizers that the code names, and no others", async () => {
     const namespace = await freshNamespace(cluster.plane);
-    const metadata = { namespace, name: "a", finalizers: ["example.com/now", "example.com/before", "example.com/theirs"] };
+    const metadata = {
+      namespace,
+      name: "a",
+      finalizers: ["example.com/now", "example.com/before", "example.com/theirs"],
+    };
     await cluster.admin.create(Crate, { metadata, spec: { item: "apples" } });
     await succeeds(cluster.keelson("uninstall", "-n", namespace, "--remove-finalizers", "--", "--named-finalizer"));
     expect((await cluster.admin.get(Crate, metadata))!.metadata.finalizers).toEqual(["example.com/theirs"]);

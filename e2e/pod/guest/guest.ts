@@ -105,7 +105,12 @@ export async function startGuest(): Promise<Guest> {
     await stop();
     throw error;
   }
-  return { kubeconfig: plane.kubeconfig, flags: { context: "keelson", registry, base: `${registry}/node:1` }, log, stop };
+  return {
+    kubeconfig: plane.kubeconfig,
+    flags: { context: "keelson", registry, base: `${registry}/node:1` },
+    log,
+    stop,
+  };
 }
 
 async function startPlane(egressPort: number): Promise<ControlPlane> {

@@ -133,8 +133,7 @@ async function find(
       tried.map((line) => `  - ${line}\n`).join("") +
       "Put it on PATH, or in a directory that KUBEBUILDER_ASSETS names." +
       (unreleased
-        ? " With Go on PATH, keelson builds it. " +
-          "To do without garbage collection, pass controllerManager: false."
+        ? " With Go on PATH, keelson builds it. " + "To do without garbage collection, pass controllerManager: false."
         : ""),
   );
 }

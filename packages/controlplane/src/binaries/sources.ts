@@ -84,10 +84,10 @@ export async function fromGoModule(go: string, job: DownloadJob): Promise<string
   const found = await run("list", "-m", "-json", `k8s.io/kubernetes@v${version.join(".")}`);
   const { Version: tag, GoMod: file } = JSON.parse(found) as { Version: string; GoMod: string };
   // Kubernetes takes its other modules from folders that its own leaves out. Each is also published, as v0.MINOR.PATCH.
-  const replacements = [...(await readFile(file, "utf8")).matchAll(/(k8s\.io\/\S+) => \.\/staging\//g)].map(
-    ([, module]) => `replace ${module} => ${module} ${tag.replace("v1.", "v0.")}\n`,
-  );
-  await writeFile(join(scratch, "go.mod"), `module build\nrequire k8s.io/kubernetes ${tag}\n${replacements.join("")}`);
+  const module = (await readFile(file, "utf8"))
+    .replace(/^module .*/m, `module build\nrequire k8s.io/kubernetes ${tag}`)
+    .replaceAll(/\.\/staging\/src\/(\S+)/g, `$1 ${tag.replace("v1.", "v0.")}`);
+  await writeFile(join(scratch, "go.mod"), module);
   const flags = `-ldflags=-s -w -X k8s.io/component-base/version.gitVersion=${tag}`;
   await run("build", flags, "-o", name, `k8s.io/kubernetes/cmd/${name}`);
   return scratch;

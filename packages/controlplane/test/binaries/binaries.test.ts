@@ -181,7 +181,7 @@ test("a micromamba that does not match its pinned checksum is refused", async ()
 
 test("an Intel Mac has Go build the controller manager, with Kubernetes' other modules in their published versions", async () => {
   const { host, script, asked } = await machine("darwin", "x64");
-  const theirs = script("go.mod", "replace (\n\tk8s.io/api => ./staging/src/k8s.io/api\n)");
+  const theirs = script("go.mod", "module k8s.io/kubernetes\nreplace k8s.io/api => ./staging/src/k8s.io/api");
   script(
     "path/go",
     `[ "$1" = list ] && exec /bin/echo '{"Version":"v1.34.3","GoMod":"${theirs}"}'
