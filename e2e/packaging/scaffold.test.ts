@@ -141,6 +141,7 @@ describe("a project made from the packed package", () => {
     await tutorial.follow("Make a project");
     await tutorial.run(`npx keelson init ${project} --no-install`);
     await symlink(join(tutorial.directory, "node_modules"), join(project, "node_modules"));
+    await cp(join(tutorial.directory, "package-lock.json"), join(project, "package-lock.json"));
   });
 
   test("goes through the tutorial, to an image that runs under its chart as a user other than root", async () => {
