@@ -115,6 +115,8 @@ export interface ReaderView {
   readonly home?: string;
   /** Waits for the first list of a namespace that has just joined, so that every later change is an event. */
   readonly waits?: boolean;
+  /** Hears of each selected namespace that a list of all leaves out, since it is forbidden. */
+  readonly onForbidden?: (namespace: string) => void;
 }
 
 /** The namespaces that `--watch-namespace-selector` selects, as they come and go. */

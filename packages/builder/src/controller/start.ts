@@ -45,7 +45,7 @@ export async function runController(spec: ControllerSpec, handler: Handler, cont
   const watches = new Watches(spec, context, { owners: ownership, dependencies, ownWrites, enqueue });
   const dynamic = new DynamicWatches(context, watches.onEvent.bind(watches), () => metrics.counts.discoveryErrors++);
   const everywhere = clusterAccess(context, watches.all, dynamic);
-  const access = confinement?.access(everywhere) ?? everywhere;
+  const access = confinement?.access(everywhere, ownership.keys.uidLabel) ?? everywhere;
   const schemas = new Schemas(spec, context, access);
   const metrics = controllerMetrics(context.metrics, context.name, () => loadOf(controller));
   const claims = Claims.of(spec, context, metrics);
@@ -86,7 +86,7 @@ export async function runController(spec: ControllerSpec, handler: Handler, cont
   });
   try {
     await watches.start();
-    confinement?.start(watches.primary);
+    confinement?.start(watches);
     if (watches.primary) claims?.start(watches.primary, enqueue);
     const onMoved = watches.primary && reportUnknownShards(context, watches.primary, (key) => assignment.owns(key));
     await watches.enqueueEach(watches.keysAtStart(), { cause: "start-up", priority: "low" });

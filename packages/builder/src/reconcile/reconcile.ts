@@ -42,8 +42,9 @@ type Result = Promise<ReconcileResult | undefined>;
 type Reconciliation = ReconcileDeps & { readonly state: ReconcileState; readonly writer: ObjectWriter };
 
 export async function reconcileKey(shared: ReconcileDeps, state: ReconcileState): Result {
+  const { ownWrites, schemas, ownership } = shared;
   const access = shared.access.forReconcile?.(state) ?? shared.access;
-  const deps = { ...shared, access, state, writer: new ObjectWriter(state, shared) };
+  const deps = { ...shared, access, state, writer: new ObjectWriter(state, { access, ownWrites, schemas, ownership }) };
   const result = await attempt(deps);
   if (!state.readSet.mustRestart || state.env.forceSignal.aborted || state.progress.goesOn) return result;
   state.observer.read(`again from the server, since ${state.readSet.refutation}`);

@@ -1,20 +1,21 @@
 // A controller under --watch-namespace-selector. Its informers follow the label by themselves. This says which keys are
-// ours, and what a reconcile can read.
+// ours, and namespace-views.ts what a reconcile sees.
 //
-// - A key in a namespace that has left is forgotten, as a restart would forget it. Nothing is finalized or pruned.
-// - A reconcile can always read its own namespace, so one that is under way when that leaves ends on true answers.
-import { Listeners, namespacesFor } from "@keelson/api";
-import type { Kind, KubeObject, ObjectKey } from "@keelson/api";
-import type { Informer, Query, SelectedNamespaces } from "@keelson/cache";
+// A key in a namespace that has left is forgotten, as a restart would forget it. Nothing is finalized or pruned.
+import { namespacesFor } from "@keelson/api";
+import type { ObjectKey } from "@keelson/api";
+import type { SelectedNamespaces } from "@keelson/cache";
 import type { RunContext } from "@keelson/manager";
-import type { ObjectAccess, ReconcileReader } from "../objects/access.ts";
-import { needsFinalizer, watchesOf } from "../spec/spec.ts";
+import type { ObjectAccess } from "../objects/access.ts";
+import { needsFinalizer } from "../spec/spec.ts";
 import type { ControllerSpec } from "../spec/spec.ts";
 import type { ReconcileState } from "../state/state.ts";
+import type { Watches } from "../triggers/watches.ts";
 import { decodeKey } from "../types/keys.ts";
 import type { Enqueue } from "../types/triggers.ts";
 import type { KeyAssignment } from "./assignment.ts";
 import { FormerNamespaces } from "./former-namespaces.ts";
+import { NamespaceViews } from "./namespace-views.ts";
 
 /** What following the namespaces asks of a controller. */
 interface Host {
@@ -31,8 +32,8 @@ export class NamespaceConfinement {
   readonly #former: FormerNamespaces | undefined;
   /** The namespaces that its declarations name, which it serves whatever their labels. */
   readonly #pinned: ReadonlySet<string | undefined>;
-  /** By namespace, the reconciles that read there before it joined. */
-  readonly #awaited = new Map<string, Listeners>();
+  /** The namespaces that have joined, and whose keys have yet to be looked for. */
+  #joined = new Set<string | undefined>();
   #dropping: "idle" | "running" | "again" = "idle";
 
   constructor(spec: ControllerSpec, context: RunContext, host: Host) {
@@ -53,18 +54,18 @@ export class NamespaceConfinement {
   }
 
   /** Follows the label until the controller stops. Call it once the informers have synced. */
-  start(primary: Informer | undefined): void {
+  start(watches: Watches): void {
     const former = this.#former;
     if (this.#context.signal.aborted) return;
     const unsubscribe = this.#namespaces.subscribe((name, selected) => {
       if (!selected) return void this.#dropLost();
       former?.unwatch(name);
-      this.#awaited.get(name)?.emit();
+      if (!this.#spec.primary && !this.#pinned.has(name)) void this.#enqueueKeysIn(name, watches);
     });
     this.#context.signal.addEventListener("abort", unsubscribe);
-    this.#context.expose({ inspect: () => undefined, busy: () => this.#dropping !== "idle" || !!former?.busy });
+    this.#context.expose({ inspect: () => undefined, busy: () => this.#dropping !== "idle" || this.#joined.size > 0 || !!former?.busy });
     if (!former) return;
-    primary!.subscribe(({ old, object }) => object ?? former.watch(old!.metadata.namespace!));
+    watches.primary!.subscribe(({ old, object }) => object ?? former.watch(old!.metadata.namespace!));
     void former.run();
   }
 
@@ -109,7 +110,7 @@ export class NamespaceConfinement {
   }
 
   /** Has each reconcile read on behalf of its key, and look for children wherever it may. */
-  access(inner: ObjectAccess): ObjectAccess {
+  access(inner: ObjectAccess, uidLabel: string): ObjectAccess {
     const namespaces = this.#namespaces;
     const shared: ObjectAccess = {
       ...inner,
@@ -135,52 +136,26 @@ export class NamespaceConfinement {
         return lists.flat();
       },
     };
-    const forReconcile = (state: ReconcileState): ObjectAccess => ({
-      ...shared,
-      reader: this.#readerFor(state, inner, inner.reader),
-      dynamic: {
-        discover: (...args) => inner.dynamic.discover(...args),
-        acquire: (...args) => {
-          const { reader, unsubscribe } = inner.dynamic.acquire(...args);
-          return { reader: this.#readerFor(state, inner, reader), unsubscribe };
-        },
-      },
-    });
+    const views = new NamespaceViews(this.#spec, this.#context, uidLabel);
+    const forReconcile = (state: ReconcileState): ObjectAccess => {
+      const { key } = state;
+      const uid = (inner.primary?.get(key) ?? this.#former?.get(key))?.metadata.uid;
+      // A declaration brings its keys whatever the labels, and with them no right to read what else is there.
+      const home = this.#pinned.has(key.namespace) ? undefined : key.namespace;
+      return views.accessFrom({ state, home, uid }, shared);
+    };
     return { ...shared, forReconcile };
   }
 
-  #readerFor(state: ReconcileState, { primary }: ObjectAccess, shared: ReconcileReader): ReconcileReader {
-    const home = state.key.namespace;
-    const reader = shared.from?.({ home, waits: true });
-    if (!reader) return shared;
-    const uid = primary?.get(state.key)?.metadata.uid ?? this.#former?.get(state.key)?.metadata.uid;
-    // What refers to a namespaced owner is beside it, so the other namespaces need not be asked.
-    const narrowed = (kind: Kind, query: Query): Query =>
-      uid && query.owner === uid && watchesOf(this.#spec, kind).some(({ read }) => !read.namespace)
-        ? { ...query, namespace: query.namespace ?? home }
-        : query;
-    const noting = (reads: ReconcileReader["live"]): ReconcileReader["live"] =>
-      ({
-        get: (kind: Kind, key: ObjectKey, signal?: AbortSignal): Promise<KubeObject | undefined> => {
-          this.#runAgainOnJoin(state, key.namespace);
-          return reads.get(kind, key, signal);
-        },
-        list: (kind: Kind, query: Query = {}, signal?: AbortSignal): Promise<KubeObject[]> => {
-          this.#runAgainOnJoin(state, query.namespace);
-          return reads.list(kind, narrowed(kind, query), signal);
-        },
-      }) as ReconcileReader["live"];
-    return { ...noting(reader), live: noting(reader.live) };
-  }
-
-  /** No watch covers a read there, so only the label can tell that its answer has changed. */
-  #runAgainOnJoin(state: ReconcileState, namespace: string | undefined): void {
-    if (!namespace || this.#namespaces.has(namespace)) return;
-    const waiting = this.#awaited.get(namespace) ?? new Listeners();
-    this.#awaited.set(namespace, waiting);
-    state.subscriptions.push(
-      leaving(this.#awaited, namespace, waiting.add(state.enqueuer(`namespace ${namespace} joined`))),
-    );
+  /** A key may come from a source, or from an object elsewhere, and then the namespace's own events do not bring it. */
+  async #enqueueKeysIn(namespace: string, watches: Watches): Promise<void> {
+    const isFirst = this.#joined.size === 0;
+    const joined = this.#joined.add(namespace);
+    if (!isFirst) return;
+    await new Promise(setImmediate);
+    this.#joined = new Set();
+    const keys = watches.eachKey().map((key) => (joined.has(decodeKey(key).namespace) ? key : undefined));
+    await watches.enqueueEach(keys, { cause: "its namespace joined", priority: "low" });
   }
 
   /** One walk of the keys serves all the namespaces that leave during the walk before it. */
@@ -195,12 +170,4 @@ export class NamespaceConfinement {
     }
     this.#dropping = "idle";
   }
-}
-
-/** Ends a wait. It is made out here, so that it holds nothing of the reconcile. */
-function leaving(awaited: Map<string, Listeners>, namespace: string, remove: () => void): () => void {
-  return () => {
-    remove();
-    if (awaited.get(namespace)?.size === 0) awaited.delete(namespace);
-  };
 }

@@ -109,10 +109,13 @@ export class FollowingReader implements Reader {
     const needed = new Set([...pinned, ...(call.home ? [call.home] : [])]);
     const lists = await mapBounded([...new Set([...this.#readers.keys(), ...needed])], async (namespace) => {
       if (needed.has(namespace)) return listIn(namespace, () => []);
-      if (await this.#isForbidden(namespace, kind, call)) return [];
-      return listIn(namespace, () => []).catch((error: unknown) =>
-        isApiError(error, "Forbidden") ? [] : Promise.reject(error),
-      );
+      try {
+        if (!(await this.#isForbidden(namespace, kind, call))) return await listIn(namespace, () => []);
+      } catch (error) {
+        if (!isApiError(error, "Forbidden")) throw error;
+      }
+      call.onForbidden?.(namespace);
+      return [];
     });
     return lists.flat().sort(byKey);
   }

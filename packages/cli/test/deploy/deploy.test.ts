@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { finalizes } from "../../src/deploy/finalized-by.ts";
 import { overlap } from "../../src/deploy/other-installs.ts";
 import { duringRollout, refuseMove } from "../../src/deploy/webhooks.ts";
 
@@ -48,4 +49,19 @@ test("during a rollout, only what both releases serve is called", () => {
     entry("m.o.v", "/to"),
   ];
   expect(duringRollout([...kept, entry("d.e.f", "/gone")], wanted)).toEqual(kept);
+});
+
+test.each([
+  ["tier=free", { tier: "gold" }, "home/gold", false],
+  ["tier=free", {}, "home/gold", false],
+  ["tier=free", { tier: "free" }, "home/gold", true],
+  ["tier=free", {}, "home/free", true],
+  ["tier=free", {}, undefined, true],
+  ["tier=free", undefined, "home/gold", true],
+  ["tier=free,kubernetes.io/metadata.name!=lab", {}, undefined, false],
+])("the install for %s, in a namespace with %j, finalizes what %s served: %s", (namespaceSelector, labels, by, wanted) => {
+  const install = { namespace: "home", name: "free", namespaces: [], namespaceSelector, selector: "", controllers: [] };
+  const annotations = by ? { "keelson.dev/install-0123456789": by } : undefined;
+  const object = { namespace: "lab", name: "a", uid: "1", resourceVersion: "1", creationTimestamp: "", annotations };
+  expect(finalizes(install, object, labels)).toBe(wanted);
 });
