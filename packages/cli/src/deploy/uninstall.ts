@@ -5,13 +5,14 @@
 //   3. The Deployments go, and once their Pods have stopped, the rights that those needed.
 //
 // The namespace stays unless asked for, and goes only if `keelson deploy` made it.
-import { formatKey, matchesSelector } from "@keelson/api";
+import { formatKey } from "@keelson/api";
 import type { ObjectMeta } from "@keelson/api";
 import { CustomResourceDefinition, Lease, Secret } from "@keelson/api/kinds";
 import { isApiError, retryOnConflict } from "@keelson/client";
 import { leaveCrd, seatLabel, seatLabelValue, storedKind } from "@keelson/manager";
 import type { Manifest } from "@keelson/manifests";
 import { holdsData, isCrd } from "../project/objects.ts";
+import { finalizedByAny } from "./finalized-by.ts";
 import { existing, inventoryOf, readInventory, unrecorded } from "./inventory.ts";
 import type { Install } from "./inventory.ts";
 import { otherInstalls, refuseForeign, scopesOf } from "./other-installs.ts";
@@ -178,11 +179,7 @@ async function leaveFinalizers(
   options: UninstallOptions,
 ): Promise<void> {
   if (within && crd.spec.scope === "Cluster") return;
-  const served = ({ namespace, labels }: ObjectMeta): boolean =>
-    others.some(
-      ({ namespaces, selector }) =>
-        (!namespace || namespaces.length === 0 || namespaces.includes(namespace)) && matchesSelector(selector, labels),
-    );
+  const served = await finalizedByAny(target, others);
   const lists = (within ?? [undefined]).map((namespace) => unlessForbidden(objectsOf(target, crd, namespace)));
   const all = (await Promise.all(lists)).flatMap((each) => each ?? []);
   const held = all.filter((each) => each.finalizers?.some((name) => isOurs(own, name)) && !served(each));
