@@ -55,7 +55,7 @@ test.each(["goes on running", "is restarted"])(
       .reports("Ready")
       .reconcile(async ({ spec }, ctx) => {
         for (const { metadata } of await ctx.list(Locker, { allNamespaces: true }))
-          await ctx.apply(ConfigMap, { metadata: { namespace: spec.place, name: metadata.namespace! } });
+          await ctx.apply(ConfigMap, { metadata: { namespace: spec.place, name: metadata.namespace } });
         await ctx.prune(ConfigMap);
       });
     const t = await tenants({ rightsPerNamespace: true, installs: [Locker, Roll], setup: (each) => each.add(rolls) });

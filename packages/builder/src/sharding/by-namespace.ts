@@ -63,7 +63,10 @@ export class NamespaceConfinement {
       if (!this.#spec.primary && !this.#pinned.has(name)) void this.#enqueueKeysIn(name, watches);
     });
     this.#context.signal.addEventListener("abort", unsubscribe);
-    this.#context.expose({ inspect: () => undefined, busy: () => this.#dropping !== "idle" || this.#joined.size > 0 || !!former?.busy });
+    this.#context.expose({
+      inspect: () => undefined,
+      busy: () => this.#dropping !== "idle" || this.#joined.size > 0 || !!former?.busy,
+    });
     if (!former) return;
     watches.primary!.subscribe(({ old, object }) => object ?? former.watch(old!.metadata.namespace!));
     void former.run();

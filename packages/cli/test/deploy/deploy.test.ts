@@ -59,9 +59,19 @@ test.each([
   ["tier=free", {}, undefined, true],
   ["tier=free", undefined, "home/gold", true],
   ["tier=free,kubernetes.io/metadata.name!=lab", {}, undefined, false],
-])("the install for %s, in a namespace with %j, finalizes what %s served: %s", (namespaceSelector, labels, by, wanted) => {
-  const install = { namespace: "home", name: "free", namespaces: [], namespaceSelector, selector: "", controllers: [] };
-  const annotations = by ? { "keelson.dev/install-0123456789": by } : undefined;
-  const object = { namespace: "lab", name: "a", uid: "1", resourceVersion: "1", creationTimestamp: "", annotations };
-  expect(finalizes(install, object, labels)).toBe(wanted);
-});
+])(
+  "the install for %s, in a namespace with %j, finalizes what %s served: %s",
+  (namespaceSelector, labels, by, wanted) => {
+    const install = {
+      namespace: "home",
+      name: "free",
+      namespaces: [],
+      namespaceSelector,
+      selector: "",
+      controllers: [],
+    };
+    const annotations = by ? { "keelson.dev/install-0123456789": by } : undefined;
+    const object = { namespace: "lab", name: "a", uid: "1", resourceVersion: "1", creationTimestamp: "", annotations };
+    expect(finalizes(install, object, labels)).toBe(wanted);
+  },
+);
