@@ -201,12 +201,13 @@ test("a killed leader fails only the calls that are sent to it, and its work is 
     } catch {}
   }`;
   const { nodeName } = spec;
-  const containers = [{ name: "kill", image: pagesImage, command: ["node", "-e", script] }];
-  const securityContext = { runAsUser: 65532, runAsGroup: 65532 };
+  // Reading another user's environment takes this capability.
+  const securityContext = { runAsUser: 0, capabilities: { add: ["SYS_PTRACE"] } };
+  const containers = [{ name: "kill", image: pagesImage, command: ["node", "-e", script], securityContext }];
   const failures = await failuresDuring(async () => {
     await client.create(Pod, {
       metadata: { namespace, name: "kill" },
-      spec: { nodeName, hostPID: true, restartPolicy: "Never", securityContext, containers },
+      spec: { nodeName, hostPID: true, restartPolicy: "Never", containers },
     });
     const state = async () => (await client.get(Pod, key))!.status!.containerStatuses![0]!;
     expect(await until(async () => (await state()).lastState?.terminated, slowly)).toMatchObject({ exitCode: 137 });

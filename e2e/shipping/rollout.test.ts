@@ -84,6 +84,13 @@ test("a webhook that moves to another path is enforced at every moment", async (
   expect(await tried(replica.namespace, labelled)).toMatch(/^crate.* created/);
 });
 
+test("a webhook that takes the place of another does not turn that one off", async () => {
+  await using replica = await running("renamed");
+  await replica.apply("--refuse=other");
+  await until(async () => /other.depot.keelson.dev.*no bad here/s.test(await verdict(replica.namespace, "bad")));
+  expect(await tried(replica.namespace, crate)).toMatch(/^crate.* created/);
+});
+
 test("with a mounted certificate, only a kind's default path is skipped", async () => {
   await writeFile(join(plane.directory, "tls.crt"), plane.servingCertificate.cert);
   await writeFile(join(plane.directory, "tls.key"), plane.servingCertificate.key);

@@ -44,7 +44,11 @@ interface ClientConfig {
 
 interface Injectable {
   readonly metadata: { readonly resourceVersion: string; readonly annotations?: Readonly<Record<string, string>> };
-  readonly webhooks?: readonly { readonly name: string; readonly clientConfig: ClientConfig }[];
+  readonly webhooks?: readonly {
+    readonly name: string;
+    readonly rules?: unknown[];
+    readonly clientConfig: ClientConfig;
+  }[];
   readonly spec?: { readonly conversion?: { readonly webhook?: { readonly clientConfig?: ClientConfig } } };
 }
 
@@ -89,7 +93,8 @@ export async function readWebhooks(
     const { creationTimestamp, managedFields = [] } = object.metadata;
     const times = [creationTimestamp, ...managedFields.map(({ time }) => time)];
     const changedAt = Math.max(...times.map((time) => Date.parse(time ?? "") || 0));
-    return ((object as Injectable).webhooks ?? []).map(({ name, clientConfig: { url, service } }) => ({
+    const called = ((object as Injectable).webhooks ?? []).filter(({ rules }) => rules?.length);
+    return called.map(({ name, clientConfig: { url, service } }) => ({
       type: kind === MutatingWebhookConfiguration ? "mutating" : "validating",
       name,
       path: url ? new URL(url).pathname : (service?.path ?? "/"),

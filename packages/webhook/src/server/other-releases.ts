@@ -2,6 +2,7 @@
 // at paths that it does not have.
 //
 // - A webhook that only moved is known by its name, and its handler answers.
+// - One that may have replaced a webhook of ours is answered by that, or else fails. So no rule of ours is skipped.
 // - Any other is admitted, as this release would have done, with a warning to the caller, a log line and a metric.
 // - That lasts for as long as a rollout can explain it. Afterwards the call fails, and its `failurePolicy` decides.
 import type { Counter } from "prom-client";
@@ -21,6 +22,9 @@ import { admissionReview, maxAdmissionBytes } from "./routes.ts";
 
 /** A Deployment's default progress deadline, after which Kubernetes calls a rollout failed. */
 const rolloutTime = 600_000;
+
+/** More unknown paths than a rollout can explain. */
+const maxPaths = 100;
 
 /** What a replica knows of itself and of the cluster. */
 export interface OwnRelease {
@@ -42,8 +46,10 @@ export class OtherReleases {
   readonly #seen = new Map<string, ConfiguredWebhook>();
   #reading: Promise<void> = Promise.resolve();
   #nextReading: Promise<void> | undefined;
-  #mayRead = true;
-  #firstCallAt: number | undefined;
+  /** The entries of the last reading that succeeded, or nothing if the configurations may not be read. */
+  #latest: readonly ConfiguredWebhook[] | undefined = [];
+  /** Without the configurations: when each path was first called. */
+  readonly #firstCalls = new Map<string, number>();
 
   constructor(own: OwnRelease, context: Pick<RunContext, "log" | "metrics" | "clock">, memory: ReviewMemory) {
     this.#own = own;
@@ -72,13 +78,22 @@ export class OtherReleases {
     await this.#readConfigurations();
     const entry = this.#seen.get(path);
     const moved = this.#own.webhooks.find(({ config }) => config.name === entry?.name && config.type === entry.type);
-    if (moved) return this.#own.routes.get(moved.config.path)!.answer(...call) as string | Promise<string>;
-    if (!entry && this.#mayRead) throw new BadRequest(unknownPath, 404);
+    const answerBy = ({ config }: Webhook): string | Promise<string> =>
+      this.#own.routes.get(config.path)!.answer(...call) as string | Promise<string>;
+    if (moved) return answerBy(moved);
+    if (!entry && this.#latest) throw new BadRequest(unknownPath, 404);
 
     const request = await this.#requestIn(call[0], call[1]);
-    if (!request || !(entry || this.#isGenerated(path, request))) throw new BadRequest(unknownPath, 404);
+    const type = request && (entry?.type ?? generatedType(path, request));
+    if (!request || !type) throw new BadRequest(unknownPath, 404);
+    const [replaced, ...more] = this.#uncalled(type, request);
+    if (replaced) {
+      if (entry && more.length === 0 && takes(replaced, request)) return answerBy(replaced);
+      throw new BadRequest(`${unknownPath}, and admitting the request could skip ${replaced.config.name}`, 404);
+    }
     const now = this.#context.clock.now();
-    const since = entry ? Math.max(entry.changedAt, this.#startedAt) : (this.#firstCallAt ??= now);
+    if (!entry && !this.#firstCalls.has(path) && this.#firstCalls.size < maxPaths) this.#firstCalls.set(path, now);
+    const since = entry ? Math.max(entry.changedAt, this.#startedAt) : (this.#firstCalls.get(path) ?? -Infinity);
     if (now - since > rolloutTime) {
       const cause =
         "The webhook configuration and the operator's image are of different releases: deploy them together";
@@ -97,9 +112,8 @@ export class OtherReleases {
       this.#reading.then(async () => {
         this.#nextReading = undefined;
         // If the API server does not answer, what was seen before stands.
-        const entries = await this.#own.configured()?.catch(() => []);
-        this.#mayRead = entries !== undefined;
-        for (const entry of entries ?? []) this.#seen.set(entry.path, entry);
+        this.#latest = await this.#own.configured()?.catch(() => this.#latest);
+        for (const entry of this.#latest ?? []) this.#seen.set(entry.path, entry);
       }));
   }
 
@@ -112,8 +126,12 @@ export class OtherReleases {
       await heap.acquire(scanned.heapBytes, deadline);
       held = scanned.heapBytes;
       const { value } = parseReview(bytes, scanned);
-      const { uid, kind, resource } = requestOf(value, "admission.k8s.io/v1", "AdmissionReview");
-      return { uid, kind, resource } as Subject;
+      const { uid, kind, resource, subResource, operation } = requestOf(
+        value,
+        "admission.k8s.io/v1",
+        "AdmissionReview",
+      );
+      return { uid, kind, resource, subResource, operation } as Subject;
     } catch (error) {
       if (error instanceof BadRequest && error.code === 400) return undefined;
       throw error;
@@ -122,24 +140,45 @@ export class OtherReleases {
     }
   }
 
-  /**
-   * Without the configurations, a path tells only if it is the default one for the request's kind. A webhook of ours
-   * with a path of its own for that kind may be the same one, and must not be skipped.
-   */
-  #isGenerated(path: string, { kind, resource }: Subject): boolean {
-    const { group = "", version = "", kind: name = "" } = kind ?? {};
-    const pathsOf = (of: Parameters<typeof defaultPath>[1]): string[] =>
-      (["mutate", "validate", "enforce"] as const).map((method) => defaultPath(method, of));
-    if (![group, version, name].every((each) => typeof each === "string")) return false;
-    const mayHaveMoved = this.#own.webhooks.some(
-      ({ config, kind: own }) =>
-        !(own && pathsOf(own).includes(config.path)) &&
-        config.rules.some(({ resources }) =>
-          resources.some((each) => each.startsWith("*") || each === resource?.resource),
-        ),
-    );
-    return !mayHaveMoved && pathsOf({ group, version, kind: name }).includes(path);
+  /** Our webhooks for this request, in any version of its kind, that the configurations are not known to call. */
+  #uncalled(type: ConfiguredWebhook["type"], { resource, subResource, operation }: Subject): Webhook[] {
+    const ours = this.#own.webhooks.filter(({ config }) => config.type === type);
+    const entries = this.#latest?.filter((entry) => entry.type === type) ?? [];
+    const isCalled = ({ config }: Webhook): boolean =>
+      entries.some(({ name, path }) => name === config.name || path === config.path);
+    const covers = ({ config }: Webhook): boolean =>
+      config.rules.some(
+        ({ apiGroups, resources, operations }) =>
+          names(apiGroups, resource?.group) &&
+          names(operations, operation) &&
+          resources.some((each) => {
+            const [plural, part = ""] = each.split("/");
+            return names([plural], resource?.resource) && names([part], subResource ?? "");
+          }),
+      );
+    // Those of one name are one handler, at the path of each version of its kind.
+    const handlers = [...Map.groupBy(ours, ({ config }) => config.name).values()];
+    return handlers.flatMap((alike) => (alike.some(isCalled) || !covers(alike[0]!) ? [] : alike[0]!));
   }
 }
 
-type Subject = Pick<AdmissionRequest, "uid"> & Partial<Pick<AdmissionRequest, "kind" | "resource">>;
+type Subject = Pick<AdmissionRequest, "uid"> &
+  Partial<Pick<AdmissionRequest, "kind" | "resource" | "subResource" | "operation">>;
+
+function names(list: readonly (string | undefined)[], value: string | undefined): boolean {
+  return list.includes("*") || list.includes(value);
+}
+
+/** Whether a webhook that covers a request would surely be given it, and in this version. */
+function takes({ config }: Webhook, { resource }: Subject): boolean {
+  const selects = config.objectSelector ?? config.namespaceSelector ?? config.matchConditions;
+  return !selects && config.rules.some(({ apiVersions }) => names(apiVersions, resource?.version));
+}
+
+/** Without the configurations, a path tells only if it is a default one for the request's kind. */
+function generatedType(path: string, { kind }: Subject): ConfiguredWebhook["type"] | undefined {
+  if (!kind || ![kind.group, kind.version, kind.kind].every((each) => typeof each === "string")) return undefined;
+  const method = ["mutate", "validate", "enforce"].find((each) => defaultPath(each, kind) === path);
+  if (method === undefined) return undefined;
+  return method === "mutate" ? "mutating" : "validating";
+}
