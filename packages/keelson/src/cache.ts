@@ -10,4 +10,5 @@ export type {
   OwnedCache,
   Query,
   Reader,
+  SelectedNamespaces,
 } from "@keelson/cache";
