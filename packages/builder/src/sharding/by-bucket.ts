@@ -49,7 +49,8 @@ export function assignByBucket(
       share = shareKeys!({
         // Versions have an order only within a kind, and a child that is not yet seen would be made again.
         async catchUp(signal) {
-          const caches = [...watches.all.map(({ informer }) => informer), dynamic, ...(claims ? [claims] : [])];
+          dynamic.readLiveUntilCaughtUp();
+          const caches = [...watches.all.map(({ informer }) => informer), ...(claims ? [claims] : [])];
           await Promise.all(caches.map((each) => each.catchUp(signal)));
         },
         onLost() {

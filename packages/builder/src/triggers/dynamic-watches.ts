@@ -14,11 +14,15 @@ const rediscoverMs = 5000;
 /** How long one miss answers every key. Without it, a burst of reconciles would each ask the server. */
 const missSharedMs = 1000;
 
+type Reads = Omit<Reader, "release">;
+
 interface DynamicWatch {
   readonly informer: Informer;
   readonly reader: Reader;
   readonly users: Set<() => void>;
   readonly ended: AbortController;
+  /** How many are under way. */
+  catchUps: number;
 }
 
 interface PendingDiscovery {
@@ -46,7 +50,7 @@ export class DynamicWatches {
   /**
    * Watches a kind until the last user unsubscribes. Reads are live until it has synced, and `synced` is called then.
    */
-  acquire(kind: Kind, synced: () => void): { reader: Reader; unsubscribe: Unsubscribe } {
+  acquire(kind: Kind, synced: () => void): { reader: Reads; unsubscribe: Unsubscribe } {
     const id = `${kind.apiVersion}/${kind.plural}`;
     const watch = this.#byKind.get(id) ?? this.#startWatch(kind);
     this.#byKind.set(id, watch);
@@ -59,19 +63,21 @@ export class DynamicWatches {
       watch.informer.release();
       watch.reader.release();
     };
-    return { reader: watch.reader, unsubscribe };
+    return { reader: watch.catchUps > 0 ? liveOnly(watch.reader) : watch.reader, unsubscribe };
   }
 
-  /** Resolves once each watch holds everything written so far, or has ended. */
-  async catchUp(signal: AbortSignal): Promise<void> {
-    const caughtUp = async ({ informer, ended }: DynamicWatch): Promise<void> => {
-      try {
-        await informer.catchUp(AbortSignal.any([signal, ended.signal]));
-      } catch (error) {
-        if (!ended.signal.aborted) throw error;
-      }
-    };
-    await Promise.all([...this.#byKind.values()].map(caughtUp));
+  /**
+   * Has each kind read from the server until its watch holds everything written so far. Nothing waits for that, since
+   * one object can name a kind that is forbidden or failing.
+   */
+  readLiveUntilCaughtUp(): void {
+    for (const watch of this.#byKind.values()) {
+      watch.catchUps++;
+      watch.informer.catchUp(AbortSignal.any([this.#context.signal, watch.ended.signal])).then(
+        () => watch.catchUps--,
+        () => {},
+      );
+    }
   }
 
   /** Looks a kind up, and calls `changed` when the answer is no longer true. */
@@ -94,7 +100,7 @@ export class DynamicWatches {
     const read = { kind, optional: true, keeps: {} };
     const { cache } = this.#context;
     const [informer, reader] = [cache.watch(read), cache.reader([read])];
-    const watch: DynamicWatch = { informer, reader, users: new Set(), ended: new AbortController() };
+    const watch: DynamicWatch = { informer, reader, users: new Set(), ended: new AbortController(), catchUps: 0 };
     informer.subscribe((change) => this.#onEvent({ role: "reads", read }, change));
     // What was read live may have gone before the first list, which no change would tell.
     if (!informer.synced) {
@@ -130,4 +136,14 @@ export class DynamicWatches {
     }
     this.#polling = false;
   }
+}
+
+function liveOnly(reader: Reads): Reads {
+  const { live } = reader;
+  return {
+    get: live.get.bind(live),
+    list: live.list.bind(live),
+    live,
+    from: reader.from && ((view) => liveOnly(reader.from!(view))),
+  };
 }

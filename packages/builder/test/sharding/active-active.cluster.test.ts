@@ -1,4 +1,4 @@
-import { aborted } from "@keelson/api";
+import { aborted, microTime } from "@keelson/api";
 import { ConfigMap, Lease } from "@keelson/api/kinds";
 import { startFaultProxy } from "@keelson/controlplane";
 import { long, until } from "@keelson/controlplane/test/support";
@@ -297,6 +297,54 @@ test("a replica whose caches are cold gets no buckets, and one without its right
   await a.stop();
   await until(() => seen.length === names.length);
   expect(logs.join("")).toContain("--active-active lacks a right on Leases");
+});
+
+test("a kind found at run time holds up no handover, and is read from the server until its watch has caught up", async () => {
+  const { start, balanced, create } = await replicas();
+  const counts = new Map<string, number>();
+  const seeker = controller("seeker")
+    .for(Widget)
+    .permit({ apiGroups: [""], resources: ["configmaps"], verbs: ["get", "list", "watch"] })
+    .reconcile(async ({ metadata }, ctx) => {
+      const kind = await ctx.discover({ apiVersion: "v1", plural: "configmaps" });
+      counts.set(metadata.name, (await ctx.list(kind!, { labelSelector: "late" })).length);
+    });
+  const [a, b] = [await start([noting([])]), await start([seeker])];
+  await balanced(a, b);
+  const gained = names.filter(a.knows);
+  b.proxy.holdWatches(({ resource }) => resource === "configmaps");
+  // Only the reconciles' own lists are answered.
+  b.proxy.inject(({ resource, query }) => resource === "configmaps" && !query.has("labelSelector"), { type: "hang" });
+  await create(ConfigMap, "late", { metadata: { labels: { late: "" } } });
+  await a.stop();
+  await until(() => gained.every((name) => counts.has(name)));
+  expect(gained.map((name) => counts.get(name))).toEqual(gained.map(() => 1));
+});
+
+test("a gate that closes for a moment moves no bucket, and one that stays closed moves them all", async () => {
+  const { start, balanced, get } = await replicas();
+  const open = gate("open");
+  open.open();
+  const a = await start([[noting([]), { when: [open], spread: true }]]);
+  const b = await start([noting([])]);
+  await balanced(a, b);
+  open.close("for now");
+  await until(async () => JSON.stringify((await get(Lease, "op"))!.metadata.annotations).includes("partial"));
+  expect(a.held()).toBe(30);
+  await until(() => b.held() === 60);
+  open.open();
+  await balanced(a, b);
+});
+
+test("a replica joins although crashed ones have filled the Lease with their entries", async () => {
+  const { start, balanced, admin, namespace, get } = await replicas();
+  const entry = (id: string) => JSON.stringify({ id, state: "warming", finishing: [], leaseDurationSeconds: 1 });
+  // The API server takes 256 KiB of annotations.
+  const annotations = { "keelson.dev/replica-crashed": entry("x".repeat(256 * 1024 - 120)) };
+  const spec = { holderIdentity: "active-active-60-buckets-crc32", leaseDurationSeconds: 1, renewTime: microTime(0) };
+  await admin.create(Lease, { metadata: { namespace, name: "op", annotations }, spec });
+  await balanced(await start([noting([])]));
+  expect(Object.keys((await get(Lease, "op"))!.metadata.annotations!)).toHaveLength(1);
 });
 
 test.runIf(long)("each label shard divides its own objects among its own replicas", async () => {

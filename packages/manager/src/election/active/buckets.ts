@@ -16,6 +16,12 @@ export function bucketOf(hash: number): number {
   return hash % bucketCount;
 }
 
+/** How many of `count` buckets each candidate is to have. */
+export function sharesOf(count: number, candidates: readonly string[]): Map<string, number> {
+  const { length } = candidates;
+  return new Map(candidates.toSorted().map((id, at) => [id, Math.floor(count / length) + Number(at < count % length)]));
+}
+
 /**
  * Gives the replica that is to have each bucket, given who has it now. It moves as few as it can, and none away from a
  * replica that is within its share. All replicas that see the same come to the same.
@@ -24,9 +30,7 @@ export function bucketOf(hash: number): number {
  * free, but count towards the shares.
  */
 export function deal(holders: readonly (string | undefined)[], candidates: readonly string[]): (string | undefined)[] {
-  const { length } = candidates;
-  const share = (at: number): number => Math.floor(holders.length / length) + Number(at < holders.length % length);
-  const room = new Map(candidates.toSorted().map((id, at) => [id, share(at)]));
+  const room = sharesOf(holders.length, candidates);
   const seat = (id: string | undefined): string | undefined => {
     const left = id === undefined ? 0 : (room.get(id) ?? 0);
     if (left === 0) return undefined;

@@ -11,7 +11,7 @@ import { isApiError } from "@keelson/client";
 import type { CallOptions } from "@keelson/client";
 import type { ResolvedLease } from "../../config/options.ts";
 import type { LeaseFence } from "../fence.ts";
-import { bucketCount, bucketOf, deal, hashOf } from "./buckets.ts";
+import { bucketCount, bucketOf, deal, hashOf, sharesOf } from "./buckets.ts";
 import type { Member, Roster, Standing } from "./roster.ts";
 import type { Seats } from "./seats.ts";
 import { Holding } from "./share.ts";
@@ -65,6 +65,10 @@ export class Dealer {
   /** What the roster is known to say of it. */
   #announced: Standing | undefined;
   #checkedAt: number;
+  /** Whether its caches have been warm during this membership. */
+  #wasWarm = false;
+  /** Since when other members have been better able to work. */
+  #outrankedAt: number | undefined;
 
   constructor(options: DealerOptions) {
     this.#options = options;
@@ -105,10 +109,10 @@ export class Dealer {
       fence.end(new Error(`Someone else has written the Lease of ${stolen}`));
       return 0;
     }
-    for (const member of roster.members) if (this.#timeLeft(member) <= 0) await this.#expel(member, call);
+    for (const member of roster.members) if (roster.timeLeft(member) <= 0) await this.#expel(member, call);
     seats.forgetDeleted(lease.duration, (id) => !this.#isMember(id));
 
-    const { wanted, short } = this.#plan();
+    const { wanted, uneven } = this.#plan();
     for (const seat of this.#held) if (!wanted.has(seat)) this.#held.delete(seat);
     this.#publish();
     const busy = await this.#announce(call);
@@ -120,7 +124,7 @@ export class Dealer {
     for (const result of done) if (result.status === "rejected") throw result.reason;
 
     const raced = done.some((result) => result.status === "fulfilled" && !result.value);
-    const waits = raced || short || !this.#holderOf(leaderSeat);
+    const waits = raced || uneven || !this.#holderOf(leaderSeat);
     if (waits) this.#checkWatch();
     else this.#checkedAt = clock.monotonic();
     this.settled = !waits && this.#leaving.size === 0 && this.#announced?.state === this.#options.state();
@@ -128,12 +132,12 @@ export class Dealer {
     if (this.#leaving.size > 0) return drainPoll;
     return Math.min(
       busy.length > 0 ? finishPoll : lease.retryPeriod,
-      ...roster.members.map((each) => this.#timeLeft(each)),
+      ...roster.members.map((each) => roster.timeLeft(each)),
     );
   }
 
-  /** The seats that this member is to have, and whether it waits for more. */
-  #plan(): { wanted: Set<string>; short: boolean } {
+  /** The seats that this member is to have, and whether it has yet to come to its share. */
+  #plan(): { wanted: Set<string>; uneven: boolean } {
     const { roster, clock, lease } = this.#options;
     // One that has missed two renewals keeps its buckets until it expires, but is dealt no more.
     const live = roster.members
@@ -142,16 +146,30 @@ export class Dealer {
     const best = preference.find((state) => live.some((member) => member.state === state));
     const candidates = live.filter(({ state }) => state === best).map(({ id }) => id);
     // Nobody is left to hand anything to.
-    if (candidates.length === 0) return { wanted: new Set(this.#held), short: false };
+    if (candidates.length === 0) return { wanted: new Set(this.#held), uneven: false };
     const plan = deal(
       bucketSeats.map((seat) => this.#holderOf(seat)),
       candidates,
     );
-    const buckets = bucketSeats.filter((_, bucket) => plan[bucket] === this.#id);
+    const stays = this.#staysOn(candidates.includes(this.#id));
+    const buckets = bucketSeats.filter((seat, bucket) => plan[bucket] === this.#id || (stays && this.#held.has(seat)));
     const others = [...this.#options.wanted()];
     const free = others.filter((seat) => (this.#holderOf(seat) ?? this.#id) === this.#id);
-    const short = candidates.includes(this.#id) && buckets.length < Math.floor(bucketCount / candidates.length);
-    return { wanted: new Set([...buckets, ...free]), short };
+    const share = sharesOf(bucketCount, candidates).get(this.#id) ?? 0;
+    return { wanted: new Set([...buckets, ...free]), uneven: buckets.length !== share };
+  }
+
+  /**
+   * Whether it keeps its buckets although it is no candidate. A restart of one runnable, or a gate that opens a moment
+   * sooner elsewhere, must not move them all away and back.
+   */
+  #staysOn(isCandidate: boolean): boolean {
+    const { clock, lease } = this.#options;
+    const state = this.#options.state();
+    this.#wasWarm ||= state !== "warming";
+    this.#outrankedAt = isCandidate ? undefined : (this.#outrankedAt ?? clock.monotonic());
+    if (this.#outrankedAt === undefined || state === "leaving" || !this.#wasWarm) return false;
+    return clock.monotonic() - this.#outrankedAt < 2.5 * lease.retryPeriod;
   }
 
   /** Tells the others how it stands. Gives the hashes of the keys that are at work outside its buckets. */
@@ -262,11 +280,6 @@ export class Dealer {
 
   #isMember(id: string | undefined): boolean {
     return !!id && this.#options.roster.members.some((member) => member.id === id);
-  }
-
-  /** Until another member may be expelled. */
-  #timeLeft({ id, seenAt, leaseDurationSeconds }: Member): number {
-    return id === this.#id ? Infinity : seenAt + leaseDurationSeconds * 1000 - this.#options.clock.monotonic();
   }
 }
 

@@ -82,6 +82,11 @@ export class Roster extends LeaseLock {
     return at + (lease?.spec?.leaseDurationSeconds ?? 0) * 1000 - this.options.clock.monotonic();
   }
 
+  /** Until another member may be expelled. */
+  timeLeft({ id, seenAt, leaseDurationSeconds }: Member): number {
+    return id === this.id ? Infinity : seenAt + leaseDurationSeconds * 1000 - this.options.clock.monotonic();
+  }
+
   /** What this replica held so far is free once it has joined again. */
   endTerm(): void {
     this.#term++;
@@ -117,7 +122,10 @@ export class Roster extends LeaseLock {
   protected override holding(record: LeaseRecord, current: Lease | undefined, renewing: boolean): LeaseRecord {
     const entries = this.#entriesOf(current);
     if (renewing && !entries.some(([key]) => key === this.#key)) throw new Error("This replica is no longer a member");
-    return this.#withEntries(record, [...entries.filter(([key]) => key !== this.#key), [this.#key, this.#entry()]]);
+    // If every replica crashes soon after it joins, none lives to expel the others, and their entries fill the Lease.
+    const expired = new Set(this.members.filter((member) => this.timeLeft(member) <= 0).map(({ text }) => text));
+    const others = entries.filter(([key, text]) => key !== this.#key && !expired.has(text));
+    return this.#withEntries(record, [...others, [this.#key, this.#entry()]]);
   }
 
   /** Only the last member frees the Lease. */
