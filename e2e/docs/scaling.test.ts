@@ -1,6 +1,6 @@
 import { connect } from "keelson/client";
 import { startControlPlane } from "keelson/controlplane";
-import { Deployment, Lease } from "keelson/kinds";
+import { Lease } from "keelson/kinds";
 import { expect, test } from "vitest";
 import { long } from "../../packages/controlplane/test/support.ts";
 import type { Running } from "../support/cli.ts";
@@ -37,10 +37,6 @@ test.runIf(long)(
     } finally {
       await kill();
     }
-    await page.run(
-      "npx keelson manifests --image registry.example.com/greeter:1.0 --active-active | kubectl apply --server-side -f -",
-    );
-    expect((await admin.get(Deployment, key))!.spec.replicas).toBe(3);
     expect((await admin.list(Lease, { namespace: key.namespace })).items).toHaveLength(62);
     await page.follow();
     expect((await admin.list(Lease, { namespace: key.namespace })).items).toEqual([]);

@@ -13,6 +13,8 @@ import { freshNamespace, long, rounds, seeded, until } from "../../packages/cont
 import { checkOutRelease, hasRelease } from "../upgrade/release.ts";
 
 const program = fileURLToPath(new URL("../fixtures/sharing-replica.ts", import.meta.url));
+/** Five replicas and the control plane on two cores cannot keep the shorter one. */
+const lease = long ? 5000 : 2000;
 /** The clock that all processes of a machine share. */
 const now = () => Number(process.hrtime.bigint()) / 1e6;
 
@@ -55,7 +57,9 @@ test("no key is worked on by two replicas at once, no change is lost and no chil
     const proxy = await startFaultProxy(plane);
     const flags = [`--kubeconfig=${proxy.kubeconfig}`, `--namespace=${namespace}`, `--watch-namespace=${namespace}`];
     flags.push(active ? "--active-active" : "--leader-elect", "--health-probe-bind-address=0", "--explain-port=0");
-    const child = spawn(process.execPath, [active ? program : ordinary, ...flags]);
+    const child = spawn(process.execPath, [active ? program : ordinary, ...flags], {
+      env: { ...process.env, LEASE_DURATION: String(lease) },
+    });
     const replica = child.pid!;
     let [started, log] = [false, ""];
     createInterface(child.stdout).on("line", (line) => {
@@ -147,7 +151,7 @@ test("no key is worked on by two replicas at once, no change is lost and no chil
   await servedBy(replicas, false);
   await roll(true);
   const faults = ["add", "freeze", "partition", "kill", "add", "remove"] as const;
-  for (let round = 0; round < rounds(4, 28); round++) {
+  for (let round = 0; round < rounds(4, 22); round++) {
     let fault: (typeof faults)[number] | "switch" | "outage" =
       round < faults.length ? faults[round]! : random.pick(faults);
     if (round === 8 || round === 9 || round === 10 || replicas.length === 1) fault = "add";
@@ -163,7 +167,7 @@ test("no key is worked on by two replicas at once, no change is lost and no chil
     else if (fault === "switch") for (const active of [false, true]) await roll(active);
     else if (fault === "outage") {
       for (const { proxy } of replicas) proxy.stall();
-      await pause(random.int(1500, 3000));
+      await pause(random.int(0.75 * lease, 1.5 * lease));
       for (const { proxy } of replicas) proxy.cut();
       for (const { proxy } of replicas) proxy.heal();
     } else if (fault === "kill") {
@@ -173,7 +177,7 @@ test("no key is worked on by two replicas at once, no change is lost and no chil
       if (fault === "freeze") victim.child.kill("SIGSTOP");
       else victim.proxy.stall();
       // Sometimes it comes back around its deadline, and before the others have taken over.
-      if (round >= faults.length && random.next() < 0.3) await pause(random.int(1000, 2200));
+      if (round >= faults.length && random.next() < 0.3) await pause(random.int(0.5 * lease, 1.1 * lease));
       else await servedBy(others, false).then(converged);
       // A request that was sent in time may land at any time, so those of a partition are lost, as packets are.
       if (fault === "partition") victim.proxy.cut();

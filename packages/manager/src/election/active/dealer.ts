@@ -88,7 +88,7 @@ export class Dealer {
     for (let misses = 0; fence.isValid();) {
       let ms: number | undefined;
       try {
-        ms = await this.#round({ signal: fence.signal, timeout: Math.ceil(lease.renewDeadline / 4) });
+        ms = await this.#round({ signal: fence.signal, timeout: Math.ceil(lease.renewDeadline / 2) });
       } catch (error) {
         if (fence.signal.aborted) return;
         if (isApiError(error, "Forbidden")) return this.#options.onForbidden(error);
