@@ -123,16 +123,24 @@ function rank({ declaration: { cache = "objects", transform } }: ScopeReader): n
 
 function outOfScopeError(kind: Kind, declared: readonly ScopeReader[], what: string, key: Partial<ObjectKey>): Error {
   const scopes = [...new Set(declared.map(({ scope }) => describeScope(scope)))];
+  // Only the operator's flags give a namespace to the scope of a declaration that names none.
+  const confined = declared.some(
+    ({ declaration, scope }) =>
+      declaration.namespace === undefined &&
+      scope.namespace !== undefined &&
+      covers(scope, { namespace: scope.namespace, name: key.name ?? scope.name ?? "" }),
+  );
   const byName = key.name !== undefined && declared.every(({ scope }) => scope.name !== undefined);
   const options = [
     kind.scope === "Namespaced" && `namespace: ${JSON.stringify(key.namespace)}`,
     byName && `names: [${JSON.stringify(key.name)}]`,
   ].filter(Boolean);
+  const widen = " Or watch that namespace: add it to --watch-namespace, or give a test the option clusterWide: true.";
   return developerError(
     new Error(
       `Cannot read ${what}: the declarations cover only ${scopes.join("; ")}. ` +
-        `Add .reads(${kind.kind}, { ${options.join(", ")} }).`,
+        `Add .reads(${kind.kind}, { ${options.join(", ")} }).${confined ? widen : ""}`,
     ),
-    `The operator may not read ${what}`,
+    `The operator may not read ${what}${confined ? ", since it does not watch that namespace" : ""}`,
   );
 }

@@ -23,6 +23,9 @@ const reasonsByCode: Readonly<Record<number, ApiErrorReason>> = {
 const rbacRefusal =
   /is forbidden: User "(?:[^"\\]|\\.)*" cannot (\w+) resource "([\w./-]+)" in API group "([\w.-]*)"(?: in the namespace "([\w.-]+)")?/;
 
+/** The server then lists every right that is missing, one to a line. */
+const escalation = /is attempting to grant RBAC permissions not currently held:\n/;
+
 /** Whether a request changes something, or would but for a dry run. */
 export function isWrite(request: ApiRequest | undefined): request is ApiRequest & { verb: MutatingVerb } {
   return request !== undefined && request.verb !== "get" && request.verb !== "list" && request.verb !== "watch";
@@ -49,7 +52,7 @@ export function errorOfStatus(raw: Record<string, unknown>, request: ApiRequest 
   const reason = classify(full, request);
   const withhold = isSensitive(request) && (isWrite(request) || full.code === 500);
   const status = unknownFields(full, request) ?? (withhold ? scrub(full) : full);
-  const text = [status.message, advice(reason, full, request)].filter(Boolean).join(". ");
+  const text = [abridged(status.message, request), advice(reason, full, request)].filter(Boolean).join(". ");
   const message = `Cannot ${describeRequest(request)}: ${reason} (${full.code})${text ? `: ${text}` : ""}`;
   return new ApiError(message, { reason, status, request });
 }
@@ -112,6 +115,15 @@ function scrub({ code, reason, details }: Status): Status {
   return { code, reason, message, details: { name, group, kind, uid, retryAfterSeconds, causes } };
 }
 
+function isBinding({ kind }: ApiRequest): boolean {
+  return kind.group === "rbac.authorization.k8s.io" && kind.kind.endsWith("Binding");
+}
+
+/** A binding's refusal without the role's rights. Those of `edit` fill a hundred lines, and would bury the advice. */
+function abridged(message: string | undefined, request: ApiRequest | undefined): string | undefined {
+  return request && isBinding(request) && escalation.test(message ?? "") ? message?.split(":\n")[0] : message;
+}
+
 function advice(reason: ApiErrorReason, status: Status, request: ApiRequest | undefined): string | undefined {
   if (reason === "Unauthorized") return "The credentials were not accepted: check that they are for this cluster";
   if (!request) return undefined;
@@ -121,6 +133,11 @@ function advice(reason: ApiErrorReason, status: Status, request: ApiRequest | un
     return `The server does not serve ${what} at version ${kind.version}: check that its CRD or API is installed`;
   }
   if (reason !== "Forbidden") return undefined;
+  if (escalation.test(status.message ?? "")) {
+    return isBinding(request)
+      ? 'Grant the verb "bind" on the role that it refers to, or every right of that role'
+      : 'Grant those rights to the writer too, or the verb "escalate" on the role';
+  }
   // The server's words win: an apply can lack `create`, and a 403 from a quota or a webhook lacks no rule at all.
   const refusal = rbacRefusal.exec(status.message ?? "");
   const ours = [request.verb, kind.plural + (subresource ? `/${subresource}` : ""), kind.group, request.namespace];

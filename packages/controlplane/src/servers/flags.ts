@@ -79,7 +79,8 @@ export function apiServerFlags({ directory, etcdPort, apiPort }: Layout): string
 export function controllerManagerFlags({ directory }: Layout): string[] {
   return [
     `--kubeconfig=${sharedPaths(directory).kubeconfig}`,
-    "--controllers=garbagecollector,namespace,deployment,replicaset,serviceaccount",
+    // Without aggregation the roles view, edit and admin are empty: they give no rights, and anyone may bind them.
+    "--controllers=garbagecollector,namespace,deployment,replicaset,serviceaccount,clusterrole-aggregation",
     "--leader-elect=false",
     "--secure-port=0",
     "--kube-api-qps=1000",

@@ -48,7 +48,7 @@ export class Programs {
     await this.startApiServer(signal);
     if (controllerManager === false) return;
     await this.#run("kube-controller-manager", controllerManagerFlags(this.#layout)).ready(
-      () => this.#answers("/api/v1/namespaces/default/serviceaccounts/default"),
+      async () => (await this.#answers("/api/v1/namespaces/default/serviceaccounts/default")) && this.#aggregated(),
       signal,
     );
   }
@@ -117,15 +117,27 @@ export class Programs {
     return daemon;
   }
 
-  // Probes give up soon: whoever won a race for the port may never answer.
   async #answers(path: string): Promise<boolean> {
+    await this.#probe(path);
+    return true;
+  }
+
+  /** Whether view, edit and admin have their rules. The right to list Pods reaches admin last, through the other two. */
+  async #aggregated(): Promise<boolean> {
+    const { rules } = (await this.#probe("/apis/rbac.authorization.k8s.io/v1/clusterroles/admin")) as {
+      rules: { resources?: string[]; verbs: string[] }[] | null;
+    };
+    return (rules ?? []).some(({ resources, verbs }) => resources?.includes("pods") && verbs.includes("list"));
+  }
+
+  // Probes give up soon: whoever won a race for the port may never answer.
+  #probe(path: string): Promise<unknown> {
     const { url, ca, token } = this.handle;
-    await exchange(url + path, {
+    return exchange(url + path, {
       ca,
       headers: { authorization: `Bearer ${token}` },
       signal: AbortSignal.timeout(3_000),
     });
-    return true;
   }
 
   async #revision(timeout?: number): Promise<string> {
