@@ -38,6 +38,12 @@ test("when deploy returns, the webhooks are in force and the operator works", as
   await reconciled(crate);
 });
 
+test("kubectl applies the same manifests after deploy with no conflict", async () => {
+  const yaml = await succeeds(keelson("manifests", depot, ...first, "--network-policy", "--", "--refuse=bad,old"));
+  const output = await succeeds(cluster.kubectl(["apply", "--server-side", "--dry-run=server", "-f", "-"], yaml));
+  expect(output).toContain("deployment.apps/depot serverside-applied");
+});
+
 test("an upgrade that adds and removes webhooks fails no request, and never lifts a rule that both releases have", async () => {
   const seen = new Set<string>();
   let upgrading = true;

@@ -42,7 +42,8 @@ export function deploymentOf(description: Description, options: ManifestOptions,
     // The kubelet expands $(NAME) in arguments, and reads $$ as one dollar.
     args: args.map((arg) => arg.replaceAll(/\$(?=[$(])/g, "$$$$")),
     env: [
-      { name: "POD_NAMESPACE", valueFrom: { fieldRef: { fieldPath: "metadata.namespace" } } },
+      // With the default spelled out, another field manager can apply the same: the server takes a fieldRef as one value.
+      { name: "POD_NAMESPACE", valueFrom: { fieldRef: { apiVersion: "v1", fieldPath: "metadata.namespace" } } },
       { name: "NODE_OPTIONS", value: nodeFlags(memory).join(" ") },
       ...secretVariables(options),
     ],
