@@ -18,7 +18,7 @@ import {
   runToEnd,
   toolFolder,
   uniqueName,
-  until,
+  until, versionFlags,
 } from "../../packages/controlplane/test/support.ts";
 import { keelson, startNode } from "../support/cli.ts";
 
@@ -42,7 +42,7 @@ test.runIf(long)("the webhooks serve what cert-manager issues, and follow a rene
 
   // The Service leads to this machine, and the API server still checks the certificate against the Service's name.
   const port = await freePort();
-  const { stdout } = await keelson("manifests", project, "--cert-manager", "--image=site:1");
+  const { stdout } = await keelson("manifests", project, "--cert-manager", "--image=site:1", ...versionFlags);
   const objects = parseAllDocuments(stdout).map((document) => document.toJS());
   for (const object of objects) {
     if (object.kind === "Service") object.spec = { type: "ExternalName", externalName: "localhost" };

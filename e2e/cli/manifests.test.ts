@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { resolveBinaries, sharedControlPlane } from "keelson/controlplane";
 import { afterAll, expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
-import { freshNamespace, until } from "../../packages/controlplane/test/support.ts";
+import { freshNamespace, until, versionFlags } from "../../packages/controlplane/test/support.ts";
 import { execute, keelson } from "../support/cli.ts";
 
 const shop = join(import.meta.dirname, "../fixtures/shop");
@@ -35,6 +35,7 @@ test("the API server takes them strictly, and makes the Pods under the restricte
     "--config",
     config,
     "--image=shop:1.0",
+    ...versionFlags,
   );
 
   const applied = await kubectl(
@@ -93,7 +94,9 @@ test("by default they hold the operator's own CRDs, a sized Deployment, and no c
     ...["view", "edit", "admin"].map((role) => `ClusterRole shop-${role}`),
     "Service shop-metrics",
     "Service shop-webhook",
-    ...["Deployment", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"].map((kind) => `${kind} shop`),
+    "Deployment shop",
+    ...["", "Binding"].map((suffix) => `ValidatingAdmissionPolicy${suffix} shop-takeover-protection`),
+    ...["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"].map((kind) => `${kind} shop`),
   ]);
   expect(yaml).not.toMatch(/caBundle|"\*"/);
   expect(objects[1].spec.conversion.webhook.clientConfig).toEqual({
@@ -121,7 +124,7 @@ test("deleting what --no-crds prints leaves the namespace, and all else that is 
   ]);
   expect([theirs.all("Namespace"), own.all("Namespace")]).toEqual([[], []]);
   // Other tests have cluster-scoped objects of these names.
-  const items = bare.objects.filter(({ kind }) => !/^Cluster|WebhookConfiguration$/.test(kind));
+  const items = bare.objects.filter(({ kind }) => !/^Cluster|AdmissionPolicy|WebhookConfiguration$/.test(kind));
   const list = JSON.stringify({ apiVersion: "v1", kind: "List", items });
   expect((await kubectl(["apply", "--server-side", "-f", "-"], list)).code).toBe(0);
   expect((await kubectl(["delete", "-f", "-"], list)).code).toBe(0);

@@ -7,7 +7,7 @@ import type { ControlPlane } from "keelson/controlplane";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { parse } from "yaml";
 import { blocksOf, brokenLinks } from "../../hack/checks/markdown.ts";
-import { freePort, long, toolFolder, until } from "../../packages/controlplane/test/support.ts";
+import { freePort, long, toolFolder, until, versionFlags } from "../../packages/controlplane/test/support.ts";
 import { startDev } from "../docs/dev.ts";
 import { openPage } from "../docs/page.ts";
 import type { Page } from "../docs/page.ts";
@@ -94,7 +94,7 @@ async function buildImage(project: string) {
 async function expectImageToRun(project: string) {
   const [plane, image, name] = [await sharedControlPlane(), await buildImage(project), basename(project)];
   const yaml = join(image.directory, "install.yaml");
-  await writeFile(yaml, (await runIn(project, "keelson", "manifests", "--image", "newcomer:1")).stdout);
+  await writeFile(yaml, (await runIn(project, "keelson", "manifests", "--image", "newcomer:1", ...versionFlags)).stdout);
   await runIn(project, kubectl, "--kubeconfig", plane.kubeconfig, "apply", "--server-side", "-f", yaml);
   await using pod = await startPod(plane, { namespace: `${name}-system`, name }, image);
   expect(await pod.interrupt()).toBe(0);

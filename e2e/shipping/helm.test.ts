@@ -4,7 +4,7 @@ import { certificates, defineOperator, webhookServer } from "keelson";
 import * as kinds from "keelson/kinds";
 import { helmChart, operatorManifests } from "keelson/manifests";
 import { afterAll, expect, test } from "vitest";
-import { freshNamespace, toolFolder, until } from "../../packages/controlplane/test/support.ts";
+import { freshNamespace, toolFolder, until, versionFlags } from "../../packages/controlplane/test/support.ts";
 import operator, { Crate, description } from "../fixtures/depot/src/operator.ts";
 import { execute, keelson } from "../support/cli.ts";
 import { depot, image, long, objectsIn, startCluster, succeeds } from "./cluster.ts";
@@ -90,6 +90,8 @@ test.each([
   const all = objectsIn(await succeeds(render(values, "blue")));
   const rendered = all.filter(({ metadata }) => !metadata.annotations?.["helm.sh/hook"]);
   expect(all.some(({ kind }) => kind === "Job")).toBe(!("convert" in config));
+  // Helm waits five minutes.
+  for (const { spec } of all.filter(({ kind }) => kind === "Job")) expect(spec.activeDeadlineSeconds).toBeLessThan(300);
   const byName = (objects: any[]) =>
     Object.fromEntries(
       objects
@@ -257,7 +259,7 @@ test.runIf(long)("a release takes over what kubectl applied, and can then change
   const [home, watched] = await Promise.all([freshNamespace(plane), freshNamespace(plane)]);
   const earlier = join(plane.directory, "earlier");
   const both = ["--", "--refuse=bad,old"];
-  const yaml = await succeeds(keelson("manifests", depot, image, "-n", home, `--watch-namespace=${watched}`, ...both));
+  const yaml = await succeeds(keelson("manifests", depot, image, ...versionFlags, "-n", home, `--watch-namespace=${watched}`, ...both));
   await succeeds(cluster.kubectl(["apply", "--server-side", "-f", "-"], yaml));
   await succeeds(generate("--out", earlier, ...both));
   const upgrade = (...args: string[]) =>

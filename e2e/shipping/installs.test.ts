@@ -8,7 +8,7 @@ import type { TLSSocket } from "node:tls";
 import { ClusterRole, Pod, SubjectAccessReview, ValidatingWebhookConfiguration } from "keelson/kinds";
 import { install, operatorManifests, toYaml } from "keelson/manifests";
 import { afterAll, expect, onTestFinished, test } from "vitest";
-import { freshNamespace, until } from "../../packages/controlplane/test/support.ts";
+import { freshNamespace, until, admissionPolicies, versionFlags } from "../../packages/controlplane/test/support.ts";
 import operator from "../fixtures/depot/src/operator.ts";
 import { keelson } from "../support/cli.ts";
 import { depot, image, long, objectsIn, startCluster, succeeds } from "./cluster.ts";
@@ -31,7 +31,7 @@ test("two named installs applied by kubectl each keep their own validation", asy
   const installs = [];
   for (const name of ["one", "two"]) {
     const watched = await freshNamespace(plane);
-    const options = { name, args: [`--watch-namespace=${watched}`] };
+    const options = { name, admissionPolicies, args: [`--watch-namespace=${watched}`] };
     await install(
       admin,
       (await operatorManifests(operator, options)).filter(({ kind }) => !kind.includes("Webhook")),
@@ -69,6 +69,7 @@ test("under namePrefix the operator is not ready, and says why", async () => {
   const objects = await overlaid(
     await operatorManifests(operator, {
       name: "base",
+admissionPolicies,
       namespace: "default",
       crds: false,
       args: ["--watch-namespace=default"],
@@ -85,6 +86,7 @@ test("a Pod webhook spares the operator's own Pods in the namespace that an over
   const [moved, other] = await Promise.all([freshNamespace(plane), freshNamespace(plane)]);
   const generated = await operatorManifests(operator, {
     name: "moved",
+admissionPolicies,
     crds: false,
     args: ["--pods=all"],
     webhookUrl: "https://127.0.0.1:1",
@@ -184,7 +186,7 @@ test("the webhook configurations come in a later wave, which Flux can apply apar
 
 test.runIf(long)("applying the folder takes out the webhooks that a release removes, even the last", async () => {
   const [out, watched] = [join(plane.directory, "deploy"), await freshNamespace(plane)];
-  const flags = [depot, image, "--name=folder", "--no-crds", `--watch-namespace=${watched}`, "-n", watched, "-o", out];
+  const flags = [depot, image, ...versionFlags, "--name=folder", "--no-crds", `--watch-namespace=${watched}`, "-n", watched, "-o", out];
   const generate = (refuse: string, ...more: string[]) =>
     succeeds(keelson("manifests", ...flags, ...more, "--", "--convert=false", `--refuse=${refuse}`));
   const key = { name: "folder" };
@@ -207,5 +209,5 @@ test("a cluster without admission policies gets none", async () => {
   const args = ["--watch-namespace=a"];
   const policies = async (admissionPolicies: boolean) =>
     (await operatorManifests(operator, { args, admissionPolicies })).filter(({ kind }) => kind.includes("Policy"));
-  expect([(await policies(true)).length, (await policies(false)).length]).toEqual([2, 0]);
+  expect([(await policies(true)).length, (await policies(false)).length]).toEqual([4, 0]);
 });

@@ -27,7 +27,10 @@ export function webhookUrl({ service }: Stage): string {
 export async function applyManifests(stage: Stage, { keelson, directory }: Subject): Promise<string> {
   const args = [keelson, "manifests", directory, "--webhook-url", webhookUrl(stage)];
   const { stdout } = await runIn(repository, process.execPath, ...args);
-  const documents = stdout.split(/^---\n/m).filter((each) => !/^kind: Deployment$/m.test(each));
+  // The release has no --kubernetes-version.
+  const isOld = /^v?1\.29\b/.test(process.env.KEELSON_KUBERNETES_VERSION ?? "");
+  const left = isOld ? /^kind: (Deployment$|ValidatingAdmissionPolicy)/m : /^kind: Deployment$/m;
+  const documents = stdout.split(/^---\n/m).filter((each) => !left.test(each));
   const manifests = documents.join("---\n");
   await stage.kubectl(["apply", "--server-side", "-f", "-"], manifests);
   return manifests;

@@ -13,7 +13,7 @@ import { install as applyAll } from "keelson/manifests";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { blocksOf } from "../../hack/checks/markdown.ts";
 import manifest from "../../package.json" with { type: "json" };
-import { freshNamespace, until } from "../../packages/controlplane/test/support.ts";
+import { freshNamespace, until, versionFlags } from "../../packages/controlplane/test/support.ts";
 import { keelson, startNode } from "../support/cli.ts";
 import { install, pack, repository } from "../support/install.ts";
 import type { Project } from "../support/install.ts";
@@ -72,7 +72,7 @@ describe.skipIf(pages.size === 0)("the release's samples", () => {
     const asModule = samples.get("README-1")!.replace("await run(", "export default Object(");
     await writeFile(inProject("src/operator.ts"), asModule);
     const port = await freePort();
-    const { stdout } = await project.run("keelson", "manifests", `--webhook-url=https://localhost:${port}`);
+    const { stdout } = await project.run("keelson", "manifests", ...versionFlags, `--webhook-url=https://localhost:${port}`);
     await using client = await connect({ kubeconfig: plane.kubeconfig });
     await applyAll(client, parseManifests(stdout, "the manifests"));
     const serviceAccount = { namespace: "mirror-operator-system", name: "mirror-operator" };

@@ -7,7 +7,7 @@ import { freePort, startServiceProxy } from "keelson/controlplane";
 import type { ServiceProxy, SharedControlPlane } from "keelson/controlplane";
 import { operatorManifests, toYaml } from "keelson/manifests";
 import type { Crd, Manifest } from "keelson/manifests";
-import { until } from "../../packages/controlplane/test/support.ts";
+import { until, admissionPolicies } from "../../packages/controlplane/test/support.ts";
 import { release } from "../fixtures/widgets/releases.ts";
 import type { Stage } from "../fixtures/widgets/releases.ts";
 import { execute } from "../support/cli.ts";
@@ -45,7 +45,7 @@ export class Rollouts {
   /** A release's manifests, less the Deployment that no kubelet would run. */
   async manifestsOf(stage: Stage): Promise<Manifest[]> {
     const webhookUrl = `https://127.0.0.1:${this.#service.port}`;
-    const objects = await operatorManifests(release(this.#group, stage, true), { webhookUrl, replicas: 2 });
+    const objects = await operatorManifests(release(this.#group, stage, true), { webhookUrl, replicas: 2, admissionPolicies });
     return objects.filter(({ kind }) => kind !== "Deployment");
   }
 

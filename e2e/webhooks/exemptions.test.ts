@@ -6,7 +6,7 @@ import { ConfigMap, CustomResourceDefinition, Job, Lease, Node, Pod } from "keel
 import { install, operatorManifests, toYaml } from "keelson/manifests";
 import type { WebhookServer } from "keelson/webhook";
 import { afterAll, expect, onTestFinished, test } from "vitest";
-import { uniqueName, until } from "../../packages/controlplane/test/support.ts";
+import { uniqueName, until, admissionPolicies } from "../../packages/controlplane/test/support.ts";
 import { execute } from "../support/cli.ts";
 
 const plane = await startControlPlane();
@@ -38,6 +38,7 @@ async function installed(declare: (server: WebhookServer) => unknown, args: stri
   const objects = await operatorManifests(defineOperator({ name, installs: [Thing], setup }), {
     webhookUrl: `https://127.0.0.1:${webhookPort}`,
     args,
+    admissionPolicies,
   });
   const configurations = objects.filter(({ kind }) => kind.endsWith("WebhookConfiguration"));
   await install(

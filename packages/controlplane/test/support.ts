@@ -44,6 +44,12 @@ export async function until<T>(
 /** Whether this is `hack/test --long`. */
 export const long: boolean = process.env.KEELSON_LONG === "1";
 
+/** Whether the Kubernetes under test serves ValidatingAdmissionPolicy. */
+export const admissionPolicies: boolean = !/^v?1\.29\b/.test(process.env.KEELSON_KUBERNETES_VERSION ?? "");
+
+/** What `keelson manifests` must be told of the Kubernetes under test. */
+export const versionFlags: string[] = admissionPolicies ? [] : ["--kubernetes-version=1.29"];
+
 /** `all` under `hack/test --long`, else `few`. */
 export function rounds(few: number, all: number): number {
   return long ? all : few;

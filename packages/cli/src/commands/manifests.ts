@@ -66,7 +66,8 @@ export const command = defineCommand({
     if (!flags.check && !manifests.some(isNamespace) && !/^(default$|kube-)/.test(namespace)) {
       console.error(`These manifests do not create the namespace ${namespace}. It must exist before they are applied.`);
     }
-    if (flags.namespace && !flags.name && manifests.some(({ kind }) => kind === "ClusterRoleBinding")) {
+    const unguarded = !options.admissionPolicies && manifests.some(({ kind }) => kind === "ClusterRoleBinding");
+    if (flags.namespace && !flags.name && unguarded) {
       console.error("If the cluster has this operator in another namespace, give --name, or this takes its place.");
     }
     if (out === undefined) return void process.stdout.write(toYaml(manifests));

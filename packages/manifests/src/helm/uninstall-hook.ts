@@ -41,7 +41,8 @@ export function uninstallHookOf({ operator, conversions }: Description): Manifes
     apiVersion: "batch/v1",
     kind: "Job",
     metadata: { name, namespace },
-    spec: { backoffLimit: 2, template },
+    // A Pod whose image cannot be pulled never fails. This ends the Job within the five minutes that Helm waits.
+    spec: { backoffLimit: 2, activeDeadlineSeconds: 240, template },
   };
   return [...rbacOf({ ...operator, name, namespace }, rules, name), job].map((object) => {
     const annotations = {

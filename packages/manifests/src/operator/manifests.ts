@@ -17,6 +17,7 @@ import { bindingProtectionOf, roleProtectionOf } from "./role-protection.ts";
 import { retained } from "./retention.ts";
 import { namespaceRoleOf, splitRules } from "./selected-namespaces.ts";
 import { serviceMonitorOf } from "./service-monitor.ts";
+import { takeoverProtectionOf, withHome } from "./takeover-protection.ts";
 import { userRolesOf } from "./user-roles.ts";
 import { certManagerObjects, servesWebhooks, webhookConfigurations, withConversion } from "./webhooks.ts";
 import { configMapOf, deploymentOf, servicesOf } from "./workload.ts";
@@ -56,11 +57,12 @@ export function manifestsOf(
   const namespaced = isNamespaced(description, options);
   const rules = namespaced ? declared.filter((rule) => rule.namespace) : declared;
   const crds = options.crds === false ? [] : crdsOf(description);
+  const roles = [...rbacOf(operator, rules, roleName), ...namespaceRoleOf(operator, perNamespace, roleName)];
+  const guarded = workload && admissionPolicies && !namespaced;
   const objects = [
     ...(options.crds === false ? [] : namespaceOf(description)),
     ...crds.map((crd) => retained(withConversion(crd, description, options))),
-    ...rbacOf(operator, rules, roleName),
-    ...namespaceRoleOf(operator, perNamespace, roleName),
+    ...(guarded ? withHome(roles, operator.namespace) : roles),
     ...(description.finalizes && admissionPolicies && !namespaced
       ? [
           ...roleProtectionOf(operator, mergeRules(rules), roleName),
@@ -82,6 +84,7 @@ export function manifestsOf(
       : []),
     ...(options.serviceMonitor ? serviceMonitorOf(description, roleName) : []),
     ...(options.serviceMonitor ? alertingOf(description, roleName, options.runbookUrl) : []),
+    ...(guarded ? takeoverProtectionOf(description) : []),
     // Last, so that a webhook which is not yet served refuses nothing of the above.
     ...webhookConfigurations(description, options),
   ];

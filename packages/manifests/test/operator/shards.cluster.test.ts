@@ -4,7 +4,7 @@ import { controller } from "@keelson/builder";
 import { installCrd, Widget } from "@keelson/builder/test/rig";
 import { connect } from "@keelson/client";
 import { sharedControlPlane } from "@keelson/controlplane";
-import { freshNamespace, uniqueName, until } from "@keelson/controlplane/test/support";
+import { freshNamespace, uniqueName, until, admissionPolicies } from "@keelson/controlplane/test/support";
 import { defineOperator, loadOperator } from "@keelson/manager";
 import type { Manager } from "@keelson/manager";
 import { install, operatorManifests, shardLabel } from "../../src/index.ts";
@@ -51,7 +51,7 @@ test("shards are turned on, moved between and turned off under the generated rig
     await admin.close();
   });
   const deploy = async (shards: string[]) => {
-    const manifests = await operatorManifests(operator, { namespace, shards });
+    const manifests = await operatorManifests(operator, { namespace, shards, admissionPolicies });
     await install(
       admin,
       manifests.filter(({ kind }) => kind !== "Deployment"),

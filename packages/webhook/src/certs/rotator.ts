@@ -8,6 +8,7 @@ import type { CertStore } from "./store.ts";
 import { certificateMetrics, type CertificateMetrics } from "./metrics.ts";
 import { certificatesIn, expiryOf } from "./pem.ts";
 import { renamedByOverlay } from "./overlays.ts";
+import { takeoverReporter } from "./takeover.ts";
 import { KeyReplacement } from "./key-replacement.ts";
 import { rotate, dueAt, nextRotationAt, type RotationPolicy, type RotationInput } from "./rotation.ts";
 import { bundleOf, decode, encode, format, toBase64, type SecretData, type CertState } from "./secret.ts";
@@ -99,12 +100,14 @@ export class CertRotator {
 
   #watch(read: ReadDeclaration): void {
     const informer = this.#context.cache.watch(read);
-    informer.subscribe(() => this.#changes.notify());
+    const report = takeoverReporter(this.#context);
+    const onChange = (): void => {
+      for (const object of informer.list()) report(informer.kind.kind, object);
+      this.#changes.notify();
+    };
+    informer.subscribe(onChange);
     // What is deleted between a sync and the informer's first list makes no event.
-    informer.whenSynced(this.#context.signal).then(
-      () => this.#changes.notify(),
-      () => {},
-    );
+    informer.whenSynced(this.#context.signal).then(onChange, () => {});
   }
 
   async #readTargets(): Promise<InjectionTarget[]> {
