@@ -32,7 +32,7 @@ export function takeoverProtectionOf(description: Description): Manifest[] {
   // An overlay leaves the annotation as it was generated, so it can change while the install stays where it is. Then
   // the account in the namespace that it names already holds the role.
   const holdsRole = [
-    "request.kind.kind == 'ClusterRole' && [oldObject.rules.filter(r, has(r.resources))[0]].all(r,",
+    "request.kind.kind == 'ClusterRole' && [dyn(oldObject).rules.filter(r, has(r.resources))[0]].all(r,",
     `authorizer.serviceAccount(variables.after[0], '${name}').group(r.apiGroups[0]).resource(r.resources[0])`,
     ".name(has(r.resourceNames) ? r.resourceNames[0] : '').check(r.verbs[0]).allowed())",
   ].join(" ");
