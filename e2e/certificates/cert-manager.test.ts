@@ -18,7 +18,8 @@ import {
   runToEnd,
   toolFolder,
   uniqueName,
-  until, versionFlags,
+  until,
+  versionFlags,
 } from "../../packages/controlplane/test/support.ts";
 import { keelson, startNode } from "../support/cli.ts";
 

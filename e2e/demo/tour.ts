@@ -22,7 +22,13 @@ export async function* tour(stage: Stage, directory: string): AsyncGenerator<Sig
 
   const version = process.env.KEELSON_KUBERNETES_VERSION;
   const flags = version ? ["--kubernetes-version", version] : [];
-  const manifests = await stage.keelson("manifests", directory, ...flags, "--webhook-url", `https://127.0.0.1:${service.port}`);
+  const manifests = await stage.keelson(
+    "manifests",
+    directory,
+    ...flags,
+    "--webhook-url",
+    `https://127.0.0.1:${service.port}`,
+  );
   // With no kubelet to run the operator's own Deployment, the replicas are processes.
   const documents = manifests.split(/^---\n/m).filter((each) => !/^kind: Deployment$/m.test(each));
   const installed = (await kubectl(["apply", "--server-side", "-f", "-"], documents.join("---\n"))).matchAll(

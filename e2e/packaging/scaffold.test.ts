@@ -94,7 +94,10 @@ async function buildImage(project: string) {
 async function expectImageToRun(project: string) {
   const [plane, image, name] = [await sharedControlPlane(), await buildImage(project), basename(project)];
   const yaml = join(image.directory, "install.yaml");
-  await writeFile(yaml, (await runIn(project, "keelson", "manifests", "--image", "newcomer:1", ...versionFlags)).stdout);
+  await writeFile(
+    yaml,
+    (await runIn(project, "keelson", "manifests", "--image", "newcomer:1", ...versionFlags)).stdout,
+  );
   await runIn(project, kubectl, "--kubeconfig", plane.kubeconfig, "apply", "--server-side", "-f", yaml);
   await using pod = await startPod(plane, { namespace: `${name}-system`, name }, image);
   expect(await pod.interrupt()).toBe(0);

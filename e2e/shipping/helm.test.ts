@@ -259,7 +259,9 @@ test.runIf(long)("a release takes over what kubectl applied, and can then change
   const [home, watched] = await Promise.all([freshNamespace(plane), freshNamespace(plane)]);
   const earlier = join(plane.directory, "earlier");
   const both = ["--", "--refuse=bad,old"];
-  const yaml = await succeeds(keelson("manifests", depot, image, ...versionFlags, "-n", home, `--watch-namespace=${watched}`, ...both));
+  const yaml = await succeeds(
+    keelson("manifests", depot, image, ...versionFlags, "-n", home, `--watch-namespace=${watched}`, ...both),
+  );
   await succeeds(cluster.kubectl(["apply", "--server-side", "-f", "-"], yaml));
   await succeeds(generate("--out", earlier, ...both));
   const upgrade = (...args: string[]) =>

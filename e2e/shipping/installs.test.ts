@@ -69,7 +69,7 @@ test("under namePrefix the operator is not ready, and says why", async () => {
   const objects = await overlaid(
     await operatorManifests(operator, {
       name: "base",
-admissionPolicies,
+      admissionPolicies,
       namespace: "default",
       crds: false,
       args: ["--watch-namespace=default"],
@@ -86,7 +86,7 @@ test("a Pod webhook spares the operator's own Pods in the namespace that an over
   const [moved, other] = await Promise.all([freshNamespace(plane), freshNamespace(plane)]);
   const generated = await operatorManifests(operator, {
     name: "moved",
-admissionPolicies,
+    admissionPolicies,
     crds: false,
     args: ["--pods=all"],
     webhookUrl: "https://127.0.0.1:1",
@@ -186,7 +186,18 @@ test("the webhook configurations come in a later wave, which Flux can apply apar
 
 test.runIf(long)("applying the folder takes out the webhooks that a release removes, even the last", async () => {
   const [out, watched] = [join(plane.directory, "deploy"), await freshNamespace(plane)];
-  const flags = [depot, image, ...versionFlags, "--name=folder", "--no-crds", `--watch-namespace=${watched}`, "-n", watched, "-o", out];
+  const flags = [
+    depot,
+    image,
+    ...versionFlags,
+    "--name=folder",
+    "--no-crds",
+    `--watch-namespace=${watched}`,
+    "-n",
+    watched,
+    "-o",
+    out,
+  ];
   const generate = (refuse: string, ...more: string[]) =>
     succeeds(keelson("manifests", ...flags, ...more, "--", "--convert=false", `--refuse=${refuse}`));
   const key = { name: "folder" };

@@ -10,7 +10,11 @@ import { objectsIn, startCluster, succeeds } from "./cluster.ts";
 const cluster = await startCluster();
 afterAll(() => cluster.close());
 const { plane, kubectl } = cluster;
-const [first, second, watched] = await Promise.all([freshNamespace(plane), freshNamespace(plane), freshNamespace(plane)]);
+const [first, second, watched] = await Promise.all([
+  freshNamespace(plane),
+  freshNamespace(plane),
+  freshNamespace(plane),
+]);
 // No Crate is written here, so the API server calls no webhook.
 const generate = (options: object, ...args: string[]) => operatorManifests(operator, { ...options, args, replicas: 0 });
 const apply = (objects: object[], ...flags: string[]) => kubectl(["apply", ...flags, "-f", "-"], toYaml(objects));
@@ -47,25 +51,32 @@ test.runIf(admissionPolicies)("a second install of the same name is refused, and
   ] as [object[], ...string[]][]) {
     const { code, stderr } = await apply(objects, ...flags);
     expect(code).toBe(1);
-    expect(stderr).toContain(`this belongs to the install depot in the namespace ${first}. Give a second install its own name`);
+    expect(stderr).toContain(
+      `this belongs to the install depot in the namespace ${first}. Give a second install its own name`,
+    );
     expect(await live()).toEqual(before);
   }
 });
 
-test.runIf(admissionPolicies)("the first is upgraded, a named one joins it, and once it is uninstalled it can move", async () => {
-  const upgraded = await generate({ namespace: first }, "--refuse=bad,new");
-  await succeeds(apply(upgraded, "--server-side", "--force-conflicts"));
-  await succeeds(apply(await generate({ namespace: second, name: "two" }), "--server-side", "--dry-run=server"));
-  const removable = upgraded.filter(({ kind }) => kind !== "CustomResourceDefinition");
-  await succeeds(kubectl(["delete", "--wait=false", "-f", "-"], toYaml(removable)));
-  const moved = await overlaid(second);
-  await until(async () => (await apply(only(moved, /^CustomResource/), "--server-side", "--force-conflicts")).code === 0);
-  await succeeds(apply(moved, "--server-side", "--force-conflicts"));
-  await until(() => probe(upgraded));
-  await succeeds(apply(moved, "--server-side"));
-  // The overlay gives way to the flag, for the same namespace.
-  await succeeds(apply(await generate({ namespace: second }), "--server-side"));
-});
+test.runIf(admissionPolicies)(
+  "the first is upgraded, a named one joins it, and once it is uninstalled it can move",
+  async () => {
+    const upgraded = await generate({ namespace: first }, "--refuse=bad,new");
+    await succeeds(apply(upgraded, "--server-side", "--force-conflicts"));
+    await succeeds(apply(await generate({ namespace: second, name: "two" }), "--server-side", "--dry-run=server"));
+    const removable = upgraded.filter(({ kind }) => kind !== "CustomResourceDefinition");
+    await succeeds(kubectl(["delete", "--wait=false", "-f", "-"], toYaml(removable)));
+    const moved = await overlaid(second);
+    await until(
+      async () => (await apply(only(moved, /^CustomResource/), "--server-side", "--force-conflicts")).code === 0,
+    );
+    await succeeds(apply(moved, "--server-side", "--force-conflicts"));
+    await until(() => probe(upgraded));
+    await succeeds(apply(moved, "--server-side"));
+    // The overlay gives way to the flag, for the same namespace.
+    await succeeds(apply(await generate({ namespace: second }), "--server-side"));
+  },
+);
 
 test("without the policy, the install that has lost its place says so", async () => {
   const options = { name: "bare", crds: false, admissionPolicies: false };
@@ -77,4 +88,5 @@ test("without the policy, the install that has lost its place says so", async ()
   await succeeds(apply(await generate({ ...options, namespace: second }, "--convert=false"), "--server-side"));
   const said = `An install in the namespace ${second} has taken the ValidatingWebhookConfiguration bare`;
   await until(() => cluster.logs.some((line) => line.includes(said) && line.includes("error")));
+  await until(() => cluster.logs.some((line) => /forbidden/i.test(line)));
 });

@@ -72,7 +72,12 @@ describe.skipIf(pages.size === 0)("the release's samples", () => {
     const asModule = samples.get("README-1")!.replace("await run(", "export default Object(");
     await writeFile(inProject("src/operator.ts"), asModule);
     const port = await freePort();
-    const { stdout } = await project.run("keelson", "manifests", ...versionFlags, `--webhook-url=https://localhost:${port}`);
+    const { stdout } = await project.run(
+      "keelson",
+      "manifests",
+      ...versionFlags,
+      `--webhook-url=https://localhost:${port}`,
+    );
     await using client = await connect({ kubeconfig: plane.kubeconfig });
     await applyAll(client, parseManifests(stdout, "the manifests"));
     const serviceAccount = { namespace: "mirror-operator-system", name: "mirror-operator" };

@@ -45,7 +45,11 @@ export class Rollouts {
   /** A release's manifests, less the Deployment that no kubelet would run. */
   async manifestsOf(stage: Stage): Promise<Manifest[]> {
     const webhookUrl = `https://127.0.0.1:${this.#service.port}`;
-    const objects = await operatorManifests(release(this.#group, stage, true), { webhookUrl, replicas: 2, admissionPolicies });
+    const objects = await operatorManifests(release(this.#group, stage, true), {
+      webhookUrl,
+      replicas: 2,
+      admissionPolicies,
+    });
     return objects.filter(({ kind }) => kind !== "Deployment");
   }
 
