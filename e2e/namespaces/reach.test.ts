@@ -1,5 +1,7 @@
 // Reconciles that reach beyond the namespace of their key.
 import { controller, defineKind, findCondition, z } from "keelson";
+import type { Manager, Runnable } from "keelson";
+import { aborted } from "keelson/api";
 import { ConfigMap, Namespace, RoleBinding, SubjectAccessReview } from "keelson/kinds";
 import { expect, test } from "vitest";
 import { uniqueName, until } from "../../packages/controlplane/test/support.ts";
@@ -116,4 +118,60 @@ test("a key that comes from outside its namespace is reconciled when that joins"
   await t.label(namespace);
   await operator.settled();
   expect(seen).toContain(namespace);
+});
+
+test("a list that lacks a forbidden namespace overwrites nothing, and fails outside a reconcile", async () => {
+  const key = { name: uniqueName("roll") };
+  const rolls = controller("roll")
+    .for(Roll, { names: [key.name] })
+    .reads(Locker)
+    .owns(ConfigMap)
+    .reports("Ready")
+    .reconcile(async ({ spec }, ctx) => {
+      const all = (await ctx.list(Locker, { allNamespaces: true })).map(({ metadata }) => metadata.namespace!);
+      const apply = (name: string, data: Record<string, string>) =>
+        ctx.apply(ConfigMap, { metadata: { namespace: spec.place, name }, data });
+      await apply("keys", Object.fromEntries(all.map((each) => [each, "here"])));
+      await apply("count", { count: String(all.length) });
+    });
+  let listAll: (() => Promise<unknown[]>) | undefined;
+  const census: Runnable = {
+    name: "census",
+    declare: () => ({ reads: [{ kind: Locker }] }),
+    async run({ cache, signal }) {
+      const reader = cache.reader([{ kind: Locker }]);
+      // As a webhook reads.
+      listAll = () => reader.from!({}).list(Locker);
+      await aborted(signal);
+    },
+  };
+  const setup = (manager: Manager) => [manager.add(rolls), manager.add(census)];
+  const t = await tenants({ rightsPerNamespace: true, installs: [Locker, Roll], setup });
+  const [place, late, forbidden] = await Promise.all([t.tenant("on"), t.tenant(), t.tenant("on")]);
+  await Promise.all([t.grant(place), t.grant(late)]);
+  const data = async (name: string) => (await t.client.get(ConfigMap, { namespace: place, name }))?.data ?? {};
+  await t.client.create(Roll, { metadata: key, spec: { place } });
+  let operator = await t.start();
+  await until(async () => (await ready(t, key))?.reason === "NamespaceForbidden");
+  expect(await data("count")).toEqual({ count: "1" });
+  await expect(listAll!()).rejects.toThrow(`${forbidden} is selected, and has not given`);
+
+  await t.label(late);
+  await until(async () => late in (await data("keys")));
+  await operator.stop();
+  expect(await data("count")).toEqual({ count: "1" });
+
+  await t.grant(forbidden);
+  operator = await t.start();
+  await until(async () => (await ready(t, key))?.status === "True");
+  expect([await data("count"), (await listAll!()).length]).toEqual([{ count: "3" }, 3]);
+  await operator.stop();
+
+  await t.client.delete(RoleBinding, { namespace: forbidden, name: "any-name" });
+  const resourceAttributes = { namespace: forbidden, verb: "list", group: Locker.group, resource: Locker.plural };
+  const spec = { user: `system:serviceaccount:${t.home}:${t.name}`, resourceAttributes };
+  await until(async () => !(await t.client.create(SubjectAccessReview, { metadata: {}, spec })).status?.allowed);
+  await t.start();
+  await until(async () => (await ready(t, key))?.reason === "NamespaceForbidden");
+  expect([(await data("keys"))[forbidden], await data("count")]).toEqual(["here", { count: "3" }]);
 });

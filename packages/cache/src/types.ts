@@ -115,7 +115,7 @@ export interface ReaderView {
   readonly home?: string;
   /** Waits for the first list of a namespace that has just joined, so that every later change is an event. */
   readonly waits?: boolean;
-  /** Hears of each selected namespace that a list of all leaves out, since it is forbidden. */
+  /** Lets a list of all namespaces leave out one that is forbidden, and hears of each. Without it such a list fails. */
   readonly onForbidden?: (namespace: string) => void;
 }
 

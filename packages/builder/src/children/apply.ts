@@ -15,6 +15,7 @@ import type { ApplyOptions } from "../types/context.ts";
 import { describe } from "../types/keys.ts";
 import { appliedByAnnotation } from "../types/marks.ts";
 import { WaitingError } from "../types/outcome.ts";
+import { overwritesNothing } from "../util/additions.ts";
 import type { FieldPath } from "../util/field-set.ts";
 import { findExcluded, isImmutable } from "./exclusions.ts";
 import { beforeDropping, beforeRemoving, droppedFields, removedVersionIn, withoutVersion } from "./managed-fields.ts";
@@ -139,6 +140,10 @@ export class Apply {
 
     let live = seen;
     const dropped = droppedFields(ownership, live, body);
+    // What a partial list left out may be the source of what is there, so the apply may then only add to that.
+    const { waitForRest } = state.readSet;
+    if (waitForRest && (dropped.length > 0 || !overwritesNothing(await this.#withManagedFields(live), this.#desired)))
+      waitForRest();
     if (dropped.length > 0) {
       live = await this.#withManagedFields(live);
       const managedFields = beforeDropping(ownership, kind, live, dropped);

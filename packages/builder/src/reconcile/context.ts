@@ -36,6 +36,7 @@ import { decodeKey, describe } from "../types/keys.ts";
 import { operatorFault } from "../types/outcome.ts";
 import type { StepFunction, StepOptions } from "../types/step.ts";
 import type { Target } from "../types/triggers.ts";
+import { keepsAll } from "../util/additions.ts";
 import { PendingCalls } from "./pending-calls.ts";
 
 /** What the user's function can reach through its context. */
@@ -162,7 +163,7 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
       this.#checkWrite(kind, "patch");
       const { redactor } = this.#state;
       return this.#deps.writer.patchTo(kind, object, (current) =>
-        redactor.note(kind, edited(edit, redactor.note(kind, current))),
+        this.#checkEdit(current, redactor.note(kind, edited(edit, redactor.note(kind, current)))),
       );
     });
   }
@@ -171,7 +172,7 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
     const change = (current: KubeObject): object => {
       const stored = statusOf(current);
       const status = redactConditions(edited(edit, stored), stored, (text) => this.#state.redactor.redact(text));
-      return deepEqual(status, stored) ? current : { ...current, status };
+      return deepEqual(status, stored) ? current : this.#checkEdit(current, { ...current, status });
     };
     return this.#track("ctx.patchStatus", [kind, object], async () => {
       this.#checkWrite(kind, "status");
@@ -310,6 +311,13 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
     const declared = this.#declaredWrites(kind, verb);
     if (declared.length > 0 || ("dynamic" in kind && this.#deps.spec.permits.length > 0)) return declared;
     this.#refuse(`may not write ${kind.kind} that way: add .writes(${kind.kind}, ["${verb}"]) to it`);
+  }
+
+  /** What a partial list left out may be the source of what is there, so an edit may then only add to that. */
+  #checkEdit<T extends object>(current: KubeObject, next: T): T {
+    const { waitForRest } = this.#state.readSet;
+    if (waitForRest && !keepsAll(current, next)) waitForRest();
+    return next;
   }
 
   #checkPermitted(member: string): void {

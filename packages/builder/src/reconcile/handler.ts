@@ -49,6 +49,7 @@ export async function callHandler(
   });
   // A function that caught the error about a stale read has not done its work.
   state.readSet.throwIfRefuted();
+  state.readSet.waitForRest?.();
   return outcome;
 }
 

@@ -1,7 +1,8 @@
 // What one reconcile sees under --watch-namespace-selector, and what it may do about what it cannot see.
 //
 // - It can read the namespace of its key, so one that is under way when that leaves ends on true answers.
-// - A list of all namespaces does without one that is forbidden. Nothing is deleted on its word, and no step is taken.
+// - A list of all namespaces does without one that is forbidden. Nothing is deleted or overwritten on its word, no
+//   step is taken, and the reconcile ends as waiting.
 // - No child is created where its siblings are out of sight, since it may be there already.
 import { developerError, Listeners, namespacesFor } from "@keelson/api";
 import type { Kind, KubeInput, KubeObject, ObjectKey } from "@keelson/api";
@@ -90,8 +91,10 @@ export class NamespaceViews {
           const onForbidden = (namespace: string): void => {
             forbidden.add(namespace);
             // A child that is not seen is not pruned, so that needs no check.
-            if (!this.#asksForChildren(query))
-              state.readSet.recordOther(kind.plural, () => waitForRights(state, kind, namespace));
+            if (this.#asksForChildren(query)) return;
+            const wait = (): never => waitForRights(state, kind, namespace);
+            state.readSet.recordOther(kind.plural, wait);
+            state.readSet.waitForRest ??= wait;
           };
           return through(live, onForbidden).list(kind, narrowed(kind, query), signal);
         },

@@ -30,6 +30,8 @@ export class ReadSet {
   readonly live: boolean;
   /** Which read was wrong, if one was. */
   refutation: string | undefined;
+  /** Set once a list has had to leave something out. It throws the reason for which the reconcile waits. */
+  waitForRest: (() => never) | undefined;
   readonly #trusted: boolean;
   readonly #reads: Read[] = [];
   #checks: { readonly kind?: Kind; readonly check: () => Promise<void> }[] = [];

@@ -1,8 +1,9 @@
 // Reads in namespaces that come and go. What is out of sight is never said to be absent:
 //
 // - A read that names a namespace which is not selected is an error, unless that is the reader's home, which is read live.
-// - A list of all namespaces has those that are selected and not forbidden, and the home. One that is forbidden for any
-//   of the reader's kinds is left out for all, so that nobody sees children without what they were made from.
+// - A list of all namespaces has those that are selected, and the home. It fails if one is forbidden, unless the caller
+//   asks to hear of those. One that is forbidden for any of the reader's kinds is then left out for all, so that nobody
+//   sees children without what they were made from.
 // - A read during which its namespace joins or leaves is made again.
 import { developerError, formatKey, formatSelector, isSameResource, namespacesFor, resourceName } from "@keelson/api";
 import type { Kind, KubeObject, ObjectKey, ReadDeclaration } from "@keelson/api";
@@ -109,15 +110,37 @@ export class FollowingReader implements Reader {
     const needed = new Set([...pinned, ...(call.home ? [call.home] : [])]);
     const lists = await mapBounded([...new Set([...this.#readers.keys(), ...needed])], async (namespace) => {
       if (needed.has(namespace)) return listIn(namespace, () => []);
+      if (!call.onForbidden) return this.#listOrFail(namespace, kind, query, call);
       try {
         if (!(await this.#isForbidden(namespace, kind, call))) return await listIn(namespace, () => []);
       } catch (error) {
         if (!isApiError(error, "Forbidden")) throw error;
       }
-      call.onForbidden?.(namespace);
+      call.onForbidden(namespace);
       return [];
     });
     return lists.flat().sort(byKey);
+  }
+
+  /** One namespace's part of a list that must be whole. */
+  async #listOrFail(namespace: string, kind: Kind, query: Query, call: Call): Promise<KubeObject[]> {
+    // Its rights may have come since the watch last tried.
+    const informers = this.#readers.get(namespace)?.informers ?? [];
+    const live = call.live || informers.some((each) => isOf(each, kind) && each.state === "forbidden");
+    const read = (reads: Reads): Promise<KubeObject[]> => reads.list(kind, { ...query, namespace }, call.signal);
+    try {
+      return await this.#in(namespace, kind, { ...call, live }, read, () => []);
+    } catch (cause) {
+      if (!isApiError(cause, "Forbidden")) throw cause;
+      throw developerError(
+        new Error(
+          `Cannot list ${kind.kind} in all namespaces: ${namespace} is selected, and has not given the operator its ` +
+            "rights. Bind the operator's role there, or remove the namespace's label.",
+          { cause },
+        ),
+        `The operator needs to see all ${kind.plural}, and a namespace that it serves has not given it its rights`,
+      );
+    }
   }
 
   /** A lister hears of a namespace that joins by its objects, and only those that are kept whole make an event. */
