@@ -118,7 +118,9 @@ export class DynamicRunnable {
       void this.sync();
     };
     try {
-      this.#exclusive = belongsTo(request.key, this.name) ? undefined : this.#host.exclusive?.(this.name);
+      // Any key on any replica may keep this name too. Only its owner's namesakes have runnables of their own.
+      const owner = isNamedAfter(request.key, this.name) ? decodeKey(request.key) : undefined;
+      this.#exclusive = this.#host.exclusive?.(this.name, owner);
       const options = {
         restart: false,
         qualifier: this.#qualifier,
@@ -172,15 +174,9 @@ export class DynamicRunnable {
   }
 }
 
-/** Whether a runnable's name holds that of a key's object, which makes it that object's own. */
+/** Whether a runnable's name holds that of a key's object, which sets it apart from that of a namesake elsewhere. */
 export function isNamedAfter(key: string, runnable: string): boolean {
   return words(runnable).includes(words(decodeKey(key).name));
-}
-
-/** Likewise, but not if that is only part of the namespace's name, after which others may name it too. */
-function belongsTo(key: string, runnable: string): boolean {
-  const { namespace = "" } = decodeKey(key);
-  return isNamedAfter(key, namespace ? words(runnable).replace(words(namespace), "--") : runnable);
 }
 
 function words(text: string): string {

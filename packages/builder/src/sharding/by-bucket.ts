@@ -43,7 +43,7 @@ export function assignByBucket(
     passedOver(key, { priority }) {
       if (priority === "normal") changedAt.set(key, clock.monotonic());
     },
-    exclusive: (name) => share!.exclusive(`${controllerName}/${name}`),
+    exclusive: (name, owner) => share!.exclusive(`${controllerName}/${name}`, owner),
     start({ controller, watches, dynamic, claims, onMoved }) {
       const cause = "its bucket came to this replica";
       share = shareKeys!({

@@ -171,7 +171,7 @@ test("what cannot be spread stays with the leader, and a kept runnable runs on o
     const keeper = controller("keeper")
       .for(Widget)
       .reconcile(({ metadata }, ctx) => {
-        for (const name of ["common", `own-${metadata.name}`]) ctx.keep(runnable(name));
+        for (const name of ["common", "w0-exporter", `own-${metadata.name}`]) ctx.keep(runnable(name));
       });
     return [
       runnable("keyless"),
@@ -185,7 +185,7 @@ test("what cannot be spread stays with the leader, and a kept runnable runs on o
       [childManager("behind", (child) => void child.add(noting([]))), { when: [open] }],
     ];
   };
-  const expected = ["keyless", "common", ...names.map((name) => `own-${name}`)].sort();
+  const expected = ["keyless", "common", "w0-exporter", ...names.map((name) => `own-${name}`)].sort();
   const a = await start(operator());
   await balanced(a);
   const b = await start(operator());
@@ -196,7 +196,31 @@ test("what cannot be spread stays with the leader, and a kept runnable runs on o
   await a.stop();
   await balanced(b);
   await expect.poll(() => running.toSorted()).toEqual(expected);
-  expect(await leases()).toHaveLength(63);
+  await expect.poll(leases).toHaveLength(64 + names.length);
+});
+
+test("objects of one name in two namespaces each keep their own runnable, on whichever replicas", async () => {
+  const [{ start, balanced, namespace }, other] = [await replicas(), await replicas()];
+  const running: string[] = [];
+  const keeper = () =>
+    controller("keeper")
+      .for(Widget)
+      .reconcile(({ metadata }, ctx) => {
+        const id = `${metadata.namespace}/${metadata.name}`;
+        ctx.keep({
+          name: `tail-${metadata.name}`,
+          async run({ signal }) {
+            running.push(id);
+            await aborted(signal);
+            running.splice(running.indexOf(id), 1);
+          },
+        });
+      });
+  const watchNamespaces = [namespace, other.namespace];
+  const expected = watchNamespaces.flatMap((each) => names.map((name) => `${each}/${name}`)).sort();
+  const [a, b] = [await start([keeper()], { watchNamespaces }), await start([keeper()], { watchNamespaces })];
+  await balanced(a, b);
+  await expect.poll(() => running.toSorted(), { timeout: 10_000 }).toEqual(expected);
 });
 
 test("a replica that divides the keys in another way stands by until the others have gone", async () => {

@@ -9,7 +9,7 @@ import type {
   HistogramConfiguration,
   Registry,
 } from "prom-client";
-import type { Clock, Declarations, Kind, KubeObject, Logger, Permission, Placement } from "@keelson/api";
+import type { Clock, Declarations, Kind, KubeObject, Logger, Permission, Placement, ObjectKey } from "@keelson/api";
 import type { Cache, Reader } from "@keelson/cache";
 import type { Client } from "@keelson/client";
 import type { ObjectView } from "./objects.ts";
@@ -194,8 +194,11 @@ export interface KeyWorker {
 /** One runnable's share of the keys. */
 export interface KeyShare {
   has(key: string): boolean;
-  /** A gate that is open on one replica at a time. Release it once what waited for it has stopped. */
-  exclusive(this: void, name: string): Gate & { release(): void };
+  /**
+   * A gate that is open on one replica at a time. Release it once what waited for it has stopped. Gates whose `owner`s
+   * have one name, in different namespaces, are open side by side.
+   */
+  exclusive(this: void, name: string, owner?: ObjectKey): Gate & { release(): void };
   /** Ends it, once the worker is at work on nothing. */
   release(): void;
 }

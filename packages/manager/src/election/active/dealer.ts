@@ -24,6 +24,9 @@ const finishPoll = 100;
 /** The roster is one object, of limited size. With more keys at work than this, buckets wait. */
 const mostFinishing = 256;
 
+/** A round writes no more Leases of each sort than this, so that those of many runnables cannot hold up the buckets. */
+const mostAtOnce = 128;
+
 /** Buckets go to the members that are best able to work. */
 const preference: readonly Standing["state"][] = ["ready", "partial", "warming"];
 
@@ -42,8 +45,8 @@ export interface DealerOptions {
   /** Is notified of whatever may call for another round. */
   readonly changed: Notifier;
   state(): Standing["state"];
-  /** The seats other than buckets that the replica wants, or is still using. */
-  wanted(): ReadonlySet<string>;
+  /** The seats other than buckets that the replica wants, or is still using, each with the owner to write in. */
+  wanted(): ReadonlyMap<string, string | undefined>;
   /** The keys that something is at work on. */
   busyKeys(): Iterable<string>;
   /** Called when `holding` or `has` may have changed. */
@@ -79,6 +82,11 @@ export class Dealer {
 
   has(seat: string): boolean {
     return this.#held.has(seat);
+  }
+
+  /** Whether no live member has a seat. */
+  isFree(seat: string): boolean {
+    return this.#holderOf(seat) === undefined;
   }
 
   /** Resolves when the fence has ended. */
@@ -153,7 +161,7 @@ export class Dealer {
     );
     const stays = this.#staysOn(candidates.includes(this.#id));
     const buckets = bucketSeats.filter((seat, bucket) => plan[bucket] === this.#id || (stays && this.#held.has(seat)));
-    const others = [...this.#options.wanted()];
+    const others = [...this.#options.wanted().keys()];
     const free = others.filter((seat) => (this.#holderOf(seat) ?? this.#id) === this.#id);
     const share = sharesOf(bucketCount, candidates).get(this.#id) ?? 0;
     return { wanted: new Set([...buckets, ...free]), uneven: buckets.length !== share };
@@ -205,9 +213,9 @@ export class Dealer {
     const { seats, clock } = this.#options;
     const named = new Set(this.#announced?.finishing);
     const inUse = new Set(busy.filter((hash) => !named.has(hash)).map((hash) => bucketSeats[bucketOf(hash)]));
-    const surplus = [...new Set([...bucketSeats, ...seats.all])].filter(
-      (seat) => !wanted.has(seat) && seats.holderOf(seat) === this.#id,
-    );
+    const surplus = [...new Set([...bucketSeats, ...seats.all])]
+      .filter((seat) => !wanted.has(seat) && seats.holderOf(seat) === this.#id)
+      .slice(0, mostAtOnce);
     for (const seat of this.#leaving.keys()) if (!surplus.includes(seat)) this.#leaving.delete(seat);
     for (const seat of surplus) if (!this.#leaving.has(seat)) this.#leaving.set(seat, clock.monotonic());
     return allSucceed(
@@ -218,19 +226,20 @@ export class Dealer {
   /** Takes the wanted seats that it lacks, and writes anew those whose Lease was deleted. Gives false if it was raced. */
   async #take(wanted: ReadonlySet<string>, call: CallOptions): Promise<boolean> {
     const { roster, seats } = this.#options;
+    const owners = this.#options.wanted();
     const lacking = [...wanted]
-      .filter((seat) => !this.#held.has(seat) || !seats.get(seat))
+      .filter((seat) => !this.#held.has(seat) || !seats.get(seat) || seats.ownerOf(seat) !== owners.get(seat))
       .map((seat) => ({ seat, lease: seats.get(seat), holder: seats.holderOf(seat) }));
     if (lacking.length === 0) return true;
     // A roster that is newer than a Lease has its holder unless that has gone, and names the keys that were left out.
     await roster.refresh(call);
-    const takes = lacking.map(async ({ seat, lease, holder }) => {
+    const takes = lacking.slice(0, mostAtOnce).map(async ({ seat, lease, holder }) => {
       if (holder !== this.#id && this.#isMember(holder)) return false;
-      const taken = await seats.take(seat, lease, this.#id, call);
+      const taken = await seats.take(seat, lease, this.#id, call, owners.get(seat));
       if (taken) this.#held.add(seat);
       return taken;
     });
-    return allSucceed(takes).finally(() => this.#publish());
+    return (await allSucceed(takes).finally(() => this.#publish())) && lacking.length <= mostAtOnce;
   }
 
   /** The leader deletes the Leases that are of no more use: those of runnables that have stopped. */
@@ -243,7 +252,7 @@ export class Dealer {
     if (leases.length === 0) return true;
     await roster.refresh(call);
     const free = leases.filter(({ spec }) => !this.#isMember(spec?.holderIdentity));
-    return allSucceed(free.map((lease) => seats.delete(lease, call)));
+    return allSucceed(free.slice(0, mostAtOnce).map((lease) => seats.delete(lease, call)));
   }
 
   async #expel(member: Member, call: CallOptions): Promise<void> {

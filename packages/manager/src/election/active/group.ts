@@ -23,6 +23,8 @@ import { Roster } from "./roster.ts";
 import { keepSeat, Seats } from "./seats.ts";
 import { Holding, Share } from "./share.ts";
 
+const runsElsewhere = "another replica may be running it";
+
 /** For the last member to delete the Leases of the buckets. */
 const cleanUpTime = 1000;
 
@@ -49,8 +51,8 @@ export class Group implements Candidacy, Sharing {
   readonly #gate = gate(this.name, { reason: "the Lease has not been read yet" });
   readonly #changed = new Notifier();
   readonly #shares = new Set<Share>();
-  /** The gates of `exclusive`, each with its seat. */
-  readonly #exclusive = new Map<GateControl, string>();
+  /** The gates of `exclusive`, each with its seat, and its owner as `NAMESPACE/NAME`. */
+  readonly #exclusive = new Map<GateControl, { readonly seat: string; readonly owner: string | undefined }>();
   #roster!: Roster;
   #seats: Seats | undefined;
   #dealer: Dealer | undefined;
@@ -157,7 +159,7 @@ export class Group implements Candidacy, Sharing {
 
   join(worker: KeyWorker): KeyShare {
     const share: Share = new Share(worker, {
-      exclusive: (name) => this.#exclusiveGate(name),
+      exclusive: (name, owner) => this.#exclusiveGate(name, owner?.namespace && `${owner.namespace}/${owner.name}`),
       release: () => void this.#shares.delete(share),
       onError: this.#options.fail,
     });
@@ -166,15 +168,21 @@ export class Group implements Candidacy, Sharing {
     return share;
   }
 
-  #exclusiveGate(name: string): Gate & { release(): void } {
-    const control = gate("exclusive", { reason: "another replica may be running it" });
-    this.#exclusive.set(control, keepSeat + digest(name).slice(0, 20));
+  #exclusiveGate(name: string, owner: string | undefined): Gate & { release(): void } {
+    const control = gate("exclusive", { reason: runsElsewhere });
+    this.#exclusive.set(control, { seat: keepSeat + digest(name).slice(0, 20), owner: owner || undefined });
     this.#changed.notify();
     const release = (): void => {
       this.#exclusive.delete(control);
       this.#changed.notify();
     };
     return Object.assign(control, { release });
+  }
+
+  #wantedSeats(): Map<string, string | undefined> {
+    const wanted = new Map<string, string | undefined>(this.#mayLead ? [[leaderSeat, undefined]] : []);
+    for (const { seat, owner } of this.#exclusive.values()) if (!wanted.has(seat)) wanted.set(seat, owner);
+    return wanted;
   }
 
   #onRoster(identity: string): void {
@@ -205,7 +213,7 @@ export class Group implements Candidacy, Sharing {
         log: this.#log,
         changed: this.#changed,
         state: () => (this.#leaving ? "leaving" : this.#readiness),
-        wanted: () => new Set([...(this.#mayLead ? [leaderSeat] : []), ...this.#exclusive.values()]),
+        wanted: () => this.#wantedSeats(),
         busyKeys: () => this.#shares.values().flatMap(({ worker }) => worker.busyKeys()),
         onChange: () => this.#publish(),
         onForbidden: (error) => this.#standAside(lacksRight(error.message)),
@@ -236,7 +244,12 @@ export class Group implements Candidacy, Sharing {
   #publish(): void {
     const dealer = this.#dealer;
     for (const share of this.#shares) share.update(dealer?.holding ?? new Holding());
-    for (const [control, seat] of this.#exclusive) if (dealer?.has(seat)) control.open();
+    for (const [control, { seat, owner }] of this.#exclusive) {
+      // While a seat changes hands, the namesakes of its last owner run on.
+      if (!dealer || dealer.isFree(seat)) continue;
+      if (dealer.has(seat) || areNamesakes(owner, this.#seats!.ownerOf(seat))) control.open();
+      else if (control.isOpen) control.close(runsElsewhere);
+    }
     const member = this.#elector.fence;
     if (!member || !dealer?.has(leaderSeat)) {
       const leader = this.#seats?.holderOf(leaderSeat);
@@ -283,4 +296,9 @@ function membershipOf(elector: Elector): Leadership {
     },
     subscribe: (listener) => elector.subscribe(listener),
   };
+}
+
+/** Whether two owners have one name, in different namespaces. */
+function areNamesakes(a: string | undefined, b: string | undefined): boolean {
+  return a !== undefined && b !== undefined && a !== b && a.split("/")[1] === b.split("/")[1];
 }

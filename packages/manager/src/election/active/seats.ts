@@ -12,6 +12,9 @@ import { seatLabel, seatLabelValue } from "../../config/shards.ts";
 /** Begins the name of the seat of a runnable that must run once. */
 export const keepSeat = "keep-";
 
+/** On such a seat: the object after which the runnable is named, as `NAMESPACE/NAME`. */
+const ownerAnnotation = "keelson.dev/kept-for";
+
 export interface SeatsOptions {
   /** The operator's own Lease, after which these are named. */
   readonly lease: { readonly namespace: string; readonly name: string };
@@ -64,6 +67,10 @@ export class Seats {
     return lease ? lease.spec?.holderIdentity || undefined : this.#deleted.get(seat)?.holder;
   }
 
+  ownerOf(seat: string): string | undefined {
+    return this.get(seat)?.metadata.annotations?.[ownerAnnotation];
+  }
+
   /** Forgets the Leases that were deleted over `ms` ago, and whose holder has gone or, as a runnable's may, given them up unseen. */
   forgetDeleted(ms: number, hasGone: (id: string) => boolean): void {
     const before = this.#options.clock.monotonic() - ms;
@@ -78,14 +85,17 @@ export class Seats {
   }
 
   /** Writes `id` in, over exactly `current`. Even its own seat it writes anew, which foils a release that lands late. */
-  async take(seat: string, current: Lease | undefined, id: string, call: CallOptions): Promise<boolean> {
+  async take(seat: string, current: Lease | undefined, id: string, call: CallOptions, owner?: string): Promise<boolean> {
     const { client, clock } = this.#options;
+    const annotations: Record<string, string> = { ...current?.metadata.annotations };
+    if (owner) annotations[ownerAnnotation] = owner;
+    else delete annotations[ownerAnnotation];
     const leaseTransitions = current ? (current.spec?.leaseTransitions ?? 0) + 1 : 0;
     const spec = { holderIdentity: id, acquireTime: microTime(clock.now()), leaseTransitions };
     const written = await unlessRaced(
       current
-        ? client.update(Lease, { metadata: current.metadata, spec }, call)
-        : client.create(Lease, { metadata: { ...this.#keyOf(seat), labels: this.#labels }, spec }, call),
+        ? client.update(Lease, { metadata: { ...current.metadata, annotations }, spec }, call)
+        : client.create(Lease, { metadata: { ...this.#keyOf(seat), labels: this.#labels, annotations }, spec }, call),
       current !== undefined,
     );
     return written !== undefined;

@@ -1,4 +1,4 @@
-import type { Gate, KeyShare, KeyWorker } from "../../runnable/runnable.ts";
+import type { KeyShare, KeyWorker } from "../../runnable/runnable.ts";
 import { bucketOf, hashOf } from "./buckets.ts";
 
 /** A set of keys: those of some buckets, but for those that another replica is finishing. */
@@ -30,7 +30,7 @@ export class Holding {
 /** One runnable's part of what its replica holds. It loses a key at once, and gains one when it has caught up. */
 export class Share implements KeyShare {
   readonly worker: KeyWorker;
-  readonly exclusive: (name: string) => Gate & { release(): void };
+  readonly exclusive: KeyShare["exclusive"];
   readonly release: () => void;
   readonly #ended = new AbortController();
   readonly #onError: (error: unknown) => void;
