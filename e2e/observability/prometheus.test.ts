@@ -150,6 +150,12 @@ const cases: Record<string, { firing: string[]; quiet: string[]; labels?: object
     quiet: ["controller_runtime_webhook_panics_total{pod='a'} 0x37 1x3"],
     summary: "A webhook keeps failing, which can block writes to the cluster.",
   },
+  KeelsonWebhookSkipped: {
+    firing: ["keelson_webhook_skipped_total{pod='a'} 0+1x40"],
+    // One rollout.
+    quiet: ["keelson_webhook_skipped_total{pod='a'} 0x29 1+1x10"],
+    summary: "Requests keep being admitted without a webhook that the operator's image lacks.",
+  },
   KeelsonCertificateExpiring: {
     firing: certificate("a", 6 * day, 90 * day),
     // A long one with over a week left, a short one that is not yet due, and none at all.

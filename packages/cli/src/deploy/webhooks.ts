@@ -11,6 +11,9 @@ import type { Reference, Target } from "./target.ts";
 export interface Entry {
   readonly name: string;
   readonly failurePolicy?: string;
+  readonly rules?: readonly Readonly<Partial<Record<"apiGroups" | "resources" | "operations", readonly string[]>>>[];
+  readonly objectSelector?: object;
+  readonly matchConditions?: readonly unknown[];
   readonly clientConfig: {
     readonly url?: string;
     readonly service?: { readonly path?: string };
@@ -35,16 +38,57 @@ function ruleOf({ name }: Entry): string {
   return name.replace(/^((?:mutate|validate|enforce)\.[^.]+)\.v\d[^.]*/, "$1");
 }
 
-/** The entries to have while Pods that serve `live` give way to Pods that serve `wanted`: those that both answer. */
-export function duringRollout(live: readonly Entry[], wanted: readonly Entry[]): Entry[] {
-  return live.filter((entry) =>
-    wanted.some((each) => pathOf(each) === pathOf(entry) || ruleOf(each) === ruleOf(entry)),
+function isSame(a: Entry, b: Entry): boolean {
+  return pathOf(a) === pathOf(b) || ruleOf(a) === ruleOf(b);
+}
+
+/** Whether the rules of both could match one request. */
+function overlap(a: Entry, b: Entry): boolean {
+  const fits = (x: string, y: string): boolean => {
+    const [[first, part = ""], [other, otherPart = ""]] = [x.split("/"), y.split("/")];
+    const alike = (p?: string, q?: string): boolean => p === q || p === "*" || q === "*";
+    return alike(first, other) && alike(part, otherPart);
+  };
+  return (a.rules ?? []).some((rule) =>
+    b.rules?.some((other) =>
+      (["apiGroups", "resources", "operations"] as const).every((field) =>
+        rule[field]?.some((x) => other[field]?.some((y) => fits(x, y))),
+      ),
+    ),
   );
 }
 
-/** Throws for a webhook that moves under cert-manager, where no Pod may read the configuration to know it by its name. */
+/** For an entry that goes: the new ones that may be its rule under another name and path. */
+function successorsOf(entry: Entry, live: readonly Entry[], wanted: readonly Entry[]): Entry[] {
+  if (wanted.some((each) => isSame(each, entry))) return [];
+  return wanted.filter((each) => overlap(each, entry) && !live.some((other) => isSame(each, other)));
+}
+
+/** The entries to have while Pods that serve `live` give way to Pods that serve `wanted`: those that both answer. */
+export function duringRollout(live: readonly Entry[], wanted: readonly Entry[]): Entry[] {
+  // A new Pod answers an entry that it lacks with the webhook that takes its place.
+  return live.filter((entry) => wanted.some((each) => isSame(each, entry)) || successorsOf(entry, live, wanted).length > 0);
+}
+
+/**
+ * Throws for a webhook whose calls the new Pods could not answer: one that has no single successor, or that moves under
+ * cert-manager, where no Pod may read the configuration to know it by its name.
+ */
 export function refuseMove(live: readonly Entry[], wanted: Manifest): void {
-  if (!wanted.metadata.annotations?.[injectCaAnnotation]) return;
+  const mayRead = !wanted.metadata.annotations?.[injectCaAnnotation];
+  for (const entry of live) {
+    const successors = successorsOf(entry, live, entriesOf(wanted));
+    const [first] = successors;
+    if (!first) continue;
+    const selects = Object.keys(first.objectSelector ?? {}).length > 0 || !!first.matchConditions?.length;
+    if (mayRead && successors.length === 1 && !selects) continue;
+    throw new Error(
+      `The webhook ${entry.name} goes and ${successors.map(({ name }) => name).join(", ")} comes for the same requests, ` +
+        "so a rule that both have could not be enforced during the rollout. If it is one webhook, keep its path. " +
+        "Otherwise add the new in one release, and remove the old in the next.",
+    );
+  }
+  if (mayRead) return;
   const routeOf = (entry: Entry): string | undefined => pathOf(entry)?.replace(/-v\d[^-]*(-[^-]+)$/, "$1");
   const entries = entriesOf(wanted);
   for (const entry of live.filter((each) => !entries.some((other) => routeOf(other) === routeOf(each)))) {

@@ -40,6 +40,25 @@ test("under cert-manager a webhook keeps its path, but for its kind's version", 
   expect(moving("/validate-x-dev-v1-site", "/validate-x-dev-v2beta1-site")).not.toThrow();
 });
 
+test("a webhook that changes its name and path is called throughout, or the release is refused", () => {
+  const on = (resource: string, name: string) => ({
+    ...entry(name, `/${name}`),
+    rules: [{ apiGroups: ["x.dev"], resources: [resource], operations: ["CREATE"] }],
+  });
+  const [old, next] = [on("sites", "old"), on("sites", "next")];
+  expect(duringRollout([old, on("pages", "gone")], [next])).toEqual([old]);
+  expect(duringRollout([old, next], [next])).toEqual([next]);
+  expect(duringRollout([old], [on("sites/status", "next")])).toEqual([]);
+  const deploying =
+    (webhooks: object[], annotations = {}) =>
+    () =>
+      refuseMove([old], { apiVersion: "", kind: "", metadata: { name: "a", annotations }, webhooks });
+  expect(deploying([next])).not.toThrow();
+  expect(deploying([next, on("*", "more")])).toThrow("old goes and next, more comes");
+  expect(deploying([{ ...next, objectSelector: { matchLabels: { a: "b" } } }])).toThrow("keep its path");
+  expect(deploying([next], { "cert-manager.io/inject-ca-from": "a/b" })).toThrow("keep its path");
+});
+
 test("during a rollout, only what both releases serve is called", () => {
   const kept = [entry("a.b.c", "/kept"), entry("validate.site.v1.x.dev", "/v1"), entry("m.o.v", "/from")];
   const wanted = [

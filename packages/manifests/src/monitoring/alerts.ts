@@ -35,6 +35,7 @@ export function alertsOf(monitored: Monitored, runbookUrl?: string): AlertRule[]
   const controller = "The controller {{ $labels.controller }}";
   const requests = (...matchers: string[]): string => `sum(rate(${of("rest_client_requests_total", ...matchers)}[5m]))`;
   const grew = (metric: string): string => `sum(increase(${of(metric)}[5m])) > 0`;
+  const skipped = of("keelson_webhook_skipped_total");
   const expiry = of("keelson_webhook_certificate_expiration_timestamp_seconds");
   const lifetime = of("keelson_webhook_certificate_lifetime_seconds");
 
@@ -67,6 +68,14 @@ export function alertsOf(monitored: Monitored, runbookUrl?: string): AlertRule[]
         .map(grew)
         .join(" or "),
       "A webhook keeps failing, which can block writes to the cluster.",
+    ],
+    [
+      "KeelsonWebhookSkipped",
+      "warning",
+      "5m",
+      // A rollout's skips lie within ten minutes of each other. Pods that keep restarting would go on skipping.
+      `sum(increase(${skipped}[10m])) > 0 and sum(increase(${skipped}[1h] offset 25m)) > 0`,
+      "Requests keep being admitted without a webhook that the operator's image lacks.",
     ],
     [
       "KeelsonCertificateExpiring",

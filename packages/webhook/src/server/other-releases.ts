@@ -23,9 +23,6 @@ import { admissionReview, maxAdmissionBytes } from "./routes.ts";
 /** A Deployment's default progress deadline, after which Kubernetes calls a rollout failed. */
 const rolloutTime = 600_000;
 
-/** More unknown paths than a rollout can explain. */
-const maxPaths = 100;
-
 /** What a replica knows of itself and of the cluster. */
 export interface OwnRelease {
   readonly webhooks: readonly Webhook[];
@@ -48,8 +45,6 @@ export class OtherReleases {
   #nextReading: Promise<void> | undefined;
   /** The entries of the last reading that succeeded, or nothing if the configurations may not be read. */
   #latest: readonly ConfiguredWebhook[] | undefined = [];
-  /** Without the configurations: when each path was first called. */
-  readonly #firstCalls = new Map<string, number>();
 
   constructor(own: OwnRelease, context: Pick<RunContext, "log" | "metrics" | "clock">, memory: ReviewMemory) {
     this.#own = own;
@@ -91,10 +86,9 @@ export class OtherReleases {
       if (entry && more.length === 0 && takes(replaced, request)) return answerBy(replaced);
       throw new BadRequest(`${unknownPath}, and admitting the request could skip ${replaced.config.name}`, 404);
     }
-    const now = this.#context.clock.now();
-    if (!entry && !this.#firstCalls.has(path) && this.#firstCalls.size < maxPaths) this.#firstCalls.set(path, now);
-    const since = entry ? Math.max(entry.changedAt, this.#startedAt) : (this.#firstCalls.get(path) ?? -Infinity);
-    if (now - since > rolloutTime) {
+    // Without the configurations, only its own start shows a rollout. A call does not: it may be the first in a month.
+    const since = Math.max(entry?.changedAt ?? -Infinity, this.#startedAt);
+    if (this.#context.clock.now() - since > rolloutTime) {
       const cause =
         "The webhook configuration and the operator's image are of different releases: deploy them together";
       throw new BadRequest(`${unknownPath}. ${cause}`, 404);
