@@ -128,7 +128,7 @@ test("a list that lacks a forbidden namespace overwrites nothing, and fails outs
     .owns(ConfigMap)
     .reports("Ready")
     .reconcile(async ({ spec }, ctx) => {
-      const all = (await ctx.list(Locker, { allNamespaces: true })).map(({ metadata }) => metadata.namespace!);
+      const all = (await ctx.list(Locker, { allNamespaces: true })).map(({ metadata }) => metadata.namespace);
       const apply = (name: string, data: Record<string, string>) =>
         ctx.apply(ConfigMap, { metadata: { namespace: spec.place, name }, data });
       await apply("keys", Object.fromEntries(all.map((each) => [each, "here"])));

@@ -67,7 +67,9 @@ function successorsOf(entry: Entry, live: readonly Entry[], wanted: readonly Ent
 /** The entries to have while Pods that serve `live` give way to Pods that serve `wanted`: those that both answer. */
 export function duringRollout(live: readonly Entry[], wanted: readonly Entry[]): Entry[] {
   // A new Pod answers an entry that it lacks with the webhook that takes its place.
-  return live.filter((entry) => wanted.some((each) => isSame(each, entry)) || successorsOf(entry, live, wanted).length > 0);
+  return live.filter(
+    (entry) => wanted.some((each) => isSame(each, entry)) || successorsOf(entry, live, wanted).length > 0,
+  );
 }
 
 /**

@@ -85,7 +85,13 @@ export class Seats {
   }
 
   /** Writes `id` in, over exactly `current`. Even its own seat it writes anew, which foils a release that lands late. */
-  async take(seat: string, current: Lease | undefined, id: string, call: CallOptions, owner?: string): Promise<boolean> {
+  async take(
+    seat: string,
+    current: Lease | undefined,
+    id: string,
+    call: CallOptions,
+    owner?: string,
+  ): Promise<boolean> {
     const { client, clock } = this.#options;
     const annotations: Record<string, string> = { ...current?.metadata.annotations };
     if (owner) annotations[ownerAnnotation] = owner;
