@@ -96,14 +96,12 @@ test("with a mounted certificate, only a kind's default path is skipped", async 
   await writeFile(join(plane.directory, "tls.key"), plane.servingCertificate.key);
   await using replica = await running("mounted", [`--webhook-cert-path=${plane.directory}`]);
   await replica.apply("--refuse=bad,new", "--pods=all");
-  // A first call opens no time of its own.
-  replica.time.ahead = 601_000;
-  await until(async () => (await tried(replica.namespace, pod)).includes("are of different releases"));
-  replica.time.ahead = 0;
+  // The replica that a rollout replaces has run for long.
+  replica.time.ahead = 86_400_000;
   await until(async () =>
     /webhook at \/mutate--v1-pod was skipped.*created/s.test(await tried(replica.namespace, pod)),
   );
   await until(async () => (await verdict(replica.namespace, "good")).includes("no webhook is served at this path"));
-  replica.time.ahead = 601_000;
+  replica.time.ahead += 601_000;
   expect(await tried(replica.namespace, pod)).toContain("are of different releases");
 });

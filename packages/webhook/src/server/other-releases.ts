@@ -41,6 +41,7 @@ export class OtherReleases {
   readonly #startedAt: number;
   /** By path. Entries stay, since an API server goes on calling one for a moment after it has gone. */
   readonly #seen = new Map<string, ConfiguredWebhook>();
+  #firstSkippedAt: number | undefined;
   #reading: Promise<void> = Promise.resolve();
   #nextReading: Promise<void> | undefined;
   /** The entries of the last reading that succeeded, or nothing if the configurations may not be read. */
@@ -86,9 +87,10 @@ export class OtherReleases {
       if (entry && more.length === 0 && takes(replaced, request)) return answerBy(replaced);
       throw new BadRequest(`${unknownPath}, and admitting the request could skip ${replaced.config.name}`, 404);
     }
-    // Without the configurations, only its own start shows a rollout. A call does not: it may be the first in a month.
-    const since = Math.max(entry?.changedAt ?? -Infinity, this.#startedAt);
-    if (this.#context.clock.now() - since > rolloutTime) {
+    // Without the configurations, only a call shows an old replica that a rollout has begun. That counts once in its life.
+    const now = this.#context.clock.now();
+    const since = entry ? Math.max(entry.changedAt, this.#startedAt) : (this.#firstSkippedAt ??= now);
+    if (now - since > rolloutTime) {
       const cause =
         "The webhook configuration and the operator's image are of different releases: deploy them together";
       throw new BadRequest(`${unknownPath}. ${cause}`, 404);
