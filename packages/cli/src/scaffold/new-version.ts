@@ -79,7 +79,7 @@ export function newVersion(sources: Sources, Kind: string, version: string, oper
     `${version} is a copy of ${main}. Change its schema, and map what differs in ${path}.`,
     ...(differing ? [`That file also copies fields to and from ${differing} as they are: map those that differ.`] : []),
     `Release it with served: false, so that every Pod can convert it before a client asks. The next release takes that line out.`,
-    `A third can store it, with storageVersion: "${version}".`,
+    `A third stores it: set version: "${version}" with its schemas, and move ${main} into versions. See docs/guides/new-version.md in keelson's package.`,
   ];
   return {
     ...onWebhookServer(sources, operator, identifier, `./conversions/${stem}.ts`),

@@ -10,8 +10,8 @@ function add(source: string, version: string, Kind = "Site") {
   onTestFinished(() => rmSync(directory, { recursive: true }));
   mkdirSync(join(directory, "src"));
   writeFileSync(join(directory, "src/site.ts"), source);
-  const { edited, files } = newVersion(new Sources(directory), Kind, version, "");
-  return { source: edited!["src/site.ts"]!, conversion: String(Object.values(files)[0]) };
+  const { edited, files, notes } = newVersion(new Sources(directory), Kind, version, "");
+  return { source: edited!["src/site.ts"]!, conversion: String(Object.values(files)[0]), notes };
 }
 
 /** The options that the source gives to `defineKind`. */
@@ -47,4 +47,9 @@ test("what it cannot do, it refuses", () => {
   expect(() => add(kind, 'v2"')).toThrow(/version/);
   expect(() => add(kind, "v2", "Pod")).toThrow("does not come from defineKind");
   expect(() => add(kind.replace("{", "{ ...names,"), "v2")).toThrow("without a spread");
+});
+
+test("it advises to store the new version as the guide does", () => {
+  const { notes } = add('export const Site = defineKind({ version: "v1" });', "v2");
+  expect(notes?.at(-1)).toContain('set version: "v2" with its schemas, and move v1 into versions');
 });
