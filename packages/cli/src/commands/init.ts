@@ -24,6 +24,7 @@ export const command = defineCommand({
     kind: { value: "KIND", help: "Its first kind (default: Widget)" },
     group: { value: "GROUP", help: "That kind's API group (default: NAME.example.com)" },
     version: { value: "VERSION", help: "That kind's version (default: v1alpha1)" },
+    "cluster-scoped": { help: "That kind's objects have no namespace" },
     "package-manager": { value: "NAME", help: "npm or pnpm (default: the one that runs or installed keelson)" },
     "no-install": { help: "Do not install the dependencies" },
     yes: { short: "y", help: "Take the defaults without asking" },
@@ -55,6 +56,7 @@ export const command = defineCommand({
     const files = projectFiles({
       ...kind,
       name,
+      clusterScoped: flags["cluster-scoped"],
       manager,
       pnpmVersion: pnpmVersion ?? "latest",
       dependency,

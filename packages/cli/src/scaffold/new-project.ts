@@ -8,6 +8,8 @@ import type { KindNames } from "./names.ts";
 /** What a new project is made from. */
 export interface ProjectSpec extends KindNames {
   readonly name: string;
+  /** Whether the objects of its first kind have no namespace. */
+  readonly clusterScoped?: boolean;
   readonly manager: "npm" | "pnpm";
   /** The major version of pnpm, or `latest`. */
   readonly pnpmVersion: string;
@@ -18,7 +20,7 @@ export interface ProjectSpec extends KindNames {
 
 /** The files of a new project, but for a vendored tarball. */
 export function projectFiles(project: ProjectSpec): NewFiles {
-  const { name, Kind, group, version, manager, dependency } = project;
+  const { name, Kind, group, version, clusterScoped, manager, dependency } = project;
   const file = kebab(Kind);
   const values = {
     name,
@@ -27,7 +29,11 @@ export function projectFiles(project: ProjectSpec): NewFiles {
     version,
     file,
     manager,
-    scope: "Namespaced",
+    scope: clusterScoped ? "Cluster" : "Namespaced",
+    // An owner without a namespace keeps its ConfigMap in the operator's.
+    imports: clusterScoped ? "controller, ownNamespace" : "controller",
+    owned: clusterScoped ? "ConfigMap, { namespace: ownNamespace }" : "ConfigMap",
+    childNamespace: clusterScoped ? "namespace: ctx.operator.namespace, " : "",
     lower: Kind.toLowerCase(),
     object: variableFor(Kind),
     identifier: `${camel(file)}Controller`,
