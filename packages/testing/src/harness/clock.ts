@@ -24,10 +24,17 @@ interface Timer {
 /** The harness's `TestClock`. */
 export class OffsetClock implements TestClock {
   readonly #timers = new Set<Timer>();
+  /** How far its date was from the real one when it was made. */
+  readonly #shift: number;
   #offset = 0;
 
+  constructor(start?: Date) {
+    this.#shift = start === undefined ? 0 : start.getTime() - systemClock.now();
+    if (Number.isNaN(this.#shift)) throw new RangeError('The option now is an invalid Date. Give one such as new Date("2030-01-01T22:00:00Z")');
+  }
+
   now(): number {
-    return systemClock.now() + this.#offset;
+    return systemClock.now() + this.#shift + this.#offset;
   }
 
   monotonic(): number {

@@ -85,7 +85,7 @@ export async function startOperator<Config>(
 export class TestHarness extends ObjectHelpers implements Harness {
   readonly controlPlane: SharedControlPlane;
   readonly operator: LocalReplica;
-  readonly clock: OffsetClock = new OffsetClock();
+  readonly clock: OffsetClock;
   readonly writes: Write[] = [];
   readonly logs: LogEntry[] = [];
   readonly created: CreatedObjects = new CreatedObjects();
@@ -104,6 +104,7 @@ export class TestHarness extends ObjectHelpers implements Harness {
   constructor(environment: TestEnvironment, client: Client = environment.connections[0]) {
     super(client, environment.options.namespace ?? `test-${environment.suffix}`);
     const { directory } = (this.#environment = environment);
+    this.clock = new OffsetClock(environment.options.now);
     const { namespace, clock, logs } = this;
     this.controlPlane = environment.plane;
     const operatorNamespace = (this.operatorNamespace = environment.options.operatorNamespace ?? namespace);

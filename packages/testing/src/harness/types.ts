@@ -34,6 +34,8 @@ export interface HarnessOptions extends LaunchOptions {
   readonly install?: readonly Installable[];
   /** Runs once all is installed, before the operator starts and its webhooks are called. */
   before?(this: void, harness: Harness): unknown;
+  /** The time at which `clock` starts: the real time by default. What the API server stamps keeps real time. */
+  readonly now?: Date;
   /** False leaves the operator for `operator.start()`. */
   readonly start?: boolean;
   /** Connects the operator through a fault proxy, which is then `harness.proxy`. */

@@ -139,6 +139,22 @@ test("the clock drives requeueAfter and periodic runnables, but not the lease", 
   expect(t.operator.manager.inspect().leading).toBe(true);
 });
 
+test("the clock starts at the time that the test gives", async () => {
+  const minutes: string[] = [];
+  const operator = defineOperator({
+    ...notes,
+    setup(manager, config) {
+      manager.add(periodic("time", "8h", ({ clock }) => minutes.push(new Date(clock.now()).toISOString().slice(0, 15))));
+      return notes.setup(manager, config);
+    },
+  });
+  await using t = await startOperator(operator, { now: new Date("2020-02-29T22:00:00Z"), args: ["--leader-elect"] });
+  await t.settled();
+  t.clock.advance("9h");
+  await t.settled();
+  expect(minutes).toEqual(["2020-02-29T22:0", "2020-03-01T07:0"]);
+});
+
 test("settings come from flags, the environment and a file, and a restart can change them", async () => {
   await using t = await startOperator(notes, { config: { prefix: "file:" }, before: (t) => t.create(Note, note("x")) });
   expect(await textOf(t)).toBe("file:x");
