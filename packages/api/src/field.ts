@@ -1,6 +1,7 @@
 // Kept out of the index, so that the packages built on `api` do not load zod.
 import { z } from "zod";
 import type { Embeddable } from "./built-in/embeddable.generated.ts";
+import type { LabelSelector } from "./meta/selector.ts";
 import { digest, isFields } from "./values/json.ts";
 import type { ValidationRule } from "./kind/definition.ts";
 
@@ -44,6 +45,39 @@ function quantity(): z.ZodUnion<[z.ZodInt, z.ZodString]> {
 function duration(): z.ZodString {
   const syntax = /^(0|((\d+(\.\d*)?|\.\d+)(ns|us|µs|μs|ms|s|m|h))+)$/;
   return z.string().max(64).regex(syntax, "expected a duration such as 30s or 1h30m");
+}
+
+/**
+ * A label selector, for `ctx.list` and `matchesSelector`. The API server refuses one that they could not use. It has up to
+ * 64 `matchLabels`.
+ *
+ * @example
+ * ```ts
+ * z.object({ selector: field.labelSelector() });
+ * ```
+ */
+function labelSelector(): z.ZodType<LabelSelector, LabelSelector> {
+  const name = "[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?";
+  const part = "[a-z0-9]([-a-z0-9]*[a-z0-9])?";
+  const key = `^(${part}([.]${part})*/)?${name}$`;
+  const shortPrefix = "^([^/]{0,253}/)?[^/]*$";
+  const value = z.string().max(63).regex(new RegExp(`^(${name})?$`), "expected a label's value");
+  const labels = rule(z.record(z.string(), value).meta({ maxProperties: 64 }), {
+    rule: `self.all(key, key.matches('${key}') && key.indexOf('/') <= 253)`,
+    message: "each key must be a label's key, such as app or example.com/tier",
+  });
+  const term = z.object({
+    key: z.string().max(317).regex(new RegExp(key), "expected a label's key").regex(new RegExp(shortPrefix)),
+    operator: z.enum(["In", "NotIn", "Exists", "DoesNotExist"]),
+    values: z.array(value).optional(),
+  });
+  const expression = rule(term, {
+    rule: "(self.operator == 'In' || self.operator == 'NotIn') == (has(self.values) && size(self.values) > 0)",
+    message: "In and NotIn need values, and Exists and DoesNotExist take none",
+  });
+  return z
+    .object({ matchLabels: labels.optional(), matchExpressions: z.array(expression).optional() })
+    .meta({ "x-kubernetes-map-type": "atomic" });
 }
 
 /**
@@ -169,6 +203,7 @@ export const field = {
   intOrString,
   quantity,
   duration,
+  labelSelector,
   embedded,
   resource,
   listMap,

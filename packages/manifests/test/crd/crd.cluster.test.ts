@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { field } from "@keelson/api/field";
-import { defineKind } from "@keelson/api";
+import { defineKind, parseSelector } from "@keelson/api";
 import type { Kind } from "@keelson/api";
 import { sharedControlPlane } from "@keelson/controlplane";
 import { rounds, seeded, uniqueName, until } from "@keelson/controlplane/test/support";
@@ -145,6 +145,24 @@ test("an embedded pod template keeps its labels and is validated", async () => {
   const template = { metadata: { labels: { app: "a" } }, spec: { containers: [container] } };
   expect((await create({ template })).spec).toEqual({ template });
   await expect(create({ template: { spec: { containers: [{ name: 1 }] } } })).rejects.toThrow("containers[0].name");
+});
+
+test("the server accepts just the label selectors that can be used", async () => {
+  const selector = field.labelSelector();
+  const create = await install(defineKind({ ...names(), spec: z.object({ selector, more: z.array(selector).max(100).optional() }) }));
+  const keys = ["a", "a.b/c_D", "", "a b", "A/b", "/a", "a/b/c", "a".repeat(63), "a".repeat(64), `${"a".repeat(253)}/b`, `${"a".repeat(254)}/b`];
+  const selectors: object[] = [
+    {},
+    ...keys.flatMap((key) => [{ matchLabels: { [key]: "a" } }, { matchExpressions: [{ key, operator: "Exists" }] }]),
+    ...["", "a-b", "-a", "a".repeat(64)].map((a) => ({ matchLabels: { a } })),
+    ...["In", "NotIn", "Exists", "DoesNotExist", "in"].flatMap((operator) =>
+      [undefined, [], ["a"], ["a b"]].map((values) => ({ matchExpressions: [{ key: "a", operator, values }] })),
+    ),
+  ];
+  const passes = (attempt: () => unknown) => Promise.resolve().then(attempt).then(() => true, () => false);
+  for (const each of selectors) {
+    expect(await passes(() => create({ selector: each })), JSON.stringify(each)).toBe(await passes(() => parseSelector(each)));
+  }
 });
 
 test("versions, scale, columns and CEL rules reach the server", async () => {
