@@ -61,7 +61,10 @@ function labelSelector(): z.ZodType<LabelSelector, LabelSelector> {
   const part = "[a-z0-9]([-a-z0-9]*[a-z0-9])?";
   const key = `^(${part}([.]${part})*/)?${name}$`;
   const shortPrefix = "^([^/]{0,253}/)?[^/]*$";
-  const value = z.string().max(63).regex(new RegExp(`^(${name})?$`), "expected a label's value");
+  const value = z
+    .string()
+    .max(63)
+    .regex(new RegExp(`^(${name})?$`), "expected a label's value");
   const labels = rule(z.record(z.string(), value).meta({ maxProperties: 64 }), {
     rule: `self.all(key, key.matches('${key}') && key.indexOf('/') <= 253)`,
     message: "each key must be a label's key, such as app or example.com/tier",

@@ -149,8 +149,22 @@ test("an embedded pod template keeps its labels and is validated", async () => {
 
 test("the server accepts just the label selectors that can be used", async () => {
   const selector = field.labelSelector();
-  const create = await install(defineKind({ ...names(), spec: z.object({ selector, more: z.array(selector).max(100).optional() }) }));
-  const keys = ["a", "a.b/c_D", "", "a b", "A/b", "/a", "a/b/c", "a".repeat(63), "a".repeat(64), `${"a".repeat(253)}/b`, `${"a".repeat(254)}/b`];
+  const create = await install(
+    defineKind({ ...names(), spec: z.object({ selector, more: z.array(selector).max(100).optional() }) }),
+  );
+  const keys = [
+    "a",
+    "a.b/c_D",
+    "",
+    "a b",
+    "A/b",
+    "/a",
+    "a/b/c",
+    "a".repeat(63),
+    "a".repeat(64),
+    `${"a".repeat(253)}/b`,
+    `${"a".repeat(254)}/b`,
+  ];
   const selectors: object[] = [
     {},
     ...keys.flatMap((key) => [{ matchLabels: { [key]: "a" } }, { matchExpressions: [{ key, operator: "Exists" }] }]),
@@ -159,9 +173,17 @@ test("the server accepts just the label selectors that can be used", async () =>
       [undefined, [], ["a"], ["a b"]].map((values) => ({ matchExpressions: [{ key: "a", operator, values }] })),
     ),
   ];
-  const passes = (attempt: () => unknown) => Promise.resolve().then(attempt).then(() => true, () => false);
+  const passes = (attempt: () => unknown) =>
+    Promise.resolve()
+      .then(attempt)
+      .then(
+        () => true,
+        () => false,
+      );
   for (const each of selectors) {
-    expect(await passes(() => create({ selector: each })), JSON.stringify(each)).toBe(await passes(() => parseSelector(each)));
+    expect(await passes(() => create({ selector: each })), JSON.stringify(each)).toBe(
+      await passes(() => parseSelector(each)),
+    );
   }
 });
 

@@ -30,7 +30,8 @@ export class OffsetClock implements TestClock {
 
   constructor(start?: Date) {
     this.#shift = start === undefined ? 0 : start.getTime() - systemClock.now();
-    if (Number.isNaN(this.#shift)) throw new RangeError('The option now is an invalid Date. Give one such as new Date("2030-01-01T22:00:00Z")');
+    if (Number.isNaN(this.#shift))
+      throw new RangeError('The option now is an invalid Date. Give one such as new Date("2030-01-01T22:00:00Z")');
   }
 
   now(): number {

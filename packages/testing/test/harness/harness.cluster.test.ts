@@ -144,7 +144,9 @@ test("the clock starts at the time that the test gives", async () => {
   const operator = defineOperator({
     ...notes,
     setup(manager, config) {
-      manager.add(periodic("time", "8h", ({ clock }) => minutes.push(new Date(clock.now()).toISOString().slice(0, 15))));
+      manager.add(
+        periodic("time", "8h", ({ clock }) => minutes.push(new Date(clock.now()).toISOString().slice(0, 15))),
+      );
       return notes.setup(manager, config);
     },
   });

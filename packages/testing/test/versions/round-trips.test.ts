@@ -40,6 +40,7 @@ test("objects of every sort of schema survive lossy conversions between three ve
       z.object({ type: z.literal("oci"), ref: z.string() }),
     ]),
     resources: field.embedded("ResourceRequirements").optional(),
+    selector: field.labelSelector(),
   };
   const port = { name: z.string(), port: z.int32().min(1).max(65_535) };
   const Thing = defineKind({
