@@ -5,7 +5,7 @@ import { systemClock } from "keelson/api";
 import { Pod, ValidatingWebhookConfiguration } from "keelson/kinds";
 import { install, operatorManifests, toYaml } from "keelson/manifests";
 import { afterAll, expect, test } from "vitest";
-import { freshNamespace, until } from "../../packages/controlplane/test/support.ts";
+import { admissionPolicies, freshNamespace, until } from "../../packages/controlplane/test/support.ts";
 import operator from "../fixtures/depot/src/operator.ts";
 import { startCluster, succeeds } from "./cluster.ts";
 
@@ -20,6 +20,7 @@ async function running(name: string, more: string[] = []) {
     operatorManifests(operator, {
       name,
       webhookUrl,
+      admissionPolicies,
       args: [`--watch-namespace=${namespace}`, "--convert=false", "--metrics-secure=false", ...args],
     });
   const first = await release([]);

@@ -38,6 +38,11 @@ export async function deploy(target: Target, manifests: readonly Manifest[]): Pr
   const found = await otherInstalls(target, own);
   refuseOverlap(target, scopes, found);
   const makesNamespace = await checkNamespaces(target, own, manifests);
+  // The binding tells whose the install is, before the cluster's policy refuses the dry run of its role.
+  for (const object of manifests.filter(({ kind }) => kind === "ClusterRoleBinding")) {
+    const live = await target.get(object);
+    if (live) refuseForeign(own, object, live);
+  }
   const changes: Change[] = [];
   for (const object of manifests.filter(({ kind }) => kind !== "Namespace")) {
     changes.push(await check(target, own, await keepConverter(target, object, found.others)));

@@ -57,7 +57,8 @@ function policyOf(
   const rule = { apiGroups: ["rbac.authorization.k8s.io"], apiVersions: ["v1"], resources, operations: ["DELETE"] };
   const spec = {
     failurePolicy: "Ignore",
-    matchConstraints: { resourceRules: [rule], ...selectors },
+    // With its defaults, since it is owned as a whole, and a second tool that left them out would conflict.
+    matchConstraints: { matchPolicy: "Equivalent", namespaceSelector: {}, objectSelector: {}, resourceRules: [{ ...rule, scope: "*" }], ...selectors },
     matchConditions: [{ name: "whole-collection", expression: byNamespaceController }, ...conditions],
     validations: [
       {

@@ -28,6 +28,7 @@ export function takeoverProtectionOf(description: Description): Manifest[] {
     apiVersions: ["v1"],
     resources,
     operations: ["UPDATE"],
+    scope: "*",
   });
   // An overlay leaves the annotation as it was generated, so it can change while the install stays where it is. Then
   // the account in the namespace that it names already holds the role.
@@ -39,7 +40,11 @@ export function takeoverProtectionOf(description: Description): Manifest[] {
   const advice = "Give a second install its own name with keelson manifests --name, or uninstall that one first.";
   const spec = {
     failurePolicy: "Ignore",
+    // With its defaults, since it is owned as a whole, and a second tool that left them out would conflict.
     matchConstraints: {
+      matchPolicy: "Equivalent",
+      namespaceSelector: {},
+      objectSelector: {},
       resourceRules: [
         rule("rbac.authorization.k8s.io", "clusterroles", "clusterrolebindings", "rolebindings"),
         rule("admissionregistration.k8s.io", "mutatingwebhookconfigurations", "validatingwebhookconfigurations"),
