@@ -39,7 +39,9 @@ test("when deploy returns, the webhooks are in force and the operator works", as
 });
 
 test("kubectl applies the same manifests after deploy with no conflict", async () => {
-  const yaml = await succeeds(keelson("manifests", depot, ...versionFlags, ...first, "--network-policy", "--", "--refuse=bad,old"));
+  const yaml = await succeeds(
+    keelson("manifests", depot, ...versionFlags, ...first, "--network-policy", "--", "--refuse=bad,old"),
+  );
   const output = await succeeds(cluster.kubectl(["apply", "--server-side", "--dry-run=server", "-f", "-"], yaml));
   expect(output).toContain("deployment.apps/depot serverside-applied");
 });
@@ -137,7 +139,9 @@ test("uninstall keeps users' objects, and leaves nothing of the operator that a 
 });
 
 test.runIf(long)("deploy takes over from kubectl, and drops what only the earlier release had", async () => {
-  const yaml = await succeeds(keelson("manifests", depot, ...versionFlags, ...first, "--shards=x", "--secret-env=TOKEN=bank/token"));
+  const yaml = await succeeds(
+    keelson("manifests", depot, ...versionFlags, ...first, "--shards=x", "--secret-env=TOKEN=bank/token"),
+  );
   await succeeds(cluster.kubectl(["apply", "--server-side", "--force-conflicts", "-f", "-"], yaml));
   await until(async () => (await verdict(a, "bad")).includes("no bad here"));
   await succeeds(cluster.keelson("deploy", ...first, "--", "--refuse="));

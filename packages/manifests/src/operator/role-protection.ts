@@ -58,7 +58,13 @@ function policyOf(
   const spec = {
     failurePolicy: "Ignore",
     // With its defaults, since it is owned as a whole, and a second tool that left them out would conflict.
-    matchConstraints: { matchPolicy: "Equivalent", namespaceSelector: {}, objectSelector: {}, resourceRules: [{ ...rule, scope: "*" }], ...selectors },
+    matchConstraints: {
+      matchPolicy: "Equivalent",
+      namespaceSelector: {},
+      objectSelector: {},
+      resourceRules: [{ ...rule, scope: "*" }],
+      ...selectors,
+    },
     matchConditions: [{ name: "whole-collection", expression: byNamespaceController }, ...conditions],
     validations: [
       {
