@@ -73,6 +73,7 @@ export function volumes(cloud: () => Cloud, style: Style, options: Partial<Manag
           idempotent: style === "key",
           find: style === "tag" ? ({ tag }) => cloud().search(tag) : undefined,
           observe: ({ id }) => cloud().get(id),
+          isOurs: style === "nothing" ? "trustEditors" : (volume, { tag }) => volume.tag === tag,
           create: ({ key, tag }) =>
             spec.size > 100
               ? stalled("TooLarge", "The most is 100")

@@ -157,6 +157,24 @@ test("a copy of an object gets a resource of its own", async () => {
   expect([sizes(), await remove("copy"), sizes()]).toEqual([[7, 1], true, [7]]);
 });
 
+test.each(safeStyles)("a forged note gives no hold on another object's resource (%s)", async (style) => {
+  const { t, create, ready, remove, sizes } = await start(style);
+  await create({ size: 7, name: "shared" });
+  const { of, value } = JSON.parse((await t.get(Volume, "a")).metadata.annotations![note]!);
+  const annotations = { [note]: JSON.stringify({ of: of.replace(/a$/, "b"), value: { ...value, until: 0 } }) };
+  await t.create(Volume, { metadata: { name: "b", annotations }, spec: { name: "shared" } });
+  expect([(await ready("b")).reason, sizes()]).toEqual(["NameTaken", [7]]);
+  expect([await remove("b"), sizes(), (await ready()).status]).toEqual([true, [7], "True"]);
+});
+
+test("a copied object that names the same id leaves the original's resource alone", async () => {
+  const { t, create, ready, remove, sizes } = await start("name");
+  await create({ size: 7, name: "shared" });
+  const { metadata, spec } = await t.get(Volume, "a");
+  await t.create(Volume, { metadata: { name: "copy", annotations: metadata.annotations }, spec: { ...spec, size: 1 } });
+  expect([(await ready("copy")).reason, await remove("copy"), sizes()]).toEqual(["NameTaken", true, [7]]);
+});
+
 test("a clone that has the tag outlives the object, also if the provider takes its time to delete", async () => {
   const { t, cloud, create, pass, remove } = await start("tag");
   await create();

@@ -194,15 +194,16 @@ export interface ControllerBuilder<For extends Kind | undefined, Grants extends 
    *
    * @example
    * ```ts
-   * const pages = new Map<string, string>();
+   * const pages = new Map<string, { html: string; tag: string }>();
    * controller("pages")
    *   .for(Website)
    *   .manage({ name: "page" }, ({ metadata: { name }, spec }) => ({
    *     id: name,
    *     observe: ({ id }) => pages.get(id),
-   *     create: () => void pages.set(name, spec.html),
-   *     upToDate: (html) => html === spec.html,
-   *     update: ({ id }) => void pages.set(id, spec.html),
+   *     isOurs: (page, { tag }) => page.tag === tag,
+   *     create: ({ tag }) => void pages.set(name, { html: spec.html, tag }),
+   *     upToDate: ({ html }) => html === spec.html,
+   *     update: ({ id, tag }) => void pages.set(id, { html: spec.html, tag }),
    *     delete: ({ id }) => void pages.delete(id),
    *   }));
    * ```

@@ -45,7 +45,13 @@ export class Lifecycle {
   #record: ExternalRecord | undefined;
 
   constructor(deps: ProviderDeps, object: KubeObject, record: ExternalRecord | undefined) {
-    const { id, adopt, update, upToDate } = deps.resource;
+    const { id, adopt, isOurs, update, upToDate } = deps.resource;
+    if (typeof isOurs !== "function" && isOurs !== "trustEditors") {
+      const message =
+        `The managed resource "${deps.settings.name}" needs \`isOurs\`: a function that checks a mark on the resource, ` +
+        `such as its tag, or "trustEditors" if whoever may edit an object may have any of the provider's resources`;
+      throw developerError(new TypeError(message), operatorFault);
+    }
     if (!update !== !upToDate || (id !== undefined && !isId(id))) {
       const message = "A managed resource has both `update` and `upToDate` or neither, and its `id` is never empty";
       throw developerError(new TypeError(message), operatorFault);
@@ -78,7 +84,7 @@ export class Lifecycle {
       const refusal = await this.#send();
       if (refusal) return refusal.result === "waiting" ? this.#soon(refusal) : undefined;
     }
-    const id = this.#record?.id ?? (resource.isOurs && resource.id);
+    const id = this.#record?.id ?? (resource.isOurs === "trustEditors" ? undefined : resource.id);
     const known = id === undefined ? undefined : await this.#provider.observe(id);
     const all = known && this.#isOurs(known) ? [known] : [];
     // A clone may have the tag too, and must not be taken for the resource once that has gone.
@@ -206,17 +212,18 @@ export class Lifecycle {
 
   /** This object's resources that have its tag, but for one. A search may still list what has gone. */
   async #findOthers(except: string | undefined): Promise<Found[]> {
+    const { isOurs } = this.#deps.resource;
     const others: Found[] = [];
     for (const id of await this.#provider.find()) {
       const found = id === except ? undefined : await this.#provider.observe(id);
-      if (found && this.#deps.resource.isOurs?.(found.observed, this.#claimTo(id)) !== false) others.push(found);
+      if (found && (isOurs === "trustEditors" || isOurs(found.observed, this.#claimTo(id)))) others.push(found);
     }
     return others;
   }
 
   #isOurs({ id, observed }: Found): boolean {
     const { adopt, isOurs } = this.#deps.resource;
-    return id === adopt || (isOurs ? isOurs(observed, this.#claimTo(id)) : id === this.#record?.id);
+    return id === adopt || (isOurs === "trustEditors" ? id === this.#record?.id : isOurs(observed, this.#claimTo(id)));
   }
 
   #claimTo(id: string): ExternalClaim {

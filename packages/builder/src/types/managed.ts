@@ -54,7 +54,10 @@ export interface ExternalCreation extends ExternalCall {
 export interface ExternalClaim {
   /** The object's tag, as in `ExternalCall`. */
   readonly tag: string;
-  /** What its note says: that this is its resource, or that a `create` has begun and may be half done. */
+  /**
+   * What its note says: that this is its resource, or that a `create` has begun and may be half done.
+   * Whoever may edit the object can write that, so it is no proof by itself.
+   */
   readonly noted: "ours" | "creating" | undefined;
 }
 
@@ -74,10 +77,11 @@ export interface ExternalResource<Observed> {
    */
   observe(this: void, target: ExternalTarget): Later<Observed | undefined>;
   /**
-   * Whether the resource itself shows that it is this object's. Without it the note on the object is trusted, which
-   * whoever may edit the object can write.
+   * Whether the resource itself shows that it is this object's. Compare a mark that `create` put on it, such as `tag`.
+   * For a provider that can store no mark, `"trustEditors"` believes the note on the object, and so lets whoever may
+   * edit an object change or delete any of the provider's resources.
    */
-  isOurs?(this: void, observed: Observed, claim: ExternalClaim): boolean;
+  readonly isOurs: ((observed: Observed, claim: ExternalClaim) => boolean) | "trustEditors";
   /**
    * Creates the resource, and gives its id if the provider chooses that. Return `waiting` or `stalled` to say that the
    * provider refused, and made nothing.

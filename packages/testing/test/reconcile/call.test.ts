@@ -90,6 +90,7 @@ test("runs a managed resource through a failed create, to its deletion", async (
   const managed = plain.manage({ name: "disk" }, () => ({
     find: ({ tag }) => [...disks.keys()].filter((id) => disks.get(id) === tag),
     observe: ({ id }) => disks.get(id),
+    isOurs: (mark, { tag }) => mark === tag,
     create: ({ tag }) => (disks.set("d-1", tag), "d-1"),
     delete: ({ id }) => void disks.delete(id),
   }));
@@ -100,6 +101,14 @@ test("runs a managed resource through a failed create, to its deletion", async (
   expect([after.outcome, disks.size]).toEqual(["done", 1]);
   after = await callReconcile(managed, { kind: ConfigMap, after, advance: "5m", deleting: true });
   expect([after.object, disks.size]).toEqual([undefined, 0]);
+});
+
+test("a managed resource without isOurs is refused before any call to the provider", async () => {
+  const unproven = { id: "d-1", observe: () => "disk", create: () => {}, delete: () => {} };
+  // @ts-expect-error The types refuse it too.
+  const managed = plain.manage({ name: "disk" }, () => unproven);
+  const run = await callReconcile(managed, { kind: ConfigMap, object: {} });
+  expect(run).toMatchObject({ outcome: "failed", message: expect.stringContaining("needs `isOurs`"), steps: [] });
 });
 
 test("the declarations are enforced", async () => {
