@@ -30,6 +30,9 @@ import { viewObjects } from "./object-view.ts";
 /** Runs the controller that a spec describes, until it is told to stop and its reconciles have ended. */
 export async function runController(spec: ControllerSpec, handler: Handler, context: RunContext): Promise<void> {
   const { operator, manager, clock, log, signal, forceSignal } = context;
+  let started = false;
+  // Before the first await, or a manager would seem settled while the imports load.
+  context.expose({ busy: () => !started, inspect: () => undefined });
   const spread = context.shareKeys && (await import("../sharding/by-bucket.ts"));
   const settings = settingsOf(spec.name, spec.options);
   const confinement =
@@ -74,13 +77,12 @@ export async function runController(spec: ControllerSpec, handler: Handler, cont
   const collector = spec.primary ? undefined : new KeyCollector(dependencies, watches, signal, isInUse);
   controller.onDone = (key, ended) => collector?.onReconciled(key, ended?.result === "waiting");
 
-  let started = false;
   const force = (): void => controller.workers.abort(forceSignal.reason);
   forceSignal.addEventListener("abort", force);
   const objects = viewObjects(controller, watches, context);
   context.expose({
     objects,
-    busy: () => !started || watches.busy || isBusy(controller),
+    busy: () => watches.busy || isBusy(controller),
     stuck: () => whyStuck(controller),
     inspect: (subject) => (subject ? objectReport(controller, watches, subject) : controllerReport(controller)),
   });

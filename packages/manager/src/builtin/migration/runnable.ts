@@ -54,7 +54,10 @@ export function storageMigration(
       return { reads: [crds], permissions: [...own, ...dependents] };
     },
     async run(context) {
+      let loading = true;
+      context.expose({ busy: () => loading, inspect: () => undefined });
       const { runMigrators } = await import("./migrator.ts");
+      loading = false;
       const { operator } = context;
       const declared = others(operator);
       const dependents = dependentsOf(declared, operator);
