@@ -1,5 +1,5 @@
 // What only a kubelet shows: the site operator's bundle, in an image, installed by its chart.
-import { mkdtemp, rm } from "node:fs/promises";
+import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { connect } from "keelson/client";
@@ -106,6 +106,11 @@ beforeAll(async () => {
     "--entrypoint=node,pages.mjs",
   );
   await keelson("manifests", project, "--format", "helm", "--out", chart, "--image", operator);
+  // Under emulation, a replica that starts can keep the one beside it off the CPU for longer than the usual 10 s.
+  for (const type of ["mutating", "validating"]) {
+    const file = join(chart, `templates/${type}webhookconfiguration.yaml`);
+    await writeFile(file, (await readFile(file, "utf8")).replaceAll("timeoutSeconds: 10", "timeoutSeconds: 30"));
+  }
 
   const labels = { "pod-security.kubernetes.io/enforce": "restricted" };
   await client.create(Namespace, { metadata: { name: system, labels } });
