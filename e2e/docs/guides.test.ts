@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { connect } from "keelson/client";
 import { freePort, startControlPlane } from "keelson/controlplane";
 import { ConfigMap, Lease, ReplicaSet, Secret } from "keelson/kinds";
-import { describe, test } from "vitest";
+import { afterAll, describe, test } from "vitest";
 import { long, until } from "../../packages/controlplane/test/support.ts";
 import { startNode } from "../support/cli.ts";
 import type { Running } from "../support/cli.ts";
@@ -14,14 +14,18 @@ import { openPage } from "./page.ts";
 import type { Page } from "./page.ts";
 import { startPod } from "./pod.ts";
 
+// The guides give kubectl short names such as `database`, which other tests' kinds have too on the shared control plane.
+const harness = { controlPlane: await startControlPlane() };
+afterAll(() => harness.controlPlane.stop());
+
 describe.concurrent("the guide to", () => {
   test("following a reference", async () => {
-    await using page = await openPage("docs/guides/following-a-reference.md");
+    await using page = await openPage("docs/guides/following-a-reference.md", { harness });
     await page.follow();
   });
 
   test("a generated password", async ({ expect }) => {
-    await using page = await openPage("docs/guides/generated-password.md");
+    await using page = await openPage("docs/guides/generated-password.md", { harness });
     const password = async () => {
       await page.harness.settled();
       const { password, uri } = (await page.harness.get(Secret, "orders")).data!;
@@ -39,7 +43,7 @@ describe.concurrent("the guide to", () => {
   });
 
   test("adopting objects", async ({ expect }) => {
-    await using page = await openPage("docs/guides/adopting-objects.md");
+    await using page = await openPage("docs/guides/adopting-objects.md", { harness });
     await page.follow("Try it");
     const { metadata, data } = await page.harness.get(ConfigMap, "home");
     expect([data!.html, metadata.ownerReferences]).toEqual(["old", undefined]);
@@ -48,13 +52,13 @@ describe.concurrent("the guide to", () => {
   });
 
   test("an outside resource", async ({ expect }) => {
-    await using page = await openPage("docs/guides/outside-resource.md");
+    await using page = await openPage("docs/guides/outside-resource.md", { harness });
     await page.follow();
     expect(await readdir(join(page.directory, "buckets"))).toEqual([]);
   });
 
   test("backup and restore", async ({ expect }) => {
-    await using page = await openPage("docs/guides/backup-and-restore.md");
+    await using page = await openPage("docs/guides/backup-and-restore.md", { harness });
     await page.follow("Back up with kubectl");
     const saved = await page.harness.get(Secret, "admin");
     await page.follow();
@@ -67,6 +71,7 @@ describe.concurrent("the guide to", () => {
     let program: Running | undefined;
     onTestFinished(async () => program?.[Symbol.asyncDispose]());
     await using page = await openPage("docs/guides/cache-alone.md", {
+      harness,
       instead: {
         async "node images.ts"() {
           const env = { ...process.env, KUBECONFIG: page.kubeconfig };
