@@ -215,7 +215,8 @@ test("a killed leader fails only the calls that are sent to it, and its work is 
       spec: { nodeName, hostPID: true, restartPolicy: "Never", containers },
     });
     const state = async () => (await client.get(Pod, key))!.status!.containerStatuses![0]!;
-    expect(await until(async () => (await state()).lastState?.terminated, slowly)).toMatchObject({ exitCode: 137 });
+    // The kubelet may remove the dead container before any status has shown how it ended.
+    await until(async () => (await state()).restartCount === 1, slowly);
     await client.patch(ConfigMap, { namespace, name: "pages" }, { merge: { data: { "index.html": "Still here" } } });
     await until(async () => (await state()).ready && (await holder()) !== before, slowly);
   });
