@@ -30,7 +30,7 @@ interface Listed {
 /** After this many selectors, a namespace that joins keeps every object of a listed kind. */
 const mostListed = 32;
 
-type Reads = Reader["live"];
+type Reads = Pick<Reader, "get" | "list">;
 
 /** A reader of which some declarations follow the selected namespaces. */
 export class FollowingReader implements Reader {
@@ -71,12 +71,10 @@ export class FollowingReader implements Reader {
   }
 
   from(view: ReaderView): Pick<Reader, "get" | "list" | "live"> {
-    const reads = (live: boolean): Reads =>
-      ({
-        get: (kind: Kind, key: ObjectKey, signal?: AbortSignal) => this.#get(kind, key, { ...view, live, signal }),
-        list: (kind: Kind, query: Query = {}, signal?: AbortSignal) =>
-          this.#list(kind, query, { ...view, live, signal }),
-      }) as Reads;
+    const reads = (live: boolean): Reads => ({
+      get: (kind: Kind, key: ObjectKey, signal?: AbortSignal) => this.#get(kind, key, { ...view, live, signal }),
+      list: (kind: Kind, query: Query = {}, signal?: AbortSignal) => this.#list(kind, query, { ...view, live, signal }),
+    });
     return { ...reads(false), live: reads(true) };
   }
 

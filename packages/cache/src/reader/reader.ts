@@ -26,7 +26,7 @@ export class DeclaredReader implements Reader {
     this.#handles = handles;
   }
 
-  readonly live: Reader["live"] = {
+  readonly live: Pick<Reader, "get" | "list"> = {
     get: (kind, key, signal) => this.#get(kind, key, true, signal),
     list: (kind, query = {}, signal) => this.#list(kind, query, true, signal),
   };

@@ -30,7 +30,7 @@ export interface HandlerDeps {
   readonly access: DeclaredAccess;
   /** The operator's own. */
   readonly namespace: string;
-  readonly reader: Pick<Reader, "get" | "list" | "from">;
+  readonly reader: Omit<Reader, "live" | "release">;
   readonly client: Client;
   readonly log: Logger;
   /** What deadlines are measured by. */
