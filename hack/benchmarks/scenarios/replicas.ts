@@ -38,7 +38,7 @@ async function measure(fleet: Fleet): Promise<Metrics> {
   await fleet.scaleTo(4);
   const [before, began] = [await fleet.leaseRequests(), performance.now()];
   const waitFour = await fleet.work(waiting);
-  await sleep(began + 10_000 - performance.now());
+  await sleep(Math.max(0, began + 10_000 - performance.now()));
   const leaseRequestsPerSecond = ((await fleet.leaseRequests()) - before) / secondsSince(began);
 
   await fleet.work({});
