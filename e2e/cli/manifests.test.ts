@@ -92,10 +92,10 @@ test("by default they hold the operator's own CRDs, a sized Deployment, and no c
     "CustomResourceDefinition orders.shop.keelson.dev",
     ...["ServiceAccount", "ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"].map((kind) => `${kind} shop`),
     ...["view", "edit", "admin"].map((role) => `ClusterRole shop-${role}`),
+    ...["", "Binding"].map((suffix) => `ValidatingAdmissionPolicy${suffix} shop-takeover-protection`),
     "Service shop-metrics",
     "Service shop-webhook",
     "Deployment shop",
-    ...["", "Binding"].map((suffix) => `ValidatingAdmissionPolicy${suffix} shop-takeover-protection`),
     ...["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"].map((kind) => `${kind} shop`),
   ]);
   expect(yaml).not.toMatch(/caBundle|"\*"/);

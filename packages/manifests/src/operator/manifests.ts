@@ -70,6 +70,7 @@ export function manifestsOf(
         ]
       : []),
     ...(workload ? userRolesOf(operator.name, crds) : []),
+    ...(guarded ? takeoverProtectionOf(description) : []),
     ...(options.networkPolicy ? [networkPolicyOf(description)] : []),
     ...(options.certManager && servesWebhooks(description) ? certManagerObjects(description) : []),
     ...(workload
@@ -84,7 +85,6 @@ export function manifestsOf(
       : []),
     ...(options.serviceMonitor ? serviceMonitorOf(description, roleName) : []),
     ...(options.serviceMonitor ? alertingOf(description, roleName, options.runbookUrl) : []),
-    ...(guarded ? takeoverProtectionOf(description) : []),
     // Last, so that a webhook which is not yet served refuses nothing of the above.
     ...webhookConfigurations(description, options),
   ];

@@ -62,7 +62,7 @@ function policyOf(
       matchPolicy: "Equivalent",
       namespaceSelector: {},
       objectSelector: {},
-      resourceRules: [{ ...rule, scope: "*" }],
+      resourceRules: [{ ...rule, scope: "Namespaced" }],
       ...selectors,
     },
     matchConditions: [{ name: "whole-collection", expression: byNamespaceController }, ...conditions],

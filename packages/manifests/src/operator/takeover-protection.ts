@@ -23,12 +23,12 @@ export function withHome(objects: readonly Manifest[], namespace: string): Manif
 export function takeoverProtectionOf(description: Description): Manifest[] {
   const { name } = description.operator;
   const metadata = { name: `${name}-takeover-protection`, labels: commonLabels(name) };
-  const rule = (group: string, ...resources: string[]): object => ({
+  const rule = (scope: string, group: string, ...resources: string[]): object => ({
     apiGroups: [group],
     apiVersions: ["v1"],
     resources,
     operations: ["UPDATE"],
-    scope: "*",
+    scope,
   });
   // An overlay leaves the annotation as it was generated, so it can change while the install stays where it is. Then
   // the account in the namespace that it names already holds the role.
@@ -46,9 +46,10 @@ export function takeoverProtectionOf(description: Description): Manifest[] {
       namespaceSelector: {},
       objectSelector: {},
       resourceRules: [
-        rule("rbac.authorization.k8s.io", "clusterroles", "clusterrolebindings", "rolebindings"),
-        rule("admissionregistration.k8s.io", "mutatingwebhookconfigurations", "validatingwebhookconfigurations"),
-        rule("apiextensions.k8s.io", "customresourcedefinitions"),
+        rule("Cluster", "rbac.authorization.k8s.io", "clusterroles", "clusterrolebindings"),
+ rule("Namespaced", "rbac.authorization.k8s.io", "rolebindings"),
+        rule("Cluster", "admissionregistration.k8s.io", "mutatingwebhookconfigurations", "validatingwebhookconfigurations"),
+        rule("Cluster", "apiextensions.k8s.io", "customresourcedefinitions"),
       ],
     },
     variables: [

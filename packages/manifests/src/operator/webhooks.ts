@@ -56,7 +56,7 @@ function entryOf(hook: WebhookDeclaration, description: Description, options: Ma
     clientConfig: clientConfig(description, options, path),
     ...rest,
     // As the API server stores it, so that a tool which compares sees no drift.
-    rules: rest.rules.length === 0 ? undefined : rest.rules.map((rule) => ({ ...rule, scope: rule.scope ?? "*" })),
+    rules: rest.rules.length === 0 ? undefined : rest.rules,
     namespaceSelector: confined(rest, description.operator),
     ...(matchConditions.length > 0 && { matchConditions }),
   };
