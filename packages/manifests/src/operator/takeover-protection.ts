@@ -47,8 +47,13 @@ export function takeoverProtectionOf(description: Description): Manifest[] {
       objectSelector: {},
       resourceRules: [
         rule("Cluster", "rbac.authorization.k8s.io", "clusterroles", "clusterrolebindings"),
- rule("Namespaced", "rbac.authorization.k8s.io", "rolebindings"),
-        rule("Cluster", "admissionregistration.k8s.io", "mutatingwebhookconfigurations", "validatingwebhookconfigurations"),
+        rule("Namespaced", "rbac.authorization.k8s.io", "rolebindings"),
+        rule(
+          "Cluster",
+          "admissionregistration.k8s.io",
+          "mutatingwebhookconfigurations",
+          "validatingwebhookconfigurations",
+        ),
         rule("Cluster", "apiextensions.k8s.io", "customresourcedefinitions"),
       ],
     },

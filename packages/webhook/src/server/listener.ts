@@ -51,6 +51,9 @@ const idleTimeout = 120_000;
  */
 const callAgain = "HTTP/1.1 503 Stopping\r\nretry-after: 0\r\nconnection: close\r\ncontent-length: 0\r\n\r\n";
 
+/** No more answers wait for the end of a turn, so that their callers can work while the rest are made. */
+const mostReady = 8;
+
 /** What a listener works with. */
 export interface ListenerOptions {
   readonly log: Logger;
@@ -84,6 +87,7 @@ export class Listener {
   readonly #secured = new Set<TLSSocket>();
   /** Requests whose bodies are still arriving. */
   readonly #receiving = new Set<InFlightCall>();
+  readonly #ready: [InFlightCall, string][] = [];
   #inFlight = 0;
   /** When a call was last answered, or a connection made, whose first call is then on its way. */
   #lastActive = -Infinity;
@@ -244,13 +248,27 @@ export class Listener {
   #answer(call: InFlightCall, body: Buffer): void {
     try {
       const answer = call.route.answer(body, call.deadline, call.request);
-      if (typeof answer === "string") return this.#end(call, 200, answer);
+      if (typeof answer === "string") return this.#queue(call, answer);
       const sent =
-        answer instanceof Promise ? answer.then((text) => this.#end(call, 200, text)) : this.#stream(call, answer);
+        answer instanceof Promise ? answer.then((text) => this.#queue(call, text)) : this.#stream(call, answer);
       sent.catch((error: unknown) => this.#fail(call, error));
     } catch (error) {
       this.#fail(call, error);
     }
+  }
+
+  /**
+   * Answers that are ready in one turn of the event loop leave together. A write that wakes its reader costs several
+   * times one that finds it awake.
+   */
+  #queue(call: InFlightCall, text: string): void {
+    const waiting = this.#ready.push([call, text]);
+    if (waiting >= mostReady) this.#flush();
+    else if (waiting === 1) setImmediate(() => this.#flush());
+  }
+
+  #flush(): void {
+    for (const [call, text] of this.#ready.splice(0)) this.#end(call, 200, text);
   }
 
   /** Sends an answer as fast as the caller reads it. */
