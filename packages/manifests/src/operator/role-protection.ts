@@ -3,11 +3,10 @@
 // further rights, and never holds up an uninstall.
 import type { RulePermission } from "@keelson/api";
 import type { OperatorInfo } from "@keelson/manager";
+import { admissionPolicy } from "./admission-policy.ts";
 import { commonLabels } from "./labels.ts";
 import type { Manifest } from "./options.ts";
 import { namespaceRoleName } from "./selected-namespaces.ts";
-
-const apiVersion = "admissionregistration.k8s.io/v1";
 
 /** The namespace controller deletes whole collections, and such a request has no name. */
 const byNamespaceController = "!has(request.name) || request.name == ''";
@@ -53,18 +52,12 @@ function policyOf(
   selectors: object,
   conditions: readonly object[] = [],
 ): Manifest[] {
-  const metadata = { name, labels: commonLabels(operator.name) };
   const rule = { apiGroups: ["rbac.authorization.k8s.io"], apiVersions: ["v1"], resources, operations: ["DELETE"] };
-  const spec = {
-    failurePolicy: "Ignore",
-    // With its defaults, since it is owned as a whole, and a second tool that left them out would conflict.
-    matchConstraints: {
-      matchPolicy: "Equivalent",
-      namespaceSelector: {},
-      objectSelector: {},
-      resourceRules: [{ ...rule, scope: "Namespaced" }],
-      ...selectors,
-    },
+  const constraints = {
+    resourceRules: [{ ...rule, scope: "Namespaced" }],
+    ...selectors,
+  };
+  const checks = {
     matchConditions: [{ name: "whole-collection", expression: byNamespaceController }, ...conditions],
     validations: [
       {
@@ -73,13 +66,5 @@ function policyOf(
       },
     ],
   };
-  return [
-    { apiVersion, kind: "ValidatingAdmissionPolicy", metadata, spec },
-    {
-      apiVersion,
-      kind: "ValidatingAdmissionPolicyBinding",
-      metadata,
-      spec: { policyName: metadata.name, validationActions: ["Deny"] },
-    },
-  ];
+  return admissionPolicy(operator.name, name, constraints, checks);
 }

@@ -2,11 +2,9 @@
 // one. An admission policy refuses that. No policy can guard a policy, so the later install overwrites this one. It
 // therefore names no namespace, and only compares an object with what it was.
 import type { Description } from "@keelson/manager";
-import { commonLabels } from "./labels.ts";
+import { admissionPolicy } from "./admission-policy.ts";
 import type { Manifest } from "./options.ts";
 import { webhookService } from "./webhooks.ts";
-
-const apiVersion = "admissionregistration.k8s.io/v1";
 
 /** Nothing else in a ClusterRole tells whose it is. */
 const homeAnnotation = "keelson.dev/install-namespace";
@@ -22,7 +20,6 @@ export function withHome(objects: readonly Manifest[], namespace: string): Manif
 /** The policy and its binding that keep an install's bindings, roles, webhooks and conversions in its namespace. */
 export function takeoverProtectionOf(description: Description): Manifest[] {
   const { name } = description.operator;
-  const metadata = { name: `${name}-takeover-protection`, labels: commonLabels(name) };
   const rule = (scope: string, group: string, ...resources: string[]): object => ({
     apiGroups: [group],
     apiVersions: ["v1"],
@@ -38,25 +35,20 @@ export function takeoverProtectionOf(description: Description): Manifest[] {
     ".name(has(r.resourceNames) ? r.resourceNames[0] : '').check(r.verbs[0]).allowed())",
   ].join(" ");
   const advice = "Give a second install its own name with keelson manifests --name, or uninstall that one first.";
-  const spec = {
-    failurePolicy: "Ignore",
-    // With its defaults, since it is owned as a whole, and a second tool that left them out would conflict.
-    matchConstraints: {
-      matchPolicy: "Equivalent",
-      namespaceSelector: {},
-      objectSelector: {},
-      resourceRules: [
-        rule("Cluster", "rbac.authorization.k8s.io", "clusterroles", "clusterrolebindings"),
-        rule("Namespaced", "rbac.authorization.k8s.io", "rolebindings"),
-        rule(
-          "Cluster",
-          "admissionregistration.k8s.io",
-          "mutatingwebhookconfigurations",
-          "validatingwebhookconfigurations",
-        ),
-        rule("Cluster", "apiextensions.k8s.io", "customresourcedefinitions"),
-      ],
-    },
+  const constraints = {
+    resourceRules: [
+      rule("Cluster", "rbac.authorization.k8s.io", "clusterroles", "clusterrolebindings"),
+      rule("Namespaced", "rbac.authorization.k8s.io", "rolebindings"),
+      rule(
+        "Cluster",
+        "admissionregistration.k8s.io",
+        "mutatingwebhookconfigurations",
+        "validatingwebhookconfigurations",
+      ),
+      rule("Cluster", "apiextensions.k8s.io", "customresourcedefinitions"),
+    ],
+  };
+  const checks = {
     variables: [
       { name: "before", expression: homesOf("oldObject", description) },
       { name: "after", expression: homesOf("object", description) },
@@ -72,15 +64,7 @@ export function takeoverProtectionOf(description: Description): Manifest[] {
       },
     ],
   };
-  return [
-    { apiVersion, kind: "ValidatingAdmissionPolicy", metadata, spec },
-    {
-      apiVersion,
-      kind: "ValidatingAdmissionPolicyBinding",
-      metadata,
-      spec: { policyName: metadata.name, validationActions: ["Deny"] },
-    },
-  ];
+  return admissionPolicy(name, `${name}-takeover-protection`, constraints, checks);
 }
 
 /** CEL for the namespaces in which an object expects the install. There are none if the object is not the install's. */
