@@ -295,13 +295,13 @@ test.runIf(long)(
 );
 
 test("a replica whose caches are cold gets no buckets, and one without its rights makes way", async () => {
-  const { start, balanced, get, logs } = await replicas();
+  const { start, balanced, logs } = await replicas();
   const seen: string[] = [];
   const a = await start([noting([])]);
   await balanced(a);
   const b = await start([noting([])]);
   const cold = b.proxy.inject(({ resource }) => resource === "widgets", { type: "hang" });
-  await until(async () => Object.keys((await get(Lease, "op"))!.metadata.annotations!).length === 2);
+  await until(() => b.held() !== undefined);
   await a.manager.settled();
   expect([a.held(), b.held()]).toEqual([60, 0]);
   cold.remove();

@@ -20,6 +20,7 @@ export interface Target {
   readonly operator: LocalReplica;
   readonly namespace: string;
   readonly invariants: Invariants;
+  isOwnCrd(resource: string, name: string): boolean;
   /** Takes note of what a write has stored, though the operator has not heard. */
   noteUnanswered(): Promise<void>;
 }
@@ -60,7 +61,7 @@ export class FaultInjector {
     this.#namespace = target.namespace;
     this.#plan = plan;
     proxy.gate(async (request) => {
-      if (!isWrite(request)) return;
+      if (!this.#isWrite(request)) return;
       await this.#noted;
       this.#turns.set(request, await target.invariants.turn());
     });
@@ -167,7 +168,7 @@ export class FaultInjector {
   /** Notes a request, and says whether it must never reach the API server. */
   #arrived(request: ProxiedRequest): boolean {
     if (request.watch) this.trace.watched.add(resourceOf(request));
-    if (!isWrite(request)) return false;
+    if (!this.#isWrite(request)) return false;
     const endTurn = this.#turns.get(request);
     this.#turns.delete(request);
     const dead = this.#crashed || this.#dead.has(request);
@@ -221,6 +222,14 @@ export class FaultInjector {
     });
   }
 
+  /** Whether a request may change what is compared. */
+  #isWrite(request: ProxiedRequest): boolean {
+    const { method, resource, group, name, query, body } = request;
+    const dryRun = query.has("dryRun") || (method === "DELETE" && body.includes('"dryRun"'));
+    if (dryRun || this.#target.isOwnCrd(resourceOf(request), name)) return false;
+    return method in verbs && resource !== "events" && !reviewGroups.includes(group);
+  }
+
   #actionOf(request: ProxiedRequest): Action {
     const { method, headers, subresource, namespace, name, body } = request;
     return {
@@ -243,12 +252,6 @@ async function landing(requests: readonly ProxiedRequest[], steps: ReadonlySet<u
 /** What a call throws that has taken effect, and whose connection then broke. */
 function lostReply(): Error {
   return Object.assign(new Error("explore has lost this step's reply: read ECONNRESET"), { code: "ECONNRESET" });
-}
-
-/** Whether a request may change what is compared. */
-function isWrite({ method, resource, group, query, body }: ProxiedRequest): boolean {
-  const dryRun = query.has("dryRun") || (method === "DELETE" && body.includes('"dryRun"'));
-  return method in verbs && !dryRun && resource !== "events" && !reviewGroups.includes(group);
 }
 
 function resourceOf({ group, resource }: ProxiedRequest): string {

@@ -6,9 +6,9 @@
 import { copyFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { formatDuration, isSameResource, parseDuration, rolledOut } from "@keelson/api";
+import { formatDuration, isSameResource, parseDuration, resourceName, rolledOut } from "@keelson/api";
 import type { KubeObject } from "@keelson/api";
-import { CoreEvent, Deployment, Event, Lease } from "@keelson/api/kinds";
+import { CoreEvent, CustomResourceDefinition, Deployment, Event, Lease } from "@keelson/api/kinds";
 import type { Client, WriteReport } from "@keelson/client";
 import type { FaultProxy, SharedControlPlane } from "@keelson/controlplane";
 import type { Manager, Operator } from "@keelson/manager";
@@ -306,6 +306,14 @@ export class TestHarness extends ObjectHelpers implements Harness {
     return loadForTest(operator, options, this.#loadContext);
   }
 
+  /**
+   * Whether an object is one of the operator's own CRDs. Tests share these, and storage migration writes to them in its
+   * own time, so such a write says nothing about a test.
+   */
+  isOwnCrd(resource: string, name: string | undefined): boolean {
+    return resource === resourceName(CustomResourceDefinition) && (this.#installation?.hasCrd(name) ?? false);
+  }
+
   /** Called for each write of the test or the operator. */
   protected wrote(report: WriteReport): void {
     this.created.record(report);
@@ -352,8 +360,9 @@ export class TestHarness extends ObjectHelpers implements Harness {
   }
 
   #record(manager: Manager, report: WriteReport): void {
-    this.wrote(report);
     const { verb, kind, namespace, subresource } = report.request;
+    if (this.isOwnCrd(resourceName(kind), report.request.name)) return;
+    this.wrote(report);
     const object = report.outcome === "stored" ? report.object : undefined;
     const name = object?.metadata.name ?? report.request.name;
     if (isSameResource(kind, Event) || isSameResource(kind, CoreEvent)) return;

@@ -141,7 +141,7 @@ export interface Harness extends AsyncDisposable {
   readonly operator: Replica;
   /** Drives `requeueAfter`, backoff and periodic runnables, but not leases or watches. */
   readonly clock: TestClock;
-  /** Every replica's writes so far, oldest first, less Events and the leader's Lease. */
+  /** Every replica's writes so far, oldest first, less Events, the leader's Lease and the operator's own CRDs. */
   readonly writes: readonly Write[];
   /** Every replica's log so far, oldest first. */
   readonly logs: readonly LogEntry[];

@@ -173,6 +173,11 @@ export class Installation {
     return this.#crdOf(kind) !== undefined;
   }
 
+  /** Whether one of its CRDs has this name. */
+  hasCrd(name: string | undefined): boolean {
+    return this.#crds.some(({ metadata }) => metadata.name === name);
+  }
+
   /** A kind in the version that can be read and written with no conversion webhook. */
   storageVersion(kind: Kind): Kind {
     const stored = this.#crdOf(kind)?.spec.versions.find(({ storage, served }) => storage && served);

@@ -2,10 +2,11 @@ import { randomBytes } from "node:crypto";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { defineKind } from "@keelson/api";
-import { ClusterRole, ConfigMap } from "@keelson/api/kinds";
+import { ClusterRole, ConfigMap, CustomResourceDefinition } from "@keelson/api/kinds";
 import { controller } from "@keelson/builder";
+import { connect } from "@keelson/client";
 import { uniqueName } from "@keelson/controlplane/test/support";
-import { defineOperator } from "@keelson/manager";
+import { defineOperator, migrationPending } from "@keelson/manager";
 import { explore } from "../../src/index.ts";
 import type { Exploration, Harness } from "../../src/index.ts";
 import { group, Note, notes } from "../operators.ts";
@@ -125,4 +126,29 @@ test("wrong options are refused before anything runs", async () => {
   await expect(explore(notes, undefined as never)).rejects.toThrow("needs a scenario");
   await expect(explore(notes, writeNote, { compare: false })).rejects.toThrow("give `atEnd` or `invariants`");
   await expect(explore(notes, writeNote, { invariants: (() => true) as never })).rejects.toThrow("functions by name");
+});
+
+test.concurrent("what storage migration writes to the operator's CRD is no write, fault or difference", async () => {
+  const spec = z.object({ text: z.string() });
+  const Memo = defineKind({ group, version: "v1", kind: "Memo", spec, versions: { v2: { spec, served: false } } });
+  const name = uniqueName("memos");
+  const operator = defineOperator({ name, installs: [Memo], setup() {} });
+  const crd = { name: `memos.${group}` };
+  const { passed, untried } = await explore(
+    operator,
+    async (t) => {
+      await t.create(Memo, { metadata: { name: "a" }, spec: { text: "x" } });
+      const migrated = async () => migrationPending((await t.client.get(CustomResourceDefinition, crd))!) === undefined;
+      await t.eventually(migrated);
+      expect(t.writes).toEqual([]);
+      // Another test's change has the migration begin again, and ends each run with another CRD.
+      await using other = await connect({ kubeconfig: t.controlPlane.kubeconfig, env: {} });
+      await other.patch(CustomResourceDefinition, crd, {
+        merge: { spec: { names: { shortNames: [uniqueName("m")] } } },
+      });
+    },
+    { ...quietly, clusterWide: true, only: "restore at the end" },
+  );
+  expect(passed).toEqual(["restore at the end"]);
+  expect(untried.filter((fault) => fault.includes("/status"))).toEqual([]);
 });
