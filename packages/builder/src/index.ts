@@ -1,6 +1,6 @@
 // Controllers: the chain that describes one, the loop that runs it, and the context that its function gets.
 // Read controller/controller.ts first, for the loop, and then reconcile/reconcile.ts, for one reconcile.
-// The manual calls a reconcile a "run". Each folder imports only from those below it.
+// The code often calls a reconcile a "run". Each folder imports only from those below it.
 //
 //   testing.ts    `@keelson/builder/testing`: one reconcile in memory, for `callReconcile`. An operator never loads it
 //   builder/      The chain, which only collects a spec

@@ -70,9 +70,15 @@ export interface Informer<T extends KubeObject = KubeObject> {
   get(key: ObjectKey): T | undefined;
   /** Lists objects from memory, ordered by namespace and name. */
   list(query?: Query<T>): T[];
-  /** Every object, in no order, for a walk that pauses. One that changes meanwhile may be missed, or come twice. */
+  /**
+   * Every object, in no order. You may `await` between two of them, but one that changes meanwhile may be missed or
+   * come twice.
+   */
   values(): Iterable<T>;
-  /** Builds the indexes for a query while the event loop runs on. Without this, the first `list` builds them at once. */
+  /**
+   * Builds the indexes for a query, without blocking the event loop. Otherwise the first `list` builds them, and
+   * blocks.
+   */
   prepare(query: Query<T>): Promise<void>;
   /**
    * With `keeps`, memory has only some objects. This fetches the others that match a query, and keeps them from now on.
@@ -125,9 +131,9 @@ export interface SelectedNamespaces {
   readonly selector: string;
   /** Whether a namespace is selected. */
   has(name: string): boolean;
-  /** Those that are selected, in order. */
+  /** The names of the selected namespaces, sorted. */
   names(): string[];
-  /** Those of them in which a watch is forbidden. */
+  /** The names of the selected namespaces in which the operator lacks the right to watch some kind. */
   forbidden(): string[];
   /** @internal Whether a namespace exists and is not selected. */
   excludes(name: string): boolean;
@@ -145,12 +151,12 @@ export interface SelectedNamespaces {
 export interface Cache {
   /** Set under `--watch-namespace-selector`. A declaration without a namespace then covers these. */
   readonly namespaces?: SelectedNamespaces;
-  /** Starts or joins the informers for a declaration. */
+  /** Starts watching what a declaration names. A watch that is already running is shared. */
   watch<K extends Kind>(declaration: ReadDeclaration<K>): Informer<ObjectOf<K>>;
-  /** Starts or joins the informers for all of these declarations, and reads through them. */
+  /** Watches what all of these declarations name, and gives a reader of it. */
   reader(declarations: readonly ReadDeclaration[]): Reader;
-  /** Every running informer. */
+  /** How each running watch is doing. */
   status(): InformerStatus[];
-  /** `catchUp` for every running informer whose kind is served. */
+  /** Resolves once every watch shows all that was written before this call. It skips kinds that are not served. */
   catchUp(signal: AbortSignal): Promise<void>;
 }

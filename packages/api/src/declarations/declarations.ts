@@ -62,9 +62,9 @@ export interface ReadOptions<T extends KubeObject = KubeObject> {
   /** Reads only the objects whose fields match, such as `spec.nodeName=node-1`. */
   readonly fieldSelector?: string;
   /**
-   * What is kept in memory: all `objects`; their `metadata`, with an object fetched when it is asked for; or `none`,
-   * where every read is live, nothing is watched and only `get` is permitted. By default a controller's `owns` and
-   * `reads` keep the objects that are in use, and everything else keeps all.
+   * What is kept in memory. `objects` keeps all of them. `metadata` keeps only that, and fetches an object when it is
+   * read. `none` watches nothing, sends each read to the server, and permits only `get`. By default a controller's
+   * `owns` and `reads` keep the objects that are in use, and everything else keeps all.
    */
   readonly cache?: "objects" | "metadata" | "none";
   /** Allows the kind to be missing from the cluster. It then reads as empty, and holds nothing up. */
@@ -83,7 +83,7 @@ export interface Keeps {
   readonly ownerKind?: Kind;
 }
 
-/** A kind that a runnable reads. Every replica keeps it warm, and the rights to read it follow from it. */
+/** A kind that a runnable reads. Every replica caches it, even a standby, and the rights to read it follow from it. */
 export interface ReadDeclaration<K extends Kind = Kind> extends ReadOptions {
   /** The kind that is read. */
   readonly kind: K;
@@ -95,8 +95,8 @@ export interface ReadDeclaration<K extends Kind = Kind> extends ReadOptions {
    */
   readonly keeps?: Keeps;
   /**
-   * A namespace that cannot be listed holds up neither the others nor the runnable's start. The informer then shows
-   * only the others, while a reader asks the server about that namespace, and throws if that fails.
+   * Lets the runnable start although one of the watched namespaces cannot be listed. The informer then shows only the
+   * others. A reader asks the server about that namespace, and throws if that fails.
    */
   readonly partial?: boolean;
   /**
@@ -130,7 +130,10 @@ export interface WebhookDeclaration {
   readonly sideEffects: "None" | "NoneOnDryRun";
   /** How long the API server waits for its answer. */
   readonly timeoutSeconds: number;
-  /** Kinds whose `check` this webhook enforces, so that their CRDs may leave refinements out. */
+  /**
+   * The kinds that this webhook checks against their zod schemas. Their CRDs may then leave out what only zod can
+   * check.
+   */
   readonly enforces?: readonly Kind[];
   /** Whether it is also called for what Kubernetes' own components write to keep the cluster running. */
   readonly everyUser?: boolean;

@@ -10,8 +10,8 @@ const standardConditionFields = ["type", "status", "reason", "message", "lastTra
 const maxErrors = 100;
 
 /**
- * A custom kind, from zod schemas. Its objects have zod's input type when written and its output type when read.
- * Throws on a name that Kubernetes would refuse.
+ * Defines a kind of your own, from zod schemas. A field with a default is optional in an object that you write, and
+ * present in one that you read. Throws on a name that Kubernetes would refuse.
  *
  * @example
  * ```ts

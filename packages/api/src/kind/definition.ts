@@ -48,8 +48,8 @@ export interface VersionDefinition {
   /** Keep top-level fields that are not listed. Below the top, `z.looseObject` does that. */
   readonly preserveUnknownFields?: boolean;
   /**
-   * Unless `false`, the status gains whichever of `conditions` and `observedGeneration` it lacks. With `false` and no
-   * `status`, the kind has none.
+   * By default keelson adds `conditions` and `observedGeneration` to a status that lacks them, as the kstatus
+   * convention asks. `false` turns that off. A kind without `status` then has no status at all.
    */
   readonly kstatus?: boolean;
   /** With `false`, status is written with the rest of the object. */
@@ -60,7 +60,10 @@ export interface VersionDefinition {
     readonly statusReplicasPath: string;
     readonly labelSelectorPath?: string;
   };
-  /** Printed beside Age, and Ready and Reason where `conditions` is added. One with such a name replaces that. */
+  /**
+   * Further columns for `kubectl get`. It prints Age anyway, and Ready and Reason if keelson adds `conditions`. A
+   * column with one of those names replaces it.
+   */
   readonly columns?: readonly PrinterColumn[];
   /** Paths such as `.spec.node` that field selectors may use. Needs Kubernetes 1.31. */
   readonly selectableFields?: readonly string[];

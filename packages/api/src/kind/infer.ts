@@ -38,7 +38,7 @@ type Fields<Shape, S extends Side> = {
 
 type Added<V, Own extends PropertyKey> = V extends { kstatus: false } ? unknown : Omit<Kstatus, Own>;
 
-/** The status of a run that waited or failed may have conditions alone, so only a default guarantees a field. */
+/** The status of a reconcile that waited or failed may have conditions alone, so only a default guarantees a field. */
 type Reported<V, Status, Shape> = V extends { kstatus: false }
   ? Status
   : { [P in keyof Status as P extends RequiredKeys<Shape> ? never : P]: Status[P] } & {

@@ -24,8 +24,8 @@ export type Selector = string | LabelSelector;
 const longestText = 65_536;
 
 /**
- * A selector's terms, sorted and without repeats. None means that it matches everything. Throws on a selector that
- * the server would refuse. Besides the four operators of objects, text can give `Gt` and `Lt` (`size>3`).
+ * A selector's terms, sorted and without repeats. A selector with no terms matches everything. Throws on a selector
+ * that the server would refuse. A selector that is text can also give the operators `Gt` and `Lt`, as in `size>3`.
  */
 export function parseSelector(selector: Selector): LabelRequirement[] {
   const terms = typeof selector === "string" ? termsOfText(selector) : termsOfObject(selector);

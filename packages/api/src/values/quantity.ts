@@ -25,7 +25,10 @@ export function compareQuantities(a: Quantity, b: Quantity): number {
   return Math.sign(Number(billionths(a) - billionths(b)));
 }
 
-/** The exact sum of some quantities, with the largest suffix that needs no fraction: binary if the first one's is. */
+/**
+ * The exact sum of some quantities, with the largest suffix that needs no fraction. The suffix is binary, such as `Gi`,
+ * if that of the first quantity is.
+ */
 export function sumQuantities(quantities: readonly Quantity[]): string {
   let total = quantities.reduce<bigint>((sum, quantity) => sum + billionths(quantity), 0n);
   if (total === 0n) return "0";

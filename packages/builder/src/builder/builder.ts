@@ -33,7 +33,7 @@ import type { Mapper, Predicate, Source } from "../types/triggers.ts";
 export interface WatchOptions<T extends KubeObject = KubeObject> extends ReadOptions<T> {
   /** Whether whole `objects` are kept in memory, or only their `metadata`. */
   readonly cache?: "objects" | "metadata";
-  /** An update matters if any of these says so. By default every update does. */
+  /** An update causes a reconcile if any of these passes it. By default every update does. */
   readonly on?: readonly Predicate<T>[];
 }
 
@@ -109,7 +109,7 @@ export interface ControllerBuilder<For extends Kind | undefined, Grants extends 
     options?: NoInfer<ReadOptions<ObjectOf<K>>>,
   ): ControllerBuilder<For, Grants | Reads<K>, Status>;
   /**
-   * Like `reads`, and a change also runs the keys that `map` gives.
+   * Declares a kind as `reads` does. When such an object changes, `map` also says which objects to reconcile.
    *
    * @example
    * ```ts
@@ -122,7 +122,7 @@ export interface ControllerBuilder<For extends Kind | undefined, Grants extends 
     options?: NoInfer<WatchOptions<ObjectOf<K>>>,
   ): ControllerBuilder<For, Grants | Reads<K>, Status>;
   /**
-   * Runs the keys that a source outside Kubernetes yields.
+   * Reconciles the keys that a source yields, for events from outside Kubernetes.
    *
    * @example
    * ```ts
@@ -219,7 +219,7 @@ export interface ControllerBuilder<For extends Kind | undefined, Grants extends 
 
 type NoStatus = "add .reports() to the controller";
 
-/** The first step of a chain: what the controller is keyed by. */
+/** The first call of a chain, which says what the controller reconciles. */
 export interface ControllerStart {
   /**
    * Reconciles each object of a kind.

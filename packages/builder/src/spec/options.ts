@@ -5,15 +5,17 @@ import type { OwnershipKeys } from "../types/marks.ts";
 
 /** How a controller runs. */
 export interface ControllerOptions {
-  /** The most reconciles that run at once. Unless it is set 4 do, and up to 64 more that have taken over 30 s. */
+  /**
+   * How many reconciles may be under way at once. By default it is 4, not counting up to 64 that have taken over 30 s.
+   */
   readonly workers?: number;
   /** How long a reconcile may take before it fails and `ctx.signal` is aborted. The default is 10 minutes. */
   readonly timeout?: Duration;
   /** How often every object is reconciled although nothing changed, give or take a tenth. The default is 10 hours. */
   readonly resync?: Duration;
   /**
-   * A failing key waits `initial` (5 ms), doubling up to `max` (5 min). All together are retried at `qps` (50) after a
-   * `burst` (500).
+   * The pause before a failed reconcile is retried. It begins at `initial` (5 ms), and doubles up to `max` (5 min). The
+   * retries of all objects together are limited to `qps` (50) a second, after a `burst` (500).
    */
   readonly retry?: {
     readonly initial?: Duration;
@@ -21,13 +23,17 @@ export interface ControllerOptions {
     readonly qps?: number;
     readonly burst?: number;
   };
-  /** After a change a key waits until it has had none for this long, or for ten times as long at most. */
+  /** Delays a reconcile until its object has had no new cause for this long. The delay is at most ten times as long. */
   readonly debounce?: Duration;
-  /** Each key runs at most `qps` times a second, after a `burst` (1), whatever the cause. `1 / 60` is once a minute. */
+  /**
+   * Each object is reconciled at most `qps` times a second, after a `burst` (1), whatever the cause. `1 / 60` is once a
+   * minute.
+   */
   readonly rateLimit?: RateLimit;
   /**
-   * The finalizer's name, by default `OPERATOR.keelson.dev/CONTROLLER`. A controller that does not need it removes it;
-   * `false` says that there never was one, which spares the right to patch the kind.
+   * The finalizer's name, by default `OPERATOR.keelson.dev/CONTROLLER`. A controller that no longer needs its finalizer
+   * removes it from the objects, and so asks for the right to patch them. Give `false` if it never had one, to do
+   * without that right.
    */
   readonly finalizer?: string | false;
   /** Names that the finalizer had before. They are replaced where they are found. */

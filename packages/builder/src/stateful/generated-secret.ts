@@ -19,11 +19,11 @@ export interface GeneratedSecret<Key extends string> {
   readonly keys: readonly Key[];
   /** Makes their values, and is called only when one is needed. By default each is 40 random hex digits. */
   generate?(this: void): Record<Key, string> | Promise<Record<Key, string>>;
-  /** Further keys, which follow the run as an applied field does. */
+  /** Further keys of the Secret. Each reconcile sets these anew, as `ctx.apply` does. */
   stringData?(this: void, generated: Record<Key, string>): Record<string, string>;
   /** The values are generated anew each time that this changes to another text. */
   readonly rotation?: string;
-  /** Generates values anew that someone has deleted. Set it only if all that uses them can follow. */
+  /** Generates new values if someone deletes the Secret. Set it only if all that uses them can cope with new ones. */
   readonly regenerate?: boolean;
 }
 
@@ -37,7 +37,7 @@ interface Made {
 
 /**
  * Applies a Secret whose values are generated once, and gives them. They change only with `rotation`. If they are
- * missing after a restore, or were deleted, the run ends as `waiting("SecretLost")` until they are back.
+ * missing after a restore, or were deleted, the reconcile ends as `waiting("SecretLost")` until they are back.
  *
  * @example
  * ```ts

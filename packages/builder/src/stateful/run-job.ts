@@ -17,8 +17,9 @@ const longestPrefix = 52;
 type JobContext = Context<Owns<typeof Job>>;
 
 /**
- * Runs a Job to success once for each distinct `input`, by default its Pod template. Gives nothing once it has,
- * `waiting` while it runs, and `stalled` if it failed. One Job of a name runs at a time, and none is ever interrupted.
+ * Runs a Job to success once for each distinct `input`, by default its Pod template. It gives `waiting` while the Job
+ * runs, `stalled` if it has failed, and `undefined` once it has succeeded. If the input changes, the new Job starts
+ * only after the earlier one has ended.
  *
  * @example
  * ```ts

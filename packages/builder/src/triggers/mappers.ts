@@ -3,7 +3,7 @@ import type { Index } from "@keelson/cache";
 import type { Lookup, Mapper, MapperTraits } from "../types/triggers.ts";
 
 /**
- * Maps an object to its own namespace and name.
+ * A mapper for `watches`. It reconciles the object that has the changed object's namespace and name.
  *
  * @example
  * ```ts
@@ -15,7 +15,7 @@ export function bySameName(object: KubeObject): ObjectKey {
 }
 
 /**
- * Maps an object to every key of the controller.
+ * A mapper for `watches`. It reconciles all of the controller's objects, whichever watched object has changed.
  *
  * @example
  * ```ts
@@ -31,7 +31,7 @@ Object.assign(bySameName, { targets: "sameName" } satisfies MapperTraits);
 Object.assign(toAll, { targets: "all" } satisfies MapperTraits);
 
 /**
- * Maps an object to the name that one of its labels holds, in its own namespace.
+ * A mapper for `watches`. It reconciles the object that this label of the changed object names, in the same namespace.
  *
  * @example
  * ```ts
@@ -43,7 +43,8 @@ export function byLabel(label: string): Mapper {
 }
 
 /**
- * Maps an object to those that `index` files under the key that `keyOf` gives for it.
+ * A mapper for `watches`. It gives the changed object to `keyOf`, and reconciles the objects that `index` finds under
+ * the result.
  *
  * @example
  * ```ts

@@ -4,7 +4,7 @@ import type { RunContext } from "@keelson/manager";
 import type { Source } from "../types/triggers.ts";
 
 /**
- * A source that runs every key at an interval.
+ * A source for `watches`, which reconciles all of the controller's objects at an interval.
  *
  * @example
  * ```ts

@@ -91,7 +91,7 @@ export interface Live<T> {
   readonly current: T;
   /** Calls `listener` at each change. Returns a function that unsubscribes. */
   subscribe(listener: () => void): () => void;
-  /** Asks its source whether `current` is behind. A run that used the value deletes nothing while it is. */
+  /** Asks its source whether `current` is behind. If so, a reconcile that used the value deletes nothing. */
   isCurrent?(): Promise<boolean>;
 }
 
@@ -272,8 +272,8 @@ export interface Context<in Grants extends string = never, out Status = unknown>
     edit: (status: StatusOf<K>) => void,
   ): Promise<ObjectOf<K> | undefined>;
   /**
-   * Deletes this very object, never a later one with its name. The server first confirms all that the reconcile has
-   * read. The reconcile runs again once the object has gone, unless it has replaced the object itself.
+   * Deletes this very object, never a later one with its name. keelson first checks that what the reconcile read is
+   * still current. Another reconcile follows once the object has gone, unless this one has replaced it.
    *
    * @example
    * ```ts
@@ -288,9 +288,9 @@ export interface Context<in Grants extends string = never, out Status = unknown>
   ): Promise<void>;
 
   /**
-   * Calls something outside the cluster, under a deadline. It does not begin while the Lease is in doubt. Unless the
-   * step only `reads`, the server first confirms all that the reconcile has read, and a dry run ends here. A later
-   * reconcile may repeat any step.
+   * Calls something outside the cluster, under a deadline. It does not begin if another replica may have taken over.
+   * Give `reads: true` if it changes nothing. Before any other step, keelson checks that what the reconcile read is
+   * still current, and under `--dry-run` it ends the reconcile. A later reconcile may repeat any step.
    *
    * @example
    * ```ts
@@ -360,9 +360,10 @@ export interface Context<in Grants extends string = never, out Status = unknown>
    */
   snapshot<T>(store: Live<T>): T;
   /**
-   * Has a runnable, such as a child manager, run while some key asks for one of its name. A key stops asking when its
-   * object goes, or a run of it ends without this call and without throwing. The runnable is replaced when the object's
-   * spec changes, or what `get` and `snapshot` gave before this call. If it throws, the keys that keep it fail.
+   * Starts a runnable, such as a child manager, and keeps it running for this object. Call it in every reconcile. The
+   * object lets go when it is deleted, or when a reconcile returns without this call. Objects that give the same name
+   * share one runnable, which stops when the last lets go. It is replaced when the object's spec changes, or anything
+   * that `get` or `snapshot` gave before this call. If it throws, the objects that keep it fail.
    *
    * @example
    * ```ts
@@ -377,11 +378,14 @@ export interface PermittedContext<in Grants extends string = never, out Status =
   Grants | Permits,
   Status
 > {
-  /** The plain client: live reads and unguarded writes, none of which become dependencies. */
+  /**
+   * The plain client, which goes straight to the API server. A change to what it read causes no reconcile, and its
+   * writes are not checked for stale reads.
+   */
   readonly client: Client;
   /**
-   * Finds a kind, and runs the key again when it comes or goes. `get` and `list` on the result start a watch, which
-   * lasts while some key depends on it.
+   * Looks a kind up, or gives `undefined` if the cluster lacks it. Another reconcile follows when the kind comes or
+   * goes. `get` and `list` on the result start a watch, which lasts while some object's reconcile reads the kind.
    *
    * @example
    * ```ts

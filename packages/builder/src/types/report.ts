@@ -1,7 +1,7 @@
 import type { Condition } from "@keelson/api";
 import type { ObjectSummary } from "@keelson/manager";
 
-/** How a run ended. `retry` is a conflict with a newer state, which is tried again without being reported. */
+/** How a reconcile ended. `retry` is a conflict with a newer state, which is tried again without being reported. */
 export type RunResult = "done" | "waiting" | "stalled" | "failed" | "retry";
 
 /** How a reconcile ended, as the queue, the status and the observers are told. */
@@ -11,13 +11,13 @@ export interface ReconcileResult {
   readonly message?: string;
 }
 
-/** One `ctx.step` of a run. */
+/** One `ctx.step` of a reconcile. */
 export interface StepReport {
   /** The name that `ctx.step` was given. */
   readonly name: string;
   /** It only looks, and changes nothing. */
   readonly reads: boolean;
-  /** When it began, in seconds since the run did. */
+  /** When it began, in seconds since the reconcile did. */
   readonly at: number;
   /** How long it took, or has taken so far. */
   readonly seconds: number;
@@ -25,11 +25,11 @@ export interface StepReport {
   readonly result: "running" | "done" | "failed" | "timeout" | "skipped";
 }
 
-/** One run of a controller for one key. It names objects and never holds their contents. */
+/** One reconcile, as `keelson explain` shows it. It names objects and never holds their contents. */
 export interface RunReport {
   /** The `namespace/name` that was reconciled. */
   readonly key: string;
-  /** What enqueued it, such as `ConfigMap web/pages changed`. */
+  /** What caused it, such as `ConfigMap web/pages changed`. */
   readonly cause: string;
   /** When it began. */
   readonly startedAt: string;
@@ -39,7 +39,7 @@ export interface RunReport {
   readonly reads: readonly string[];
   /** What it wrote. */
   readonly writes: readonly string[];
-  /** @internal When each of `writes` was accepted, in seconds since the run began. */
+  /** @internal When each of `writes` was accepted, in seconds since the reconcile began. */
   readonly writtenAt?: readonly number[];
   /**
    * By their index in `writes`, the fields that they changed. In a flood of writes, only some are compared.
@@ -56,11 +56,11 @@ export interface RunReport {
   readonly message?: string;
 }
 
-/** A run that is under way. */
+/** A reconcile that is under way. */
 export interface ActiveRunReport extends Omit<RunReport, "result" | "reason" | "message"> {
   /** `slow` after 30 s, and `stuck` once it has outlasted its timeout. */
   readonly state: "running" | "slow" | "stuck";
-  /** The calls that have not returned, such as `ctx.apply(Secret, db)`, or else the part of the run. */
+  /** The calls that have not returned, such as `ctx.apply(Secret, db)`, or else the stage that the reconcile is in. */
   readonly waitsIn: string;
 }
 
@@ -94,11 +94,11 @@ export interface ObjectReport {
   readonly active?: ActiveRunReport;
   /** The children of an earlier object of this name. */
   readonly orphans: readonly OrphanReport[];
-  /** Oldest first. Empty if they have been pushed out by those of other objects. */
+  /** Its latest reconciles, oldest first. Empty if those of other objects have pushed them out. */
   readonly runs: readonly RunReport[];
 }
 
-/** A controller's queue and latest runs. */
+/** A controller's queue and latest reconciles. */
 export interface ControllerReport {
   /** Tells this report from an `ObjectReport`. */
   readonly type: "controller";
@@ -110,9 +110,9 @@ export interface ControllerReport {
   readonly queued: number;
   /** How many keys wait for a timer. */
   readonly delayed: number;
-  /** The 50 oldest runs under way. */
+  /** The 50 oldest reconciles that are under way. */
   readonly active?: readonly ActiveRunReport[];
-  /** The slow and the stuck runs, oldest first. */
+  /** The slow and the stuck reconciles, oldest first. */
   readonly slow: readonly ActiveRunReport[];
   /** Up to 50 keys that are backing off. */
   readonly failing?: readonly string[];

@@ -10,10 +10,10 @@ export interface Lookup {
   keys(): ObjectKey[];
 }
 
-/** A key, or a name in the namespace of the object at hand. */
+/** Names an object: by its key, or by its name alone if it is in the namespace of the object at hand. */
 export type Target = ObjectKey | string;
 
-/** Says which keys a watched object concerns. It is asked about both the old and the new state. */
+/** Says which objects to reconcile when a watched object changes. It is called with both the old and the new state. */
 export type Mapper<T extends KubeObject = KubeObject> = (
   object: T,
   lookup: Lookup,
@@ -27,7 +27,10 @@ export interface MapperTraits {
   readonly index?: Index;
 }
 
-/** Whether an update matters. It is not asked about an object that appears, goes or begins to be deleted. */
+/**
+ * Whether an update should cause a reconcile. It is not asked about an object that appears, goes or begins to be
+ * deleted.
+ */
 export type Predicate<T extends KubeObject = KubeObject> = (old: T, object: T) => boolean;
 
 /**

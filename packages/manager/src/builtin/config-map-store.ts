@@ -24,8 +24,8 @@ export interface ConfigMapStoreOptions<T> {
   /** The one key that holds the settings, as a YAML or JSON document. */
   readonly key?: string;
   /**
-   * Until there is a first good value: `wait` with the gate closed (the default), `fail` the manager, or use the
-   * schema's `defaults` if the ConfigMap is missing.
+   * What to do if there is no good value at start. `wait`, the default, leaves `ready` closed. `fail` stops the
+   * manager. `defaults` uses the schema's defaults if the ConfigMap is missing.
    */
   readonly startup?: "wait" | "fail" | "defaults";
   /** Is called with the first value, before the gate opens, and with each different one. What it throws is logged. */
@@ -45,7 +45,8 @@ export interface ConfigMapStore<T> extends Runnable {
 }
 
 /**
- * Follows a ConfigMap. A bad edit or a deletion is reported, and the last good value stays.
+ * Makes settings that follow a ConfigMap while the operator runs. A bad edit or a deletion is reported, and the last
+ * good value stays.
  *
  * @example
  * ```ts

@@ -4,7 +4,10 @@ import { CustomResourceDefinition } from "@keelson/api/kinds";
 import { gate } from "../runnable/gate.ts";
 import type { Gate, RunContext, Runnable } from "../runnable/runnable.ts";
 
-/** A gate that is open while some CRDs are served. It keeps itself: to read it without waiting for it, add it. */
+/**
+ * A gate that is open while some CRDs are installed and served. Put it in `when` to wait for them. To work with or
+ * without them, give it to `manager.add` instead, and read it with `ctx.isOpen`.
+ */
 export interface CrdsServed extends Gate, Runnable {
   /** The names of the CRDs that are not served. Until `known` opens, all of them. */
   readonly missing: readonly string[];
@@ -13,8 +16,9 @@ export interface CrdsServed extends Gate, Runnable {
 }
 
 /**
- * Follows CRDs, given as kinds (whose version must be served) or by name, such as `certificates.cert-manager.io`.
- * A CRD that is being deleted still counts, so that finalizers run. It needs the right to read only these CRDs.
+ * Makes a gate that is open while these CRDs are installed. Give each by name, such as `certificates.cert-manager.io`,
+ * or as a kind, whose version must then be served. A CRD that is being deleted still counts, so that finalizers run. It
+ * needs the right to read only these CRDs.
  *
  * @example
  * ```ts

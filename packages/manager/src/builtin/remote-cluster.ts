@@ -8,7 +8,10 @@ export interface RemoteCluster extends Runnable, Cluster {
   readonly ready: Gate;
 }
 
-/** Connects to another cluster while this replica leads, so that writes there are fenced by the same lease. */
+/**
+ * Connects to another cluster while this replica leads. As in its own cluster, no write begins there once another
+ * replica may have taken over.
+ */
 export function remoteCluster(name: string, options: ClusterOptions): RemoteCluster {
   let cluster: Cluster | undefined;
   const connected = (): Cluster => {

@@ -73,7 +73,7 @@ export interface ManagerOptions {
   readonly watchNamespaces?: readonly string[];
   /** In place of `watchNamespaces`: the namespaces whose labels match, as they come and go. */
   readonly watchNamespaceSelector?: string;
-  /** Makes this operator one shard, with a Lease of its own. */
+  /** Reconciles only the objects whose labels match. That makes this operator one shard, with a Lease of its own. */
   readonly watchLabelSelector?: string;
   /** Names to switch on, `-name` to switch one off, and `*` for the rest. Everything by default. */
   readonly controllers?: readonly string[];
@@ -95,7 +95,7 @@ export interface ManagerOptions {
   readonly env?: Readonly<Record<string, string | undefined>>;
   /** The runnables' clock, which a test may advance. */
   readonly clock?: Clock;
-  /** The clock of leases, watches and drains. */
+  /** The clock of Leases, watches and the shutdown's timeouts. A test that advances `clock` does not disturb these. */
   readonly connectionClock?: Clock;
 }
 

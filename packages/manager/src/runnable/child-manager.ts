@@ -4,8 +4,9 @@ import type { RunnableSpec } from "./spec.ts";
 import type { ManagerHandle, Runnable } from "./runnable.ts";
 
 /**
- * Groups runnables under one name, to be started and stopped together on the parent's connection and informers.
- * `setup` is called once, at once. A failure inside stops the manager, unless the child is added with `restart`.
+ * Groups runnables under one name, so that they start and stop together. They share the parent's connection and cache.
+ * `setup` is called once, before this function returns. A failure inside stops the manager, unless the child is added
+ * with `restart`.
  *
  * @example
  * ```ts

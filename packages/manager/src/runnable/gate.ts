@@ -10,7 +10,7 @@ export interface GateControl extends Gate {
 }
 
 /**
- * Makes a gate, which starts closed.
+ * Makes a gate, which is a condition that runnables can wait for. It starts closed.
  *
  * @example
  * ```ts

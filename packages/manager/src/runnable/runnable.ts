@@ -70,8 +70,9 @@ export interface RunOptions {
   /** Whether it runs only on the leader. True unless it says otherwise. */
   readonly leader?: boolean;
   /**
-   * For a controller, under `--active-active`: whether every replica runs it on a share of the keys. Otherwise the leader
-   * runs it on all. It is spread unless it has `workers: 1`, a source of your own, or a gate that may open only on the leader.
+   * Under `--active-active`, whether every replica runs this controller on a share of the objects. If false, the leader
+   * runs it on all of them. It is true by default, unless the controller has `workers: 1`, a source of your own, or a
+   * gate that may open only on the leader.
    */
   readonly spread?: boolean;
   /** Further gates to wait for. */
@@ -107,11 +108,14 @@ export interface Runnable extends RunOptions {
   run(context: RunContext): Promise<void>;
   /** What it needs from the cluster. Called after set-up has finished, or when it is added to a running manager. */
   declare?(operator: OperatorInfo): Declarations;
-  /** At shutdown it goes on serving until endpoints have drained, as a server behind a Service must. */
+  /**
+   * Set it for a server behind a Service. At shutdown it then goes on serving until the Service has stopped sending to
+   * it.
+   */
   readonly linger?: boolean;
   /**
-   * Closed while it looks up something that others read. Meanwhile no leader-only runnable starts, whether or not it
-   * reads that, except those that have a `known` gate themselves.
+   * For a runnable that looks something up for others, as `crdsServed` does: a gate that opens once it has the answer.
+   * Until then no leader-only runnable starts, except those that have a `known` gate themselves.
    */
   readonly known?: Gate;
   /** Flags of its own, by name without the dashes. Their values are in `context.flags`. */
@@ -156,7 +160,10 @@ export interface Subject {
 
 /** A view into a running runnable. */
 export interface Inspector {
-  /** Plain JSON without object contents: a summary, or what it knows of `subject`, if anything. */
+  /**
+   * Gives what `keelson explain` shows: a summary, or what it knows of `subject`, if anything. It must be plain JSON,
+   * and hold no object's contents.
+   */
   inspect(subject?: Subject): unknown;
   /** @internal The objects that it serves, which the live page lists. */
   readonly objects?: ObjectView;
@@ -206,11 +213,11 @@ export interface KeyShare {
 /** The part of a manager that a runnable may use. */
 export interface ManagerHandle {
   /**
-   * After start, what the runnable declares must fit what was declared before. What an execution adds is removed when
-   * that execution is told to stop, and not before, even if it has returned.
+   * Adds a runnable. Once the manager has started, it may use only rights that were declared before. One that another
+   * runnable adds is removed when that one is told to stop. It is not removed just because that one has returned.
    */
   add(runnable: Runnable | ((context: RunContext) => Promise<void>), options?: AddOptions): Runnable;
-  /** Resolves once it has stopped. */
+  /** Removes a runnable, and resolves once it has stopped. */
   remove(runnable: Runnable): Promise<void>;
   /** Begins an orderly, successful stop. Inside a child manager it stops only that one. */
   stop(reason: string): void;
@@ -263,7 +270,7 @@ export interface RunContext {
   readonly operator: OperatorInfo;
   /**
    * Sends requests to the API server, and refuses any that was not declared. For a leader-only runnable it also refuses
-   * writes once the Lease is in doubt.
+   * writes once another replica may have taken over.
    */
   readonly client: Client;
   /** Starts watches, and refuses any that was not declared or permitted. */
@@ -287,13 +294,16 @@ export interface RunContext {
   };
   /** @internal Absent without leader election. */
   readonly election?: Election;
-  /** Connects to another cluster until the execution ends. Writes there obey the lease and `--dry-run` too. */
+  /** Connects to another cluster until this call of `run` ends. Writes there obey the lease and `--dry-run` too. */
   connect(options: ClusterOptions): Promise<Cluster>;
-  /** Shows this execution to `keelson explain` and to the test harness, until it ends. */
+  /** Shows what the runnable is doing to `keelson explain` and to the test harness, until this call of `run` ends. */
   expose(inspector: Inspector): void;
   /** Calls `work` so that an unhandled rejection or exception that comes from it is logged to `log`. */
   attribute<T>(log: Logger, work: () => T): T;
-  /** Throws once the client would refuse a write, as when the lease is in doubt. Call it just before acting elsewhere. */
+  /**
+   * Throws if the client would refuse a write, as when another replica may have taken over. Call it just before you
+   * change something outside Kubernetes.
+   */
   checkFence(): void;
   /** @internal Present if it is spread over the replicas. It must then work only on the keys of its share. */
   readonly shareKeys?: (worker: KeyWorker) => KeyShare;

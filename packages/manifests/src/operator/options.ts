@@ -43,8 +43,8 @@ export interface ManifestOptions {
    */
   readonly clusterRights?: boolean;
   /**
-   * Under `--watch-namespace-selector`: the rights for the selected namespaces are not granted in the whole cluster.
-   * They are the ClusterRole `NAME-namespace`, for a RoleBinding in each.
+   * With `--watch-namespace-selector`, grants no rights in the selected namespaces. You grant them in each one, by
+   * binding the ClusterRole `NAME-namespace`. By default they are granted in the whole cluster.
    */
   readonly rightsPerNamespace?: boolean;
   /** False for a cluster that serves no ValidatingAdmissionPolicy, as Kubernetes 1.29. */

@@ -18,10 +18,11 @@ import type { Exploration, ExploreOptions, Scenario } from "./types.ts";
 const progressEvery = 5000;
 
 /**
- * Runs a scenario cleanly, then once for each fault that it has a place for: a crash before and after each of the
- * operator's writes and steps, a lost reply, a step that fails or times out, a stale cache, a missed state, downtime, a restore, an orphaning delete, a child
- * that the cache misses. Rejects with an `ExplorationError` at the first run that breaks an invariant, loses data or ends in another state
- * than the clean ones, or if the operator does not come to rest.
+ * Tests that an operator survives faults. It plays a scenario with no fault, and then again for each fault that could
+ * happen in it. The faults are a crash before and after each write and step, a lost reply, a step that fails or times
+ * out, a stale cache, a missed state, downtime, a restore, an orphaning delete, and a child that the cache misses. It
+ * rejects with an `ExplorationError` at the first fault that breaks an invariant, loses data or changes the end state.
+ * It also rejects if the operator never comes to rest.
  *
  * @example
  * ```ts

@@ -26,9 +26,12 @@ export interface ExploreOptions extends Omit<HarnessOptions, "proxy"> {
   readonly invariants?: Readonly<Record<string, Check>>;
   /** What must hold once a run has come to rest. */
   readonly atEnd?: Check;
-  /** False lets a run end in another state than the clean ones, if `atEnd` and the invariants hold. */
+  /** False lets a fault change the end state, as long as `atEnd` and the invariants hold. */
   readonly compare?: boolean;
-  /** Names the variables that stand for the outside world, and that nothing else in the test uses: `() => [cloud]`. */
+  /**
+   * Names the variables that stand for the outside world, as in `() => [cloud]`, so that a crash does not reset them.
+   * That is needed only if nothing else in the test uses them.
+   */
   outside?(this: void): unknown;
   /** Runs once a run's operator has stopped, however the run ended. */
   after?(this: void, harness: Pick<Harness, "namespace">): unknown;
@@ -42,7 +45,7 @@ export interface ExploreOptions extends Omit<HarnessOptions, "proxy"> {
 export interface Exploration {
   /** The operator met these, and ended as it does without them. */
   readonly passed: readonly string[];
-  /** These did not happen, as the run took another course than the clean ones. */
+  /** These did not happen, because the scenario took another course than it does without faults. */
   readonly missed: readonly string[];
   /** Left out by `sample`, `only` or the budget, or yet to come. */
   readonly untried: readonly string[];

@@ -34,7 +34,10 @@ export interface HarnessOptions extends LaunchOptions {
   readonly install?: readonly Installable[];
   /** Runs once all is installed, before the operator starts and its webhooks are called. */
   before?(this: void, harness: Harness): unknown;
-  /** The time at which `clock` starts: the real time by default. What the API server stamps keeps real time. */
+  /**
+   * The time at which `clock` starts. It is the real time by default. The API server's timestamps, such as
+   * `creationTimestamp`, stay real.
+   */
   readonly now?: Date;
   /** False leaves the operator for `operator.start()`. */
   readonly start?: boolean;
@@ -42,7 +45,10 @@ export interface HarnessOptions extends LaunchOptions {
   readonly proxy?: boolean;
   /** Marks every Pod ready where the operator watches. `settled()` then also waits for Deployments to roll out. */
   readonly kubelet?: boolean;
-  /** Has the garbage collector know new CRDs from the start, not only once `eventually` waits for it. */
+  /**
+   * Makes Kubernetes' garbage collector learn of the test's CRDs at the start. Otherwise it does so only once
+   * `eventually` waits for it.
+   */
   readonly garbageCollection?: boolean;
   /**
    * The operator issues its own certificates, in place of one from the harness. That is slower, and its webhook
@@ -217,7 +223,7 @@ export interface Harness extends AsyncDisposable {
 
   /**
    * Calls `check` until it neither throws nor gives `false`, and gives its result. The error at the timeout shows the
-   * objects that it last read through the harness, and the operator's recent runs and logs.
+   * objects that it last read through the harness, and the operator's recent reconciles and logs.
    *
    * @example
    * ```ts
@@ -251,9 +257,10 @@ export interface Harness extends AsyncDisposable {
    */
   backup(): Promise<KubeObject[]>;
   /**
-   * Removes all that a backup would now hold, unseen by the operator, and creates these objects as Velero does: with
-   * new uids, and without owner references, status or allotted addresses. A running operator starts afresh in the empty
-   * cluster and sees them arrive. A stopped one stays so, and its webhooks are off until it starts.
+   * Acts out the loss of the cluster and its restore. It removes all that `backup` would now give, unseen by the
+   * operator. Then it creates these objects as the backup tool Velero does: with new uids, and without owner
+   * references, status or allotted addresses. A running operator starts afresh in the empty cluster and sees them
+   * arrive. A stopped one stays so, and its webhooks are off until it starts.
    *
    * @example
    * ```ts

@@ -23,8 +23,9 @@ interface Left {
 const left = Symbol("left");
 
 /**
- * Runs one reconcile of a controller over objects in memory, with no cluster. Its declarations are enforced. Nothing
- * validates, defaults a built-in kind or collects garbage: that takes `startOperator`.
+ * Runs one reconcile of a controller over objects in memory, with no cluster. Its declarations are enforced. No API
+ * server is there to validate objects, fill in a built-in kind's defaults or collect garbage. For those, use
+ * `startOperator`.
  *
  * @example
  * ```ts

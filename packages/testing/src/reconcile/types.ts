@@ -54,7 +54,7 @@ export interface Reconciled<K extends Kind = Kind> {
   }[];
   /** The steps that it began, in that order. */
   readonly steps: readonly { readonly name: string; readonly reads: boolean; readonly result: "done" | "failed" }[];
-  /** In how many milliseconds it asked to run again. Absent after a failure, which backs off instead. */
+  /** In how many milliseconds it asked for the next reconcile. Absent after a failure, which backs off instead. */
   readonly requeueAfter: number | undefined;
   /** What it gave to `ctx.keep`. None of these is started. */
   readonly kept: readonly Runnable[];

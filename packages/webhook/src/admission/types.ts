@@ -152,7 +152,10 @@ export interface AdmissionContext<R extends Kind = never, T extends Tried = neve
 
 /** What `permit` adds to a handler's context. */
 export interface WithClient {
-  /** The plain client, for what was permitted. It ends with the request, and only dry-runs in a dry run. */
+  /**
+   * The plain client, for what was permitted. It stops working when the request ends. If the request is a dry run, so
+   * is each of its writes.
+   */
   readonly client: Client;
 }
 

@@ -47,7 +47,8 @@ export interface WebhookServer<R extends Kind = never, T extends Tried = never, 
    */
   reads<K extends Kind>(kind: K | readonly K[], options?: ReadOptions<ObjectOf<K>>): WebhookServer<R | K, T, X>;
   /**
-   * Lets handlers dry-run writes to a kind with `ctx.try`. RBAC cannot tell these from real ones. Default: create.
+   * Lets handlers dry-run writes to a kind with `ctx.try`. The operator gets the right to make them for real too, since
+   * RBAC cannot tell the two apart. The default verb is `create`.
    *
    * @example
    * ```ts
@@ -63,7 +64,7 @@ export interface WebhookServer<R extends Kind = never, T extends Tried = never, 
     verbs?: readonly V[],
   ): WebhookServer<R, T | readonly [K, V], X>;
   /**
-   * Declares any other rights, and opens `ctx.client`.
+   * Declares any other rights, and gives handlers `ctx.client`.
    *
    * @example
    * ```ts
