@@ -74,12 +74,13 @@ export function volumes(cloud: () => Cloud, style: Style, options: Partial<Manag
           find: style === "tag" ? ({ tag }) => cloud().search(tag) : undefined,
           observe: ({ id }) => cloud().get(id),
           isOurs: style === "nothing" ? "trustEditors" : (volume, { tag }) => volume.tag === tag,
+          mayAdopt: ({ tag }) => style === "nothing" || tag === undefined,
           create: ({ key, tag }) =>
             spec.size > 100
               ? stalled("TooLarge", "The most is 100")
               : cloud().create(spec.size, { name, tag, key: style === "key" ? key : undefined }),
           upToDate: ({ size }) => size === spec.size,
-          update: (_target, volume) => void (volume.size = spec.size),
+          update: ({ tag }, volume) => void Object.assign(volume, { size: spec.size, tag }),
           delete: ({ id }) => void cloud().volumes.delete(id),
           ready: ({ size }, id) => void Object.assign(ctx.status, { id, size }),
         };

@@ -146,6 +146,24 @@ test("a stranger's resource is changed or deleted only once it is adopted, and n
   expect([(await ready()).reason, await remove(), sizes()]).toEqual(["IdChanged", true, [1]]);
 });
 
+test("adopt takes no resource of another object, and makes a free one the object's own", async () => {
+  const { t, cloud, create, ready, remove, sizes } = await start("tag");
+  await create({ size: 7 });
+  cloud.volumes.set("free", { size: 1 });
+  expect((await create({ adopt: "free" }, "first")).status).toBe("True");
+  for (const adopt of ["vol-1", "free"]) {
+    for (const policy of ["Delete", "Observe"] as const) {
+      const { reason } = await create({ adopt, policy, size: 2 }, "rival");
+      expect([reason, await remove("rival"), sizes()]).toEqual(["NameTaken", true, [7, 1]]);
+    }
+  }
+
+  await t.patch(Volume, "first", { spec: { adopt: "vol-1" } });
+  expect((await ready("first")).reason).toBe("IdChanged");
+  await t.patch(Volume, "first", { spec: { adopt: null } });
+  expect([(await ready("first")).status, cloud.made, await remove("first"), sizes()]).toEqual(["True", 1, true, [7]]);
+});
+
 test("a copy of an object gets a resource of its own", async () => {
   const { t, create, ready, remove, sizes } = await start("tag");
   await create({ size: 7 });

@@ -57,7 +57,7 @@ export const databases = controller("database")
     return {
       id: spec.name,
       observe: ({ signal }) => server.database(database, signal),
-      isOurs: ({ mark, draft, owned }, { noted }) => mark === database.mark || draft || (noted === "ours" && owned),
+      isOurs: ({ mark, draft, sealed }) => mark === database.mark || draft || sealed,
       create: ({ signal }) => server.createDatabase(database, signal),
       upToDate: ({ upToDate }) => upToDate,
       update: ({ signal }, found) => server.updateDatabase(database, found, signal),

@@ -30,8 +30,11 @@ interface FoundDatabase extends Found {
   readonly name: string;
   /** It is as `createDatabase` left it for this object, so nobody has ever been able to put data in it. */
   readonly draft: boolean;
-  /** The wanted role owns it, and so may have replaced its comment, and no object's mark is on it. */
-  readonly owned: boolean;
+  /**
+   * It has this object's seal, and no other object's mark. Its owner can replace the comment. The seal is a setting of
+   * an administrator's role in that database, which only an administrator can write.
+   */
+  readonly sealed: boolean;
   /** The other roles to which its owner has granted something on it. */
   readonly guests: readonly string[];
 }
@@ -75,13 +78,16 @@ export class Server {
     const [found] = await this.#query<FoundDatabase>(
       signal,
       `SELECT mark, datname AS name, datname = $5 AS draft,
-              owner = $3 AND coalesce(mark, '') NOT LIKE 'keelson %' AS owned, guests,
-              mark IS NOT DISTINCT FROM $2 AND owner = $3 AND datconnlimit = $4 AND datallowconn
+              seal AND coalesce(mark, '') NOT LIKE 'keelson %' AS sealed, guests,
+              mark IS NOT DISTINCT FROM $2 AND seal AND owner = $3 AND datconnlimit = $4 AND datallowconn
               AND NOT has_database_privilege('public', oid, 'CONNECT') AND cardinality(guests) = 0
               AND has_database_privilege(datdba, oid, 'CONNECT') AS "upToDate"
        FROM pg_database, shobj_description(oid, 'pg_database') AS mark, pg_get_userbyid(datdba) AS owner,
             LATERAL (SELECT ARRAY(SELECT DISTINCT pg_get_userbyid(grantee)::text FROM aclexplode(datacl)
-                                  WHERE grantee NOT IN (0, datdba) AND grantor = datdba) AS guests) AS acl
+                                  WHERE grantee NOT IN (0, datdba) AND grantor = datdba) AS guests) AS acl,
+            LATERAL (SELECT EXISTS (SELECT FROM pg_db_role_setting JOIN pg_roles ON pg_roles.oid = setrole
+                                    WHERE setdatabase = pg_database.oid AND (rolsuper OR rolcreaterole)
+                                    AND 'application_name=' || $5::text = ANY (setconfig)) AS seal) AS settings
        WHERE datname IN ($1, $5) ORDER BY mark IS NOT DISTINCT FROM $2 DESC, draft DESC`,
       [wanted.name, wanted.mark, wanted.owner, wanted.connectionLimit, draftName(wanted)],
     );
@@ -111,6 +117,7 @@ export class Server {
        ALTER DATABASE ${database} ALLOW_CONNECTIONS true CONNECTION LIMIT ${wanted.connectionLimit};
        REVOKE ALL ON DATABASE ${database} FROM ${["PUBLIC", ...guests.map(escapeIdentifier)].join(", ")} CASCADE;
        GRANT ALL ON DATABASE ${database} TO ${role};
+       ALTER ROLE CURRENT_USER IN DATABASE ${database} SET application_name = ${escapeLiteral(draftName(wanted))};
        COMMENT ON DATABASE ${database} IS ${escapeLiteral(wanted.mark)}`,
     );
   }

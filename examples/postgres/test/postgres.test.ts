@@ -126,6 +126,28 @@ test("what is not an object's own is never taken over or dropped, and what is re
   expect(await query(await loginIn(t, "shop-database"), "SELECT * FROM orders")).toHaveLength(1);
 });
 
+test("neither a forged note nor a forged seal claims a database that was made by hand for the same role", async () => {
+  const t = await start();
+  await createRole(t);
+  await createDatabase(t);
+  await t.settled();
+  const [setting] = await sql<{ seal: string }>("SELECT setconfig[1] AS seal FROM pg_db_role_setting");
+  await t.delete(Database, "shop");
+  await t.settled();
+  await sql("CREATE DATABASE shop OWNER app");
+  const forged = setting!.seal.replace(/=(.*)/, " = '$1'");
+  const login = { ...(await loginIn(t, "app-role")), database: "shop" };
+  await query(login, `ALTER ROLE app IN DATABASE shop SET ${forged}; ALTER DATABASE shop SET ${forged}`);
+  const before = await contents();
+  const note = { of: `Database ${t.namespace}/shop`, value: { seed: "x", id: "shop" } };
+  const metadata = { name: "shop", annotations: { "notes.keelson.dev/external-database": JSON.stringify(note) } };
+  await t.create(Database, { metadata, spec: { name: "shop", owner: { name: "app" }, deletionPolicy: "Delete" } });
+  expect(await reasonOf(t, Database, "shop")).toBe("NameTaken");
+  await t.delete(Database, "shop");
+  await t.settled();
+  expect([await t.list(Database), await contents()]).toEqual([[], before]);
+});
+
 test("a forged note claims no database that another object has just created", async () => {
   const t = await start();
   await createRole(t);

@@ -11,7 +11,6 @@ import { developerError, helpAt, jittered } from "@keelson/api";
 import type { KubeObject } from "@keelson/api";
 import { messageOf } from "@keelson/manager";
 import { ReconcileContext } from "../reconcile/context.ts";
-import type { ExternalClaim } from "../types/managed.ts";
 import { noteAnnotation } from "../types/marks.ts";
 import { isOutcome, operatorFault, stalled, waiting } from "../types/outcome.ts";
 import type { Outcome } from "../types/outcome.ts";
@@ -107,22 +106,23 @@ export class Lifecycle {
     const found = await this.#provider.observe(id);
     if (!found) return waiting("NotFound", `The ${this.#title(id)} does not exist`);
     // An id from the note is no more to be trusted here than elsewhere.
-    return id === resource.id || this.#isOurs(found) ? found : this.#taken(id);
+    return id === resource.id || this.#isOurs(found) || this.#mayAdopt(found) ? found : this.#taken(id);
   }
 
   async #converge(): Promise<Found | Outcome> {
-    const { resource } = this.#deps;
     let found: Found | Outcome | undefined =
       (await this.#checkIdKept()) ?? (await this.#locate()) ?? (await this.#create());
     if (isOutcome(found)) return found;
     const { id } = found;
     // A chosen id is on record already. It stays `creating` until an update has done what a create may have left undone.
     if (this.#record?.id !== id) await this.#settle(id);
-    if (resource.upToDate?.(found.observed) === false) {
+    if (this.#needsUpdate(found)) {
       const outcome = await this.#provider.change("update", found);
       if (outcome) return this.#soon(outcome);
       found = await this.#provider.observe(id);
-      if (!found || !resource.upToDate(found.observed))
+      if (found && this.#lacksMark(found))
+        return this.#soon(waiting("Updating", `The ${this.#title(id)} does not have this object's mark yet`));
+      if (!found || this.#needsUpdate(found))
         return this.#soon(waiting("Updating", `The ${this.#title(id)} is being changed`));
     }
     if (this.#record!.creating) await this.#settle(id);
@@ -132,17 +132,26 @@ export class Lifecycle {
     return found;
   }
 
-  /** An object that comes to name another resource must not lose sight of the one that it made. */
+  #needsUpdate(found: Found): boolean {
+    return this.#lacksMark(found) || this.#deps.resource.upToDate?.(found.observed) === false;
+  }
+
+  /** Until an update has marked it, an adopted resource is free for others to adopt, and is not deleted. */
+  #lacksMark(found: Found): boolean {
+    return found.id === this.#deps.resource.adopt && !this.#isOurs(found);
+  }
+
+  /** An object that comes to name another resource must not lose sight of the one that it has. */
   async #checkIdKept(): Promise<Outcome | undefined> {
-    const { adopt, id: chosen } = this.#deps.resource;
+    const { adopt, id: chosen, isOurs } = this.#deps.resource;
     const [wanted, { id, adopted } = { id: undefined, adopted: undefined }] = [adopt ?? chosen, this.#record];
     if (wanted === undefined || id === undefined || id === wanted) return undefined;
-    const old = adopted ? undefined : await this.#provider.observe(id);
+    const old = adopted && isOurs === "trustEditors" ? undefined : await this.#provider.observe(id);
     if (old ? this.#isOurs(old) : !adopted && this.#mayBeHidden) {
       const remedy = `Undo that change, or make another ${this.#object.kind}`;
       return stalled(
         "IdChanged",
-        `This object made the ${this.#title(id)}, and now names ${JSON.stringify(wanted)}. ${remedy}`,
+        `This object has the ${this.#title(id)}, and now names ${JSON.stringify(wanted)}. ${remedy}`,
       );
     }
     await this.#store({ seed: this.#seed, replaces: id });
@@ -154,10 +163,29 @@ export class Lifecycle {
     const { adopt, id: chosen } = this.#deps.resource;
     const id = adopt ?? chosen ?? this.#record?.id;
     const found = id === undefined ? undefined : await this.#provider.observe(id);
-    if (found) return this.#isOurs(found) ? found : this.#taken(found.id);
+    if (found) return this.#isOurs(found) ? found : this.#adopt(found);
     if (adopt !== undefined && adopt !== chosen)
       return waiting("NotFound", `The ${this.#title(adopt)}, which is to be taken over, does not exist`);
     return chosen === undefined ? (await this.#findOthers(id))[0] : undefined;
+  }
+
+  #adopt(found: Found): Found | Outcome {
+    if (!this.#mayAdopt(found)) return this.#taken(found.id);
+    const { isOurs, update } = this.#deps.resource;
+    if (update || isOurs === "trustEditors") return found;
+    const message = `To adopt, the managed resource "${this.#name}" needs an \`update\` that puts on the mark that \`isOurs\` checks`;
+    throw developerError(new TypeError(message), operatorFault);
+  }
+
+  #mayAdopt({ id, observed }: Found): boolean {
+    const { adopt, mayAdopt, isOurs } = this.#deps.resource;
+    if (id !== adopt) return false;
+    if (mayAdopt) return mayAdopt(observed);
+    if (isOurs === "trustEditors") return true;
+    const message =
+      `To adopt, the managed resource "${this.#name}" needs \`mayAdopt\`: a function that checks that the resource is ` +
+      "free to take, as one is that has no tag";
+    throw developerError(new TypeError(message), operatorFault);
   }
 
   async #create(): Promise<Found | Outcome> {
@@ -216,19 +244,14 @@ export class Lifecycle {
     const others: Found[] = [];
     for (const id of await this.#provider.find()) {
       const found = id === except ? undefined : await this.#provider.observe(id);
-      if (found && (isOurs === "trustEditors" || isOurs(found.observed, this.#claimTo(id)))) others.push(found);
+      if (found && (isOurs === "trustEditors" || this.#isOurs(found))) others.push(found);
     }
     return others;
   }
 
   #isOurs({ id, observed }: Found): boolean {
-    const { adopt, isOurs } = this.#deps.resource;
-    return id === adopt || (isOurs === "trustEditors" ? id === this.#record?.id : isOurs(observed, this.#claimTo(id)));
-  }
-
-  #claimTo(id: string): ExternalClaim {
-    const noted = this.#record?.id === id ? "ours" : undefined;
-    return { tag: this.#tag, noted: this.#record?.creating ? "creating" : noted };
+    const { isOurs } = this.#deps.resource;
+    return isOurs === "trustEditors" ? id === this.#record?.id : isOurs(observed, { tag: this.#tag });
   }
 
   get #mayBeHidden(): boolean {

@@ -54,18 +54,13 @@ export interface ExternalCreation extends ExternalCall {
 export interface ExternalClaim {
   /** The object's tag, as in `ExternalCall`. */
   readonly tag: string;
-  /**
-   * What its note says: that this is its resource, or that a `create` has begun and may be half done.
-   * Whoever may edit the object can write that, so it is no proof by itself.
-   */
-  readonly noted: "ours" | "creating" | undefined;
 }
 
 /** One object's resource outside the cluster. `Observed` is whatever `observe` gives for one that exists. */
 export interface ExternalResource<Observed> {
   /** Its id, if you choose that, as you do a name. Leave it out if the provider does. */
   readonly id?: string;
-  /** The id of a resource that exists already, and that this object may take over. */
+  /** The id of a resource that exists already, and that this object asks to take over. `mayAdopt` decides. */
   readonly adopt?: string;
   /** Says that `create` passes `key` on, and that the provider makes one resource for each key. */
   readonly idempotent?: boolean;
@@ -82,6 +77,11 @@ export interface ExternalResource<Observed> {
    * edit an object change or delete any of the provider's resources.
    */
   readonly isOurs: ((observed: Observed, claim: ExternalClaim) => boolean) | "trustEditors";
+  /**
+   * Whether the resource that `adopt` names is free for this object to take, as one is that has no tag. `update` is then
+   * called until `isOurs` holds, so it must put the mark on. Under `"trustEditors"` the default is that any is free.
+   */
+  mayAdopt?(this: void, observed: Observed): boolean;
   /**
    * Creates the resource, and gives its id if the provider chooses that. Return `waiting` or `stalled` to say that the
    * provider refused, and made nothing.
