@@ -84,6 +84,12 @@ function labelSelector(): z.ZodType<LabelSelector, LabelSelector> {
 }
 
 /**
+ * A selector that nothing checks.
+ *
+ * @deprecated Use `field.labelSelector()`, with which the API server refuses an invalid one.
+ */
+function embedded(name: "LabelSelector"): z.ZodType<Embeddable["LabelSelector"], Embeddable["LabelSelector"]>;
+/**
  * A built-in type, such as `"PodTemplateSpec"`. The CRD holds its whole schema; zod checks only that it is an object.
  *
  * @example
@@ -91,10 +97,9 @@ function labelSelector(): z.ZodType<LabelSelector, LabelSelector> {
  * z.object({ resources: field.embedded("ResourceRequirements").optional() });
  * ```
  */
-function embedded<Name extends keyof Embeddable>(name: Name): z.ZodType<Embeddable[Name], Embeddable[Name]> {
-  return z
-    .custom<Embeddable[Name]>(isFields, { message: `expected a ${name}`, params })
-    .meta({ "x-keelson-embedded": name });
+function embedded<Name extends keyof Embeddable>(name: Name): z.ZodType<Embeddable[Name], Embeddable[Name]>;
+function embedded(name: keyof Embeddable): z.ZodType {
+  return z.custom(isFields, { message: `expected a ${name}`, params }).meta({ "x-keelson-embedded": name });
 }
 
 /**
