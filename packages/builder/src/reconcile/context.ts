@@ -26,7 +26,7 @@ import type { Settings } from "../spec/options.ts";
 import { isSameKind, watchesOf } from "../spec/spec.ts";
 import type { WriteDeclaration } from "../spec/spec.ts";
 import type { ReconcileState } from "../state/state.ts";
-import { redactConditions } from "../status/conditions.ts";
+import { redactMessages } from "../status/messages.ts";
 import { statusOf } from "../status/draft.ts";
 import type { StatusDraft } from "../status/draft.ts";
 import { runStep } from "../steps/step.ts";
@@ -171,7 +171,7 @@ export class ReconcileContext implements Record<Exclude<keyof PermittedContext, 
   patchStatus(kind: Kind, object: KubeObject, edit: (status: Fields) => void): Promise<KubeObject | undefined> {
     const change = (current: KubeObject): object => {
       const stored = statusOf(current);
-      const status = redactConditions(edited(edit, stored), stored, (text) => this.#state.redactor.redact(text));
+      const status = redactMessages(edited(edit, stored), stored, (text) => this.#state.redactor.redact(text));
       return deepEqual(status, stored) ? current : this.#checkEdit(current, { ...current, status });
     };
     return this.#track("ctx.patchStatus", [kind, object], async () => {

@@ -4,7 +4,8 @@ import { keeps, schemaOf } from "../schema/structural.ts";
 import type { Schema } from "../schema/structural.ts";
 import type { ReconcileResult } from "../types/report.ts";
 import { field, keysOf } from "../util/diff.ts";
-import { fitCondition, redactConditions } from "./conditions.ts";
+import { fitCondition } from "./conditions.ts";
+import { redactMessages } from "./messages.ts";
 
 /** What is written to a condition of a kind whose schema is not known. Many schemas lack `observedGeneration`. */
 const commonFields = ["type", "status", "reason", "message", "lastTransitionTime"];
@@ -65,7 +66,7 @@ export class StatusDraft {
     return fork;
   }
 
-  /** Makes the conditions fit to publish. A message is cut only after it has been redacted. */
+  /** Makes the conditions and other messages fit to publish. A message is cut only after it has been redacted. */
   finish(redact: (text: string) => string, now: number): void {
     const items = schemaOf(this.schema, "conditions")?.items;
     this.#editOwn((condition) => {
@@ -74,7 +75,7 @@ export class StatusDraft {
       return fitCondition({ ...condition, message }, stored, items, now);
     });
     const own = conditionsOf(this.fields).filter(({ type }) => this.#set.has(type));
-    Object.assign(this.fields, redactConditions(this.fields, { stored: this.#base, conditions: own }, redact));
+    Object.assign(this.fields, redactMessages(this.fields, { stored: this.#base, conditions: own }, redact));
   }
 
   #editOwn(edit: (condition: Condition) => Condition): void {

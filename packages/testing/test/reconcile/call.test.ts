@@ -1,5 +1,6 @@
 import { expect, expectTypeOf, test } from "vitest";
-import { findCondition } from "@keelson/api";
+import { z } from "zod";
+import { defineKind, findCondition } from "@keelson/api";
 import type { Kind } from "@keelson/api";
 import { ConfigMap, Deployment, Namespace, Secret } from "@keelson/api/kinds";
 import { controller, generatedSecret, waiting } from "@keelson/builder";
@@ -109,6 +110,52 @@ test("a managed resource without isOurs is refused before any call to the provid
   const managed = plain.manage({ name: "disk" }, () => unproven);
   const run = await callReconcile(managed, { kind: ConfigMap, object: {} });
   expect(run).toMatchObject({ outcome: "failed", message: expect.stringContaining("needs `isOurs`"), steps: [] });
+});
+
+test.each([
+  ["needs `mayAdopt`", { upToDate: (): boolean => true, update: () => {} }],
+  ["needs an `update`", { mayAdopt: (): boolean => true }],
+  [
+    "does not have this object's mark",
+    { mayAdopt: (): boolean => true, upToDate: (): boolean => true, update: () => {} },
+  ],
+])("an adoption that cannot be proved is reported, and deletes nothing: %s", async (message, parts) => {
+  const managed = plain.manage({ name: "disk" }, () => ({
+    id: "d-1",
+    adopt: "d-1",
+    observe: () => "disk",
+    isOurs: () => false,
+    create: () => expect.unreachable(),
+    delete: () => expect.unreachable(),
+    ...parts,
+  }));
+  const after = await callReconcile(managed, { kind: ConfigMap, object: {} });
+  expect(after.message).toContain(message);
+  expect((await callReconcile(managed, { kind: ConfigMap, after, deleting: true })).object).toBeUndefined();
+});
+
+test("a status's messages hold no value of a Secret, and its data stays exact", async () => {
+  const Report = defineKind({ group: "example.com", version: "v1", kind: "Report", status: z.looseObject({}) });
+  const status = (text: string) => ({
+    message: text,
+    lastError: text,
+    parts: [{ warnings: [text] }],
+    terror: "hunter2",
+  });
+  const reports = controller("reports")
+    .for(Report)
+    .reports("Ready")
+    .reads(Secret)
+    .reconcile(async (_report, ctx) => {
+      await ctx.get(Secret, "db");
+      Object.assign(ctx.status, status("hunter2 is wrong"));
+    });
+  const { object } = await callReconcile(reports, {
+    kind: Report,
+    object: {},
+    objects: [[Secret, { metadata: { name: "db" }, data: { value: btoa("hunter2") } }]],
+  });
+  expect(object?.status).toMatchObject(status("[redacted] is wrong"));
 });
 
 test("the declarations are enforced", async () => {

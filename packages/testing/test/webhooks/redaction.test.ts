@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { ConfigMap, Secret } from "@keelson/api/kinds";
-import { certificates, webhookServer } from "@keelson/webhook";
+import { certificates, deny, webhookServer } from "@keelson/webhook";
 import { callWebhook } from "../../src/index.ts";
 
 const secret = { apiVersion: "v1", kind: "Secret", data: { value: btoa("hunter2") } } as const;
@@ -20,5 +20,26 @@ test("a handler's error holds no value of a Secret that it read or was asked abo
     await callWebhook(hooks, "mutate", { kind: Secret, object: objects[0] }),
   ]) {
     expect(message).toMatch(/failed: cannot sign in \(\[redacted\] is wrong\)$/);
+  }
+});
+
+test("nor does a denial or a warning", async () => {
+  const text = "hunter2 at postgres://admin:other@db";
+  const clean = "[redacted] at postgres://[redacted]@db";
+  for (const [denial, ending] of [
+    [deny(text), clean],
+    [deny("data.url", text), `data.url: ${clean}`],
+  ] as const) {
+    const hooks = webhookServer({ certs: certificates() })
+      .reads(Secret)
+      .validate(ConfigMap, async (_object, ctx) => {
+        ctx.warn(text);
+        await ctx.get(Secret, "db");
+        return denial;
+      });
+    const objects = [{ ...secret, metadata }];
+    const answer = await callWebhook(hooks, "validate", { kind: ConfigMap, object: { metadata }, objects });
+    expect(answer).toMatchObject({ allowed: false, message: expect.stringContaining(ending), warnings: [clean] });
+    expect(JSON.stringify(answer)).not.toContain("hunter2");
   }
 });

@@ -3,7 +3,7 @@
 // - A handler that throws or overruns is answered for by its `failurePolicy`, and is logged and counted.
 // - A patch holds only what the handler changed, and is cut back if it would break an immutable field.
 // - A handler that is not async is answered with no promise and no timer.
-// - An error's text is redacted before it goes to the caller.
+// - Errors, denials and warnings are redacted before they go to the caller.
 import { deepEqual, helpAt, isFields } from "@keelson/api";
 import type { Fields } from "@keelson/api";
 import type { ParsedReview } from "../json/managed-fields.ts";
@@ -13,7 +13,7 @@ import { hasWrongType } from "../json/shape.ts";
 import { assertWritable, stringify } from "../json/stringify.ts";
 import { describeError, requestOf } from "../review/envelope.ts";
 import { RequestContext } from "./context.ts";
-import { Denial } from "./deny.ts";
+import { Denial, deny } from "./deny.ts";
 import { Draft } from "./draft.ts";
 import { withinImmutable } from "./immutable.ts";
 import type { AdmissionRequest } from "./types.ts";
@@ -66,7 +66,9 @@ export function admit(
   if (lacksMetadata) edited.metadata = {};
 
   const fail = (error: unknown): AdmissionResponse =>
-    error instanceof Denial ? withWarnings(denied(request, error), context) : failed(webhook, context, deps, error);
+    error instanceof Denial
+      ? withWarnings(denied(request, redacted(error, context)), context)
+      : failed(webhook, context, deps, error);
   const finish = (verdict: unknown): AdmissionResponse => {
     if (verdict instanceof Denial) return fail(verdict);
     if (verdict !== undefined) {
@@ -165,6 +167,11 @@ function patched(uid: string, patch: readonly PatchOperation[], exact: ExactNumb
   return { uid, allowed: true, patchType: "JSONPatch", patch: Buffer.from(stringify(patch, exact)).toString("base64") };
 }
 
+function redacted({ message, errors }: Denial, context: RequestContext): Denial {
+  const redact = (text: string): string => RequestContext.redact(context, text);
+  return deny(errors.map((error) => ({ ...error, message: redact(error.message) }))) ?? deny(redact(message));
+}
+
 /** Field errors take the form of the API server's own, which kubectl lays out from `details`. */
 function denied(request: AdmissionRequest, { message, errors }: Denial): AdmissionResponse {
   const { uid, name = "" } = request;
@@ -194,6 +201,8 @@ function failed(webhook: Webhook, context: RequestContext, deps: HandlerDeps, er
 
 function withWarnings(response: AdmissionResponse, context: RequestContext): AdmissionResponse {
   const warnings = RequestContext.warningsOf(context);
-  if (warnings) response.warnings = [...new Set(warnings)];
+  // A warning travels in an HTTP header, and the API server drops one that holds a control character.
+  const fit = (warning: string): string => RequestContext.redact(context, warning).replaceAll(/\p{Cc}+/gu, " ");
+  if (warnings) response.warnings = [...new Set(warnings.map(fit))];
   return response;
 }

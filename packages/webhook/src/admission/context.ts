@@ -2,7 +2,7 @@ import { copy, isSameResource, resolveNamespace, resourceName } from "@keelson/a
 import type { Fields, Kind, Logger, ObjectKey } from "@keelson/api";
 import type { Query } from "@keelson/cache";
 import type { Client } from "@keelson/client";
-import { Redactor } from "@keelson/manager";
+import { Redactor, redactText } from "@keelson/manager";
 import type { Draft } from "./draft.ts";
 import type { AdmissionContext, AdmissionRequest, DryRuns, Operation, Tried, TryVerb, UserInfo } from "./types.ts";
 import type { HandlerDeps, Webhook } from "./webhook.ts";
@@ -35,6 +35,11 @@ export class RequestContext implements AnyContext {
   /** Knows the Secrets that the handler has been given. */
   static redactorOf(context: RequestContext): Redactor {
     return (context.#redactor ??= new Redactor(context.log, [context.#request.namespace, context.#request.name]));
+  }
+
+  /** A text as the caller may read it. Plain JavaScript may give something else for one. */
+  static redact(context: RequestContext, text: unknown): string {
+    return context.#redactor?.redact(String(text)) ?? redactText(String(text));
   }
 
   /** The warnings that a handler has given. */
@@ -85,8 +90,7 @@ export class RequestContext implements AnyContext {
   }
 
   get warn(): AnyContext["warn"] {
-    // A warning travels in an HTTP header, and the API server drops one that holds a control character.
-    return (message) => void (this.#warnings ??= []).push(message.replaceAll(/\p{Cc}+/gu, " "));
+    return (message) => void (this.#warnings ??= []).push(message);
   }
 
   /** The API server may hear before or after the cache does that the request's namespace is selected. */
@@ -119,7 +123,7 @@ export class RequestContext implements AnyContext {
       if (!this.#deps.access.tries.some(([each, may]) => may === verb && isSameResource(each, kind))) {
         throw new Error(`This write is not declared. Add .tries(${kind.kind}, ["${verb}"]) to the webhook server.`);
       }
-      return this.#deps.client.with({ dryRun: true, signal: this.signal });
+      return RequestContext.redactorOf(this).client(this.#deps.client.with({ dryRun: true, signal: this.signal }));
     };
     return {
       create: async (kind, object) => client(kind, "create").create(kind, object),
