@@ -6,7 +6,7 @@ import { report, serveReports } from "./report.ts";
 /** Caches every object of a kind and then counts its events, as go/cache does with controller-runtime. */
 export async function cacheAll(kind: Kind): Promise<void> {
   const client = await connect();
-  const cache = createCache({ client, namespace: client.namespace });
+  const cache = createCache({ client });
   const informer = cache.watch({ kind });
   await informer.whenSynced(new AbortController().signal);
   report("synced", { objects: cache.status()[0]!.objects });

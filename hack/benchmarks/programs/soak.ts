@@ -5,7 +5,7 @@ import { report, serveReports } from "./report.ts";
 
 const { signal } = new AbortController();
 const client = await connect();
-const cache = createCache({ client, namespace: client.namespace });
+const cache = createCache({ client });
 const byKey = defineIndex(ConfigMap, ({ data }) => Object.keys(data ?? {}));
 let events = 0;
 for (let index = 0; index < Number(process.argv[2]); index++) {

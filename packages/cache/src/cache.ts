@@ -3,7 +3,7 @@
 import { setMaxListeners } from "node:events";
 import { resourceName, systemClock, ThrottledLog } from "@keelson/api";
 import type { Clock, Kind, KubeObject, Logger, ObjectOf, Placement, ReadDeclaration, Selector } from "@keelson/api";
-import type { Client } from "@keelson/client";
+import type { Client, Connection } from "@keelson/client";
 import { toleranceOf, type Tolerance } from "./informer/availability.ts";
 import { InformerHandle } from "./informer/handle.ts";
 import { estimateBytes, HeapWarning } from "./informer/heap-warning.ts";
@@ -20,8 +20,8 @@ import type { Cache, Index, Informer, InformerStatus } from "./types.ts";
 export interface CacheOptions {
   /** The client that it lists and watches with. */
   readonly client: Client;
-  /** The operator's own namespace, which `ownNamespace` stands for. */
-  readonly namespace: string;
+  /** What `ownNamespace` stands for. The default is the client's `namespace`, if it came from `connect`. */
+  readonly namespace?: string;
   /** Where namespaced kinds are watched, unless a declaration names its own. Everywhere if absent or empty. */
   readonly watchNamespaces?: readonly string[];
   /** Narrows the declarations that are `sharded`. */
@@ -46,7 +46,7 @@ export interface OwnedCache extends Cache {
  * @example
  * ```ts
  * const client = await connect();
- * const cache = createCache({ client, namespace: client.namespace });
+ * const cache = createCache({ client });
  * const pods = cache.watch({ kind: Pod, labelSelector: "app=web" });
  * await pods.whenSynced(AbortSignal.timeout(30_000));
  * console.log(pods.list().length);
@@ -55,6 +55,11 @@ export interface OwnedCache extends Cache {
  */
 export function createCache(options: CacheOptions): OwnedCache {
   return new InformerCache(options);
+}
+
+/** It is empty where the cache has none. */
+export function ownNamespaceOf({ client, namespace }: CacheOptions): string {
+  return namespace ?? (client as Partial<Connection>).namespace ?? "";
 }
 
 interface CountedInformer {
@@ -78,7 +83,7 @@ export class InformerCache implements OwnedCache {
   #byUid: Index | undefined;
 
   constructor(options: CacheOptions, tuning?: Pick<InformerOptions, "pacer" | "unusedPerNamespace">) {
-    const { client, namespace, watchNamespaces = [], watchLabelSelector, log, clock = systemClock } = options;
+    const { client, watchNamespaces = [], watchLabelSelector, log, clock = systemClock } = options;
     this.#options = {
       client,
       clock,
@@ -90,7 +95,7 @@ export class InformerCache implements OwnedCache {
       ),
       isOwner: (kind, uid) => this.#isOwner(kind, uid),
     };
-    this.#placement = { namespace, watchNamespaces };
+    this.#placement = { namespace: ownNamespaceOf(options), watchNamespaces };
     this.#shard = watchLabelSelector;
     setMaxListeners(0, this.#closing.signal);
     this.#unsubscribe = client.onWrite((report) => {

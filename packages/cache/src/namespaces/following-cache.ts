@@ -4,7 +4,7 @@
 // So a namespace that is not selected costs no objects and no traffic, and rights in one namespace are enough for it.
 import { systemClock, ThrottledLog } from "@keelson/api";
 import type { Kind, ObjectOf, ReadDeclaration } from "@keelson/api";
-import { InformerCache } from "../cache.ts";
+import { InformerCache, ownNamespaceOf } from "../cache.ts";
 import type { CacheOptions, OwnedCache } from "../cache.ts";
 import { scopesOf } from "../scope/scope.ts";
 import type { Informer, InformerStatus, Reader } from "../types.ts";
@@ -27,12 +27,12 @@ export class FollowingCache implements OwnedCache {
   readonly #log: ThrottledLog;
 
   constructor(options: CacheOptions, selector: string) {
-    const { namespace, log, clock = systemClock } = options;
+    const { log, clock = systemClock } = options;
     const pacer = new NamespacePacer(clock);
     const cache = (this.#cache = new InformerCache(options, { pacer, unusedPerNamespace }));
     const selection = (this.namespaces = new NamespaceSelection(cache, selector, log));
     selection.subscribe((name) => pacer.forget(name));
-    this.#following = { cache, selection, placement: { namespace, watchNamespaces: [] } };
+    this.#following = { cache, selection, placement: { namespace: ownNamespaceOf(options), watchNamespaces: [] } };
     this.#log = new ThrottledLog(log, clock);
   }
 

@@ -6,6 +6,7 @@ import {
   matchesSelector,
   nameSelector,
   namespacesFor,
+  ownNamespace,
   parseSelector,
   resourceName,
 } from "@keelson/api";
@@ -30,6 +31,9 @@ export interface WatchScope {
 
 /** The scopes of a declaration, which never overlap: one for each of its namespaces and names. */
 export function scopesOf(declaration: ReadDeclaration, placement: Placement, shard?: Selector): WatchScope[] {
+  if (declaration.namespace === ownNamespace && !placement.namespace) {
+    throw new TypeError(`${declaration.kind.kind} is declared in ownNamespace, so give createCache a \`namespace\``);
+  }
   const { kind, names } = declaration;
   const selectors = [declaration.labelSelector, declaration.sharded ? shard : undefined];
   const labelSelector = joinSelectors(selectors);

@@ -1,8 +1,8 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { ownNamespace } from "@keelson/api";
 import { ConfigMap, Role, RoleBinding, Secret } from "@keelson/api/kinds";
 import { freshNamespace, uniqueName, until } from "@keelson/controlplane/test/support";
-import { appliedFields, defineIndex } from "../../src/index.ts";
+import { appliedFields, createCache, defineIndex } from "../../src/index.ts";
 import { scopesOf } from "../../src/scope/scope.ts";
 import { names, record, setUp, widgets } from "../support.ts";
 
@@ -240,4 +240,18 @@ test("catching up waits for a lagging watch, and gives up on a stuck one", async
   await expect(informer.catchUp(AbortSignal.timeout(10))).rejects.toThrow(/timeout/);
   await informer.catchUp(signal);
   expect(story().at(-1)).toBe("relist +b");
+});
+
+test("a cache needs a namespace only for ownNamespace, and takes its connection's", async () => {
+  const { client, namespace, set, signal } = await setUp();
+  await set("a");
+  const [connected, bare] = [createCache({ client }), createCache({ client: client.with({}) })];
+  onTestFinished(() => [connected, bare].forEach((cache) => cache.close()));
+  const maps = bare.watch({ kind: ConfigMap, namespace, names: ["a"] });
+  await maps.whenSynced(signal);
+  expect(maps.list()).toHaveLength(1);
+  const own = { kind: ConfigMap, namespace: ownNamespace };
+  expect(() => bare.watch(own)).toThrow("give createCache a `namespace`");
+  connected.watch(own);
+  expect(connected.status()).toMatchObject([{ name: `configmaps in ${client.namespace}` }]);
 });
