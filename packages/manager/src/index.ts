@@ -8,6 +8,7 @@
 //
 //   operator/        An operator as a value, and as a process: arguments, signals and exit codes
 //   manager.ts       The public class. It builds the parts below and owns their order
+//   runtime.ts       Those parts once it has connected: their status, their drain, and the wait until they are idle
 //   uninstall/       What a converted CRD needs before the operator goes, for `keelson uninstall` and the chart's hook
 //   builtin/         Ready-made runnables: periodic, crdsServed, remoteCluster, configMapStore and storage migration
 //   servers/         The manager's own endpoints: /healthz, /readyz, /metrics and /explain

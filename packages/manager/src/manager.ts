@@ -4,7 +4,7 @@
 //   stop    the campaign → runnables (the Lease is released once leader-only work has ended) → servers → cluster
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { Logger as PinoLogger } from "pino";
-import { Listeners, sleep, systemClock, unlessAborted } from "@keelson/api";
+import { Listeners, systemClock, unlessAborted } from "@keelson/api";
 import type { Logger, Permission } from "@keelson/api";
 import { Lease } from "@keelson/api/kinds";
 import type { WriteReport } from "@keelson/client";
@@ -40,12 +40,14 @@ import type { Registrations } from "./runnable/selection.ts";
 import { register, specOf } from "./runnable/spec.ts";
 import type { Addable } from "./runnable/spec.ts";
 import type { StepInterceptor } from "./runnable/step.ts";
+import { drain, statusOf, untilIdle } from "./runtime.ts";
+import type { ManagerRuntime } from "./runtime.ts";
 import { assertCheckName, checksOf } from "./servers/checks.ts";
 import type { Probe } from "./servers/checks.ts";
 import { publishable, serveExplain } from "./servers/explain.ts";
 import { serveMetrics } from "./servers/metrics.ts";
 import { serveProbes } from "./servers/probes.ts";
-import { gateReports, objectViews, runnableReports, summaryOf } from "./supervisor/reports.ts";
+import { objectViews, runnableReports, summaryOf } from "./supervisor/reports.ts";
 import { Supervisor } from "./supervisor/supervisor.ts";
 
 /** The ports that a manager listens on. */
@@ -56,15 +58,6 @@ export interface Ports {
   readonly metricsPort?: number;
   /** The port that `keelson explain` asks, if it is on. */
   readonly explainPort?: number;
-}
-
-/** The parts that a manager has once it has connected. */
-interface ManagerRuntime {
-  readonly description: Description;
-  readonly cluster: ConnectedCluster;
-  /** Absent without leader election. */
-  readonly elector: Candidacy | undefined;
-  readonly supervisor: Supervisor;
 }
 
 /**
@@ -269,7 +262,7 @@ export class Manager implements ManagerHandle {
     try {
       giveUp();
       await unlessAborted(this.started, until.signal);
-      await this.#waitUntilIdle(this.#runtime!, until.signal);
+      await untilIdle(this.#runtime!, () => this.#writes, until.signal);
     } finally {
       for (const each of [signal, stopping]) each?.removeEventListener("abort", giveUp);
     }
@@ -446,23 +439,6 @@ export class Manager implements ManagerHandle {
     }
   }
 
-  /** Resolves after a whole catch-up of the watches during which nothing else happened. */
-  async #waitUntilIdle({ cluster, supervisor, elector }: ManagerRuntime, signal: AbortSignal): Promise<void> {
-    const busy = (): boolean => supervisor.busy || cluster.calls.inFlight > 0 || (elector?.undecided ?? false);
-    for (;;) {
-      signal.throwIfAborted();
-      if (busy()) {
-        // Real time: a test may hold the other clocks still.
-        await sleep(systemClock, 5, signal);
-        continue;
-      }
-      const before = supervisor.changes + this.#writes;
-      await cluster.cache.catchUp(signal);
-      await new Promise(setImmediate);
-      if (!busy() && supervisor.changes + this.#writes === before) return;
-    }
-  }
-
   #operatorIn(namespace: string): OperatorInfo {
     const { name, installName, watchNamespaces, watchLabelSelector, dryRun, installs } = this.#options;
     const { webhookPort, webhookCertPath, webhookCertName, webhookCertKey } = this.#options;
@@ -482,28 +458,6 @@ export class Manager implements ManagerHandle {
     assertCheckName(probe, name, this.#checks[probe]);
     this.#checks[probe].set(name, check);
   }
-}
-
-/** Stops the runnables. The Lease is renewed while leader-only work drains, and released as soon as it has. */
-async function drain({ supervisor, elector }: ManagerRuntime): Promise<void> {
-  elector?.stopCampaigning();
-  await Promise.all([
-    supervisor.shutDown(),
-    supervisor.leaderWorkEnded().then((release) => elector?.close({ release })),
-  ]);
-}
-
-function statusOf({
-  cluster,
-  supervisor,
-  elector,
-}: ManagerRuntime): Pick<Inspection, "leading" | "buckets" | "gates" | "watches"> {
-  return {
-    leading: elector?.isOpen ?? true,
-    ...(elector?.buckets && { buckets: elector.buckets }),
-    gates: gateReports(supervisor, elector),
-    watches: cluster.watchReports(),
-  };
 }
 
 function reasonOf({ reason }: AbortSignal): string {
