@@ -18,7 +18,7 @@
 export { exactDigits } from "./codec/json/crd-numbers.ts";
 export { inCluster } from "./config/load.ts";
 export { connect, type Connection, type ConnectOptions } from "./connect.ts";
-export { ApiError, ConnectionError, isApiError } from "./errors/errors.ts";
+export { ApiError, ConnectionError, isApiError, unlessForbidden } from "./errors/errors.ts";
 export type { ApiErrorReason, Status, StatusCause } from "./errors/errors.ts";
 export { manifestFiles, parseManifests, readManifests, readManifestText } from "./files/manifests.ts";
 export { parseJson, plain, resolveScalar, Unquoted } from "./files/scalar.ts";

@@ -7,7 +7,7 @@ import { backoffDelay, digest, matchesSelector, nameSelector, Notifier, parseSel
 import type { KubeObject, LabelRequirement, ObjectKey, ObjectMeta, ReadDeclaration } from "@keelson/api";
 import { Namespace } from "@keelson/api/kinds";
 import type { Informer, SelectedNamespaces } from "@keelson/cache";
-import { isApiError } from "@keelson/client";
+import { unlessForbidden } from "@keelson/client";
 import type { RunContext } from "@keelson/manager";
 import { ignoreNotServed } from "../objects/access.ts";
 import type { OwnerDeps } from "../ownership/ownership.ts";
@@ -195,12 +195,10 @@ export class FormerNamespaces {
       }
       return namespace;
     };
-    const unlessForbidden = (error: unknown): Promise<never> | [] =>
-      isApiError(error, "Forbidden") ? [] : Promise.reject(error);
     const seen =
       namespaces.length > fewNamespaces
         ? await this.#namespaces.wherePermitted(namespaces, search)
-        : (await Promise.all(namespaces.map((each) => search(each).catch(unlessForbidden)))).flat();
+        : await Promise.all(namespaces.map((each) => unlessForbidden(search(each))));
     // One that is forbidden keeps its watch, which reports that, and goes on once it is granted.
     const listed = new Set(seen);
     const isEmpty = (name: string): boolean => !found.has(name) && (listed.has(undefined) || listed.has(name));

@@ -14,7 +14,7 @@ import { byKey, checkIndex } from "../scope/query.ts";
 import type { Query, Reader, ReaderView } from "../types.ts";
 import { follows } from "./following.ts";
 import type { Following } from "./following.ts";
-import { mapBounded } from "./selection.ts";
+import { mapBounded } from "./semaphore.ts";
 
 /** How one call reads. */
 interface Call extends ReaderView {

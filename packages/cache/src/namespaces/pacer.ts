@@ -3,6 +3,7 @@ import { sleep } from "@keelson/api";
 import type { Clock } from "@keelson/api";
 import type { Pacer } from "../reflector/deps.ts";
 import type { WatchScope } from "../scope/scope.ts";
+import { Semaphore } from "./semaphore.ts";
 
 // The server holds a consistent list for up to 100 ms while its own cache catches up, so these decide how long a start
 // and a failover take. A list may bring a page of large objects, and a comparison brings only names.
@@ -64,28 +65,5 @@ export class NamespacePacer implements Pacer {
   forget(namespace: string): void {
     for (const wake of this.#refusals.get(namespace)?.parked ?? []) wake();
     this.#refusals.delete(namespace);
-  }
-}
-
-/** Lets so many calls run at once, and the rest in order. */
-class Semaphore {
-  readonly #queue = new Set<() => void>();
-  #free: number;
-
-  constructor(size: number) {
-    this.#free = size;
-  }
-
-  async run<T>(work: () => Promise<T>, signal: AbortSignal): Promise<T> {
-    if (this.#free > 0) this.#free--;
-    else await new Promise<void>((resolve) => this.#queue.add(resolve));
-    try {
-      signal.throwIfAborted();
-      return await work();
-    } finally {
-      const [next] = this.#queue;
-      if (next && this.#queue.delete(next)) next();
-      else this.#free++;
-    }
   }
 }

@@ -1,26 +1,11 @@
 import { Listeners, matchesSelector, parseSelector } from "@keelson/api";
 import type { KubeObject, LabelRequirement, Logger } from "@keelson/api";
 import { Namespace } from "@keelson/api/kinds";
-import { isApiError } from "@keelson/client";
+import { unlessForbidden } from "@keelson/client";
 import type { InformerCache } from "../cache.ts";
 import type { InformerHandle } from "../informer/handle.ts";
 import type { SelectedNamespaces } from "../types.ts";
-
-const concurrentCalls = 16;
-
-/** Calls `work` for each item, a few at a time, and stops at the first failure. */
-export async function mapBounded<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {
-  const results: R[] = [];
-  let next = 0;
-  const worker = async (): Promise<void> => {
-    while (next < items.length) {
-      const at = next++;
-      results[at] = await work(items[at]!);
-    }
-  };
-  await Promise.all(Array.from({ length: concurrentCalls }, worker)).finally(() => (next = items.length));
-  return results;
-}
+import { mapBounded } from "./semaphore.ts";
 
 /** It watches the metadata of all namespaces, since a watch by label cannot tell one that left from one that is gone. */
 export class NamespaceSelection implements SelectedNamespaces {
@@ -82,11 +67,8 @@ export class NamespaceSelection implements SelectedNamespaces {
   }
 
   async wherePermitted<T>(names: readonly string[], work: (namespace?: string) => Promise<T>): Promise<T[]> {
-    const attempt = (namespace?: string): Promise<T[]> =>
-      work(namespace).then(
-        (result) => [result],
-        (error: unknown) => (isApiError(error, "Forbidden") ? [] : Promise.reject(error)),
-      );
+    const attempt = async (namespace?: string): Promise<T[]> =>
+      (await unlessForbidden(work(namespace).then((result) => [result]))) ?? [];
     const everywhere = await attempt();
     return everywhere.length > 0 ? everywhere : (await mapBounded(names, attempt)).flat(1);
   }

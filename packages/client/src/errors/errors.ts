@@ -135,6 +135,14 @@ export function isApiError(error: unknown, reason?: ApiErrorReason): boolean {
   return error instanceof ApiError && (reason === undefined || error.reason === reason);
 }
 
+/** Gives `undefined` where the server forbids the call. */
+export function unlessForbidden<T>(attempt: Promise<T>): Promise<T | undefined> {
+  return attempt.catch((error: unknown) => {
+    if (isApiError(error, "Forbidden")) return undefined;
+    throw error;
+  });
+}
+
 /** A request in words, such as `patch Deployment shop/web (status)`. */
 export function describeRequest(request: ApiRequest | undefined): string {
   if (!request) return "discover the API";

@@ -3,7 +3,7 @@
 import { dynamicKind } from "@keelson/api";
 import type { DynamicKind, Scope } from "@keelson/api";
 import { CustomResourceDefinition, Deployment, Secret, Service } from "@keelson/api/kinds";
-import { isApiError, retryOnConflict } from "@keelson/client";
+import { isApiError, retryOnConflict, unlessForbidden } from "@keelson/client";
 import type { Client } from "@keelson/client";
 import {
   convertedByAnnotation,
@@ -53,14 +53,10 @@ export async function leaveCrd(given: Client, own: Install, crd: CustomResourceD
   return outcome;
 }
 
-function unlessForbidden(error: unknown): undefined {
-  if (!isApiError(error, "Forbidden")) throw error;
-}
-
 /** Another install of the operator that has a Service for webhooks. */
 async function heirOf(client: Client, own: Install): Promise<Heir | undefined> {
   const labelSelector = "app.kubernetes.io/component=operator";
-  const deployments = await client.list(Deployment, { labelSelector }).catch(unlessForbidden);
+  const deployments = await unlessForbidden(client.list(Deployment, { labelSelector }));
   for (const { metadata, spec } of deployments?.items ?? []) {
     const { namespace, labels: { [nameLabel]: name = "" } = {} } = metadata;
     const operator = spec?.template.metadata?.annotations?.[operatorAnnotation] ?? name;
@@ -78,7 +74,7 @@ async function heirOf(client: Client, own: Install): Promise<Heir | undefined> {
 async function handOver(client: Client, crd: CustomResourceDefinition, heir: Heir): Promise<string> {
   const { name, namespace, certManager } = heir;
   const key = { namespace, name: certManager ? `${heir.service}-tls` : `${name}-webhook-cert` };
-  const caBundle = (await client.get(Secret, key).catch(unlessForbidden))?.data?.["ca.crt"];
+  const caBundle = (await unlessForbidden(client.get(Secret, key)))?.data?.["ca.crt"];
   const annotations = {
     [convertedByAnnotation]: name,
     [injectCaAnnotation]: certManager ? `${namespace}/${heir.service}` : null,

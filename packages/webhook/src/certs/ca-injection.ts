@@ -5,7 +5,7 @@ import {
   MutatingWebhookConfiguration,
   ValidatingWebhookConfiguration,
 } from "@keelson/api/kinds";
-import { isApiError } from "@keelson/client";
+import { unlessForbidden } from "@keelson/client";
 import type { Client, JsonPatchOperation } from "@keelson/client";
 import { convertedByAnnotation } from "@keelson/manager";
 import type { OperatorInfo } from "@keelson/manager";
@@ -77,18 +77,13 @@ export function awaitedBeside(targets: readonly InjectionTargetNames[]): Injecti
   return own.flatMap(({ names }) => missing.map((kind) => ({ kind, names })));
 }
 
-/** Gives nothing for what the operator's roles do not let it read. */
-export function unlessForbidden(error: unknown): undefined {
-  if (!isApiError(error, "Forbidden")) throw error;
-}
-
 /** The entries of those targets that are webhook configurations. */
 export async function readWebhooks(
   client: Client,
   targets: readonly InjectionTargetNames[],
 ): Promise<ConfiguredWebhook[]> {
   const read = async (kind: Kind, name: string): Promise<ConfiguredWebhook[]> => {
-    const object = await client.get(kind, { name }).catch(unlessForbidden);
+    const object = await unlessForbidden(client.get(kind, { name }));
     if (!object) return [];
     const { creationTimestamp, managedFields = [] } = object.metadata;
     const times = [creationTimestamp, ...managedFields.map(({ time }) => time)];

@@ -2,7 +2,7 @@ import type { X509Certificate } from "node:crypto";
 import { backoffDelay, helpAt, jittered, Notifier, systemClock } from "@keelson/api";
 import type { ObjectKey, ReadDeclaration } from "@keelson/api";
 import { CustomResourceDefinition, Secret } from "@keelson/api/kinds";
-import { isApiError, type Client } from "@keelson/client";
+import { isApiError, unlessForbidden, type Client } from "@keelson/client";
 import type { KeyPair, RunContext } from "@keelson/manager";
 import type { CertStore } from "./store.ts";
 import { certificateMetrics, type CertificateMetrics } from "./metrics.ts";
@@ -12,7 +12,7 @@ import { takeoverReporter } from "./takeover.ts";
 import { KeyReplacement } from "./key-replacement.ts";
 import { rotate, dueAt, nextRotationAt, type RotationPolicy, type RotationInput } from "./rotation.ts";
 import { bundleOf, decode, encode, format, toBase64, type SecretData, type CertState } from "./secret.ts";
-import { injectCaBundle, readTargets, unlessForbidden } from "./ca-injection.ts";
+import { injectCaBundle, readTargets } from "./ca-injection.ts";
 import type { InjectionTarget, InjectionTargetNames } from "./ca-injection.ts";
 
 /** What one operator's certificates cover. */
@@ -114,7 +114,7 @@ export class CertRotator {
     const { operator } = this.#context;
     const [targets, awaited] = await Promise.all([
       readTargets(this.#client, this.#spec.targets, operator),
-      readTargets(this.#client, this.#spec.awaited, operator).catch(unlessForbidden),
+      unlessForbidden(readTargets(this.#client, this.#spec.awaited, operator)),
     ]);
     if (!awaited) return targets;
     if (!this.#watchesAwaited) for (const read of this.#spec.awaited) this.#watch(read);
