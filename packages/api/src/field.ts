@@ -83,11 +83,7 @@ function labelSelector(): z.ZodType<LabelSelector, LabelSelector> {
     .meta({ "x-kubernetes-map-type": "atomic" });
 }
 
-/**
- * A selector that nothing checks.
- *
- * @deprecated Use `field.labelSelector()`, with which the API server refuses an invalid one.
- */
+/** @deprecated For `"LabelSelector"` only: use `field.labelSelector()`, with which the server refuses an invalid one. */
 function embedded(name: "LabelSelector"): z.ZodType<Embeddable["LabelSelector"], Embeddable["LabelSelector"]>;
 /**
  * A built-in type, such as `"PodTemplateSpec"`. The CRD holds its whole schema; zod checks only that it is an object.
