@@ -11,6 +11,7 @@ import type { Clock, Logger } from "@keelson/api";
 import type { Client } from "@keelson/client";
 import type { ConnectedCluster } from "../../cluster/cluster.ts";
 import type { ResolvedOptions } from "../../config/options.ts";
+import { gracePeriods } from "../../config/shutdown.ts";
 import { gate } from "../../runnable/gate.ts";
 import type { GateControl } from "../../runnable/gate.ts";
 import type { Fence, Leadership, Readiness, Sharing } from "../../runnable/leadership.ts";
@@ -25,8 +26,8 @@ import { Holding, Share } from "./share.ts";
 
 const runsElsewhere = "another replica may be running it";
 
-/** For the last member to delete the Leases of the buckets. */
-const cleanUpTime = 1000;
+/** For the last member to delete the Leases of the buckets, during the time that a shutdown leaves to lingering servers. */
+const cleanUpTime = gracePeriods.lastRequests + gracePeriods.forced;
 
 export interface GroupOptions {
   readonly log: Logger;
