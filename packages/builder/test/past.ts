@@ -21,6 +21,18 @@ export async function erase(admin: Client, kind: Kind, { metadata }: KubeObject)
   });
 }
 
+/**
+ * Waits until the garbage collector has heard of this kind's objects so far. It lets an owner go without regard to a
+ * dependent that its watch has yet to bring, and later deletes that one, even after an orphaning delete.
+ */
+export async function collectorHasSeen(admin: Client, kind: Kind) {
+  const ownerReferences = [{ apiVersion: "v1", kind: "ConfigMap", name: "gone", uid: "gone" }];
+  const { metadata } = await admin.create(kind, {
+    metadata: { namespace: "default", generateName: "ownerless-", ownerReferences },
+  });
+  await until(async () => !(await admin.get(kind, metadata)), { timeout: 90_000 });
+}
+
 /** An object with only the marks that format 1 gives a child. */
 export function inFormat1<T extends KubeObject>(child: T): T {
   const { "keelson.dev/owner-key": _key, ...labels } = child.metadata.labels!;

@@ -4,6 +4,7 @@ import { ownerReference } from "@keelson/api";
 import { until } from "@keelson/controlplane/test/support";
 import { controller } from "../../src/index.ts";
 import type { ApplyOptions } from "../../src/index.ts";
+import { collectorHasSeen } from "../past.ts";
 import { rig, Widget } from "../rig.ts";
 
 /** A StatefulSet with a dependent, which stands for its Pods. The Widget's value is its service, and its name is its label. */
@@ -36,6 +37,7 @@ test.each(["cascade", "orphan"] as const)(
   "replace: %s makes a child anew when an immutable field changes",
   async (replace) => {
     const t = await databases(replace);
+    await collectorHasSeen(t.admin, ConfigMap);
     await t.change({ value: "two" });
     await until(async () => (await t.get(StatefulSet, "db"))?.spec.serviceName === "two", { timeout: 90_000 });
     await t.settled();

@@ -17,7 +17,7 @@ import {
 import { isApiError } from "@keelson/client";
 import { freshNamespace, rounds, seeded, until } from "@keelson/controlplane/test/support";
 import { bySameName, byLabel, controller } from "../../src/index.ts";
-import { erase, recreate } from "../past.ts";
+import { collectorHasSeen, erase, recreate } from "../past.ts";
 import { rig } from "../rig.ts";
 
 const appliedKinds = [Secret, ClusterRole, Role, NetworkPolicy];
@@ -296,6 +296,7 @@ test("through any history no child goes without a reason, none that should go st
       t.logs.filter((line) => line.includes('"level":"error"')),
       explain,
     ).toEqual([]);
+    await Promise.all([Secret, Lease].map((kind) => collectorHasSeen(admin, kind)));
     values = found;
     unsettled.clear();
   }

@@ -8,7 +8,7 @@ import { ClusterRole, ConfigMap, Namespace, Secret, ServiceAccount } from "@keel
 import { freshNamespace, until } from "@keelson/controlplane/test/support";
 import { configMapStore } from "@keelson/manager";
 import { controller, waiting } from "../../src/index.ts";
-import { erase, inFormat1, recreate } from "../past.ts";
+import { collectorHasSeen, erase, inFormat1, recreate } from "../past.ts";
 import { pause, rig, Widget } from "../rig.ts";
 
 type Rig = Awaited<ReturnType<typeof rig>>;
@@ -77,6 +77,7 @@ test.each(["up", "down"])(
     const before = uids(await children());
 
     if (state === "down") await t.stop();
+    await collectorHasSeen(t.admin, ConfigMap);
     await t.admin.delete(Widget, metadata, { propagationPolicy: "Orphan" });
     // The garbage collector learns of a new kind within 30 s.
     await until(async () => !(await t.get(Widget, "w"))?.metadata.finalizers?.includes("orphan"), { timeout: 90_000 });
