@@ -7,6 +7,8 @@ process.env.NODE_COMPILE_CACHE ??= fileURLToPath(new URL("node_modules/.cache/no
 
 const long = process.env.KEELSON_LONG === "1";
 const exclude = ["**/node_modules/**", "**/fixtures/**"];
+// As long as `until` waits. The default of one second is too short for a busy machine.
+const expect = { poll: { timeout: 30_000 } };
 
 export default defineConfig({
   test: {
@@ -14,6 +16,7 @@ export default defineConfig({
       {
         test: {
           name: "unit",
+          expect,
           include: ["packages/*/test/**/*.test.ts", "hack/**/*.test.ts"],
           exclude: [...exclude, "**/*.cluster.test.ts"],
           testTimeout: long ? 600_000 : 30_000,
@@ -24,6 +27,7 @@ export default defineConfig({
       {
         test: {
           name: "cluster",
+          expect,
           include: ["packages/*/test/**/*.cluster.test.ts", "e2e/**/*.test.ts", "examples/*/test/**/*.test.ts"],
           exclude: [...exclude, "e2e/pod/**", ...(long ? [] : slowFiles)],
           globalSetup: ["vitest.setup.ts"],

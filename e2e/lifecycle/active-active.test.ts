@@ -53,12 +53,12 @@ test("no key is worked on by two replicas at once, no change is lost and no chil
   const ordinary = release ? join(release.directory, "sharing-replica.ts") : program;
   if (release) await copyFile(program, ordinary);
 
-  async function start(active: boolean) {
+  async function start(active: boolean, duration = lease) {
     const proxy = await startFaultProxy(plane);
     const flags = [`--kubeconfig=${proxy.kubeconfig}`, `--namespace=${namespace}`, `--watch-namespace=${namespace}`];
     flags.push(active ? "--active-active" : "--leader-elect", "--health-probe-bind-address=0", "--explain-port=0");
     const child = spawn(process.execPath, [active ? program : ordinary, ...flags], {
-      env: { ...process.env, LEASE_DURATION: String(lease) },
+      env: { ...process.env, LEASE_DURATION: String(duration), RETRY_PERIOD: String(lease / 8) },
     });
     const replica = child.pid!;
     let [started, log] = [false, ""];
@@ -188,6 +188,10 @@ test("no key is worked on by two replicas at once, no change is lost and no chil
     await converged();
   }
 
+  // The last member deletes the buckets' Leases, so it must not lose its own to an ordinary replica during a stall.
+  replicas.push(await start(true, 15_000));
+  await servedBy(replicas);
+  await terminate(replicas[0]!);
   await roll(false);
   churn.on = false;
   await churning;

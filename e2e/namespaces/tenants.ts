@@ -4,7 +4,7 @@ import type { Kind, Manager } from "keelson";
 import { connect } from "keelson/client";
 import { sharedControlPlane } from "keelson/controlplane";
 import type { SharedControlPlane } from "keelson/controlplane";
-import { ConfigMap, Namespace, RoleBinding, Secret } from "keelson/kinds";
+import { ClusterRole, ConfigMap, Namespace, RoleBinding, Secret, SubjectAccessReview } from "keelson/kinds";
 import { loadOperator } from "keelson/manager";
 import type { ManagerOptions } from "keelson/manager";
 import { install, operatorManifests } from "keelson/manifests";
@@ -124,12 +124,20 @@ export async function tenants(given: TenantOptions = {}) {
       await client.create(Locker, { metadata: { namespace, name: "a" }, spec: { text: "first" } });
       return namespace;
     },
-    grant: (namespace: string) =>
-      client.create(RoleBinding, {
+    /** Resolves once the API server's authorizer knows of the binding. */
+    grant: async (namespace: string) => {
+      await client.create(RoleBinding, {
         metadata: { namespace, name: "any-name" },
         roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name: `${name}-namespace` },
         subjects: [{ kind: "ServiceAccount", namespace: home, name }],
-      }),
+      });
+      if (!rightsPerNamespace) return;
+      const { apiGroups, resources, verbs } = (await client.get(ClusterRole, { name: `${name}-namespace` }))!
+        .rules![0]!;
+      const resourceAttributes = { namespace, group: apiGroups![0], resource: resources![0], verb: verbs[0] };
+      const spec = { user: `system:serviceaccount:${home}:${name}`, resourceAttributes };
+      await until(async () => (await client.create(SubjectAccessReview, { metadata: {}, spec })).status?.allowed);
+    },
     edit: (namespace: string, text: string) =>
       client.patch(Locker, { namespace, name: "a" }, { merge: { spec: { text } } }),
     textIn: async (namespace: string) => (await client.get(ConfigMap, { namespace, name: "a" }))?.data?.text,
@@ -137,6 +145,10 @@ export async function tenants(given: TenantOptions = {}) {
       await client.delete(Locker, { namespace, name: "a" });
       await until(async () => !(await client.get(Locker, { namespace, name: "a" })));
     },
-    complaints: () => logs.filter(({ level }) => level === "warn" || level === "error").map(({ msg }) => msg),
+    /** The warnings and errors, less those of a blocked event loop, which the operator shares with the test runner. */
+    complaints: () =>
+      logs
+        .filter(({ level, blockedMs }) => (level === "warn" && !blockedMs) || level === "error")
+        .map(({ msg }) => msg),
   };
 }

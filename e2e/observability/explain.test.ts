@@ -71,7 +71,7 @@ test("objects are listed by how they stand, the longest unready first, and can b
   expect((await api("objects?search=unknownsize+ODD")).rows).toMatchObject([{ key: `${namespace}/odd` }]);
   expect((await api("objects?state=failing")).rows).toMatchObject([{ key: `${namespace}/broken` }]);
   // Its `where` leaves out the namespace's other ConfigMaps.
-  expect((await api("objects?controller=backup")).counts).toEqual({ ready: 2 });
+  await expect.poll(async () => (await api("objects?controller=backup")).counts).toEqual({ ready: 2 });
 });
 
 test("an object's runs show their steps and the fields that each write changed, and no Secret's contents", async () => {
@@ -163,6 +163,7 @@ test("the page and profiles reach a Pod through the API server, and profiles hol
   const where = ["--kubeconfig", plane.kubeconfig, "--operator-namespace", own];
 
   await put("busy", { mode: "spins" });
+  await until(async () => (await detailOf("busy")).runs.length > 0);
   for (const type of ["cpu", "allocations"]) {
     const out = join(scratch, type);
     expect(await keelson("profile", type, "--duration", "700ms", "--out", out, ...where)).toMatchObject({

@@ -265,16 +265,16 @@ test("Prometheus scrapes the secure endpoint, and every query of the dashboard r
     (await Promise.all(queries.map(async (expr) => ((await query(expr)).length > 0 ? [] : [expr])))).flat();
   await expect.poll(empty, { timeout: 60_000, interval: 500 }).toEqual([]);
 
-  const valueOf = async (expr: string) => Number((await query(expr))[0]?.value[1]);
-  expect(await valueOf('keelson_object_conditions{condition="Ready",status="False",reason="Provisioning"}')).toBe(1);
-  expect(await valueOf('keelson_objects{controller="database",state="waiting"}')).toBe(1);
-  expect(await valueOf('keelson_reconciles_total{controller="database",result="waiting"}')).toBeGreaterThan(0);
-  expect(await valueOf('keelson_oldest_unready_seconds{controller="database"}')).toBeGreaterThan(0);
-  expect(await valueOf("keelson_webhook_certificate_lifetime_seconds")).toBe(90 * day);
+  // A scrape that takes over a second empties every series until the next, so each is waited for.
+  const valueOf = (expr: string) => expect.poll(async () => Number((await query(expr))[0]?.value[1]));
+  await valueOf('keelson_object_conditions{condition="Ready",status="False",reason="Provisioning"}').toBe(1);
+  await valueOf('keelson_objects{controller="database",state="waiting"}').toBe(1);
+  await valueOf('keelson_reconciles_total{controller="database",result="waiting"}').toBeGreaterThan(0);
+  await valueOf('keelson_oldest_unready_seconds{controller="database"}').toBeGreaterThan(0);
+  await valueOf("keelson_webhook_certificate_lifetime_seconds").toBe(90 * day);
   // An alert on a misspelt metric would never fire. These have no series without a periodic, a refusal or buckets.
-  const alerted = new Set<string>(rules.flatMap(({ expr }) => expr.match(/\w+(?=\{)/g)));
-  const absent = [];
-  for (const metric of alerted) if ((await query(metric)).length === 0) absent.push(metric);
   const later = ["keelson_periodic_error", "keelson_webhook_refusals_total", "keelson_buckets", "keelson_buckets_held"];
-  expect(later).toEqual(expect.arrayContaining(absent));
+  const alerted = new Set<string>(rules.flatMap(({ expr }) => expr.match(/\w+(?=\{)/g)));
+  for (const metric of alerted.difference(new Set(later)))
+    await until(async () => (await query(metric)).length > 0, { what: metric });
 });

@@ -32,6 +32,9 @@ test("OTEL_EXPORTER_OTLP_ENDPOINT alone traces a bundled operator's runs, steps,
     reaches("brief", "UnknownSize"),
   ]);
   await client.delete(Database, { namespace, name: "brief" });
+  // The watch brings this one after that deletion.
+  await put("later", { mode: "stalls" });
+  await reaches("later", "UnknownSize");
   await client.delete(Service, { namespace, name: "fine" });
   await until(() => client.get(Service, { namespace, name: "fine" }));
 

@@ -47,7 +47,7 @@ test("an object that cannot be rewritten forbids the trim, and a restart rewrite
     expect(await migrated(t, name)).toMatchObject({ reason: "Blocked", message: expect.stringContaining("/n3") }),
   );
   expect((await crdIn(t, name)).status?.storedVersions).toEqual(["v1", "v2"]);
-  expect(reportOf(t)).toMatchObject({ [name]: { phase: "Blocked" } });
+  await t.eventually(() => expect(reportOf(t)).toMatchObject({ [name]: { phase: "Blocked" } }));
   expect(await t.operator.metrics()).toContain(`keelson_storage_migration_pending{crd="${name}"} 1`);
 
   await t.operator.stop();

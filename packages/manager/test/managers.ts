@@ -12,7 +12,8 @@ export function testManager(options: Partial<ManagerOptions>) {
     healthProbeBindAddress: "0",
     explainPort: 0,
     shutdownDelay: 0,
-    logDestination: { write: (line) => logs.push(JSON.parse(line)) },
+    // The event loop is the test runner's, so a warning that it was blocked says nothing of the manager.
+    logDestination: { write: (line) => line.includes('"blockedMs":') || logs.push(JSON.parse(line)) },
     ...options,
   });
   let outcome: Promise<Error | undefined> | undefined;

@@ -1,4 +1,4 @@
-import { aborted, microTime } from "@keelson/api";
+import { aborted, microTime, systemClock } from "@keelson/api";
 import { ConfigMap, Lease } from "@keelson/api/kinds";
 import { startFaultProxy } from "@keelson/controlplane";
 import { long, until } from "@keelson/controlplane/test/support";
@@ -9,7 +9,8 @@ import { controller, every } from "../../src/index.ts";
 import { pause, rig, Widget } from "../rig.ts";
 
 const names = Array.from({ length: 16 }, (_, index) => `w${index}`);
-const lease = { duration: "3s", renewDeadline: "2s", retryPeriod: "300ms" };
+/** A replica that lost its membership to a stall of the machine would reconcile all its keys again. */
+const lease = { duration: "15s", renewDeadline: "10s", retryPeriod: "300ms" };
 
 /** A namespace of Widgets, and a way to start replicas, each behind a proxy of its own. */
 async function replicas() {
@@ -94,6 +95,8 @@ test("each object is reconciled, counted and explained by one replica, and one t
   await a.stop();
   await balanced(b);
   expect([finalized, (await get(ConfigMap, "w0"))!.metadata.uid]).toEqual([[], uid]);
+  // A busy API server takes its time over so many deletes.
+  b.proxy.inject(({ method }) => method === "DELETE", { type: "delay", ms: 1100 }, { times: 1 });
   await b.stop();
   expect((await leases()).map(({ metadata, spec }) => [metadata.name, spec?.holderIdentity])).toEqual([["op", ""]]);
 });
@@ -220,7 +223,7 @@ test("objects of one name in two namespaces each keep their own runnable, on whi
   const expected = watchNamespaces.flatMap((each) => names.map((name) => `${each}/${name}`)).sort();
   const [a, b] = [await start([keeper()], { watchNamespaces }), await start([keeper()], { watchNamespaces })];
   await balanced(a, b);
-  await expect.poll(() => running.toSorted(), { timeout: 10_000 }).toEqual(expected);
+  await expect.poll(() => running.toSorted()).toEqual(expected);
 });
 
 test("a replica that divides the keys in another way stands by until the others have gone", async () => {
@@ -246,14 +249,21 @@ test("a replica that divides the keys in another way stands by until the others 
 test("when the leader dies the others' keys go on, and its entry is removed", async () => {
   const { start, balanced, edit, get, logs } = await replicas();
   const seen: string[] = [];
-  const a = await start([noting([])]);
+  let ahead = 0;
+  const connectionClock = { ...systemClock, monotonic: () => systemClock.monotonic() + ahead };
+  const a = await start([noting([])], { connectionClock });
   await balanced(a);
-  const b = await start([noting(seen)]);
+  const b = await start([noting(seen)], { connectionClock, lease: { ...lease, duration: "2m", renewDeadline: "1m" } });
   await balanced(a, b);
   const own = names.filter(b.knows);
   seen.length = 0;
   a.proxy.stall();
   await Promise.all(names.map((name) => edit(Widget, name, { spec: { value: "new" } })));
+  await until(() => seen.length >= own.length);
+  expect(b.held()).toBe(30);
+  // Only the first one's Lease runs out.
+  ahead = 15_000;
+  await until(() => a.held() === undefined);
   await until(() => b.held() === 60 && b.manager.inspect().leading && seen.length >= names.length);
   // Once each: a replica that had stopped would have started with all its keys again.
   expect([seen.slice(0, own.length).sort(), seen.length]).toEqual([own.sort(), names.length]);
@@ -270,7 +280,7 @@ test.runIf(long)(
     const holders = async () => (await leases()).map(({ spec }) => spec?.holderIdentity);
     const before = await holders();
     await admin.deleteAll(Lease, { namespace, labelSelector: "keelson.dev/lease=op" });
-    await expect.poll(holders, { timeout: 10_000 }).toEqual(before);
+    await expect.poll(holders).toEqual(before);
     await edit(Lease, "op.bucket-07", { spec: { holderIdentity: "someone" } });
     await until(() => logs.some((line) => line.includes("Someone else has written the Lease of bucket-07")));
     await balanced(a, b);
@@ -281,7 +291,9 @@ test.runIf(long)(
   "when the Lease goes back in time, as after a restore, every replica stops before any takes a bucket",
   async () => {
     const { start, balanced, get, edit, logs } = await replicas();
-    const [a, b] = [await start([noting([])]), await start([noting([])])];
+    // They stand aside for one duration.
+    const short = { lease: { ...lease, duration: "5s", renewDeadline: "4s" } };
+    const [a, b] = [await start([noting([])], short), await start([noting([])], short)];
     await balanced(a, b);
     const annotationsNow = async () => (await get(Lease, "op"))!.metadata.annotations!;
     const annotations = await annotationsNow();
@@ -352,9 +364,12 @@ test("a gate that closes for a moment moves no bucket, and one that stays closed
   const a = await start([[noting([]), { when: [open], spread: true }]]);
   const b = await start([noting([])]);
   await balanced(a, b);
+  const closedAt = performance.now();
   open.close("for now");
-  await until(async () => JSON.stringify((await get(Lease, "op"))!.metadata.annotations).includes("partial"));
-  expect(a.held()).toBe(30);
+  await until(() => a.held() !== 30);
+  // A moment is two and a half retry periods.
+  expect(performance.now() - closedAt).toBeGreaterThanOrEqual(750);
+  expect(JSON.stringify((await get(Lease, "op"))!.metadata.annotations)).toContain("partial");
   await until(() => b.held() === 60);
   open.open();
   await balanced(a, b);

@@ -1,4 +1,3 @@
-import { setTimeout as pause } from "node:timers/promises";
 import { beforeAll, expect, test } from "vitest";
 import { aborted, systemClock } from "@keelson/api";
 import { ConfigMap } from "@keelson/api/kinds";
@@ -99,12 +98,24 @@ test("the lease is renewed while work drains, and released when it ends, before 
   const name = uniqueName();
   const finish = Promise.withResolvers<void>();
   const serve = Promise.withResolvers<void>();
-  const first = replica(name, { lease: short }, { run: () => finish.promise });
+  let ahead = 0;
+  const options = {
+    lease: { duration: "60s", renewDeadline: "40s", retryPeriod: "200ms" },
+    drainTimeout: "5m",
+    connectionClock: { ...systemClock, monotonic: () => systemClock.monotonic() + ahead },
+  };
+  const first = replica(name, options, { run: () => finish.promise });
   first.manager.add(actor("server", [], { leader: false, linger: true, run: () => serve.promise }));
   await first.leads();
-  const second = replica(name, { lease: short });
+  const second = replica(name, options);
+  await second.settled();
   void first.stop();
-  await pause(2500);
+  // More than a duration passes, in steps. The second renewal began after the step, and the third shows that it has ended.
+  for (let steps = 0; steps < 3; steps++) {
+    ahead += 25_000;
+    const renewals = new Set([(await record(name)).renewTime]);
+    await until(async () => renewals.add((await record(name)).renewTime).size > 3);
+  }
   expect(second.story).toEqual([]);
   await first.contexts[0]!.client.create(ConfigMap, { metadata: { namespace, name } });
   finish.resolve();

@@ -1,19 +1,8 @@
-import { once } from "node:events";
-import { createServer } from "node:net";
-import type { AddressInfo } from "node:net";
 import { expect, test } from "vitest";
 import { aborted } from "@keelson/api";
-import { sharedControlPlane } from "@keelson/controlplane";
+import { freePort, sharedControlPlane } from "@keelson/controlplane";
 import type { Inspection } from "../../src/index.ts";
 import { testManager } from "../managers.ts";
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
-}
 
 test("inspect keeps a report's values, and /explain publishes them as redacted JSON, each by itself", async () => {
   const { kubeconfig } = await sharedControlPlane();
