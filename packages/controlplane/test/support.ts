@@ -64,9 +64,12 @@ export interface Random {
   pick<T>(choices: readonly T[]): T;
 }
 
-/** Random numbers from KEELSON_SEED, or from a new seed. Call it inside a test: a failure prints the seed. */
+/**
+ * Random numbers from KEELSON_SEED. Without it `hack/test` has a fixed seed, so that its result is the commit's alone,
+ * and `--long` draws a new one. Call it inside a test: a failure prints the seed.
+ */
 export function seeded(): Random {
-  const seed = process.env.KEELSON_SEED ? Number(process.env.KEELSON_SEED) : randomInt(2 ** 31);
+  const seed = process.env.KEELSON_SEED ? Number(process.env.KEELSON_SEED) : long ? randomInt(2 ** 31) : 1;
   if (!Number.isInteger(seed)) throw new Error(`KEELSON_SEED must be an integer, not ${process.env.KEELSON_SEED}`);
   onTestFailed(() => console.error(`Repeat this run with KEELSON_SEED=${seed}`));
 
