@@ -38,13 +38,12 @@ test("when deploy returns, the webhooks are in force and the operator works", as
   await reconciled(crate);
 });
 
-test("kubectl applies the same workload and policies after deploy with no conflict", async () => {
+test("kubectl applies the same manifests after deploy with no conflict", async () => {
   const yaml = await succeeds(
     keelson("manifests", depot, ...versionFlags, ...first, "--network-policy", "--", "--refuse=bad,old"),
   );
-  const documents = yaml.split(/^---\n/m).filter((each) => !/^kind: \w+WebhookConfiguration$/m.test(each));
-  const apply = ["apply", "--server-side", "--dry-run=server", "-f", "-"];
-  const output = await succeeds(cluster.kubectl(apply, documents.join("---\n")));
+  const output = await succeeds(cluster.kubectl(["apply", "--server-side", "--dry-run=server", "-f", "-"], yaml));
+  expect(output).toContain("validatingwebhookconfiguration.admissionregistration.k8s.io/depot serverside-applied");
   expect(output).toContain("deployment.apps/depot serverside-applied");
 });
 

@@ -21,7 +21,7 @@ import { mendOwnerReferences, versionsLeft } from "./owner-references.ts";
 import { podsGone, rolloutObstacle } from "./rollout.ts";
 import { nameOf, unlessForbidden } from "./target.ts";
 import type { Live, Reference, Target } from "./target.ts";
-import { duringRollout, enforce, entriesOf, isConfiguration, refuseMove, setEntries } from "./webhooks.ts";
+import { disownRules, duringRollout, enforce, entriesOf, isConfiguration, refuseMove, setEntries } from "./webhooks.ts";
 import type { Entry } from "./webhooks.ts";
 
 /** One object of the release, with what the cluster has of it. */
@@ -77,6 +77,7 @@ export async function deploy(target: Target, manifests: readonly Manifest[]): Pr
   } else {
     await enforce(target, manifests.filter(isConfiguration));
   }
+  for (const configuration of manifests.filter(isConfiguration)) await disownRules(target, configuration);
   const rest = obsolete.filter((each) => !isConfiguration(each.object) && !shards.includes(each));
   for (const { object, live } of rest.toReversed()) await target.delete(object, live);
   await writeInventory(target, own, { namespaceUid, objects });

@@ -5,6 +5,9 @@ import { isApiError } from "@keelson/client";
 import type { Client } from "@keelson/client";
 import type { Manifest } from "@keelson/manifests";
 
+/** The name under which the server records a command's writes. */
+export const fieldManager = "keelson";
+
 /** Enough of an object to find it. */
 export interface Reference {
   readonly apiVersion: string;
@@ -44,7 +47,7 @@ export class Target {
   readonly say: (line: string) => void;
 
   constructor(client: Client, { dryRun, timeout, say }: TargetOptions) {
-    this.client = client.with({ dryRun, fieldManager: "keelson" });
+    this.client = client.with({ dryRun, fieldManager });
     this.dryRun = dryRun;
     this.timeout = timeout;
     this.say = say;

@@ -4,7 +4,7 @@ import { deepEqual } from "@keelson/api";
 import { retryOnConflict } from "@keelson/client";
 import { injectCaAnnotation } from "@keelson/manager";
 import type { Manifest } from "@keelson/manifests";
-import { nameOf } from "./target.ts";
+import { fieldManager, nameOf } from "./target.ts";
 import type { Reference, Target } from "./target.ts";
 
 /** One entry of a configuration. */
@@ -126,6 +126,29 @@ export function setEntries(target: Target, configuration: Manifest, entries: rea
       webhooks,
     } as unknown as Manifest);
     return !deepEqual(entriesOf(stored), entriesOf(live));
+  });
+}
+
+/**
+ * Gives up our claim to each entry's `rules`. The server adds a `scope` to them and compares them as one value, so a
+ * tool that applies the very same manifests would conflict with whoever has that claim.
+ */
+export async function disownRules(target: Target, configuration: Manifest): Promise<void> {
+  if (target.dryRun) return;
+  await retryOnConflict(async () => {
+    const live = await target.get(configuration);
+    if (!live) return;
+    const managedFields = structuredClone(live.metadata.managedFields);
+    for (const { manager, fieldsV1 } of managedFields ?? []) {
+      if (manager !== fieldManager) continue;
+      const { "f:webhooks": entries = {} } = (fieldsV1 ?? {}) as {
+        "f:webhooks"?: Record<string, { "f:rules"?: object }>;
+      };
+      for (const entry of Object.values(entries)) delete entry["f:rules"];
+    }
+    if (deepEqual(managedFields, live.metadata.managedFields)) return;
+    const merge = { metadata: { resourceVersion: live.metadata.resourceVersion, managedFields } };
+    await target.client.patch((await target.client.discover(configuration))!, configuration.metadata, { merge });
   });
 }
 
