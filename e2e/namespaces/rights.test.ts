@@ -1,6 +1,13 @@
 // Rights that are given namespace by namespace.
 import { controller, defineKind, z } from "keelson";
-import { ConfigMap, CustomResourceDefinition, Namespace, RoleBinding, SubjectAccessReview } from "keelson/kinds";
+import {
+  ClusterRoleBinding,
+  ConfigMap,
+  CustomResourceDefinition,
+  Namespace,
+  RoleBinding,
+  SubjectAccessReview,
+} from "keelson/kinds";
 import { crdOf, install } from "keelson/manifests";
 import { expect, test } from "vitest";
 import { long, uniqueName, until } from "../../packages/controlplane/test/support.ts";
@@ -111,6 +118,26 @@ test.runIf(long)(
     expect(t.finalized).toHaveLength(2);
   },
 );
+
+test.runIf(long)("a namespace that is deleted after its binding is finalized under a ClusterRoleBinding", async () => {
+  const t = await tenants({ rightsPerNamespace: true });
+  const namespace = await t.tenant("on");
+  const { metadata, roleRef, subjects } = await t.grant(namespace);
+  const first = await t.start();
+  await until(() => t.textIn(namespace));
+  await first.stop();
+  await t.client.delete(RoleBinding, metadata);
+  await t.client.delete(Namespace, { name: namespace });
+  await until(async () => (await t.client.get(Locker, { namespace, name: "a" }))!.metadata.deletionTimestamp, {
+    timeout: 90_000,
+  });
+  await expect(t.grant(namespace)).rejects.toThrow("being terminated");
+  await t.start();
+  await until(() => t.complaints().some((each) => each.includes(namespace) && each.includes("forbidden")));
+  await t.client.create(ClusterRoleBinding, { metadata: { name: `${t.name}-meanwhile` }, roleRef, subjects });
+  await until(async () => !(await t.client.get(Locker, { namespace, name: "a" })), { timeout: 90_000 });
+  expect(t.finalized).toHaveLength(1);
+});
 
 test.each([
   [false, ["v2"], 3],
