@@ -5,7 +5,8 @@ import { operatorManifests, toYaml } from "keelson/manifests";
 import { afterAll, expect, test } from "vitest";
 import { freshNamespace, until, admissionPolicies } from "../../packages/controlplane/test/support.ts";
 import operator from "../fixtures/depot/src/operator.ts";
-import { objectsIn, startCluster, succeeds } from "./cluster.ts";
+import { keelson } from "../support/cli.ts";
+import { depot, image, long, objectsIn, startCluster, succeeds } from "./cluster.ts";
 
 const cluster = await startCluster();
 afterAll(() => cluster.close());
@@ -56,6 +57,65 @@ test.runIf(admissionPolicies)("a second install of the same name is refused, and
     );
     expect(await live()).toEqual(before);
   }
+});
+
+test.runIf(admissionPolicies && long)(
+  "keelson uninstall removes the refused install, and nothing of the first",
+  async () => {
+    const labelled = async () => {
+      const kinds = [
+        "sa,svc,deploy,roles,rolebindings,clusterroles,clusterrolebindings",
+        "validatingwebhookconfigurations,mutatingwebhookconfigurations",
+      ];
+      const columns = "-o=custom-columns=:kind,:metadata.namespace,:metadata.name";
+      const table = await succeeds(kubectl(["get", kinds.join(), "-l=app.kubernetes.io/name=depot", columns, "-A"]));
+      return table
+        .trim()
+        .split("\n")
+        .map((line) => line.replaceAll(/ +/g, " "))
+        .toSorted();
+    };
+    const conversion = () =>
+      succeeds(kubectl(["get", "crd/crates.depot.keelson.dev", "-o=jsonpath={.spec.conversion}"]));
+    const converter = await conversion();
+    // Only the second has a mutating webhook, so nothing refuses that.
+    const flags = [`--watch-namespace=${watched}`, "--pods=all"];
+    await apply(await generate({ namespace: second }, ...flags), "--server-side", "--force-conflicts");
+    expect(await labelled()).toContain("MutatingWebhookConfiguration <none> depot");
+
+    const uninstall = () => cluster.keelson("uninstall", "-n", second, flags[0]!, "--", flags[1]!);
+    expect(await succeeds(uninstall())).toContain(`Deployment ${second}/depot deleted`);
+    const own = only(await generate({ namespace: first }), /^Service|Deployment|Role|Webhook/);
+    const names = own.map(({ kind, metadata: { namespace = "<none>", name } }) => `${kind} ${namespace} ${name}`);
+    expect(await labelled()).toEqual(names.toSorted());
+    expect(await conversion()).toBe(converter);
+    expect(await uninstall()).toMatchObject({ code: 1, stderr: expect.stringContaining(`an install in ${first}`) });
+  },
+);
+
+test.runIf(admissionPolicies)("an overlay takes the place of --namespace, but cannot move the install", async () => {
+  const folder = await mkdtemp(join(plane.directory, "overlay-"));
+  const flags = [
+    image,
+    "--name=laid",
+    "--replicas=0",
+    "--no-crds",
+    "--cluster-rights",
+    "--out",
+    join(folder, "deploy"),
+  ];
+  const applyIn = async (namespace: string, ...more: string[]) => {
+    await writeFile(join(folder, "kustomization.yaml"), toYaml([{ resources: ["deploy"], namespace }]));
+    return kubectl(["apply", "--server-side", "-k", folder, ...more]);
+  };
+  const own = await generate({ name: "laid", namespace: first, crds: false }, "--refuse=");
+  await succeeds(apply(own, "--server-side"));
+  await until(async () => probe(await generate({ name: "laid", namespace: second, crds: false })));
+
+  await succeeds(keelson("manifests", depot, ...flags, "--", "--refuse=", "--secrets"));
+  await succeeds(applyIn(first));
+  const { stderr } = await applyIn(second, "--dry-run=server");
+  expect(stderr).toMatch(new RegExp(`clusterroles\\S* "laid" is forbidden.*in the namespace ${first}`));
 });
 
 test.runIf(admissionPolicies)(

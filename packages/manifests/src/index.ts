@@ -29,6 +29,7 @@ export { install, type InstallOptions } from "./output/install.ts";
 export { capabilitiesOf } from "./output/capabilities.ts";
 export { explainAnnotation, scopeAnnotations, shardLabel } from "./operator/labels.ts";
 export { manifestsOf, type Shard } from "./operator/manifests.ts";
+export { homeFollowsOverlay } from "./operator/takeover-protection.ts";
 export { nodeFlags } from "./operator/node-flags.ts";
 export type { Manifest, ManifestOptions } from "./operator/options.ts";
 export { toYaml } from "./output/yaml.ts";

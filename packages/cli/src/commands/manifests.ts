@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { readManifests } from "@keelson/client";
-import { generatedMark, toYaml } from "@keelson/manifests";
+import { generatedMark, homeFollowsOverlay, toYaml } from "@keelson/manifests";
 import type { Manifest } from "@keelson/manifests";
 import { isCrd } from "../project/objects.ts";
 import { defineCommand, UsageError } from "../command.ts";
@@ -13,6 +13,7 @@ import type { Difference, Files } from "../project/generated-files.ts";
 import { loadManifests } from "../project/project.ts";
 
 const webhooksFile = "operator/webhooks.yaml";
+const kustomizeConfigFile = "kustomizeconfig.yaml";
 
 /** `keelson manifests`. */
 export const command = defineCommand({
@@ -161,11 +162,12 @@ function fileOf(object: Manifest): string {
 function filesOf(manifests: readonly Manifest[]): Files {
   const documents = new Map<string, readonly object[]>(Map.groupBy(manifests, fileOf));
   const paths = [...documents.keys()];
-  const kustomize = (path: string, resources: string[]): void => {
+  const kustomize = (path: string, resources: string[], more?: object): void => {
     const kustomization = { apiVersion: "kustomize.config.k8s.io/v1beta1", kind: "Kustomization", resources };
-    if (resources.length > 0) documents.set(join(path, "kustomization.yaml"), [kustomization]);
+    if (resources.length > 0) documents.set(join(path, "kustomization.yaml"), [{ ...kustomization, ...more }]);
   };
-  kustomize(".", [...new Set(paths.map((path) => path.split("/")[0]!))]);
+  kustomize(".", [...new Set(paths.map((path) => path.split("/")[0]!))], { configurations: [kustomizeConfigFile] });
+  documents.set(kustomizeConfigFile, [homeFollowsOverlay]);
   for (const folder of ["crds", "operator"]) {
     kustomize(
       folder,

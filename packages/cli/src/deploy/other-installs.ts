@@ -115,6 +115,37 @@ export function refuseOverlap(
   }
 }
 
+/** The namespaces in which a binding or a webhook configuration expects its install. Other objects name none. */
+function homesOf(live: Live | undefined): (string | undefined)[] {
+  const subjects = (live?.subjects ?? []) as { kind: string; namespace?: string }[];
+  const webhooks = (live?.webhooks ?? []) as { clientConfig: { service?: { namespace: string } } }[];
+  return [
+    ...subjects.filter(({ kind }) => kind === "ServiceAccount"),
+    ...webhooks.flatMap(({ clientConfig }) => clientConfig.service ?? []),
+  ].map(({ namespace }) => namespace);
+}
+
+/**
+ * An install that was refused, or has lost its place, shares its objects' names with the one that holds them. Of such
+ * an install, this gives only what is provably its own. Of any other, it gives all that was found.
+ */
+export function withoutNamesake(
+  { say }: Target,
+  { name, namespace }: Install,
+  found: readonly { object: Reference; live: Live }[],
+): readonly { object: Reference; live: Live }[] {
+  const find = (kind: string, metadata: Reference["metadata"]): Live | undefined =>
+    found.find(({ object }) => nameOf(object) === nameOf({ apiVersion: "", kind, metadata }))?.live;
+  const holders = homesOf(find("ClusterRoleBinding", { name }));
+  // With no account here, the namespace was more likely given by mistake.
+  if (holders.length === 0 || holders.includes(namespace) || !find("ServiceAccount", { name, namespace })) return found;
+  say(`The install in ${holders[0]} has the name ${name} too. What both of them name stays.`);
+  return found.filter(({ object: { kind, metadata }, live }) => {
+    const homes = homesOf(kind.endsWith("Role") ? find(`${kind}Binding`, metadata) : live);
+    return homes.length > 0 ? homes.includes(namespace) : metadata.namespace === namespace;
+  });
+}
+
 /** Throws unless a live object of one of the install's names is the install's to change. */
 export function refuseForeign(install: Scope, object: Reference, live: Live): void {
   const { labels = {}, annotations = {} } = live.metadata;
@@ -122,12 +153,7 @@ export function refuseForeign(install: Scope, object: Reference, live: Live): vo
   if (release) throw new Error(`${nameOf(object)} belongs to the Helm release ${release}. Use helm for it.`);
   if (labels["olm.owner"])
     throw new Error(`${nameOf(object)} belongs to OLM's ${labels["olm.owner"]}. Use OLM for it.`);
-  const subjects = (live.subjects ?? []) as { kind: string; namespace?: string }[];
-  const webhooks = (live.webhooks ?? []) as { clientConfig: { service?: { namespace: string } } }[];
-  const homes = [
-    ...subjects.filter(({ kind }) => kind === "ServiceAccount"),
-    ...webhooks.flatMap(({ clientConfig }) => clientConfig.service ?? []),
-  ].map(({ namespace }) => namespace);
+  const homes = homesOf(live);
   if (homes.length > 0 && !homes.includes(install.namespace)) {
     throw new Error(
       `${nameOf(object)} belongs to an install in ${homes[0]}. Give --namespace ${homes[0]} for that one, or --name for another.`,

@@ -15,7 +15,7 @@ import { holdsData, isCrd } from "../project/objects.ts";
 import { finalizedByAny } from "./finalized-by.ts";
 import { existing, inventoryOf, readInventory, unrecorded } from "./inventory.ts";
 import type { Install } from "./inventory.ts";
-import { otherInstalls, refuseForeign, scopesOf } from "./other-installs.ts";
+import { otherInstalls, refuseForeign, scopesOf, withoutNamesake } from "./other-installs.ts";
 import type { Scope } from "./other-installs.ts";
 import { podsGone } from "./rollout.ts";
 import { unlessForbidden } from "./target.ts";
@@ -44,12 +44,13 @@ export async function uninstall(
   const mayBeOurs = (each: Manifest): boolean =>
     !recorded || each.metadata.namespace === own.namespace || isConfiguration(each);
   const candidates = [...manifests.filter(mayBeOurs), ...(recorded?.objects ?? (await unrecorded(target, own)))];
-  const found = await existing(
+  const named = await existing(
     target,
     own,
     candidates.filter((each) => !holdsData(each)),
     recorded,
   );
+  const found = withoutNamesake(target, own, named);
   for (const { object, live } of found) refuseForeign(own, object, live);
   if (found.length === 0) target.say(`${own.name} is not installed in ${own.namespace}.`);
   const home = { apiVersion: "v1", kind: "Namespace", metadata: { name: own.namespace } };

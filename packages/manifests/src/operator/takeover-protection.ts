@@ -17,6 +17,11 @@ export function withHome(objects: readonly Manifest[], namespace: string): Manif
   );
 }
 
+/** A configuration for kustomize, by which an overlay that sets the namespace sets that mark too. */
+export const homeFollowsOverlay: object = {
+  namespace: [{ kind: "ClusterRole", path: `metadata/annotations/${homeAnnotation.replace("/", "\\/")}` }],
+};
+
 /** The policy and its binding that keep an install's bindings, roles, webhooks and conversions in its namespace. */
 export function takeoverProtectionOf(description: Description): Manifest[] {
   const { name } = description.operator;
@@ -27,14 +32,17 @@ export function takeoverProtectionOf(description: Description): Manifest[] {
     operations: ["UPDATE"],
     scope,
   });
-  // An overlay leaves the annotation as it was generated, so it can change while the install stays where it is. Then
-  // the account in the namespace that it names already holds the role.
+  // An overlay without `homeFollowsOverlay` leaves the annotation as it was generated, so it can change while the install
+  // stays where it is. Then the account in the namespace that it names already holds the role.
   const holdsRole = [
     "request.kind.kind == 'ClusterRole' && [dyn(oldObject).rules.filter(r, has(r.resources))[0]].all(r,",
     `authorizer.serviceAccount(variables.after[0], '${name}').group(r.apiGroups[0]).resource(r.resources[0])`,
     ".name(has(r.resourceNames) ? r.resourceNames[0] : '').check(r.verbs[0]).allowed())",
   ].join(" ");
-  const advice = "Give a second install its own name with keelson manifests --name, or uninstall that one first.";
+  const advice = [
+    "Give a second install its own name with keelson manifests --name, or uninstall that one first.",
+    "Remove the refused install with keelson uninstall, since kubectl delete would remove parts of both.",
+  ].join(" ");
   const constraints = {
     resourceRules: [
       rule("Cluster", "rbac.authorization.k8s.io", "clusterroles", "clusterrolebindings"),
