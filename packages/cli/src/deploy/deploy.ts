@@ -8,7 +8,7 @@
 // Every step can be repeated, so running it again finishes a run that was interrupted.
 import { deepEqual } from "@keelson/api";
 import { Namespace } from "@keelson/api/kinds";
-import { isApiError } from "@keelson/client";
+import { isApiError, unlessForbidden } from "@keelson/client";
 import { breakingChanges, install, prepareCrd } from "@keelson/manifests";
 import type { Crd, Manifest } from "@keelson/manifests";
 import { holdsData } from "../project/objects.ts";
@@ -19,7 +19,7 @@ import { otherInstalls, refuseForeign, refuseOverlap, scopesOf } from "./other-i
 import type { Scope } from "./other-installs.ts";
 import { mendOwnerReferences, versionsLeft } from "./owner-references.ts";
 import { podsGone, rolloutObstacle } from "./rollout.ts";
-import { nameOf, unlessForbidden } from "./target.ts";
+import { nameOf } from "./target.ts";
 import type { Live, Reference, Target } from "./target.ts";
 import { disownRules, duringRollout, enforce, entriesOf, isConfiguration, refuseMove, setEntries } from "./webhooks.ts";
 import type { Entry } from "./webhooks.ts";

@@ -2,8 +2,8 @@
 import { matchesSelector, parseSelector } from "@keelson/api";
 import type { ObjectMeta } from "@keelson/api";
 import { Namespace } from "@keelson/api/kinds";
+import { unlessForbidden } from "@keelson/client";
 import type { Scope } from "./other-installs.ts";
-import { unlessForbidden } from "./target.ts";
 import type { Target } from "./target.ts";
 
 const nameLabel = "kubernetes.io/metadata.name";

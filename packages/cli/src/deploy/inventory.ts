@@ -1,7 +1,8 @@
 // What `keelson deploy` has put into a cluster. It is the evidence on which an object is deleted later.
 import { ConfigMap, Deployment } from "@keelson/api/kinds";
+import { unlessForbidden } from "@keelson/client";
 import type { Manifest } from "@keelson/manifests";
-import { nameOf, unlessForbidden } from "./target.ts";
+import { nameOf } from "./target.ts";
 import type { Live, Reference, Target } from "./target.ts";
 
 /** The label that names the install which an object belongs to. */

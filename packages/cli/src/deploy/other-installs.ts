@@ -2,11 +2,12 @@
 import { parseSelector, matchesSelector } from "@keelson/api";
 import type { LabelRequirement } from "@keelson/api";
 import { Deployment } from "@keelson/api/kinds";
+import { unlessForbidden } from "@keelson/client";
 import { scopeAnnotations } from "@keelson/manifests";
 import type { Manifest } from "@keelson/manifests";
 import { nameLabel } from "./inventory.ts";
 import type { Install } from "./inventory.ts";
-import { nameOf, unlessForbidden } from "./target.ts";
+import { nameOf } from "./target.ts";
 import type { Live, Reference, Target } from "./target.ts";
 
 /** What one Deployment of an operator serves. An empty list stands for everything. */

@@ -1,10 +1,10 @@
 import { rolledOut } from "@keelson/api";
 import type { ObjectKey } from "@keelson/api";
 import { CoreEvent, Deployment, Pod } from "@keelson/api/kinds";
+import { unlessForbidden } from "@keelson/client";
 import type { Client } from "@keelson/client";
 import { nameLabel } from "./inventory.ts";
 import type { Install } from "./inventory.ts";
-import { unlessForbidden } from "./target.ts";
 import type { Target } from "./target.ts";
 
 /** Why a Deployment is not rolled out, if it is not. An old Pod counts until it has gone, since it still answers calls. */

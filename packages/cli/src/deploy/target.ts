@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { backoffDelay, formatDuration, formatKey } from "@keelson/api";
 import type { KubeObject } from "@keelson/api";
-import { isApiError } from "@keelson/client";
 import type { Client } from "@keelson/client";
 import type { Manifest } from "@keelson/manifests";
 
@@ -29,14 +28,6 @@ export interface TargetOptions {
 /** Such as `Deployment shop-system/shop`. No two objects of an install share it. */
 export function nameOf({ kind, metadata }: Reference): string {
   return `${kind} ${formatKey(metadata)}`;
-}
-
-/** Gives `undefined` where the user may not do something. */
-export function unlessForbidden<T>(attempt: Promise<T>): Promise<T | undefined> {
-  return attempt.catch((error: unknown) => {
-    if (isApiError(error, "Forbidden")) return undefined;
-    throw error;
-  });
 }
 
 /** The cluster that a command changes. In a dry run nothing is stored, and nothing is waited for. */

@@ -8,7 +8,7 @@
 import { formatKey } from "@keelson/api";
 import type { ObjectMeta } from "@keelson/api";
 import { CustomResourceDefinition, Lease, Secret } from "@keelson/api/kinds";
-import { isApiError, retryOnConflict } from "@keelson/client";
+import { isApiError, retryOnConflict, unlessForbidden } from "@keelson/client";
 import { leaveCrd, seatLabel, seatLabelValue, storedKind } from "@keelson/manager";
 import type { Manifest } from "@keelson/manifests";
 import { holdsData, isCrd } from "../project/objects.ts";
@@ -18,7 +18,6 @@ import type { Install } from "./inventory.ts";
 import { otherInstalls, refuseForeign, scopesOf, withoutNamesake } from "./other-installs.ts";
 import type { Scope } from "./other-installs.ts";
 import { podsGone } from "./rollout.ts";
-import { unlessForbidden } from "./target.ts";
 import type { Live, Reference, Target } from "./target.ts";
 import { isConfiguration } from "./webhooks.ts";
 
