@@ -126,17 +126,18 @@ export async function tenants(given: TenantOptions = {}) {
     },
     /** Resolves once the API server's authorizer knows of the binding. */
     grant: async (namespace: string) => {
-      await client.create(RoleBinding, {
+      const binding = await client.create(RoleBinding, {
         metadata: { namespace, name: "any-name" },
         roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name: `${name}-namespace` },
         subjects: [{ kind: "ServiceAccount", namespace: home, name }],
       });
-      if (!rightsPerNamespace) return;
+      if (!rightsPerNamespace) return binding;
       const { apiGroups, resources, verbs } = (await client.get(ClusterRole, { name: `${name}-namespace` }))!
         .rules![0]!;
       const resourceAttributes = { namespace, group: apiGroups![0], resource: resources![0], verb: verbs[0] };
       const spec = { user: `system:serviceaccount:${home}:${name}`, resourceAttributes };
       await until(async () => (await client.create(SubjectAccessReview, { metadata: {}, spec })).status?.allowed);
+      return binding;
     },
     edit: (namespace: string, text: string) =>
       client.patch(Locker, { namespace, name: "a" }, { merge: { spec: { text } } }),

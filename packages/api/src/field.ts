@@ -48,8 +48,8 @@ function duration(): z.ZodString {
 }
 
 /**
- * A label selector, for `ctx.list` and `matchesSelector`. The API server refuses one that they could not use. It has up to
- * 64 `matchLabels`.
+ * A label selector, for `ctx.list` and `matchesSelector`. The API server refuses an invalid one, so your code never
+ * meets it. It may have up to 64 `matchLabels`.
  *
  * @example
  * ```ts
@@ -161,7 +161,7 @@ interface ConditionShape {
 
 /**
  * The `conditions` of a CRD that is older than the standard ones, with any `more` fields that it has. They have no
- * `observedGeneration`, so controllers write none: the server would drop it, and every run would send it again.
+ * `observedGeneration`, so controllers write none: the server would drop it, and every reconcile would send it again.
  *
  * @example
  * ```ts

@@ -32,7 +32,7 @@ export interface CacheOptions {
   readonly clock?: Clock;
 }
 
-/** A cache, as its maker holds it. */
+/** What `createCache` gives: a cache that you must close. */
 export interface OwnedCache extends Cache {
   /** @internal An estimate of the bytes that each informer's objects take, by its name. It walks them all. */
   sizes(): Map<string, number>;

@@ -122,7 +122,8 @@ export class Manager implements ManagerHandle {
   }
 
   /**
-   * Adds a runnable or a bare function. After start, what it declares must fit what was declared before.
+   * Adds a runnable or a bare function. Once the manager has started, it may use only rights that were declared before,
+   * as by `permit`.
    *
    * @example
    * ```ts
@@ -137,7 +138,7 @@ export class Manager implements ManagerHandle {
   }
 
   /**
-   * Resolves once the runnable has stopped.
+   * Removes a runnable, and resolves once it has stopped.
    *
    * @example
    * ```ts
@@ -268,7 +269,7 @@ export class Manager implements ManagerHandle {
     }
   }
 
-  /** The logger of the runnable or reconcile that the caller descends from, if any. */
+  /** The logger of the runnable or reconcile that started the calling code, if one did. */
   attributedLog(): Logger | undefined {
     return this.#logContext.getStore();
   }

@@ -50,7 +50,7 @@ export interface ExternalCreation extends ExternalCall {
   readonly key: string;
 }
 
-/** What an object has to show for a resource. */
+/** What `isOurs` gets, to judge whether a resource is this object's. */
 export interface ExternalClaim {
   /** The object's tag, as in `ExternalCall`. */
   readonly tag: string;

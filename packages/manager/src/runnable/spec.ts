@@ -43,6 +43,11 @@ export function specOf(given: Addable, options: AddOptions = {}, isTaken: IsTake
   if (when.some((each) => typeof each?.subscribe !== "function")) {
     throw new TypeError(`Something that "${name}" waits for is not a gate`);
   }
+  if (options.spread && runnable.spread === undefined) {
+    throw new TypeError(
+      `"${name}" is not a controller, so it cannot be spread. To run it on every replica, give { leader: false }`,
+    );
+  }
   const leader = options.leader ?? runnable.leader ?? true;
   // What a child manager adds on the leader exists only there.
   const spread =

@@ -107,6 +107,7 @@ test("mistakes in set-up are refused at once", () => {
   manager.add(async () => {});
   expect(() => manager.add(user("a"))).toThrow('already a runnable named "a"');
   expect(() => manager.add({ name: "half" } as Runnable)).toThrow('"half" is not a runnable');
+  expect(() => manager.add(user("b"), { spread: true })).toThrow('"b" is not a controller, so it cannot be spread');
   expect(() => manager.healthz("ping", () => {})).toThrow("already a healthz check");
   expect(() => periodic("p", 0, () => {})).toThrow("above zero");
   // oxlint-disable-next-line typescript/no-misused-promises -- the mistake under test
