@@ -64,6 +64,24 @@ test("where the rights go with the label, that is reported, and a deletion ends 
   await until(() => !operator.manager.inspect().watches.some(({ resource }) => resource.startsWith("lockers")));
 });
 
+test("a forbidden namespace that leaves does not end the watch of another that has left", async () => {
+  const t = await tenants({ rightsPerNamespace: true });
+  const [granted, forbidden] = await Promise.all([t.tenant("on"), t.tenant("on")]);
+  await t.grant(granted);
+  const operator = await t.start();
+  await until(() => t.textIn(granted));
+  await until(async () => (await operator.metrics()).includes('namespaces{state="forbidden"} 1'));
+  const watched = () => operator.manager.inspect().watches.filter(({ resource }) => resource.startsWith("lockers"));
+  await t.unlabel(granted);
+  await until(async () => (await operator.metrics()).includes('namespaces{state="served"} 0'));
+  await t.unlabel(forbidden);
+  await until(async () => (await operator.metrics()).includes('namespaces{state="forbidden"} 0'));
+  await operator.settled();
+  expect(watched()).toHaveLength(1);
+  await t.deleteLocker(granted);
+  expect(t.finalized).toEqual([`${granted}/a: brass`]);
+});
+
 test("an object is finalized though its namespace came back and left again before it could be listed", async () => {
   const t = await tenants();
   const namespace = await t.tenant("on");

@@ -195,10 +195,11 @@ export class FormerNamespaces {
       }
       return namespace;
     };
+    // `undefined` among these stands for the whole cluster.
     const seen =
       namespaces.length > fewNamespaces
         ? await this.#namespaces.wherePermitted(namespaces, search)
-        : await Promise.all(namespaces.map((each) => unlessForbidden(search(each))));
+        : (await Promise.all(namespaces.map((each) => unlessForbidden(search(each))))).flatMap((each) => each ?? []);
     // One that is forbidden keeps its watch, which reports that, and goes on once it is granted.
     const listed = new Set(seen);
     const isEmpty = (name: string): boolean => !found.has(name) && (listed.has(undefined) || listed.has(name));
