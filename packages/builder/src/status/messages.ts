@@ -21,7 +21,10 @@ export function redactMessages(status: Fields, stored: Fields, redact: (text: st
 /** Copies only the parts that change. */
 function mapMessages(value: unknown, change: (message: string) => string, isMessage = false): unknown {
   if (typeof value === "string") return isMessage ? change(value) : value;
-  return mapMembers(value, (member, key) =>
+  const mapped = mapMembers(value, (member, key) =>
     mapMessages(member, change, key === undefined ? isMessage : messageKey.test(key)),
   );
+  if (mapped === value || !Array.isArray(value)) return mapped;
+  // Code that adds a message unless the list has it cannot find its redacted form, and would add it at each reconcile.
+  return (mapped as unknown[]).filter((item, at) => Object.is(item, value[at]) || !value.includes(item));
 }

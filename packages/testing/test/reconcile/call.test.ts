@@ -158,6 +158,23 @@ test("a status's messages hold no value of a Secret, and its data stays exact", 
   expect(object?.status).toMatchObject(status("[redacted] is wrong"));
 });
 
+test("a message that is added to a list unless it is there is stored once, although it is redacted", async () => {
+  const status = z.object({ errors: z.array(z.string()).optional(), warnings: z.array(z.string()).optional() });
+  const Report = defineKind({ group: "example.com", version: "v1", kind: "Report", status });
+  const [text, clean] = ["postgres://app:hunter2@db is down", "postgres://[redacted]@db is down"];
+  const reports = controller("reports")
+    .for(Report)
+    .reports("Ready")
+    .reconcile((_report, ctx) => {
+      const { errors = [] } = ctx.status;
+      if (!errors.includes(text)) ctx.status.errors = [...errors, text];
+      ctx.status.warnings = [text, text];
+    });
+  const after = await callReconcile(reports, { kind: Report, object: {} });
+  const { object } = await callReconcile(reports, { kind: Report, after });
+  expect(object?.status).toMatchObject({ errors: [clean], warnings: [clean, clean] });
+});
+
 test("the declarations are enforced", async () => {
   const scoped = plain.reads(Secret, { names: ["a"] }).writes(Secret, ["create"], { namespace: "audit" });
   const cases: [(ctx: ContextOf<typeof scoped>) => Promise<unknown>, string][] = [
