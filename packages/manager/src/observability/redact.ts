@@ -13,7 +13,7 @@ const secretType = /^(?:Opaque$|(?:bootstrap\.)?kubernetes\.io\/|helm\.sh\/)/;
 export function redactText(text: string): string {
   const clean = text
     .replace(/-----BEGIN [A-Z ]*PRIVATE KEY-----[^]*?(?:-----END [A-Z ]*PRIVATE KEY-----|$)/g, hidden)
-    .replace(/\b(Bearer )(?!token\b)[\w.~+/=-]{8,}/g, `$1${hidden}`)
+    .replace(/\b(Bearer )(?!(?:token|authentication|authorization|credentials)\b)[\w.~+/=-]{8,}/g, `$1${hidden}`)
     .replace(/(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g, hidden)
     .replace(/(authorization\\*["']?[:=]\s*\\*["']?Basic )[\w+/=-]+/gi, `$1${hidden}`)
     .replace(/(:\/\/)[^/\s"]+@/g, `$1${hidden}@`)

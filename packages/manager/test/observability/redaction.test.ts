@@ -81,6 +81,7 @@ test.each([
   ["https://x/?access_token=hunter2&a=b", "https://x/?access_token=[redacted]&a=b"],
   ['sent {"password":"hun\\"ter2","a":1}', 'sent {"password":"[redacted]","a":1}'],
   ["Authorization: Basic aHVudGVyMg==", "Authorization: Basic [redacted]"],
+  ["it needs Bearer authentication", "it needs Bearer authentication"],
 ])("a credential that no Secret holds is known by its form: %s", (text, clean) => {
   expect(redactText(text)).toBe(clean);
   expect(redactText(clean)).toBe(clean);
