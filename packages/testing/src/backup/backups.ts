@@ -6,6 +6,7 @@ import type { Client } from "@keelson/client";
 import type { Installation } from "../install/installation.ts";
 import { removeNamespace, removeObject } from "../cluster/created-objects.ts";
 import type { CreatedObjects } from "../cluster/created-objects.ts";
+import { onceAdmitted } from "../cluster/namespaces.ts";
 import { ignoring, poll } from "../cluster/poll.ts";
 import { inRestoreOrder, withoutIdentity } from "./velero.ts";
 
@@ -127,7 +128,8 @@ export class Backups {
     const client = this.#client.with({ fieldManager });
     // Admission would see a create before the server finds the name taken.
     if (await client.get(kind, object.metadata, { metadataOnly: true })) return undefined;
-    const made = await ignoring(["AlreadyExists"], client.create(kind, withoutIdentity(object)));
+    const create = (): Promise<KubeObject> => client.create(kind, withoutIdentity(object));
+    const made = await ignoring(["AlreadyExists"], onceAdmitted(client, create));
     if (!made) return undefined;
     this.#created.add(kind, made.metadata);
     const { managedFields } = object.metadata;

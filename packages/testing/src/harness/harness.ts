@@ -47,8 +47,11 @@ import { upgrade } from "./upgrade.ts";
 const imminent = { ms: 50, times: 8 };
 /** An `eventually` that has waited this long after a delete has the garbage collector learn of new CRDs. */
 const collectAfter = 2000;
-/** A restore gives the operator this long to act on each kind. Its watches may be held back. */
-const restorePace = { timeout: "2s" } as const;
+/**
+ * A restore gives the operator this long to act on each kind. It is brief if a proxy may hold the watches back, and once
+ * the operator has failed to settle.
+ */
+const restorePace = { patient: 10_000, brief: 2000 };
 
 /**
  * Starts an operator on a real control plane, under its generated RBAC, with its webhooks live. By default it has a
@@ -188,7 +191,8 @@ export class TestHarness extends ObjectHelpers implements Harness {
     const running = await this.suspend();
     await this.backups.empty();
     await Promise.all(running.map((replica) => replica.start(replica.launchedWith)));
-    const pause = (): Promise<void> => this.settled(restorePace).catch(() => {});
+    let timeout = this.#environment.proxy ? restorePace.brief : restorePace.patient;
+    const pause = (): Promise<void> => this.settled({ timeout }).catch(() => void (timeout = restorePace.brief));
     await this.backups.restore(items, running.length > 0 ? { pause } : {});
   }
 

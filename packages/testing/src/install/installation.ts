@@ -15,6 +15,7 @@ import { capabilitiesOf, install, manifestsOf, prepareCrd } from "@keelson/manif
 import type { Manifest } from "@keelson/manifests";
 import { admissionCaughtUp, configurationKind } from "./admission.ts";
 import { dropConversion, ensureCollected, ensureCrds, isCrd, removeCrd } from "./crds.ts";
+import { onceAdmitted } from "../cluster/namespaces.ts";
 import { ignoring, poll } from "../cluster/poll.ts";
 
 /** What an installation is made with. */
@@ -270,7 +271,10 @@ export class Installation {
       if (await ignoring(["AlreadyExists"], client.create(Namespace, { metadata: { name } }))) {
         // No Pod is admitted without this account, and its controller may be slow to make it.
         const account = { metadata: { namespace: name, name: "default" } };
-        await ignoring(["AlreadyExists"], client.create(ServiceAccount, account));
+        await ignoring(
+          ["AlreadyExists"],
+          onceAdmitted(client, () => client.create(ServiceAccount, account)),
+        );
         return true;
       }
       return (await client.get(Namespace, { name }))?.status?.phase === "Active";
