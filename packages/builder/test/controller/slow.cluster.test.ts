@@ -5,6 +5,7 @@ import { freePort } from "@keelson/controlplane";
 import { until } from "@keelson/controlplane/test/support";
 import { gate } from "@keelson/manager";
 import type { Manager, ManagerOptions, Runnable } from "@keelson/manager";
+import { jumpingClock } from "@keelson/api/test/jumping-clock";
 import { manualClock } from "@keelson/api/test/manual-clock";
 import { testManager } from "@keelson/manager/test/managers";
 import { controller } from "../../src/index.ts";
@@ -195,11 +196,13 @@ test("a controller that a hung run keeps from starting again names the run, and 
 test.each(["a shutdown", "the loss of the lease"])("a stuck run cannot outlast %s, nor free the Lease", async (end) => {
   const t = await hanging();
   const { namespace, clock } = t;
-  const lease = { name: "op", duration: "2s", renewDeadline: "1500ms", retryPeriod: "200ms" };
+  const lease = { name: "op", duration: "60s", renewDeadline: "40s", retryPeriod: "200ms" };
+  const connectionClock = jumpingClock();
   const { manager, run, stop, logs } = testManager({
     kubeconfig: t.plane.kubeconfig,
     namespace,
     clock,
+    connectionClock,
     leaderElect: true,
     lease,
     drainTimeout: 0,
@@ -215,7 +218,11 @@ test.each(["a shutdown", "the loss of the lease"])("a stuck run cannot outlast %
   await clock.advance(601_000);
   await until(() => logs.some(({ msg }) => msg === "The reconcile failed"));
   if (end === "a shutdown") void stop();
-  else await t.edit(Lease, "op", { spec: { holderIdentity: "usurper" } });
+  else {
+    await t.edit(Lease, "op", { spec: { holderIdentity: "usurper" } });
+    await until(() => logs.some(({ msg }) => msg.startsWith("Lost the lease")));
+    connectionClock.jump(60_000);
+  }
   expect((await outcome)?.message).toContain('"hung" was still running');
   expect(logs).toContainEqual(expect.objectContaining({ name: "k", msg: expect.stringContaining("this run goes on") }));
   expect([runs, (await t.get(Lease, "op"))?.spec?.holderIdentity]).toEqual([1, expect.stringMatching(/./)]);

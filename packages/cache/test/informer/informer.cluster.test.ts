@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { ownNamespace } from "@keelson/api";
 import { ConfigMap, Role, RoleBinding, Secret } from "@keelson/api/kinds";
+import { manualClock } from "@keelson/api/test/manual-clock";
 import { freshNamespace, uniqueName, until } from "@keelson/controlplane/test/support";
 import { appliedFields, createCache, defineIndex } from "../../src/index.ts";
 import { scopesOf } from "../../src/scope/scope.ts";
@@ -223,7 +224,8 @@ test("catching up on a quiet kind takes one request for all callers", async () =
 });
 
 test("catching up waits for a lagging watch, and gives up on a stuck one", async () => {
-  const { cache, proxy, set, other, key, reads, watching, signal } = await setUp();
+  const clock = manualClock();
+  const { cache, proxy, set, other, key, reads, watching, signal } = await setUp({ clock });
   await set("a");
   const informer = cache.watch({ kind: ConfigMap });
   const { story } = record(informer);
@@ -238,8 +240,10 @@ test("catching up waits for a lagging watch, and gives up on a stuck one", async
   proxy.holdWatches();
   await set("b");
   await expect(informer.catchUp(AbortSignal.timeout(10))).rejects.toThrow(/timeout/);
-  await informer.catchUp(signal);
-  expect(story().at(-1)).toBe("relist +b");
+  let last: string | undefined;
+  void informer.catchUp(signal).then(() => (last = story().at(-1)));
+  await until(() => clock.advance(1000).then(() => last));
+  expect(last).toBe("relist +b");
 });
 
 test("a cache needs a namespace only for ownNamespace, and takes its connection's", async () => {

@@ -2,6 +2,7 @@ import { beforeAll, expect, test } from "vitest";
 import { aborted, systemClock } from "@keelson/api";
 import { ConfigMap } from "@keelson/api/kinds";
 import type { Lease } from "@keelson/api/kinds";
+import { jumpingClock } from "@keelson/api/test/jumping-clock";
 import { sharedControlPlane, startFaultProxy } from "@keelson/controlplane";
 import type { RequestFilter, SharedControlPlane } from "@keelson/controlplane";
 import { freshNamespace, uniqueName, until } from "@keelson/controlplane/test/support";
@@ -17,7 +18,7 @@ beforeAll(async () => {
   leases = `/apis/coordination.k8s.io/v1/namespaces/${namespace}/leases`;
 });
 
-const short = { duration: "2s", renewDeadline: "1500ms", retryPeriod: "200ms" };
+const roomy = { duration: "60s", renewDeadline: "40s", retryPeriod: "200ms" };
 const renewal: RequestFilter = ({ resource, method }) => resource === "leases" && method === "PUT";
 const record = async (name: string) => (await plane.request<Lease>("GET", `${leases}/${name}`)).spec;
 
@@ -100,7 +101,7 @@ test("the lease is renewed while work drains, and released when it ends, before 
   const serve = Promise.withResolvers<void>();
   let ahead = 0;
   const options = {
-    lease: { duration: "60s", renewDeadline: "40s", retryPeriod: "200ms" },
+    lease: roomy,
     drainTimeout: "5m",
     connectionClock: { ...systemClock, monotonic: () => systemClock.monotonic() + ahead },
   };
@@ -128,10 +129,10 @@ test("the lease is renewed while work drains, and released when it ends, before 
 test("a renewal that hangs or loses its reply, or a deleted Lease, does not cost the leadership", async () => {
   await using proxy = await startFaultProxy(plane);
   const name = uniqueName();
-  const lease = { duration: "4s", renewDeadline: "3s", retryPeriod: "200ms" };
-  const leader = replica(name, { kubeconfig: proxy.kubeconfig, lease });
+  const options = { lease: roomy, connectionClock: jumpingClock() };
+  const leader = replica(name, { kubeconfig: proxy.kubeconfig, ...options });
   await leader.leads();
-  const standby = replica(name, { lease });
+  const standby = replica(name, options);
   await standby.settled();
   const renewsAgain = () => {
     proxy.requests.length = 0;
@@ -140,6 +141,8 @@ test("a renewal that hangs or loses its reply, or a deleted Lease, does not cost
   for (const type of ["hang", "loseReply"] as const) {
     const rule = proxy.inject(renewal, { type }, { times: 1 });
     await until(() => rule.hits === 1);
+    // Half of the renew deadline.
+    if (type === "hang") options.connectionClock.jump(20_000);
     await renewsAgain();
   }
   await plane.request("DELETE", `${leases}/${name}`);
@@ -166,17 +169,22 @@ test("no write is sent after the renew deadline, even before any timer has run, 
 
 test("work that will not stop after a lost lease fails healthz, then the manager, and never wins again", async () => {
   const name = uniqueName();
+  const connectionClock = jumpingClock();
   const leader = replica(
     name,
-    { lease: short, healthProbeBindAddress: "127.0.0.1:0" },
+    { lease: roomy, connectionClock, healthProbeBindAddress: "127.0.0.1:0" },
     { run: () => new Promise(() => {}) },
   );
   await leader.leads();
   await plane.request("PATCH", `${leases}/${name}`, { spec: { holderIdentity: "usurper", leaseDurationSeconds: 1 } });
   await aborted(leader.contexts[0]!.forceSignal);
+  connectionClock.jump(20_000);
   await until(async () => (await leader.probe("/healthz")).text.includes("[-]leader-work failed"));
-  expect((await leader.run())?.message).toContain('"work" was still running 2s after the lease was lost');
-  expect((await record(name)).holderIdentity).toBe("usurper");
+  // The usurper's Lease has expired for the stuck replica a second before it does for this one.
+  await replica(name).leads();
+  connectionClock.jump(40_000);
+  expect((await leader.run())?.message).toContain('"work" was still running 1m0s after the lease was lost');
+  expect([leader.story, (await record(name)).leaseTransitions]).toEqual([["+work"], 1]);
 });
 
 test("work that outlasts the shutdown keeps the Lease from being released", async () => {

@@ -10,7 +10,8 @@ import {
   ValidatingWebhookConfiguration,
 } from "@keelson/api/kinds";
 import { connect } from "@keelson/client";
-import { uniqueName } from "@keelson/controlplane/test/support";
+import { startControlPlane } from "@keelson/controlplane";
+import { long, uniqueName } from "@keelson/controlplane/test/support";
 import { defineOperator, periodic } from "@keelson/manager";
 import { crdOf } from "@keelson/manifests";
 import { certificates, webhookServer } from "@keelson/webhook";
@@ -265,7 +266,8 @@ test("garbageCollection removes the children of a deleted object", async () => {
   await t.settled();
   expect(await t.exists(ConfigMap, "a")).toBe(true);
   await t.delete(Note, "a");
-  await t.eventually(async () => !(await t.exists(ConfigMap, "a")));
+  // Another test's CRD that cannot be listed holds the garbage collector up for 30 s.
+  await t.eventually(async () => !(await t.exists(ConfigMap, "a")), { timeout: "90s" });
 });
 
 test("mistakes get a clear error", async () => {
@@ -277,9 +279,11 @@ test("mistakes get a clear error", async () => {
   await expect(t.operator.start()).rejects.toThrow("running already");
 });
 
-test("eventually does not wait half a minute for the garbage collector to notice a new CRD", async () => {
+test.runIf(long)("eventually does not wait half a minute for the garbage collector to notice a new CRD", async () => {
   const Fresh = defineKind({ group: `${uniqueName()}.${group}`, version: "v1", kind: "Fresh", spec: z.object({}) });
-  await using t = await startOperator(notes, { install: [Fresh] });
+  // On the shared one, other tests restart the garbage collector, and hold it up with CRDs that cannot be listed.
+  await using controlPlane = await startControlPlane();
+  await using t = await startOperator(notes, { controlPlane, install: [Fresh] });
   const owner = await t.create(Fresh, { metadata: { name: "a" }, spec: {} });
   await t.create(ConfigMap, { metadata: { name: "a", ownerReferences: [ownerReference(owner)] } });
   await t.client.delete(Fresh, owner.metadata, { propagationPolicy: "Foreground" });
