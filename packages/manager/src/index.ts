@@ -60,4 +60,5 @@ export {
   operatorAnnotation,
 } from "./config/install.ts";
 export { converts, leaveCrd, storedKind } from "./uninstall/conversion.ts";
+export { configFileAsJson } from "./config/as-json.ts";
 export { fieldsOf, type Field } from "./config/schema.ts";

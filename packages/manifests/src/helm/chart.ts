@@ -131,6 +131,10 @@ function describer(
       certManager: variant[certManager],
       crds: variant[crds],
       args: [...mode, ...args, ...where],
+    }).catch((error: Error) => {
+      // The chart repeats a refusal to its user, for whom the settings are the value `config`.
+      error.message = error.message.replaceAll(`${configFile}:1`, "config").replaceAll(configFile, "config");
+      throw error;
     });
   };
 }

@@ -52,10 +52,24 @@ export function templated(chart: string, manifests: readonly Manifest[]): Templa
       object.metadata.annotations = optional("annotations", "$.Values.serviceAccount.annotations");
     }
     if (kind === "ConfigMap" && object.data["config.json"]) {
-      object.data["config.json"] = new Action("toJson ($.Values.config | default dict) | toJson");
+      object.data["config.json"] = new Action(`toJson ${configOf(JSON.parse(object.data["config.json"]))} | toJson`);
     }
     return [{ kind, name: metadata.name, object, only: conditionOf(chart, manifest) }];
   });
+}
+
+/** Helm drops a null in a chart's values, and the operator would then take that setting's default. */
+function configOf(generatedFor: unknown): string {
+  const given = "($.Values.config | default dict)";
+  const nulls = nullsIn(generatedFor);
+  return nulls ? `(mergeOverwrite (fromJson ${JSON.stringify(JSON.stringify(nulls))}) ${given})` : given;
+}
+
+/** A value with nothing but its nulls, or `undefined` if it has none outside its lists. */
+function nullsIn(value: unknown): unknown {
+  if (!isFields(value)) return value === null ? null : undefined;
+  const entries = Object.entries(value).map(([key, each]) => [key, nullsIn(each)]);
+  return entries.some(([, each]) => each !== undefined) ? Object.fromEntries(entries) : undefined;
 }
 
 function conditionOf(chart: string, { kind, metadata }: Manifest): string | undefined {

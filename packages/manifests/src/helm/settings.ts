@@ -1,10 +1,8 @@
 // The operator's configuration as chart values. Set-up is code, so a setting may decide which rights and webhooks the
 // operator has. Each setting is tried with other values to find out. The chart follows a few such switches, and holds
 // any other such setting at the value that it was generated for.
-import { createReadStream } from "node:fs";
 import { isFields, valueAt } from "@keelson/api";
-import { parseYaml, plain, readText } from "@keelson/client";
-import { fieldsOf } from "@keelson/manager";
+import { configFileAsJson, fieldsOf } from "@keelson/manager";
 import type { Field, Operator } from "@keelson/manager";
 
 /** What a configuration file holds. */
@@ -29,14 +27,7 @@ export function withValue(config: unknown, [key, ...rest]: readonly string[], va
 
 /** The file's settings as JSON, which the operator reads as it reads the file. */
 export async function readConfig(operator: Operator, file: string | undefined): Promise<Config> {
-  if (file === undefined || !operator.config) return {};
-  const fields = fieldsOf(operator.config, operator.name);
-  const documents = [...parseYaml((await readText(createReadStream(file)))!, { keysAsWritten: true })];
-  return plain(documents.find(({ value }) => value !== null)?.value ?? {}, (scalar, path) => {
-    const { definition } = fields.find((field) => field.path.every((key, at) => key === path[at]))?.shape ?? {};
-    const type = (definition?.element ?? definition?.valueType)?._zod.def.type ?? definition?.type;
-    return type === "string" || type === "enum" || scalar.largeInteger !== undefined ? scalar.text : scalar.value;
-  }) as Config;
+  return file === undefined || !operator.config ? {} : configFileAsJson(operator.config, file);
 }
 
 function otherValues({ shape: { definition, values } }: Field, value: unknown): readonly unknown[] {
@@ -59,13 +50,14 @@ export async function settingsOf(
   const base = await objectsFor(config);
   const settings: Setting[] = [];
   for (const field of operator.config ? fieldsOf(operator.config, operator.name) : []) {
-    const value = valueAt(config, field.path) ?? field.default;
+    const given = valueAt(config, field.path);
+    const value = given === undefined ? field.default : given;
     let decides = false;
     for (const other of otherValues(field, value)) {
       decides ||= (await objectsFor(withValue(config, field.path, other)).catch(() => base)) !== base;
     }
     const switches = settings.filter(({ role }) => role === "switch").length;
-    const follows = field.shape.definition.type === "boolean" && switches < maxSwitches;
+    const follows = field.shape.definition.type === "boolean" && value !== null && switches < maxSwitches;
     settings.push({ field, value, role: decides ? (follows ? "switch" : "fixed") : "free" });
   }
   return settings;
@@ -87,7 +79,10 @@ export function schemaOf(settings: readonly Setting[], config: unknown, depth = 
   ]);
   // Without one of these, the operator would fall back to a default that the chart was not generated for.
   const required = groups
-    .filter(([key, group]) => valueAt(config, [key]) !== undefined && group.some(({ role }) => role === "fixed"))
+    .filter(
+      ([key, group]) =>
+        valueAt(config, [key]) !== undefined && group.some(({ role, value }) => role === "fixed" && value !== null),
+    )
     .map(([key]) => key);
   return { type: "object", properties: Object.fromEntries(properties), ...(required.length > 0 && { required }) };
 }

@@ -3,6 +3,7 @@ import { defaultMemory } from "../operator/node-flags.ts";
 import { generatedMark, imageParts } from "../output/package.ts";
 import type { PackageFiles, PackageOptions } from "../output/package.ts";
 import { toYaml } from "../output/yaml.ts";
+import { code, plain, table } from "../reference/markdown.ts";
 import { selectorPattern } from "./namespaces.ts";
 import { schemaOf, withValue } from "./settings.ts";
 import type { Config, Setting } from "./settings.ts";
@@ -143,33 +144,26 @@ function valuesSchema(rows: readonly Row[]): string {
   return `${JSON.stringify({ ...head, ...schema }, null, 2)}\n`;
 }
 
-/** Text that stays text in Markdown, also in a table. */
-function escaped(prose: string): string {
-  return prose.replace(/[\\`*_[\]<>|&#]/g, "\\$&").replace(/\s+/g, " ");
-}
-
 function shown(value: unknown): string {
   const json = JSON.stringify(value, (_, each: unknown) => (typeof each === "bigint" ? String(each) : each));
-  return json === undefined || json.length > 80 ? "" : escaped(json);
+  return json === undefined || json.length > 80 ? "" : code(json);
 }
 
 function readme(rows: readonly Row[], { operator, description, settings }: Defaults): string {
-  const table = (cells: readonly string[][]): string =>
-    ["| Value | Default | Meaning |", "|---|---|---|", ...cells.map((row) => `| ${row.join(" | ")} |`)].join("\n");
   const notes = {
     free: "",
     switch: " The RBAC and the webhooks follow it.",
     fixed: " The RBAC or the webhooks depend on it, so another value needs a chart generated with `--config`.",
   };
   const own = settings.map(({ field, value, role }) => [
-    escaped(`config.${field.path.join(".")}`),
+    code(`config.${field.path.join(".")}`),
     shown(value),
-    (escaped(field.shape.meta.description ?? "") + notes[role]).trim(),
+    (plain(field.shape.meta.description ?? "") + notes[role]).trim(),
   ]);
   return `<!-- ${generatedMark} -->
 # ${operator}
 
-${escaped(description ?? `Installs the operator ${operator}.`)}
+${plain(description ?? `Installs the operator ${operator}.`)}
 
 \`\`\`sh
 helm upgrade --install ${operator} . --namespace ${operator}-system --create-namespace --wait
@@ -183,7 +177,7 @@ operator runs. To take over the CRDs or the install of another release or tool, 
 
 ## Values
 
-${table([...rows.map(([path, value, , about]) => [`\`${path}\``, shown(value), about]), ...own])}
+${table([["Value", "Default", "Meaning"], ...rows.map(([path, value, , about]) => [`\`${path}\``, shown(value), about]), ...own])}
 `;
 }
 

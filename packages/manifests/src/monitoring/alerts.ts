@@ -163,7 +163,7 @@ export function alertsOf(monitored: Monitored, runbookUrl?: string): AlertRule[]
     ...(webhooks ? ofWebhooks : []),
   ];
   // Prometheus reads an annotation as a template.
-  const page = runbookUrl?.replace(/#.*/s, "").replace(/[{}]/g, encodeURIComponent);
+  const page = runbookUrl && new URL(runbookUrl).href.replace(/#.*/, "").replace(/[{}]/g, encodeURIComponent);
   const entryOf = runbookOf(operator, namespace);
   return alerts.map(([alert, severity, pending, expr, summary]) => ({
     alert,
