@@ -22,7 +22,7 @@ export { ApiError, ConnectionError, isApiError, unlessForbidden } from "./errors
 export type { ApiErrorReason, Status, StatusCause } from "./errors/errors.ts";
 export { manifestFiles, parseManifests, readManifests, readManifestText } from "./files/manifests.ts";
 export { parseJson, plain, resolveScalar, Unquoted } from "./files/scalar.ts";
-export { FileError, readText } from "./files/text.ts";
+export { decodeText, FileError, readText } from "./files/text.ts";
 export { parseYaml } from "./files/yaml.ts";
 export { countCalls, type CallCounter } from "./rest/client.ts";
 export { retryOnConflict, type RetryOnConflictOptions } from "./rest/conflict.ts";

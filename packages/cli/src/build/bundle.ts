@@ -168,6 +168,7 @@ function rebased(text: string): string {
 function explained(error: unknown): Error {
   const { errors } = error as Partial<BuildFailure>;
   const describe = ({ location, text }: Message): string => {
+    if (location?.lineText.includes("\0")) return `${location.file} is not UTF-8 text. Save it as UTF-8.`;
     const advice = /^Could not resolve "[^.]/.test(text) ? ". Install it, as with npm install." : "";
     return `${location ? `${location.file}:${location.line} ` : ""}${text}${advice}`;
   };

@@ -2,9 +2,11 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
 
-/** What the build reads of a package.json. */
+/** What the command reads of a package.json. */
 export interface PackageManifest {
   readonly name?: string;
+  readonly description?: string;
+  readonly author?: string | { readonly name?: string };
   readonly dependencies?: Readonly<Record<string, string>>;
   readonly devDependencies?: Readonly<Record<string, string>>;
   readonly optionalDependencies?: Readonly<Record<string, string>>;
@@ -38,7 +40,13 @@ export function nearestManifest(folder: string): string | undefined {
 /** Reads a package.json. One that is absent says nothing. */
 export function readManifest(path: string | undefined): PackageManifest {
   if (path === undefined || !existsSync(path)) return {};
-  return JSON.parse(new TextDecoder().decode(readFileSync(path))) as PackageManifest;
+  const text = new TextDecoder().decode(readFileSync(path));
+  try {
+    return (JSON.parse(text) ?? {}) as PackageManifest;
+  } catch (cause) {
+    const problem = text.includes("\0") ? "save it as UTF-8" : (cause as Error).message;
+    throw new Error(`${path} is not JSON that Node can read: ${problem}.`, { cause });
+  }
 }
 
 /** The name of the package that an import names. */

@@ -5,7 +5,7 @@ import { operatorFile } from "../project/project.ts";
 import { newApi, newController, newRunnable, newWebhook } from "../scaffold/additions.ts";
 import { checkFree, create } from "../scaffold/files.ts";
 import { newVersion } from "../scaffold/new-version.ts";
-import { Sources } from "../scaffold/sources.ts";
+import { checkUtf8, Sources } from "../scaffold/sources.ts";
 import { instructions, usesName, wire } from "../scaffold/wiring.ts";
 
 /** The flags that each part takes, beside `--dir`. */
@@ -76,6 +76,7 @@ export const command = defineCommand({
       runnable: () => newRunnable(sources, name),
     }[part]();
     checkFree(directory, Object.keys(files), "Choose another name.");
+    for (const file of ["src/operator.ts", ...Object.keys(edited)]) checkUtf8(join(directory, file));
     if (usesName(operator, identifier))
       throw new Error(`${path} uses the name ${identifier} already. Choose another name.`);
 

@@ -49,6 +49,11 @@ export function optionsOf({ flags, rest }: Input<typeof installFlags>): Deployme
     (flags["secret-env"] ?? []).map((each) => [each.split("=")[0]!, each.slice(each.indexOf("=") + 1)]),
   );
   const selector = flags["watch-namespace-selector"];
+  // To the operator an empty value means every namespace. Here it is more likely a shell variable that was not set.
+  for (const flag of ["watch-namespace", "watch-namespace-selector"] as const) {
+    if (!/^[\s,]+$/.test(String(flags[flag]))) continue;
+    throw new UsageError(`--${flag} names no namespace. To serve every namespace, leave it out.`);
+  }
   return {
     secretEnv,
     env: Object.fromEntries(Object.keys(secretEnv).map((variable) => [variable, process.env[variable]])),
@@ -61,7 +66,7 @@ export function optionsOf({ flags, rest }: Input<typeof installFlags>): Deployme
     replicas: wholeNumber("replicas", flags.replicas, 1000),
     memory: flags.memory,
     configFile: flags.config,
-    shards: flags.shards?.flatMap((list) => list.split(",")),
+    shards: flags.shards?.flatMap((list) => list.split(",").map((name) => name.trim())),
     webhookUrl: flags["webhook-url"],
     certManager: flags["cert-manager"],
     serviceMonitor: flags["service-monitor"],

@@ -3,19 +3,13 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { readManifests } from "@keelson/client";
 import type { BundleOptions, PackageFiles } from "@keelson/manifests";
-import { readIfPresent } from "../project/generated-files.ts";
+import { readManifest } from "../build/packages.ts";
 import type { Files } from "../project/generated-files.ts";
 import { generate } from "../project/project.ts";
 
-interface PackageJson {
-  readonly description?: string;
-  readonly author?: string | { readonly name?: string };
-}
-
 /** The chart or the bundle of the project in `directory`, described as its package.json describes it. */
 export async function packageOf(directory: string, format: "helm" | "olm", options: BundleOptions): Promise<Files> {
-  const text = await readIfPresent(join(directory, "package.json"));
-  const { description, author } = JSON.parse(text?.trim() ?? "{}") as PackageJson;
+  const { description, author } = readManifest(join(directory, "package.json"));
   const samples = join(directory, "samples");
   const described: BundleOptions = {
     ...options,

@@ -1,16 +1,30 @@
+import { isUtf8 } from "node:buffer";
 import { mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { decodeText } from "@keelson/client";
 
 /** Files that a command generates, by path from their directory. */
 export type Files = ReadonlyMap<string, string>;
 
-/** A file's text, or `undefined` if there is no such file. */
+/** A file's text with LF for line ends, however it was saved, or `undefined` if there is no such file. */
 export async function readIfPresent(path: string): Promise<string | undefined> {
+  const bytes = await bytesIfPresent(path);
+  return bytes && textOf(bytes);
+}
+
+async function textOf(bytes: Buffer): Promise<string> {
+  return (await decodeText(bytes)).replaceAll("\r\n", "\n");
+}
+
+async function bytesIfPresent(path: string): Promise<Buffer | undefined> {
   try {
-    return await readFile(path, "utf8");
+    return await readFile(path);
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
-    throw error;
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === "ENOENT") return undefined;
+    if (code !== "ENOTDIR" && code !== "EISDIR") throw error;
+    const problem = code === "EISDIR" ? `${path} is a folder` : `a file is where ${path} needs a folder`;
+    throw new Error(`Nothing was written, since ${problem}. Choose another --out.`, { cause: error });
   }
 }
 
@@ -32,8 +46,10 @@ export async function compare(
 ): Promise<Difference> {
   const difference: Difference = { changed: [], obsolete: [], foreign: [] };
   for (const [path, text] of files) {
-    const present = await readIfPresent(join(directory, path));
-    if (present?.replaceAll("\r\n", "\n") === text) continue;
+    const bytes = await bytesIfPresent(join(directory, path));
+    const present = bytes && (await textOf(bytes));
+    // Helm and Node cannot read UTF-16, so such a file is written again.
+    if (bytes && isUtf8(bytes) && (present === text || `${present}\n` === text)) continue;
     difference[present === undefined || present.startsWith(header) ? "changed" : "foreign"].push(path);
   }
   for (const folder of folders) {

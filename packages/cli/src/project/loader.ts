@@ -9,7 +9,8 @@ async function load({ file, generator, options }: LoadRequest): Promise<unknown>
   let library: string;
   try {
     library = createRequire(file).resolve("keelson/manifests");
-  } catch {
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ERR_INVALID_PACKAGE_CONFIG") throw error;
     const message = `keelson is not installed in ${dirname(dirname(file))}. Run npm install there.`;
     throw Object.assign(new Error(message), { exitCode: 2 });
   }
@@ -28,12 +29,22 @@ function shown(path: string): string {
   return relative(".", path);
 }
 
+/** A stack begins with the message, which may quote a URL that is no path. */
+function pathOf(url: string): string {
+  try {
+    return fileURLToPath(url);
+  } catch {
+    return url;
+  }
+}
+
 /** An error's message with, in place of its stack, the one place in the project that it points at. */
 function describe(error: unknown, { file }: LoadRequest): string {
   if (!(error instanceof Error)) return String(error);
-  const stack = (error.stack ?? "").replaceAll(/file:\/\/[^\s:)]+/g, (url) => fileURLToPath(url));
+  const stack = (error.stack ?? "").replaceAll(/file:\/\/\/\S+(?=:\d)/g, pathOf);
   // Before a syntax error's message, Node puts the place and the line itself.
   const excerpt = /^(\/.*:\d+)\n([^]*?)\n+\w*Error\b/.exec(stack);
+  if (excerpt?.[2]!.includes("\0")) return `${shown(excerpt[1]!)}: this is not UTF-8 text. Save the file as UTF-8.`;
   if (excerpt) return `${shown(excerpt[1]!)}: ${error.message}\n${excerpt[2]}`;
   const project = dirname(dirname(file));
   const places = [...stack.matchAll(/^ +at (?:.*? \(|async )?(\/.*:\d+):\d+\)?$/gm)].map((match) => match[1]!);

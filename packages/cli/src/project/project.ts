@@ -1,6 +1,6 @@
 // A user's project, as the commands see it. Its code never runs in the command's own process, but in loader.ts.
 import { fork } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { extname, join, resolve } from "node:path";
 import type { DeploymentOptions, Manifest } from "@keelson/manifests";
 import { UsageError } from "../command.ts";
@@ -35,13 +35,21 @@ export function loadManifests(
   return generate(directory, "operatorManifests", options, signal);
 }
 
+/** The loader has none of this process's streams, and reads the configuration more than once. */
+function refusePipe(file: string | undefined): void {
+  if (file === undefined || !existsSync(file)) return;
+  if (!/^\/dev\/(stdin$|fd\/)/.test(file) && !statSync(file).isFIFO()) return;
+  throw new UsageError(`--config cannot read from a stream such as ${file}. Save the settings in a file.`);
+}
+
 /** As `loadManifests`, for any format. */
-export function generate<T>(
+export async function generate<T>(
   directory: string,
   generator: LoadRequest["generator"],
   options: DeploymentOptions,
   signal?: AbortSignal,
 ): Promise<T> {
+  refusePipe(options.configFile);
   const request: LoadRequest = { file: resolve(operatorFile(directory)), generator, options };
   const loader = new URL(`loader${extname(import.meta.url)}`, import.meta.url);
   return new Promise((resolve, reject) => {

@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import * as builtIns from "@keelson/api/kinds";
@@ -27,7 +28,7 @@ export class Sources {
     const paths = entries
       .filter((entry) => entry.isFile() && entry.name.endsWith(".ts"))
       .map((entry) => join(entry.parentPath, entry.name));
-    this.#files = new Map(paths.toSorted().map((path) => [relative(directory, path), readFileSync(path, "utf8")]));
+    this.#files = new Map(paths.toSorted().map((path) => [relative(directory, path), sourceOf(path)]));
   }
 
   /** The text of a file, by its path in the project. */
@@ -49,15 +50,17 @@ export class Sources {
     const defined = /^export const (\w+)\b[^=]*=\s*(defineKind)\b/gm;
     const imported = /^export const (\w+) = (\{)/gm;
     return [...this.#files].flatMap(([path, text]) =>
-      [...text.matchAll(text.startsWith(importedHeader) ? imported : defined)].map(({ 1: Kind, 2: maker, index }) => {
-        const [definition = ""] = text.slice(index + 1).split(/^export /m);
-        return {
-          Kind: Kind!,
-          path,
-          hasConditions: maker === "defineKind" && !/\bkstatus:\s*false/.test(definition),
-          hasSample: existsSync(join(this.#directory, "samples", `${kebab(Kind!)}.yaml`)),
-        };
-      }),
+      [...text.matchAll(text.trimStart().startsWith(importedHeader.trim()) ? imported : defined)].map(
+        ({ 1: Kind, 2: maker, index }) => {
+          const [definition = ""] = text.slice(index + 1).split(/^export /m);
+          return {
+            Kind: Kind!,
+            path,
+            hasConditions: maker === "defineKind" && !/\bkstatus:\s*false/.test(definition),
+            hasSample: existsSync(join(this.#directory, "samples", `${kebab(Kind!)}.yaml`)),
+          };
+        },
+      ),
     );
   }
 
@@ -78,6 +81,19 @@ export class Sources {
       ) || " Make it with keelson add api, or keelson import.";
     throw new UsageError(`${JSON.stringify(name)} is neither a kind under src nor a built-in one.${advice}`);
   }
+}
+
+function sourceOf(path: string): string {
+  const text = readFileSync(path, "utf8");
+  // UTF-16 has a zero byte in each ASCII character, and a byte order mark that is not UTF-8.
+  if (text.startsWith("\uFFFD") && text.includes("\0")) checkUtf8(path);
+  return text;
+}
+
+/** Throws for a file that would lose characters if it were read and written again. */
+export function checkUtf8(path: string): void {
+  if (isUtf8(readFileSync(path))) return;
+  throw new Error(`Nothing was written, since ${path} is not UTF-8 text, which Node takes it for. Save it as UTF-8.`);
 }
 
 /** What the file `from` writes to import `kind`, as it stands between double quotes. */

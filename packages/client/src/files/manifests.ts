@@ -90,6 +90,7 @@ export async function* manifestFiles(
 /** The text of a file or a pipe, for `parseManifests`. */
 export async function readManifestText(stream: AsyncIterable<Uint8Array>, source: string): Promise<string> {
   const text = await readText(stream, maxFileSize).catch((error: unknown) => {
+    if ((error as NodeJS.ErrnoException).code === "EISDIR") throw new Error(`${source} is a folder. Name a file.`);
     throw error instanceof FileError ? new Error(`${source}, line ${error.line}: ${error.message}.`) : error;
   });
   if (text === undefined) throw tooLarge(source);
