@@ -110,9 +110,9 @@ test.for(kinds)("$apiVersion $kind is equal in protobuf and in JSON", async (kin
   for (let at = 0; at < count; at++) {
     const name = `r${index}-${String(at).padStart(2, "0")}`;
     const object = randomValue(random, schemas, schema);
-    // The server's own controllers act on these: it would dial the one, and delete the other.
+    // The server's own controllers act on these: it would dial the first, and delete either.
     if (kind.kind === "APIService") delete object.spec?.service;
-    if (kind.kind === "CustomResourceDefinition") delete object.metadata?.deletionTimestamp;
+    if (["APIService", "CustomResourceDefinition"].includes(kind.kind)) delete object.metadata?.deletionTimestamp;
     for (const entry of object.metadata?.managedFields ?? []) if (random.next() < 0.3) entry.operation = "Apply";
     // The server stores protobuf, so the object is stored again as that, and only then gets the label.
     await put(name, object, { ...object.metadata?.labels, hidden: String(index) });
