@@ -13,7 +13,8 @@ import { expect, test } from "vitest";
 import { long, uniqueName, until } from "../../packages/controlplane/test/support.ts";
 import { Locker, tenants } from "./tenants.ts";
 
-test("a forbidden namespace holds up no other, is reported, and starts once it is granted", async () => {
+/** A ready operator that serves one selected namespace, and reports another as forbidden. */
+async function grantedAndForbidden() {
   const t = await tenants({ rightsPerNamespace: true });
   const [granted, forbidden] = await Promise.all([t.tenant("on"), t.tenant("on")]);
   await t.grant(granted);
@@ -21,6 +22,11 @@ test("a forbidden namespace holds up no other, is reported, and starts once it i
   await until(() => t.textIn(granted));
   await until(operator.isReady);
   await until(async () => (await operator.metrics()).includes('keelson_selected_namespaces{state="forbidden"} 1'));
+  return { t, operator, granted, forbidden };
+}
+
+test("a forbidden namespace holds up no other, is reported, and starts once it is granted", async () => {
+  const { t, operator, granted, forbidden } = await grantedAndForbidden();
   const complaint = expect.stringContaining(`in ${forbidden}: it is forbidden`);
   expect(t.complaints()).toContainEqual(complaint);
   expect(operator.manager.inspect().watches.map(({ error }) => error)).toContainEqual(complaint);
@@ -65,12 +71,7 @@ test("where the rights go with the label, that is reported, and a deletion ends 
 });
 
 test("a forbidden namespace that leaves does not end the watch of another that has left", async () => {
-  const t = await tenants({ rightsPerNamespace: true });
-  const [granted, forbidden] = await Promise.all([t.tenant("on"), t.tenant("on")]);
-  await t.grant(granted);
-  const operator = await t.start();
-  await until(() => t.textIn(granted));
-  await until(async () => (await operator.metrics()).includes('namespaces{state="forbidden"} 1'));
+  const { t, operator, granted, forbidden } = await grantedAndForbidden();
   const watched = () => operator.manager.inspect().watches.filter(({ resource }) => resource.startsWith("lockers"));
   await t.unlabel(granted);
   await until(async () => (await operator.metrics()).includes('namespaces{state="served"} 0'));
